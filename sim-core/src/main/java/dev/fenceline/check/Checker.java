@@ -1,11 +1,11 @@
 package dev.fenceline.check;
 
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.internal.explore.Pace;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
+import dev.fenceline.internal.engine.Parallelism;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Kernel;
 import java.time.Duration;
 import java.util.List;
@@ -143,7 +143,7 @@ public final class Checker {
    *     of the builder
    */
   public Result check(Kernel kernel) {
-    return Oracle.check(
+    return Verifier.check(
         Stager.stage(kernel, settings),
         new Options(
             search.model,
@@ -154,7 +154,8 @@ public final class Checker {
             () -> false,
             true,
             search.strict,
-            new Pace(Runtime.getRuntime().availableProcessors(), Pace.ALONE.progress())));
+            new Parallelism(
+                Runtime.getRuntime().availableProcessors(), Parallelism.ALONE.progress())));
   }
 
   private Checker with(Search changed) {

@@ -12,12 +12,12 @@ import static dev.fenceline.kernel.Order.RELEASE;
 import static dev.fenceline.kernel.Scope.SYS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Kernel;
@@ -111,8 +111,8 @@ class SearchTest {
             false,
             false);
 
-    assertThat(Oracle.check(program, Options.DEFAULT).executions()).isEqualTo(1);
-    assertThat(Oracle.check(program, plain).executions()).isEqualTo(463);
+    assertThat(Verifier.check(program, Options.DEFAULT).executions()).isEqualTo(1);
+    assertThat(Verifier.check(program, plain).executions()).isEqualTo(463);
   }
 
   /**
@@ -167,7 +167,7 @@ class SearchTest {
     Program program = Stager.stage(TICKETS, new Settings(Map.of("threads", 12), Map.of()));
     int[] polls = {0};
     Report report =
-        Oracle.check(
+        Verifier.check(
             program,
             new Options(
                 MemoryModel.PTX,

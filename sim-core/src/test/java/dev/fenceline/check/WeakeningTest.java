@@ -5,10 +5,10 @@ import static dev.fenceline.kernel.Order.RELAXED;
 import static dev.fenceline.kernel.Order.RELEASE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Probe;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.QuickCheck;
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
@@ -56,7 +56,7 @@ class WeakeningTest {
     }
   }
 
-  private static Probe probe(String barrier, Flaw flaw) {
+  private static QuickCheck probe(String barrier, Flaw flaw) {
     Kernel exchange =
         host -> {
           Buffer data = host.buffer("data", Type.U32, ROUNDS);
@@ -77,7 +77,7 @@ class WeakeningTest {
                 }
               });
         };
-    return Probe.of(
+    return QuickCheck.of(
         Stager.stage(exchange, new Settings(Map.of("gpus", RANKS, "threads", 1), Map.of())),
         Options.DEFAULT);
   }

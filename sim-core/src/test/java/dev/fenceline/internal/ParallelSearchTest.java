@@ -7,21 +7,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.explore.Explorer;
-import dev.fenceline.internal.explore.Pace;
-import dev.fenceline.internal.explore.Reductions;
-import dev.fenceline.internal.interpreter.Cells;
+import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.engine.explore.Explorer;
+import dev.fenceline.internal.engine.explore.Reductions;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Semantics;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.search.Tally;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Type;
@@ -57,14 +57,15 @@ class ParallelSearchTest {
         new Settings(Map.of("gpus", 1, "blocks", blocks, "threads", 1, "repeat", 1), Map.of()));
   }
 
-  private static Tally explore(Program program, Pace pace, Tally.Listener listener) {
+  private static SearchResults explore(
+      Program program, Parallelism pace, SearchResults.Listener listener) {
     Threads threads = new Threads(program);
-    Tally tally = new Tally(threads, listener);
+    SearchResults tally = new SearchResults(threads, listener);
     Interpreter interpreter =
         new Interpreter(
             threads,
             new Semantics(threads, MemoryModel.PTX, List.of()),
-            new Cells(),
+            new AccessPartition(),
             3,
             Budget.unlimited());
     assertThat(Explorer.explore(interpreter, tally, new Reductions(true), pace, 500)).isTrue();
@@ -74,11 +75,11 @@ class ParallelSearchTest {
   @Test
   void otherWorkersTakeAShareAndNothingIsCountedTwice() {
     AtomicLong own = new AtomicLong();
-    Tally tally =
+    SearchResults tally =
         explore(
             tickets(7, false),
-            new Pace(3, Pace.ALONE.progress()),
-            new Tally.Listener() {
+            new Parallelism(3, Parallelism.ALONE.progress()),
+            new SearchResults.Listener() {
               @Override
               public void ended(Supplier<Execution> execution) {
                 own.incrementAndGet();
@@ -91,9 +92,10 @@ class ParallelSearchTest {
 
   @Test
   void theFirstFailureIsTheSameForAnyNumberOfWorkers() {
-    Report alone = Oracle.check(tickets(7, true), Options.DEFAULT);
+    Report alone = Verifier.check(tickets(7, true), Options.DEFAULT);
     Report shared =
-        Oracle.check(tickets(7, true), Options.DEFAULT.at(new Pace(4, Pace.ALONE.progress())));
+        Verifier.check(
+            tickets(7, true), Options.DEFAULT.at(new Parallelism(4, Parallelism.ALONE.progress())));
 
     assertThat(alone.verdict()).isEqualTo(Verdict.FAIL);
     assertThat(alone.executions()).isGreaterThan(100);
@@ -105,9 +107,9 @@ class ParallelSearchTest {
     double[] last = {Double.NaN};
     explore(
         tickets(7, false),
-        new Pace(
+        new Parallelism(
             1,
-            new Pace.Progress() {
+            new Parallelism.Progress() {
               @Override
               public boolean isDue() {
                 return true;
@@ -118,7 +120,7 @@ class ParallelSearchTest {
                 last[0] = estimate;
               }
             }),
-        new Tally.Listener() {});
+        new SearchResults.Listener() {});
 
     assertThat(last[0]).isBetween(5040 / 3.0, 5040 * 3.0);
   }
@@ -135,7 +137,7 @@ class ParallelSearchTest {
             Options.FIRST_FAILURE,
             () -> polls.incrementAndGet() > 200);
 
-    assertThat(Oracle.check(tickets(12, false), cut).caveats())
+    assertThat(Verifier.check(tickets(12, false), cut).caveats())
         .anyMatch(
             caveat -> caveat.matches("ParallelSearchTest.java:\\d+: this atomic.* multiplies .*"));
   }

@@ -12,11 +12,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.device.Backend;
 import dev.fenceline.device.Counts;
-import dev.fenceline.internal.device.Judge;
 import dev.fenceline.internal.device.Observation;
+import dev.fenceline.internal.device.OutcomeChecker;
 import dev.fenceline.internal.device.ProgramWorkload;
 import dev.fenceline.internal.device.Trial;
-import dev.fenceline.internal.oracle.Options;
+import dev.fenceline.internal.verify.Options;
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Type;
@@ -99,7 +99,7 @@ public abstract class BackendContract {
     ProgramWorkload workload = Workloads.shipped("litmus/" + name);
     Counts counts = run(workload, 2000);
     assertThat(counts.runs()).isEqualTo(2000);
-    assertThat(Judge.judge(workload, counts, 2000, Options.DEFAULT).rows())
+    assertThat(OutcomeChecker.judge(workload, counts, 2000, Options.DEFAULT).rows())
         .isNotEmpty()
         .allMatch(row -> row.standing() == Trial.Standing.ALLOWED);
   }

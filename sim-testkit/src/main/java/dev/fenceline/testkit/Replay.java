@@ -1,7 +1,7 @@
 package dev.fenceline.testkit;
 
-import dev.fenceline.internal.oracle.Options;
 import dev.fenceline.internal.staging.Settings;
+import dev.fenceline.internal.verify.Options;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Shape;
 import java.time.Duration;

@@ -5,18 +5,18 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Result;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.internal.edit.Edit;
-import dev.fenceline.internal.edit.Editor;
-import dev.fenceline.internal.edit.Mutations;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
-import dev.fenceline.internal.oracle.Probe;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.Editor;
+import dev.fenceline.internal.program.edit.Mutations;
 import dev.fenceline.internal.report.Diagnosis;
-import dev.fenceline.internal.sampling.Costs;
-import dev.fenceline.internal.sampling.Sampler;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Costs;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.QuickCheck;
+import dev.fenceline.internal.verify.Sampler;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Shape;
 import java.time.Duration;
@@ -170,12 +170,12 @@ public final class Trial {
 
   /** Explores every execution, until one fails. */
   public Result check() {
-    return Oracle.check(program(), options);
+    return Verifier.check(program(), options);
   }
 
   /** Returns the verdict of {@link #check}, without the work of explaining it. */
   public Verdict verdict() {
-    return Probe.of(program(), options).verdict();
+    return QuickCheck.of(program(), options).verdict();
   }
 
   /** Asserts that no execution has a race, a wrong value, a hang or a misuse. */
@@ -194,7 +194,7 @@ public final class Trial {
             !found.isEmpty()
                 && found.stream().map(Finding::kind).toList().containsAll(List.of(kinds));
     Result result =
-        Oracle.check(
+        Verifier.check(
             program(),
             options(options.assumptions(), options.bound(), options.strict(), enough::test));
     String wanted = Stream.of(kinds).map(FindingKind::name).collect(Collectors.joining(", "));

@@ -3,9 +3,9 @@ package dev.fenceline.internal.advice;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
-import dev.fenceline.internal.edit.Edit;
-import dev.fenceline.internal.edit.Mutations;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.Mutations;
 import java.util.List;
 import java.util.Optional;
 

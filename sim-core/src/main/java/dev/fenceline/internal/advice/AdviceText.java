@@ -2,11 +2,11 @@ package dev.fenceline.internal.advice;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.edit.Edit;
-import dev.fenceline.internal.edit.Line;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.Line;
 import dev.fenceline.internal.report.FindingText;
 import dev.fenceline.internal.report.Page;
-import dev.fenceline.internal.report.Words;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,14 +1,14 @@
 package dev.fenceline.internal.advice;
 
-import dev.fenceline.internal.edit.Editor;
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.interpreter.Grant;
-import dev.fenceline.internal.oracle.Assumptions;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
-import dev.fenceline.internal.oracle.Probe;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.edit.Editor;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.report.Words;
+import dev.fenceline.internal.verify.Assumptions;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.QuickCheck;
+import dev.fenceline.internal.verify.Verifier;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -21,8 +21,8 @@ public final class Advisor {
 
   /** It takes the options' time-out, and up to a quarter more for a last check of its proposal. */
   public static Advice advise(Program program, Options options) {
-    Bench bench = new Bench(program, options);
-    Probe first = bench.unedited();
+    EditChecker bench = new EditChecker(program, options);
+    QuickCheck first = bench.unedited();
     Set<String> caveats = new LinkedHashSet<>();
     Advice.Conclusion conclusion =
         switch (first.verdict()) {
@@ -44,7 +44,7 @@ public final class Advisor {
         program.name(),
         options.model(),
         litmus,
-        litmus ? Oracle.check(program, brief).verdict() : first.verdict(),
+        litmus ? Verifier.check(program, brief).verdict() : first.verdict(),
         first.size(),
         Assumptions.parse(options.assumptions()).stream().map(Grant::toString).toList(),
         conclusion,
@@ -56,7 +56,7 @@ public final class Advisor {
    * not.
    */
   private static List<String> caveatsOf(Program proposal, Options options) {
-    Report report = Oracle.check(proposal, options);
+    Report report = Verifier.check(proposal, options);
     if (report.coverage() != Report.Coverage.EXHAUSTIVE) {
       return List.of("no time was left to list what the result relies on; run `check` on it");
     }

@@ -1,13 +1,13 @@
 package dev.fenceline.internal.advice;
 
-import static dev.fenceline.internal.advice.Candidates.concat;
+import static dev.fenceline.internal.advice.CandidateEdits.concat;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
-import dev.fenceline.internal.edit.Edit;
-import dev.fenceline.internal.edit.Ordering;
-import dev.fenceline.internal.oracle.Probe;
-import dev.fenceline.internal.report.Words;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.InstructionOrdering;
+import dev.fenceline.internal.verify.QuickCheck;
 import dev.fenceline.kernel.Order;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -20,18 +20,18 @@ import java.util.Set;
 
 /** Adds ordering to a failing program until it passes, and then takes away all that it can. */
 final class Repairer {
-  private final Bench bench;
+  private final EditChecker bench;
   private final Collection<String> caveats;
-  private final Candidates candidates;
+  private final CandidateEdits candidates;
   private final List<Edit> barriers;
 
   /** Every edit in play, the most welcome first. */
   private final Set<Edit> all = new LinkedHashSet<>();
 
-  Repairer(Bench bench, Collection<String> caveats) {
+  Repairer(EditChecker bench, Collection<String> caveats) {
     this.bench = bench;
     this.caveats = caveats;
-    candidates = new Candidates(bench.program());
+    candidates = new CandidateEdits(bench.program());
     barriers =
         bench.program().question() == null && bench.hasThreadsThatShareABlock()
             ? candidates.barriers()
@@ -46,7 +46,7 @@ final class Repairer {
     boolean heavy = false;
     while (true) {
       List<Edit> edits = List.copyOf(all);
-      Probe probe = bench.probe(edits);
+      QuickCheck probe = bench.probe(edits);
       if (probe.verdict() == Verdict.PASS) {
         return minimised(failure, edits, true);
       } else if (probe.verdict() == Verdict.INCONCLUSIVE) {
@@ -75,14 +75,14 @@ final class Repairer {
    * Lets racing plain accesses become strong. That is right for a flag, which races with a strong
    * access; for data it only hides the race, so data waits until nothing else is left.
    */
-  private boolean promote(Probe failed, boolean flagsOnly) {
+  private boolean promote(QuickCheck failed, boolean flagsOnly) {
     boolean grew = false;
-    for (List<Probe.Access> race : failed.races()) {
+    for (List<QuickCheck.Access> race : failed.races()) {
       List<Edit> plain =
-          race.stream().flatMap(access -> Candidates.promotion(access).stream()).toList();
+          race.stream().flatMap(access -> CandidateEdits.promotion(access).stream()).toList();
       if (!flagsOnly
           || race.stream()
-              .map(access -> Ordering.of(access.instruction()))
+              .map(access -> InstructionOrdering.of(access.instruction()))
               .anyMatch(one -> one != null && one.order().isStrong())) {
         grew |= all.addAll(plain);
       }
@@ -118,7 +118,7 @@ final class Repairer {
   }
 
   /** For when all the edits together are too much to decide. */
-  private Advice.Conclusion fewAtATime(Advice.Failure failure, Probe undecided) {
+  private Advice.Conclusion fewAtATime(Advice.Failure failure, QuickCheck undecided) {
     List<Edit> edits = List.copyOf(all);
     for (Edit edit : edits) {
       if (bench.passes(List.of(edit))) {
@@ -193,11 +193,11 @@ final class Repairer {
   private List<Edit> milder(Edit edit) {
     List<Edit> milder = new ArrayList<>();
     if (edit instanceof Edit.Change change) {
-      Ordering from = change.from();
-      for (Ordering to : change.to().weaker()) {
+      InstructionOrdering from = change.from();
+      for (InstructionOrdering to : change.to().weaker()) {
         boolean noWeaker =
             to.order().isStrong()
-                && Ordering.implies(to.order(), from.order())
+                && InstructionOrdering.implies(to.order(), from.order())
                 && to.scope().includes(from.scope());
         if (noWeaker
             && (to.scope().includes(bench.narrowestScope())
@@ -211,7 +211,7 @@ final class Repairer {
       add.added().weaker().stream()
           .filter(
               to ->
-                  Ordering.implies(to.order(), Order.ACQ_REL)
+                  InstructionOrdering.implies(to.order(), Order.ACQ_REL)
                       && to.scope().includes(bench.narrowestScope()))
           .forEach(to -> milder.add(new Edit.Add(add.line(), add.after(), to)));
     }

@@ -1,15 +1,15 @@
 package dev.fenceline.internal.advice;
 
-import static dev.fenceline.internal.advice.Candidates.concat;
+import static dev.fenceline.internal.advice.CandidateEdits.concat;
 
 import dev.fenceline.check.Verdict;
-import dev.fenceline.internal.edit.Edit;
-import dev.fenceline.internal.edit.Line;
-import dev.fenceline.internal.edit.Mutations;
-import dev.fenceline.internal.edit.Mutations.Use;
-import dev.fenceline.internal.edit.Ordering;
-import dev.fenceline.internal.oracle.Probe;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.InstructionOrdering;
+import dev.fenceline.internal.program.edit.Line;
+import dev.fenceline.internal.program.edit.Mutations;
+import dev.fenceline.internal.program.edit.Mutations.Use;
+import dev.fenceline.internal.verify.QuickCheck;
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -20,14 +20,14 @@ import java.util.List;
 
 /** Weakens each ordering of a passing program in turn, and keeps what still passes. */
 final class Reviewer {
-  private final Bench bench;
-  private final Probe passed;
+  private final EditChecker bench;
+  private final QuickCheck passed;
   private final Collection<String> caveats;
   private final List<Edit> accepted = new ArrayList<>();
   private final List<Advice.Need> needed = new ArrayList<>();
   private final List<Advice.Open> open = new ArrayList<>();
 
-  Reviewer(Bench bench, Probe passed, Collection<String> caveats) {
+  Reviewer(EditChecker bench, QuickCheck passed, Collection<String> caveats) {
     this.passed = passed;
     this.bench = bench;
     this.caveats = caveats;
@@ -42,7 +42,7 @@ final class Reviewer {
       if (unreached.stream().anyMatch(use.line()::issues)) {
         open.add(new Advice.Open(use, "no execution reaches it, at least from one caller"));
       } else if (use.ordering().isBarrier()
-          && use.ordering().kind() != Ordering.Kind.CLUSTER_BARRIER
+          && use.ordering().kind() != InstructionOrdering.Kind.CLUSTER_BARRIER
           && !bench.hasThreadsThatShareABlock()) {
         open.add(new Advice.Open(use, "a block has only one thread; try --set threads=2"));
       } else {
@@ -76,8 +76,8 @@ final class Reviewer {
         undecided.add(new Advice.Open(now, "there was no time left for it"));
         break;
       }
-      Probe alone = bench.probeWeakened(passed, List.of(edit));
-      Probe probe =
+      QuickCheck alone = bench.probeWeakened(passed, List.of(edit));
+      QuickCheck probe =
           alone.verdict() == Verdict.FAIL || others.isEmpty()
               ? alone
               : bench.probeWeakened(passed, concat(others, List.of(edit)));

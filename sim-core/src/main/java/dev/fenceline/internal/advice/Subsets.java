@@ -1,9 +1,9 @@
 package dev.fenceline.internal.advice;
 
-import static dev.fenceline.internal.advice.Candidates.concat;
+import static dev.fenceline.internal.advice.CandidateEdits.concat;
 
 import dev.fenceline.check.Verdict;
-import dev.fenceline.internal.edit.Edit;
+import dev.fenceline.internal.program.edit.Edit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -20,13 +20,13 @@ final class Subsets {
   /** A count and not a time, so that every machine gives the same answer. */
   private static final int MOST_SEARCHES = 400;
 
-  private final Bench bench;
+  private final EditChecker bench;
   private final List<Edit> all;
 
   /**
    * @param all the most welcome first
    */
-  Subsets(Bench bench, List<Edit> all) {
+  Subsets(EditChecker bench, List<Edit> all) {
     this.bench = bench;
     this.all = all;
   }

@@ -1,11 +1,11 @@
 package dev.fenceline.internal.device;
 
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Proxy;
 import java.util.List;
 import java.util.Optional;

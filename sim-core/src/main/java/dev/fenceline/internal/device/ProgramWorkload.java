@@ -70,7 +70,8 @@ public final class ProgramWorkload implements Workload {
     return Obstacles.in(threads)
         .or(
             () ->
-                Obstacles.first(threads, (code, instruction) -> Strand.whyUnsupported(instruction)))
+                Obstacles.first(
+                    threads, (code, instruction) -> HostThread.whyUnsupported(instruction)))
         .or(() -> Optional.of("more than 1 GiB of memory").filter(unused -> bytes > MOST_BYTES));
   }
 

@@ -26,10 +26,10 @@ final class SteppedRun implements Run {
   record Key(int owner, Enum<?> kind, long id, long members) {}
 
   final ProgramWorkload workload;
-  private final Strand[] threads;
-  private final Gathering[] launchEnds;
-  private final List<Strand> agents = new ArrayList<>();
-  private final Map<Key, Gathering> open = new HashMap<>();
+  private final HostThread[] threads;
+  private final HostSyncPoint[] launchEnds;
+  private final List<HostThread> agents = new ArrayList<>();
+  private final Map<Key, HostSyncPoint> open = new HashMap<>();
   private final SplittableRandom random;
 
   /**
@@ -46,14 +46,14 @@ final class SteppedRun implements Run {
     Threads program = workload.program();
     random = new SplittableRandom(seed);
     effects = new AtomicIntegerArray(workload.threads());
-    launchEnds = new Gathering[program.program().launches().size()];
-    Arrays.setAll(launchEnds, launch -> new Gathering(program.launchSize(launch), Scope.SYS));
-    threads = new Strand[workload.threads()];
+    launchEnds = new HostSyncPoint[program.program().launches().size()];
+    Arrays.setAll(launchEnds, launch -> new HostSyncPoint(program.launchSize(launch), Scope.SYS));
+    threads = new HostThread[workload.threads()];
     for (int thread = 0; thread < threads.length; thread++) {
       int launch = program.place(workload.placeOf(thread)).launch();
       int previous = program.previousLaunch(launch);
       threads[thread] =
-          new Strand(
+          new HostThread(
               this,
               thread,
               previous < 0 ? null : launchEnds[previous],
@@ -68,7 +68,7 @@ final class SteppedRun implements Run {
 
   @Override
   public synchronized Outcome outcome(Memory memory) {
-    if (!stopped && !strands().allMatch(Strand::hasEnded)) {
+    if (!stopped && !strands().allMatch(HostThread::hasEnded)) {
       throw new IllegalStateException("a run has no outcome until all its threads have ended");
     }
     if (fault != null) {
@@ -100,10 +100,11 @@ final class SteppedRun implements Run {
     stopped = stopped || stops;
   }
 
-  synchronized Gathering arrive(Key key, @Nullable Scope scope, int lane, long value) {
-    Gathering gathering =
+  synchronized HostSyncPoint arrive(Key key, @Nullable Scope scope, int lane, long value) {
+    HostSyncPoint gathering =
         open.computeIfAbsent(
-            key, unused -> new Gathering((int) Math.min(key.members(), Integer.MAX_VALUE), scope));
+            key,
+            unused -> new HostSyncPoint((int) Math.min(key.members(), Integer.MAX_VALUE), scope));
     if (scope == null) {
       gathering.values[lane] += value;
     }
@@ -114,17 +115,17 @@ final class SteppedRun implements Run {
     return gathering;
   }
 
-  synchronized void arrive(Gathering gathering) {
+  synchronized void arrive(HostSyncPoint gathering) {
     gathering.arrive();
   }
 
   /** Returns the agent's handle. */
-  synchronized int add(Strand agent) {
+  synchronized int add(HostThread agent) {
     agents.add(agent);
     return agents.size();
   }
 
-  synchronized @Nullable Strand agent(long handle) {
+  synchronized @Nullable HostThread agent(long handle) {
     return handle >= 1 && handle <= agents.size() ? agents.get((int) handle - 1) : null;
   }
 
@@ -152,14 +153,14 @@ final class SteppedRun implements Run {
       strands()
           .filter(strand -> !strand.hasEnded())
           .min(
-              Comparator.comparing((Strand strand) -> !strand.spinsAt(now))
+              Comparator.comparing((HostThread strand) -> !strand.spinsAt(now))
                   .thenComparing(strand -> !strand.hasBegun()))
           .ifPresent(
               strand -> report(strand.fault(FindingKind.HANG, Observation.Fault.WAIT), true));
     }
   }
 
-  private Stream<Strand> strands() {
+  private Stream<HostThread> strands() {
     return Stream.concat(Stream.of(threads), agents.stream());
   }
 }

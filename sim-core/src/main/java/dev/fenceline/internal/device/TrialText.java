@@ -2,11 +2,11 @@ package dev.fenceline.internal.device;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.device.Trial.Row;
 import dev.fenceline.internal.device.Trial.Standing;
 import dev.fenceline.internal.report.Page;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.report.Words;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

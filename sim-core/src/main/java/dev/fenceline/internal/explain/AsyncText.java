@@ -1,11 +1,11 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operator;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import java.util.Optional;
@@ -17,7 +17,7 @@ final class AsyncText {
   private AsyncText() {}
 
   /** Says what a step did, if it is an issue, an mbarrier's, a flushSmem or a transfer's own. */
-  static Optional<String> step(Run run, int id) {
+  static Optional<String> step(ExecutionIndex run, int id) {
     if (run.isTransfer(id)) {
       return Optional.ofNullable(ofTransfer(run, id));
     }
@@ -69,19 +69,19 @@ final class AsyncText {
                 : ""));
   }
 
-  private static @Nullable String ofTransfer(Run run, int id) {
+  private static @Nullable String ofTransfer(ExecutionIndex run, int id) {
     Event event = run.event(id);
     String name = name((Instruction.Transfer) run.instruction(id));
     if (event.action() instanceof Action.Arrive arrive) {
       return "the "
           + name
-          + (arrive.meeting().id() == Meeting.COMPLETE ? " is complete" : " has read its source");
+          + (arrive.meeting().id() == SyncPoint.COMPLETE ? " is complete" : " has read its source");
     }
     return event.action() instanceof Action.Wait ? "the " + name + " starts" : null;
   }
 
   /** The noun for an access by a transfer or to an mbarrier. */
-  static String noun(Run run, int id) {
+  static String noun(ExecutionIndex run, int id) {
     Instruction instruction = run.instruction(id);
     if (instruction instanceof Instruction.Transfer transfer) {
       return name(transfer) + (run.isTransfer(id) && readsSource(run, id) ? "'s source read" : "");
@@ -92,7 +92,7 @@ final class AsyncText {
   }
 
   /** Whether a transfer's access reads the shared memory that it sends. */
-  static boolean readsSource(Run run, int access) {
+  static boolean readsSource(ExecutionIndex run, int access) {
     return run.event(access).isRead()
         && !run.event(access).access().mode().order().isStrong()
         && !((Instruction.Transfer) run.instruction(access)).fetches();

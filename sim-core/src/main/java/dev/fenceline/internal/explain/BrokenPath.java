@@ -1,11 +1,11 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Proxy;
 import java.util.List;
 import java.util.function.Predicate;
@@ -13,19 +13,19 @@ import java.util.function.Predicate;
 /** Walks a path, and says what each of its hops lacks. */
 final class BrokenPath {
 
-  private final Run run;
+  private final ExecutionIndex run;
   private final Signals signals;
-  private final Gaps gaps;
+  private final Causes gaps;
   private final Route path;
 
-  private BrokenPath(Run run, Signals signals, Gaps gaps, Route path) {
+  private BrokenPath(ExecutionIndex run, Signals signals, Causes gaps, Route path) {
     this.run = run;
     this.signals = signals;
     this.gaps = gaps;
     this.path = path;
   }
 
-  static void explain(Run run, Signals signals, Gaps gaps, Route path) {
+  static void explain(ExecutionIndex run, Signals signals, Causes gaps, Route path) {
     BrokenPath broken = new BrokenPath(run, signals, gaps, path);
     broken.hops();
     broken.proxies();
@@ -141,7 +141,7 @@ final class BrokenPath {
   }
 
   /** Reports that a thread's wait, at an instruction, does not hold back an event of its block. */
-  static void barrierAfterWait(Run run, Gaps gaps, int waiter, int pc, int to) {
+  static void barrierAfterWait(ExecutionIndex run, Causes gaps, int waiter, int pc, int to) {
     Site wait = run.site(waiter, pc);
     gaps.addBarrier(
         "No block barrier after the wait: "

@@ -1,6 +1,6 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
+import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
@@ -20,18 +20,18 @@ final class CodeReader {
 
   private static final Formula UNKNOWN = new Formula.Unknown();
 
-  private final Run run;
+  private final ExecutionIndex run;
   private final int thread;
   private final List<Instruction> code;
-  private final Loop loop;
+  private final LoopRange loop;
   private int effort;
 
-  CodeReader(Run run, int thread) {
-    this(run, thread, new Loop(0, -1));
+  CodeReader(ExecutionIndex run, int thread) {
+    this(run, thread, new LoopRange(0, -1));
   }
 
   /** For a thread that spins in a loop, whose reads are then unknowns rather than numbers. */
-  CodeReader(Run run, int thread, Loop loop) {
+  CodeReader(ExecutionIndex run, int thread, LoopRange loop) {
     this.run = run;
     this.thread = thread;
     this.loop = loop;
@@ -120,7 +120,7 @@ final class CodeReader {
           ? new Formula.Known(Arithmetic.convert(convert.to(), convert.from(), known.bits()))
           : value;
     }
-    return loaded(pc, Loop.targets(instruction).indexOf(register));
+    return loaded(pc, LoopRange.targets(instruction).indexOf(register));
   }
 
   private Formula computed(Instruction.Compute compute, int pc) {
@@ -190,6 +190,6 @@ final class CodeReader {
   }
 
   private boolean defines(int pc, int register) {
-    return Loop.targets(code.get(pc)).contains(register);
+    return LoopRange.targets(code.get(pc)).contains(register);
   }
 }

@@ -2,7 +2,7 @@ package dev.fenceline.internal.explain;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.model.Axioms;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.Dependencies;
@@ -28,14 +28,14 @@ import java.util.stream.Stream;
 
 /** Finds the cycle by which an execution, with all its orders chosen, breaks an axiom. */
 public final class Cycles {
-  private final Run run;
+  private final ExecutionIndex run;
   private final Execution execution;
   private final Causality causality;
 
   private Cycles(Causality causality, Orders orders) {
     this.causality = causality;
     execution = causality.execution();
-    run = new Run(execution, orders, Budget.unlimited());
+    run = new ExecutionIndex(execution, orders, Budget.unlimited());
   }
 
   /** Takes causality under the fence order of {@code orders}, and an axiom that they break. */

@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.Orders;
@@ -14,7 +15,6 @@ import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Picture;
 import dev.fenceline.internal.report.Trace;
-import dev.fenceline.internal.report.Words;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -43,13 +43,14 @@ public final class Explainer {
   /** The same, but only naming the lines if the budget's time ends first. */
   public static Diagnosis explain(Counterexample failure, Budget budget) {
     try {
-      return explain(failure, new Run(failure.execution(), failure.orders(), budget));
+      return explain(failure, new ExecutionIndex(failure.execution(), failure.orders(), budget));
     } catch (Budget.Spent late) {
-      return briefly(failure, new Run(failure.execution(), failure.orders(), Budget.unlimited()));
+      return briefly(
+          failure, new ExecutionIndex(failure.execution(), failure.orders(), Budget.unlimited()));
     }
   }
 
-  private static Diagnosis briefly(Counterexample failure, Run run) {
+  private static Diagnosis briefly(Counterexample failure, ExecutionIndex run) {
     List<Diagnosis.Party> parties = new ArrayList<>();
     failure
         .culprits()
@@ -78,7 +79,7 @@ public final class Explainer {
         new Trace(List.of()));
   }
 
-  private static Diagnosis explain(Counterexample failure, Run run) {
+  private static Diagnosis explain(Counterexample failure, ExecutionIndex run) {
     List<Integer> culprits = failure.culprits();
     if (failure.kind() == FindingKind.HANG) {
       return Hang.explain(run, failure.stalls());
@@ -108,7 +109,7 @@ public final class Explainer {
 
   /** Writes down an execution that is no failure, such as one that gives a litmus outcome. */
   public static Trace trace(Execution execution, Orders orders) {
-    return Traces.whole(new Run(execution, orders, Budget.unlimited()));
+    return Traces.whole(new ExecutionIndex(execution, orders, Budget.unlimited()));
   }
 
   static Diagnosis diagnosis(
@@ -127,8 +128,8 @@ public final class Explainer {
         List.of());
   }
 
-  private static Diagnosis race(Run run, int one, int other) {
-    Gaps gaps = new Gaps(run);
+  private static Diagnosis race(ExecutionIndex run, int one, int other) {
+    Causes gaps = new Causes(run);
     List<Integer> pair = new MissingLinks(run, gaps).race(one, other);
     String message =
         "Data race on "
@@ -177,7 +178,7 @@ public final class Explainer {
   }
 
   /** An mbarrier's word is no data, so a race on it is a broken rule. */
-  private static Diagnosis mbarrierRace(Run run, List<Integer> pair) {
+  private static Diagnosis mbarrierRace(ExecutionIndex run, List<Integer> pair) {
     Diagnosis.Link rule = MbarrierHistory.brokenRule(run, pair.get(0), pair.get(1));
     return diagnosis(
         FindingKind.MISUSE,
@@ -203,7 +204,7 @@ public final class Explainer {
   }
 
   /** The last culprit breaks the rule; one before it is an arrival that it clashes with. */
-  private static Diagnosis misuse(Run run, List<Integer> culprits, String broken) {
+  private static Diagnosis misuse(ExecutionIndex run, List<Integer> culprits, String broken) {
     int id = culprits.get(culprits.size() - 1);
     Event event = run.event(id);
     IntList before =

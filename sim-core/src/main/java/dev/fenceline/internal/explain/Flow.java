@@ -1,9 +1,9 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.model.Digraph;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.ProgramOrder;
@@ -21,7 +21,7 @@ final class Flow {
   private final Digraph graph;
 
   /** Leaves out what the instructions of two accesses read, since their order is in question. */
-  Flow(Run run, Signals signals, Reach reach, int one, int other) {
+  Flow(ExecutionIndex run, Signals signals, Reach reach, int one, int other) {
     Execution execution = run.execution();
     graph = ProgramOrder.withMeetings(execution, wait -> passes(wait, reach));
     run.orders().fenceOrder().forEach(edge -> graph.add(edge.from(), edge.to()));
@@ -38,7 +38,7 @@ final class Flow {
   }
 
   /** The kind of signal that a reads-from edge is. */
-  static Reach way(Run run, int write, int read) {
+  static Reach way(ExecutionIndex run, int write, int read) {
     if (Fabric.isFabricAccess(run.event(write)) || Fabric.isFabricAccess(run.event(read))) {
       return Reach.FABRIC;
     }
@@ -46,9 +46,9 @@ final class Flow {
   }
 
   private static boolean passes(Event wait, Reach reach) {
-    Meeting meeting = ((Action.Wait) wait.action()).meeting();
+    SyncPoint meeting = ((Action.Wait) wait.action()).meeting();
     return meeting.ordersMemory()
-        && (reach != Reach.PLAIN || meeting.kind() != Meeting.Kind.COMPLETION);
+        && (reach != Reach.PLAIN || meeting.kind() != SyncPoint.Kind.COMPLETION);
   }
 
   boolean leads(int from, int to) {

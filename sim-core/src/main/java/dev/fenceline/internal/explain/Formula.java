@@ -1,8 +1,8 @@
 package dev.fenceline.internal.explain;
 
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Operator;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Type;
 import java.util.Optional;
 import java.util.function.Function;

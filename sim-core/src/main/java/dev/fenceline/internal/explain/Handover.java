@@ -1,9 +1,9 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.MoralStrength;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import java.util.Comparator;
@@ -13,13 +13,13 @@ import java.util.stream.IntStream;
 
 /** Says what a signal from one thread to another lacks if it is to carry earlier accesses along. */
 final class Handover {
-  private final Run run;
-  private final Gaps gaps;
+  private final ExecutionIndex run;
+  private final Causes gaps;
   private final int write;
   private final int read;
   private final Scope needed;
 
-  Handover(Run run, Gaps gaps, int write, int read) {
+  Handover(ExecutionIndex run, Causes gaps, int write, int read) {
     this.run = run;
     this.gaps = gaps;
     this.write = write;
@@ -33,7 +33,7 @@ final class Handover {
   }
 
   /** The first event that acquires for a read at a wide enough scope, or -1. */
-  static int acquirePoint(Run run, int read, Scope needed) {
+  static int acquirePoint(ExecutionIndex run, int read, Scope needed) {
     return patternEnds(run, read, 0, Integer.MAX_VALUE)
         .filter(
             id -> run.event(id).index() >= run.event(read).index() && covers(run.event(id), needed))
@@ -54,7 +54,7 @@ final class Handover {
   /**
    * The events, between two indexes of its thread, that release for a write or acquire for a read.
    */
-  private static IntStream patternEnds(Run run, int access, int from, int to) {
+  private static IntStream patternEnds(ExecutionIndex run, int access, int from, int to) {
     Event anchor = run.event(access);
     if (anchor.isRead() && anchor.access().role() == Action.Role.REDUCTION) {
       return IntStream.empty();
@@ -164,7 +164,7 @@ final class Handover {
   /**
    * Checks that two accesses of a cell agree in size, address and proxy; returns whether they do.
    */
-  static boolean likeness(Run run, Gaps gaps, int first, int second) {
+  static boolean likeness(ExecutionIndex run, Causes gaps, int first, int second) {
     Action.Access a = run.event(first).access();
     Action.Access b = run.event(second).access();
     if (a.width() != b.width()) {

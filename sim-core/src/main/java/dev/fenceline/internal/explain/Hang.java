@@ -1,11 +1,12 @@
 package dev.fenceline.internal.explain;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Meeting;
-import dev.fenceline.internal.event.Stall;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.Stall;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
@@ -15,7 +16,6 @@ import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Picture;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Scope;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
@@ -63,15 +63,15 @@ final class Hang {
   /** An instruction that a stalled thread has not come to. */
   private record Pending(Stall stall, int pc) {}
 
-  private final Run run;
+  private final ExecutionIndex run;
   private final Execution execution;
   private final Map<Integer, Stall> stalls = new LinkedHashMap<>();
   private final Map<Long, List<Pending>> pendingWrites = new HashMap<>();
-  private final Map<Meeting, Set<Integer>> arrived = new HashMap<>();
+  private final Map<SyncPoint, Set<Integer>> arrived = new HashMap<>();
 
   private final WaitGraph graph;
 
-  private Hang(Run run, List<Stall> stalled) {
+  private Hang(ExecutionIndex run, List<Stall> stalled) {
     this.run = run;
     execution = run.execution();
     graph = new WaitGraph(run, stalled);
@@ -80,7 +80,8 @@ final class Hang {
       // A later launch that would write a flag is no reason for this one to wait on it.
       if (!awaitsLaunch(stall)) {
         new CodeReader(run, stall.thread())
-            .writesFrom(loop(stall).map(Loop::end).orElse(isQueued(stall) ? -1 : stall.pc()) + 1)
+            .writesFrom(
+                loop(stall).map(LoopRange::end).orElse(isQueued(stall) ? -1 : stall.pc()) + 1)
             .forEach(
                 (address, pc) ->
                     pendingWrites
@@ -95,16 +96,16 @@ final class Hang {
     }
   }
 
-  static Diagnosis explain(Run run, List<Stall> stalls) {
+  static Diagnosis explain(ExecutionIndex run, List<Stall> stalls) {
     return new Hang(run, stalls).explain();
   }
 
   private static boolean awaitsLaunch(Stall stall) {
-    return stall.awaits(Meeting.Kind.LAUNCH);
+    return stall.awaits(SyncPoint.Kind.LAUNCH);
   }
 
   private static boolean isQueued(Stall stall) {
-    return stall.awaits(Meeting.Kind.ADMISSION);
+    return stall.awaits(SyncPoint.Kind.ADMISSION);
   }
 
   private String room() {
@@ -199,9 +200,9 @@ final class Hang {
     return own.subList(Math.max(0, Math.min(from, own.size())), own.size());
   }
 
-  private Optional<Loop> loop(Stall stall) {
+  private Optional<LoopRange> loop(Stall stall) {
     return stall.meeting() == null
-        ? Loop.around(run.code(stall.thread()), stall.pc())
+        ? LoopRange.around(run.code(stall.thread()), stall.pc())
         : Optional.empty();
   }
 
@@ -401,7 +402,7 @@ final class Hang {
             : " holds " + run.origin(source));
   }
 
-  private Waiter member(Stall stall, Meeting meeting) {
+  private Waiter member(Stall stall, SyncPoint meeting) {
     String what = StepText.meeting(run, meeting, stall.thread());
     Set<Integer> present = arrived.getOrDefault(meeting, Set.of());
     List<Integer> absent =
@@ -413,7 +414,7 @@ final class Hang {
     List<Stall> waiting = absent.stream().map(stalls::get).filter(Objects::nonNull).toList();
     int needed = meeting.quorum() > 0 ? meeting.quorum() : meeting.members();
     String did =
-        meeting.kind() == Meeting.Kind.JOIN
+        meeting.kind() == SyncPoint.Kind.JOIN
             ? "waits for the " + what
             : "waits at a "
                 + what
@@ -454,13 +455,13 @@ final class Hang {
   }
 
   /** The threads that could arrive at a meeting. */
-  private IntStream invited(int waiter, Meeting meeting) {
+  private IntStream invited(int waiter, SyncPoint meeting) {
     Threads threads = run.threads();
-    if (meeting.kind() == Meeting.Kind.JOIN) {
+    if (meeting.kind() == SyncPoint.Kind.JOIN) {
       return IntStream.rangeClosed(waiter + 1, waiter + threads.place(waiter).agents())
           .filter(stalls::containsKey);
     }
-    Scope level = meeting.kind() == Meeting.Kind.CLUSTER_BARRIER ? Scope.CLUSTER : Scope.CTA;
+    Scope level = meeting.kind() == SyncPoint.Kind.CLUSTER_BARRIER ? Scope.CLUSTER : Scope.CTA;
     long warp = (meeting.id() >>> 32) - 1;
     return IntStream.range(0, threads.count())
         .filter(

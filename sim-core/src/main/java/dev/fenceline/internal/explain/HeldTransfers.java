@@ -1,11 +1,11 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Stall;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Stall;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.report.Diagnosis;
-import dev.fenceline.internal.report.Words;
 import java.util.List;
 import java.util.Optional;
 
@@ -14,7 +14,7 @@ final class HeldTransfers {
   private HeldTransfers() {}
 
   /** Names the first of them, if a stalled thread has one. */
-  static Optional<Diagnosis.Link> of(Run run, List<Stall> stalls) {
+  static Optional<Diagnosis.Link> of(ExecutionIndex run, List<Stall> stalls) {
     for (Stall stall : stalls) {
       Event last = null;
       for (int id : run.execution().ofThread(stall.thread())) {

@@ -1,11 +1,11 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.report.Diagnosis;
-import dev.fenceline.internal.report.Words;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
@@ -20,12 +20,12 @@ final class MbarrierHistory {
 
   private MbarrierHistory() {}
 
-  static int phase(Run run, int access) {
+  static int phase(ExecutionIndex run, int access) {
     return (int) (run.event(access).value() & PHASE_BITS);
   }
 
   /** The rule that a race breaks, when at least one side of it is an mbarrier's own access. */
-  static Diagnosis.Link brokenRule(Run run, int one, int other) {
+  static Diagnosis.Link brokenRule(ExecutionIndex run, int one, int other) {
     int own = rank(run, one) <= rank(run, other) ? one : other;
     int rest = own == one ? other : one;
     String unordered =
@@ -60,7 +60,7 @@ final class MbarrierHistory {
   }
 
   /** For a wait that spins for ever. */
-  static Lack lack(Run run, int poll) {
+  static Lack lack(ExecutionIndex run, int poll) {
     int phase = phase(run, poll);
     String lead = "The mbarrier " + run.memory(poll);
     List<Integer> writes = chain(run, poll);
@@ -121,7 +121,7 @@ final class MbarrierHistory {
   }
 
   /** The sum of some instructions' counts, if all are fixed. */
-  private static OptionalLong count(Run run, List<Integer> events) {
+  private static OptionalLong count(ExecutionIndex run, List<Integer> events) {
     long sum = 0;
     for (int id : events) {
       if (!(run.instruction(id) instanceof Mbarrier mbarrier
@@ -134,7 +134,7 @@ final class MbarrierHistory {
   }
 
   /** The writes that led to what an access found, latest first, back to the init. */
-  private static List<Integer> chain(Run run, int access) {
+  private static List<Integer> chain(ExecutionIndex run, int access) {
     Execution execution = run.execution();
     List<Integer> writes = new ArrayList<>();
     int read = run.event(access).isRead() ? access : execution.readHalf(access);
@@ -146,7 +146,7 @@ final class MbarrierHistory {
   }
 
   /** Whether an access belongs to an mbarrier other than the one that an init makes. */
-  private static boolean isOfAnotherLife(Run run, int access, int init) {
+  private static boolean isOfAnotherLife(ExecutionIndex run, int access, int init) {
     List<Integer> writes = chain(run, run.step(access));
     int origin = writes.isEmpty() ? -1 : writes.get(writes.size() - 1);
     return is(run, access, Mbarrier.Kind.INIT)
@@ -156,18 +156,18 @@ final class MbarrierHistory {
   }
 
   /** Which side of a race names its rule: an init, an invalidation, or else any use. */
-  private static int rank(Run run, int id) {
+  private static int rank(ExecutionIndex run, int id) {
     if (is(run, id, Mbarrier.Kind.INIT)) {
       return 0;
     }
     return is(run, id, Mbarrier.Kind.INVAL) ? 1 : run.isMbarrier(id) ? 2 : 3;
   }
 
-  private static boolean is(Run run, int id, Mbarrier.Kind kind) {
+  private static boolean is(ExecutionIndex run, int id, Mbarrier.Kind kind) {
     return run.instruction(id) instanceof Mbarrier mbarrier && mbarrier.kind() == kind;
   }
 
-  private static Diagnosis.Link link(Run run, String problem, String change, int at) {
+  private static Diagnosis.Link link(ExecutionIndex run, String problem, String change, int at) {
     return new Diagnosis.Link(problem, change, run.site(at));
   }
 }

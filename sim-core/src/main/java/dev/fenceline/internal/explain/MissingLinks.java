@@ -1,12 +1,12 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import java.util.Arrays;
@@ -17,12 +17,12 @@ import java.util.stream.Stream;
 
 /** Works out why two accesses of one cell are not ordered. */
 final class MissingLinks {
-  private final Run run;
-  private final Gaps gaps;
+  private final ExecutionIndex run;
+  private final Causes gaps;
   private final Signals signals;
   private final Phases phases;
 
-  MissingLinks(Run run, Gaps gaps) {
+  MissingLinks(ExecutionIndex run, Causes gaps) {
     this.run = run;
     this.gaps = gaps;
     signals = new Signals(run);
@@ -44,7 +44,7 @@ final class MissingLinks {
     if (!transfers
         && isStrong(first)
         && isStrong(second)
-        && Handover.likeness(run, new Gaps(run), first, second)) {
+        && Handover.likeness(run, new Causes(run), first, second)) {
       makeMorallyStrong(first, second);
       return List.of(first, second);
     }

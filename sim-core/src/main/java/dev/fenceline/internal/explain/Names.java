@@ -1,6 +1,6 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
+import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;

@@ -2,7 +2,7 @@ package dev.fenceline.internal.explain;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.Orders;
 import dev.fenceline.internal.model.ProxyRule;
@@ -34,7 +34,7 @@ final class Painter {
   /** A view takes a graph search for each access of its location. */
   private static final int MOST_ACCESSES = 200;
 
-  private final Run run;
+  private final ExecutionIndex run;
   private final Execution execution;
   private final Causality causality;
   private final MemoryModel model;
@@ -48,7 +48,7 @@ final class Painter {
   private final List<Integer> threads;
 
   private Painter(
-      Run run,
+      ExecutionIndex run,
       MemoryModel model,
       Collection<Integer> culprits,
       Collection<Integer> matters,
@@ -73,13 +73,13 @@ final class Painter {
 
   /** The picture of a run, to be made later and so outside the run's budget. */
   static Drawing later(
-      Run run, Collection<Integer> culprits, Collection<Integer> matters, Marks marks) {
+      ExecutionIndex run, Collection<Integer> culprits, Collection<Integer> matters, Marks marks) {
     Execution execution = run.execution();
     Orders orders = run.orders();
     return model -> {
       Painter painter =
           new Painter(
-              new Run(execution.exact(), orders, Budget.unlimited()),
+              new ExecutionIndex(execution.exact(), orders, Budget.unlimited()),
               model,
               culprits,
               matters,

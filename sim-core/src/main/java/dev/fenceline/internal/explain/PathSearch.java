@@ -1,8 +1,8 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.Orders;
 import dev.fenceline.kernel.Scope;
@@ -48,19 +48,19 @@ final class PathSearch {
       @Nullable Node previous,
       Route.@Nullable Hop hop) {}
 
-  private final Run run;
+  private final ExecutionIndex run;
   private final Signals signals;
   private final Phases phases;
   private final int start;
   private final int goal;
-  private final Map<Meeting, IntList> waits = new HashMap<>();
+  private final Map<SyncPoint, IntList> waits = new HashMap<>();
   private final Map<Integer, IntList> laterFences = new HashMap<>();
   private final BitSet settled = new BitSet();
   private final PriorityQueue<Node> queue =
       new PriorityQueue<>(Comparator.comparingInt(Node::cost).thenComparingInt(Node::serial));
   private int serial;
 
-  private PathSearch(Run run, Signals signals, Phases phases, int start, int goal) {
+  private PathSearch(ExecutionIndex run, Signals signals, Phases phases, int start, int goal) {
     this.run = run;
     this.signals = signals;
     this.phases = phases;
@@ -76,7 +76,8 @@ final class PathSearch {
     }
   }
 
-  static Optional<Route> between(Run run, Signals signals, Phases phases, int start, int goal) {
+  static Optional<Route> between(
+      ExecutionIndex run, Signals signals, Phases phases, int start, int goal) {
     return new PathSearch(run, signals, phases, start, goal).search();
   }
 
@@ -141,7 +142,7 @@ final class PathSearch {
   /** Whether what a thread learns at this event stays unknown to the rest of its block. */
   private boolean isPrivate(Event event) {
     return !(event.action() instanceof Action.Wait wait)
-        || (wait.meeting().kind() != Meeting.Kind.LAUNCH
+        || (wait.meeting().kind() != SyncPoint.Kind.LAUNCH
             && !StepText.isBlockWide(run, wait.meeting(), event.thread()));
   }
 
@@ -152,10 +153,10 @@ final class PathSearch {
     }
     return (event.action() instanceof Action.Fence fence && fence.order().releases())
         || (event.action() instanceof Action.Arrive arrive
-            && arrive.meeting().kind() == Meeting.Kind.FORK);
+            && arrive.meeting().kind() == SyncPoint.Kind.FORK);
   }
 
-  private void meet(Node node, Meeting meeting) {
+  private void meet(Node node, SyncPoint meeting) {
     IntList waiting = waits.getOrDefault(meeting, IntList.of());
     // The cheapest arrival comes first, so each wait needs to be offered only once.
     IntList others = new IntArrayList();

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
@@ -16,11 +16,11 @@ import java.util.stream.Stream;
 
 /** The stretches between a block's barriers, and where one more barrier could go. */
 final class Phases {
-  private final Run run;
+  private final ExecutionIndex run;
   private final int[] phases;
   private final Map<List<Integer>, IntList> members = new HashMap<>();
 
-  Phases(Run run) {
+  Phases(ExecutionIndex run) {
     this.run = run;
     phases = new int[run.execution().size()];
     for (int thread = 0; thread < run.threads().count(); thread++) {
@@ -68,7 +68,7 @@ final class Phases {
     int high = Math.min(code.size(), Math.max(first.pc(), second.pc()));
     boolean wraps =
         code.subList(low, high).stream().anyMatch(Instruction.Barrier.class::isInstance)
-            && Loop.around(code, low).filter(loop -> loop.holds(high)).isPresent();
+            && LoopRange.around(code, low).filter(loop -> loop.holds(high)).isPresent();
     return first.pc() == second.pc() || (first.pc() < second.pc()) != wraps;
   }
 
@@ -86,7 +86,7 @@ final class Phases {
     if (phases[id] == 0 || opening.isEmpty()) {
       return false;
     }
-    Site site = Run.apartFrom(run.site(id), run.site(other));
+    Site site = ExecutionIndex.apartFrom(run.site(id), run.site(other));
     int depth = site.frames().size() - site.main();
     List<Site.Frame> barrier = run.site(opening.getAsInt()).frames();
     List<Site.Frame> others = run.site(other).frames();
@@ -104,13 +104,13 @@ final class Phases {
   }
 
   /** Where another thread runs an event's line for the same time, or -1 if it never does. */
-  static int twinIn(Run run, int id, int other) {
+  static int twinIn(ExecutionIndex run, int id, int other) {
     Event event = run.event(id);
     long earlier = occurrences(run, id, event.thread()).takeWhile(pc -> pc < event.pc()).count();
     return occurrences(run, id, other).skip(earlier).findFirst().orElse(-1);
   }
 
-  private static IntStream occurrences(Run run, int id, int thread) {
+  private static IntStream occurrences(ExecutionIndex run, int id, int thread) {
     List<Instruction> code = run.code(thread);
     return IntStream.range(0, code.size())
         .filter(

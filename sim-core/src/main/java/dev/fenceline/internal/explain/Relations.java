@@ -1,9 +1,9 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.Orders;
 import dev.fenceline.internal.report.Picture;
@@ -17,13 +17,13 @@ import java.util.stream.IntStream;
 
 /** The model's own edges between some steps of an execution. */
 final class Relations {
-  private final Run run;
+  private final ExecutionIndex run;
   private final Causality causality;
   private final List<Integer> events;
   private final BitSet shown = new BitSet();
   private final List<Marks.Arrow> arrows = new ArrayList<>();
 
-  Relations(Run run, Causality causality, List<Integer> steps) {
+  Relations(ExecutionIndex run, Causality causality, List<Integer> steps) {
     this.run = run;
     this.causality = causality;
     events = steps.stream().flatMap(step -> run.eventsOfStep(step).intStream().boxed()).toList();
@@ -68,7 +68,7 @@ final class Relations {
   }
 
   /** The event that starts a thread, if that is asynchronous work. */
-  static IntStream issue(Run run, int thread) {
+  static IntStream issue(ExecutionIndex run, int thread) {
     return run.threads().place(thread).agent() == 0
         ? IntStream.empty()
         : run.execution().arrivals(run.execution().id(thread, 0)).intStream();
@@ -88,7 +88,7 @@ final class Relations {
                     arrows.add(
                         new Marks.Arrow(start, id, Picture.Relation.SYNCHRONISES, "starts")));
       }
-      if (event.meets(Meeting.Kind.COMPLETION) || event.meets(Meeting.Kind.JOIN)) {
+      if (event.meets(SyncPoint.Kind.COMPLETION) || event.meets(SyncPoint.Kind.JOIN)) {
         for (int end : run.execution().arrivals(id)) {
           Integer last = lastOf.get(run.event(end).thread());
           if (last != null && !shown.get(end) && causality.base(last, id)) {
@@ -156,7 +156,7 @@ final class Relations {
   }
 
   /** Names one edge of base causality. */
-  static Marks.Arrow ordering(Run run, int from, int to) {
+  static Marks.Arrow ordering(ExecutionIndex run, int from, int to) {
     Event first = run.event(from);
     if (first.precedes(run.event(to))) {
       return new Marks.Arrow(from, to, Picture.Relation.PROGRAM_ORDER, "program order");

@@ -1,8 +1,8 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.program.Instruction;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -15,13 +15,13 @@ import java.util.stream.IntStream;
 
 /** Tells the reads and writes by which threads signal from those that merely move data. */
 final class Signals {
-  private final Run run;
+  private final ExecutionIndex run;
   private final Execution execution;
   private final BitSet steers = new BitSet();
   private final Map<Integer, Boolean> polls = new HashMap<>();
   private final Map<Integer, IntList> readers = new HashMap<>();
 
-  Signals(Run run) {
+  Signals(ExecutionIndex run) {
     this.run = run;
     execution = run.execution();
     for (int id = 0; id < execution.size(); id++) {
@@ -39,7 +39,7 @@ final class Signals {
     return run.event(id).isRead()
         && polls.computeIfAbsent(
             run.step(id),
-            unused -> Loop.polls(run.code(run.event(id).thread()), run.event(id).pc()));
+            unused -> LoopRange.polls(run.code(run.event(id).thread()), run.event(id).pc()));
   }
 
   /** Whether a read's value decides what its thread does next. */
@@ -57,7 +57,7 @@ final class Signals {
     Event event = run.event(read);
     IntList own = execution.ofThread(event.thread());
     return polls(read)
-        && Loop.around(run.code(event.thread()), event.pc())
+        && LoopRange.around(run.code(event.thread()), event.pc())
             .filter(
                 loop ->
                     own.intStream()
@@ -73,7 +73,7 @@ final class Signals {
     }
     Event event = run.event(read);
     List<Instruction> code = run.code(event.thread());
-    int head = Loop.around(code, event.pc()).orElseThrow().head();
+    int head = LoopRange.around(code, event.pc()).orElseThrow().head();
     return IntStream.range(event.pc() + 1, code.size())
         .anyMatch(
             pc ->

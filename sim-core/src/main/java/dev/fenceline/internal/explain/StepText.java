@@ -1,14 +1,14 @@
 package dev.fenceline.internal.explain;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Proxy;
 import it.unimi.dsi.fastutil.ints.IntList;
 
@@ -17,11 +17,11 @@ final class StepText {
   private StepText() {}
 
   /** Describes the whole instruction that made an event. */
-  static String of(Run run, int id) {
+  static String of(ExecutionIndex run, int id) {
     return AsyncText.step(run, run.step(id)).orElseGet(() -> plain(run, id));
   }
 
-  private static String plain(Run run, int id) {
+  private static String plain(ExecutionIndex run, int id) {
     Event event = run.event(run.step(id));
     Action action = event.action();
     if (event.isAccess()) {
@@ -65,10 +65,10 @@ final class StepText {
   }
 
   /** What a thread calls a meeting, such as "block barrier". */
-  static String meeting(Run run, Meeting meeting, int thread) {
+  static String meeting(ExecutionIndex run, SyncPoint meeting, int thread) {
     return switch (meeting.kind()) {
       case COMPLETION ->
-          meeting.id() == Meeting.COMPLETE
+          meeting.id() == SyncPoint.COMPLETE
               ? "completion of a transfer"
               : "end of a transfer's source reads";
       case BARRIER -> {
@@ -89,14 +89,14 @@ final class StepText {
   }
 
   /** Whether a meeting is a barrier for every thread of this thread's block. */
-  static boolean isBlockWide(Run run, Meeting meeting, int thread) {
+  static boolean isBlockWide(ExecutionIndex run, SyncPoint meeting, int thread) {
     int block = run.threads().place(thread).block();
-    return (meeting.kind() == Meeting.Kind.BARRIER
-            || meeting.kind() == Meeting.Kind.CLUSTER_BARRIER)
+    return (meeting.kind() == SyncPoint.Kind.BARRIER
+            || meeting.kind() == SyncPoint.Kind.CLUSTER_BARRIER)
         && meeting.members() >= run.threads().launchOf(thread).blocks().get(block).threads().size();
   }
 
-  private static String arrival(Run run, Meeting meeting, int id) {
+  private static String arrival(ExecutionIndex run, SyncPoint meeting, int id) {
     String name = meeting(run, meeting, run.event(id).thread());
     return switch (meeting.kind()) {
       case LAUNCH, JOIN -> "exit";
@@ -106,7 +106,7 @@ final class StepText {
     };
   }
 
-  private static String access(Run run, IntList events) {
+  private static String access(ExecutionIndex run, IntList events) {
     int first = events.getInt(0);
     Action.Access access = run.event(first).access();
     long from =

@@ -1,6 +1,6 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.report.Words;
+import dev.fenceline.internal.Words;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -10,7 +10,7 @@ final class StoreBuffering {
   private StoreBuffering() {}
 
   /** Reports that pattern if it is what lets both accesses run. */
-  static boolean explain(Run run, Signals signals, Gaps gaps, int one, int other) {
+  static boolean explain(ExecutionIndex run, Signals signals, Causes gaps, int one, int other) {
     int ownTest = missedFlag(run, signals, one, other);
     int otherTest = missedFlag(run, signals, other, one);
     if (ownTest < 0 || otherTest < 0) {
@@ -29,7 +29,7 @@ final class StoreBuffering {
   }
 
   /** A test before one access that missed a store made before the other thread's tests, or -1. */
-  private static int missedFlag(Run run, Signals signals, int access, int other) {
+  private static int missedFlag(ExecutionIndex run, Signals signals, int access, int other) {
     int[] otherTests = tests(run, signals, other).toArray();
     return tests(run, signals, access)
         .filter(
@@ -45,7 +45,7 @@ final class StoreBuffering {
         .orElse(-1);
   }
 
-  private static IntStream tests(Run run, Signals signals, int access) {
+  private static IntStream tests(ExecutionIndex run, Signals signals, int access) {
     return run.execution()
         .ofThread(run.event(access).thread())
         .intStream()

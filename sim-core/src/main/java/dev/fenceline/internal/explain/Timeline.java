@@ -1,10 +1,10 @@
 package dev.fenceline.internal.explain;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.model.Digraph;
 import dev.fenceline.internal.model.Orders;
 import dev.fenceline.internal.model.ProgramOrder;
@@ -61,6 +61,7 @@ final class Timeline {
     Event event = execution.event(id);
     return execution.readHalf(id) >= 0
         || (event.action() instanceof Action.Wait
-            && (event.meets(Meeting.Kind.BARRIER) || event.meets(Meeting.Kind.CLUSTER_BARRIER)));
+            && (event.meets(SyncPoint.Kind.BARRIER)
+                || event.meets(SyncPoint.Kind.CLUSTER_BARRIER)));
   }
 }

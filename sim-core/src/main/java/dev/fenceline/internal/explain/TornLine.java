@@ -1,6 +1,6 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
+import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.model.Indivisibility;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.program.Threads;
@@ -15,7 +15,7 @@ final class TornLine {
   private TornLine() {}
 
   /** Reports a read that missed one lane's store, although its warp had seen another lane's. */
-  static boolean explain(Run run, Gaps gaps, int missed, int read) {
+  static boolean explain(ExecutionIndex run, Causes gaps, int missed, int read) {
     Signals signals = new Signals(run);
     OptionalInt poll =
         IntStream.range(0, run.execution().size())
@@ -42,7 +42,7 @@ final class TornLine {
     return true;
   }
 
-  private static boolean inOneStore(Run run, int flag, int data) {
+  private static boolean inOneStore(ExecutionIndex run, int flag, int data) {
     if (flag < 0
         || run.event(flag).thread() == run.event(data).thread()
         || !inOneWarp(run, flag, data)
@@ -56,7 +56,7 @@ final class TornLine {
         && one.offset() / Indivisibility.LINE == other.offset() / Indivisibility.LINE;
   }
 
-  private static boolean inOneWarp(Run run, int one, int other) {
+  private static boolean inOneWarp(ExecutionIndex run, int one, int other) {
     Threads.Place first = run.threads().place(run.event(one).thread());
     Threads.Place second = run.threads().place(run.event(other).thread());
     return first.blockId() == second.blockId()

@@ -16,12 +16,13 @@ final class Traces {
   /** A barrier of n threads has n squared edges, so a wide one keeps only some. */
   private static final int MOST_ARRIVALS = 32;
 
-  private final Run run;
+  private final ExecutionIndex run;
   private final BitSet culprits = new BitSet();
   private final BitSet matters = new BitSet();
   private final int[] numbers;
 
-  private Traces(Run run, Collection<Integer> culpritEvents, Collection<Integer> eventsThatMatter) {
+  private Traces(
+      ExecutionIndex run, Collection<Integer> culpritEvents, Collection<Integer> eventsThatMatter) {
     this.run = run;
     culpritEvents.forEach(id -> culprits.set(run.step(id)));
     eventsThatMatter.forEach(id -> matters.set(run.step(id)));
@@ -33,17 +34,18 @@ final class Traces {
     }
   }
 
-  static Trace of(Run run, Collection<Integer> culprits, Collection<Integer> matters) {
+  static Trace of(ExecutionIndex run, Collection<Integer> culprits, Collection<Integer> matters) {
     return of(run, culprits, matters, new Marks());
   }
 
-  static Trace of(Run run, Collection<Integer> culprits, Collection<Integer> matters, Marks marks) {
+  static Trace of(
+      ExecutionIndex run, Collection<Integer> culprits, Collection<Integer> matters, Marks marks) {
     return new Trace(
         new Traces(run, culprits, matters).lanes(), Painter.later(run, culprits, matters, marks));
   }
 
   /** A trace with no culprit, in which every step matters. */
-  static Trace whole(Run run) {
+  static Trace whole(ExecutionIndex run) {
     return of(run, List.of(), IntStream.range(0, run.execution().size()).boxed().toList());
   }
 

@@ -1,8 +1,8 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
@@ -17,9 +17,9 @@ import java.util.stream.IntStream;
 
 /** Names the flush or proxy fence that is missing where a transfer is one end, or the signal. */
 final class TransferLinks {
-  private final Run run;
+  private final ExecutionIndex run;
   private final Signals signals;
-  private final Gaps gaps;
+  private final Causes gaps;
   private final int first;
   private final int second;
   private final Flow flow;
@@ -32,7 +32,7 @@ final class TransferLinks {
 
   private boolean found;
 
-  private TransferLinks(Run run, Signals signals, Gaps gaps, int first, int second) {
+  private TransferLinks(ExecutionIndex run, Signals signals, Causes gaps, int first, int second) {
     this.run = run;
     this.signals = signals;
     this.gaps = gaps;
@@ -46,13 +46,13 @@ final class TransferLinks {
   /**
    * Returns false, having said nothing, unless the first access leads to the second in such a way.
    */
-  static boolean explain(Run run, Signals signals, Gaps gaps, int first, int second) {
+  static boolean explain(ExecutionIndex run, Signals signals, Causes gaps, int first, int second) {
     return run.threads().usesTransfers()
         && new TransferLinks(run, signals, gaps, first, second).explain();
   }
 
   /** Reports that nothing waits for the transfer of one access before another event. */
-  static void noFlush(Run run, Gaps gaps, int access, int later) {
+  static void noFlush(ExecutionIndex run, Causes gaps, int access, int later) {
     Instruction.Transfer transfer = (Instruction.Transfer) run.instruction(access);
     boolean source = AsyncText.readsSource(run, access);
     String wait;
@@ -85,7 +85,7 @@ final class TransferLinks {
   }
 
   /** The event by which a thread starts a transfer's access; any other event stands for itself. */
-  private static int issue(Run run, int id) {
+  private static int issue(ExecutionIndex run, int id) {
     return run.isTransfer(id)
         ? run.execution().arrivals(run.execution().id(run.event(id).thread(), 0)).getInt(0)
         : id;
@@ -143,9 +143,9 @@ final class TransferLinks {
         events(
             id ->
                 run.event(id).action() instanceof Action.Wait wait
-                    && wait.meeting().kind() == Meeting.Kind.COMPLETION
+                    && wait.meeting().kind() == SyncPoint.Kind.COMPLETION
                     && wait.meeting().owner() == run.event(first).thread()
-                    && (source || wait.meeting().id() == Meeting.COMPLETE)
+                    && (source || wait.meeting().id() == SyncPoint.COMPLETE)
                     && flow.leads(id, second));
     if (flushes.isEmpty()) {
       found = true;

@@ -1,6 +1,6 @@
 package dev.fenceline.internal.explain;
 
-import dev.fenceline.internal.event.Event;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Scope;
@@ -18,7 +18,7 @@ final class UnseenWait {
   private UnseenWait() {}
 
   /** Reports a wait in the second access's block for a signal from the first's, if there is one. */
-  static boolean explain(Run run, Gaps gaps, int first, int second) {
+  static boolean explain(ExecutionIndex run, Causes gaps, int first, int second) {
     Set<Long> signalled = new HashSet<>();
     for (int thread : block(run, first)) {
       new CodeReader(run, thread)
@@ -35,7 +35,7 @@ final class UnseenWait {
       for (int pc = from; pc < end && !(code.get(pc) instanceof Instruction.Barrier); pc++) {
         if (thread != run.event(second).thread()
             && code.get(pc) instanceof Instruction.Load load
-            && Loop.polls(code, pc)
+            && LoopRange.polls(code, pc)
             && new CodeReader(run, thread)
                 .number(load.address(), pc)
                 .filter(signalled::contains)
@@ -48,7 +48,7 @@ final class UnseenWait {
     return false;
   }
 
-  private static int[] block(Run run, int id) {
+  private static int[] block(ExecutionIndex run, int id) {
     Threads threads = run.threads();
     return IntStream.range(0, threads.count())
         .filter(
@@ -59,7 +59,7 @@ final class UnseenWait {
   }
 
   /** Where a thread's code is past as many barriers as stand before an event in its own. */
-  private static int startOfPhase(Run run, int thread, int id) {
+  private static int startOfPhase(ExecutionIndex run, int thread, int id) {
     Event event = run.event(id);
     long barriers =
         run.code(event.thread()).stream()
@@ -75,7 +75,7 @@ final class UnseenWait {
   }
 
   /** A wait that comes after the access in the text cannot be meant to guard it. */
-  private static int endOfSearch(Run run, int thread, int access) {
+  private static int endOfSearch(ExecutionIndex run, int thread, int access) {
     int twin = Phases.twinIn(run, access, thread);
     return twin < 0 ? run.code(thread).size() : twin;
   }

@@ -1,10 +1,10 @@
 package dev.fenceline.internal.explain;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.program.Arithmetic;
@@ -26,14 +26,14 @@ final class Views {
   /** The number of the load that is imagined. */
   private static final int PROBE = -1;
 
-  private final Run run;
+  private final ExecutionIndex run;
   private final Execution execution;
   private final Causality causality;
   private final MemoryModel model;
   private final int[] positions;
   private final List<Integer> proxyFences;
 
-  Views(Run run, Causality causality, MemoryModel model, int[] positions) {
+  Views(ExecutionIndex run, Causality causality, MemoryModel model, int[] positions) {
     this.run = run;
     this.causality = causality;
     this.model = model;

@@ -2,9 +2,9 @@ package dev.fenceline.internal.explain;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Meeting;
-import dev.fenceline.internal.event.Stall;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Stall;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.report.Picture;
 import it.unimi.dsi.fastutil.ints.IntList;
@@ -25,13 +25,13 @@ final class WaitGraph {
   /** How many threads of later launches have their code searched for a write. */
   private static final int MOST_SEARCHED = 64;
 
-  private final Run run;
+  private final ExecutionIndex run;
   private final List<Stall> stalls;
   private final Map<Integer, List<Integer>> awaited = new HashMap<>();
   private final Map<Integer, Integer> missed = new HashMap<>();
   private final Map<Integer, Integer> unanswered = new HashMap<>();
 
-  WaitGraph(Run run, List<Stall> stalls) {
+  WaitGraph(ExecutionIndex run, List<Stall> stalls) {
     this.run = run;
     this.stalls = stalls;
   }
@@ -81,7 +81,7 @@ final class WaitGraph {
                 .filter(other -> run.threads().place(other).launch() == launch)
                 .findFirst();
       } else if (unanswered.containsKey(thread)
-          && stalls.stream().anyMatch(stall -> stall.awaits(Meeting.Kind.ADMISSION))) {
+          && stalls.stream().anyMatch(stall -> stall.awaits(SyncPoint.Kind.ADMISSION))) {
         cause += ", while other blocks wait for an SM";
       }
       if (listed.size() < MOST_DRAWN || chained) {
@@ -115,7 +115,7 @@ final class WaitGraph {
     }
     Action.Access flag = run.event(read).access();
     return stalls.stream()
-        .filter(stall -> stall.awaits(Meeting.Kind.LAUNCH))
+        .filter(stall -> stall.awaits(SyncPoint.Kind.LAUNCH))
         .map(Stall::thread)
         .filter(other -> run.names().turn(other) == run.names().turn(thread))
         .limit(MOST_SEARCHED)

@@ -1,10 +1,10 @@
 package dev.fenceline.internal.explain;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.program.Arithmetic;
@@ -33,11 +33,11 @@ final class WrongValue {
    */
   private record Suspect(int read, int meant, int weight) {}
 
-  private final Run run;
+  private final ExecutionIndex run;
   private final Execution execution;
   private final int fault;
   private final Action.Fault action;
-  private final Gaps gaps;
+  private final Causes gaps;
   private final List<Diagnosis.Party> parties = new ArrayList<>();
 
   /** For each read that fed the assertion, the event that it fed; nearest first. */
@@ -45,15 +45,15 @@ final class WrongValue {
 
   private boolean fromMbarrier;
 
-  private WrongValue(Run run, int fault, Action.Fault action) {
+  private WrongValue(ExecutionIndex run, int fault, Action.Fault action) {
     this.run = run;
     this.fault = fault;
     this.action = action;
     execution = run.execution();
-    gaps = new Gaps(run);
+    gaps = new Causes(run);
   }
 
-  static Diagnosis explain(Run run, int fault, Action.Fault action) {
+  static Diagnosis explain(ExecutionIndex run, int fault, Action.Fault action) {
     return new WrongValue(run, fault, action).explain();
   }
 

@@ -2,10 +2,10 @@ package dev.fenceline.internal.interpreter;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.event.Action.Access;
-import dev.fenceline.internal.event.Action.Role;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Action.Access;
+import dev.fenceline.internal.execution.Action.Role;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
@@ -202,7 +202,7 @@ final class Accesses {
             span.firstCell() | SHADOW,
             span.type(),
             span.unit(),
-            new int[] {Cells.WORD},
+            new int[] {AccessPartition.WORD},
             span.mode(),
             span.address());
   }
@@ -281,7 +281,7 @@ final class Accesses {
             ? root
             : regions.size() + (long) block * sharedCount + sharedRank[root];
     long offset = offsetOf(address.bits());
-    long firstCell = Cells.name(storage, offset);
+    long firstCell = AccessPartition.name(storage, offset);
 
     Semantics semantics = interpreter.semantics();
     boolean polls = reads && interpreter.loops(state.thread).polls(state.pc);

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.interpreter;
 
-import dev.fenceline.internal.event.Meeting;
-import dev.fenceline.internal.event.Stall;
+import dev.fenceline.internal.execution.Stall;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,12 +60,12 @@ public final class Admissions {
     Map<Integer, Map<Integer, Set<Integer>>> queued = new TreeMap<>();
     for (Stall stall : stalls) {
       Threads.Place place = threads.place(stall.thread());
-      if (stall.awaits(Meeting.Kind.ADMISSION)) {
+      if (stall.awaits(SyncPoint.Kind.ADMISSION)) {
         queued
             .computeIfAbsent(place.gpuId(), unused -> new TreeMap<>())
             .computeIfAbsent(place.clusterId(), unused -> new TreeSet<>())
             .add(place.blockId());
-      } else if (place.agent() == 0 && !stall.awaits(Meeting.Kind.LAUNCH)) {
+      } else if (place.agent() == 0 && !stall.awaits(SyncPoint.Kind.LAUNCH)) {
         resident.computeIfAbsent(place.gpuId(), unused -> new TreeSet<>()).add(place.blockId());
       }
     }

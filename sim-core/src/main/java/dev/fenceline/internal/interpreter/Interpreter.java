@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
@@ -48,7 +48,7 @@ public final class Interpreter {
 
   private final Threads threads;
   private final Semantics semantics;
-  private final Cells cells;
+  private final AccessPartition cells;
   private final int bound;
   private final boolean lockstep;
   private final Budget budget;
@@ -56,7 +56,7 @@ public final class Interpreter {
   private final IdentityHashMap<Code, Loops> loopsByCode = new IdentityHashMap<>();
   private final IdentityHashMap<Code, BitSet> observed;
   private final Accesses accesses;
-  private final Meetings meetings;
+  private final SyncInstructions meetings;
   private final Mbarriers mbarriers;
   private final Transfers transfers;
   private @Nullable Successors successors;
@@ -64,7 +64,8 @@ public final class Interpreter {
   /**
    * Loops whose exit depends on reads raise {@link Action.PastBound} after {@code bound} repeats.
    */
-  public Interpreter(Threads threads, Semantics semantics, Cells cells, int bound, Budget budget) {
+  public Interpreter(
+      Threads threads, Semantics semantics, AccessPartition cells, int bound, Budget budget) {
     this(threads, semantics, cells, bound, budget, false);
   }
 
@@ -75,7 +76,7 @@ public final class Interpreter {
   public Interpreter(
       Threads threads,
       Semantics semantics,
-      Cells cells,
+      AccessPartition cells,
       int bound,
       Budget budget,
       boolean lockstep) {
@@ -88,7 +89,7 @@ public final class Interpreter {
     loops = new Loops[threads.count()];
     observed = observedRegisters(threads);
     accesses = new Accesses(this);
-    meetings = new Meetings(this);
+    meetings = new SyncInstructions(this);
     mbarriers = new Mbarriers(this, accesses);
     transfers = new Transfers(this, accesses, mbarriers);
   }
@@ -101,7 +102,7 @@ public final class Interpreter {
     return semantics;
   }
 
-  public Cells cells() {
+  public AccessPartition cells() {
     return cells;
   }
 
@@ -158,8 +159,8 @@ public final class Interpreter {
   }
 
   /** A number that grows with whatever is learnt about memory and assumptions. */
-  public long lessons() {
-    return cells.lessons() + semantics.lessons();
+  public long version() {
+    return cells.version() + semantics.version();
   }
 
   public boolean isInLoop(Event event) {
@@ -233,7 +234,7 @@ public final class Interpreter {
     return loops(state.thread).isUsedAfterWait(state.next().pc());
   }
 
-  Meetings meetings() {
+  SyncInstructions meetings() {
     return meetings;
   }
 

@@ -1,6 +1,6 @@
 package dev.fenceline.internal.interpreter;
 
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Sources;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

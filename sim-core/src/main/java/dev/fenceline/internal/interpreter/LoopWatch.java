@@ -2,8 +2,8 @@ package dev.fenceline.internal.interpreter;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.interpreter.Iteration.Touch;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -53,7 +53,7 @@ final class LoopWatch {
           }
         };
     if (interpreter.isLockstep() && state.exchangedAt >= last.firstEvent()) {
-      Meetings.rollCall(state, spins, decide);
+      SyncInstructions.rollCall(state, spins, decide);
     } else {
       decide.accept(state, spins);
     }

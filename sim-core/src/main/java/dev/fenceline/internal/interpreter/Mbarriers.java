@@ -3,7 +3,7 @@ package dev.fenceline.internal.interpreter;
 import static java.util.function.Predicate.not;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Instruction.Mbarrier;

@@ -1,8 +1,8 @@
 package dev.fenceline.internal.interpreter;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Load;
@@ -34,24 +34,24 @@ public final class Misuses {
   }
 
   /** Whether a meeting's phase follows from the order of the arrivals, not from their number. */
-  public static boolean isMatchedByOrder(Threads threads, Meeting meeting) {
+  public static boolean isMatchedByOrder(Threads threads, SyncPoint meeting) {
     return threads.program().question() == null
-        && (meeting.kind() == Meeting.Kind.BARRIER
-            || meeting.kind() == Meeting.Kind.CLUSTER_BARRIER);
+        && (meeting.kind() == SyncPoint.Kind.BARRIER
+            || meeting.kind() == SyncPoint.Kind.CLUSTER_BARRIER);
   }
 
   /** Whether two arrivals of one phase cannot be part of one meeting. */
   public static boolean clash(Threads threads, Event first, Event second) {
-    return meetingOf(first).kind() == Meeting.Kind.EXCHANGE
-        ? Meetings.kindOf(threads, first) != Meetings.kindOf(threads, second)
+    return meetingOf(first).kind() == SyncPoint.Kind.EXCHANGE
+        ? SyncInstructions.kindOf(threads, first) != SyncInstructions.kindOf(threads, second)
         : first.thread() == second.thread() || !meetingOf(first).equals(meetingOf(second));
   }
 
   /** The rule that is broken by two arrivals that clash, or of which the second is one too many. */
   public static String ruleOf(Threads threads, Event first, Event second) {
-    Meeting one = meetingOf(first);
-    Meeting other = meetingOf(second);
-    if (one.kind() == Meeting.Kind.EXCHANGE) {
+    SyncPoint one = meetingOf(first);
+    SyncPoint other = meetingOf(second);
+    if (one.kind() == SyncPoint.Kind.EXCHANGE) {
       return exchange(threads, first)
           + " meets "
           + exchange(threads, second)
@@ -75,12 +75,12 @@ public final class Misuses {
             + UNORDERED;
   }
 
-  public static Meeting meetingOf(Event arrival) {
+  public static SyncPoint meetingOf(Event arrival) {
     return ((Action.Arrive) arrival.action()).meeting();
   }
 
   private static String exchange(Threads threads, Event arrival) {
-    return switch (Meetings.kindOf(threads, arrival)) {
+    return switch (SyncInstructions.kindOf(threads, arrival)) {
       case ALL -> "an `all` vote";
       case ANY -> "an `any` vote";
       case BALLOT -> "a ballot";

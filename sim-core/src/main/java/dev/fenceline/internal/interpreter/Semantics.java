@@ -1,7 +1,7 @@
 package dev.fenceline.internal.interpreter;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.event.Event;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Indivisibility;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Site;
@@ -47,12 +47,12 @@ public final class Semantics {
     return copy;
   }
 
-  int lessons() {
-    int lessons = 0;
+  int version() {
+    int version = 0;
     for (Map<Use, Boolean> known : uses.values()) {
-      lessons += known.size();
+      version += known.size();
     }
-    return lessons;
+    return version;
   }
 
   /** Whether an assumption is granted at any line. */

@@ -1,9 +1,9 @@
 package dev.fenceline.internal.interpreter;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Meeting;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.execution.SyncPoint;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +31,7 @@ public final class ThreadState {
   }
 
   /** How often the thread has arrived at a barrier. */
-  private record Phase(Meeting.Kind kind, long id, int count, @Nullable Phase others) {}
+  private record Phase(SyncPoint.Kind kind, long id, int count, @Nullable Phase others) {}
 
   static final Continuation NOTHING = (state, events) -> {};
   private static final Event[] NO_EVENTS = {};
@@ -58,7 +58,7 @@ public final class ThreadState {
   /** Stands in for an identity hash in {@link Successors}. */
   int serial;
 
-  Ledger ledger = Ledger.EMPTY;
+  PendingTransfers ledger = PendingTransfers.EMPTY;
 
   /** The fabric operations that start only at the next submit. */
   List<Transfers.Issue> held = List.of();
@@ -66,8 +66,8 @@ public final class ThreadState {
   /** Transfers whose phase a relaxed test saw end. Only an acquire orders them. */
   List<Integer> glimpsed = List.of();
 
-  @Nullable Meeting exchanged;
-  @Nullable Meeting clusterArrival;
+  @Nullable SyncPoint exchanged;
+  @Nullable SyncPoint clusterArrival;
   int exchangedAt = -1;
   @Nullable Iteration iterations;
   Iteration.@Nullable Touch touches;
@@ -237,7 +237,7 @@ public final class ThreadState {
   }
 
   /** Counts an arrival, and returns how many came before it. */
-  int nextPhase(Meeting.Kind kind, long id) {
+  int nextPhase(SyncPoint.Kind kind, long id) {
     int count = 0;
     Phase rest = null;
     for (Phase phase = phases; phase != null; phase = phase.others()) {

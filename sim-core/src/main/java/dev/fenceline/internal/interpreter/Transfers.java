@@ -1,9 +1,9 @@
 package dev.fenceline.internal.interpreter;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Meeting;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Instruction.Transfer;
@@ -21,7 +21,12 @@ import java.util.stream.Stream;
 final class Transfers {
   /** A transfer with its operands read, ready to start. */
   record Issue(
-      int pc, Transfer transfer, Movement movement, Word mbarrier, Sources handed, boolean fails) {
+      int pc,
+      Transfer transfer,
+      TransferAgent movement,
+      Word mbarrier,
+      Sources handed,
+      boolean fails) {
     Issue failing() {
       return new Issue(pc, transfer, movement, mbarrier, handed, true);
     }
@@ -40,11 +45,11 @@ final class Transfers {
   }
 
   /** Where an agent arrives once it has read its source, or once it is complete. */
-  static Meeting completionOf(int agent, boolean sourceOnly) {
-    return new Meeting(
-        Meeting.Kind.COMPLETION,
+  static SyncPoint completionOf(int agent, boolean sourceOnly) {
+    return new SyncPoint(
+        SyncPoint.Kind.COMPLETION,
         agent,
-        sourceOnly ? Meeting.SOURCE_READ : Meeting.COMPLETE,
+        sourceOnly ? SyncPoint.SOURCE_READ : SyncPoint.COMPLETE,
         0,
         1,
         0);
@@ -68,8 +73,8 @@ final class Transfers {
     for (Operand operand : transfer.operands()) {
       inputs = inputs.union(interpreter.read(state, operand).sources());
     }
-    Movement movement =
-        new Movement(
+    TransferAgent movement =
+        new TransferAgent(
             accesses,
             transfer,
             bits(state, transfer.local()),
@@ -155,13 +160,13 @@ final class Transfers {
             .filter(
                 entry ->
                     entry.transfer().path() == drain.path()
-                        && entry.group() != Ledger.UNSUBMITTED
+                        && entry.group() != PendingTransfers.UNSUBMITTED
                         && entry.group() <= newest)
             .filter(
                 entry ->
                     (drain.path() == Proxy.FABRIC || entry.transfer().mbarrier() == null)
                         && (!drain.readsOnly() || entry.holdsSource()))
-            .map(Ledger.Entry::agent)
+            .map(PendingTransfers.Entry::agent)
             .toList();
     state.ledger =
         drain.readsOnly() ? state.ledger.sourcesRead(agents) : state.ledger.completed(agents);
@@ -170,16 +175,16 @@ final class Transfers {
 
   /** Before a thread exits: a launch ends only when its bulk stores have landed. */
   void finish(ThreadState state, Consumer<ThreadState> then) {
-    List<Ledger.Entry> grouped =
+    List<PendingTransfers.Entry> grouped =
         state.ledger.open().stream().filter(entry -> entry.transfer().mbarrier() == null).toList();
     if (!state.held.isEmpty()
-        || state.ledger.open().stream().anyMatch(Ledger.Entry::isUnsubmittedFabric)) {
+        || state.ledger.open().stream().anyMatch(PendingTransfers.Entry::isUnsubmittedFabric)) {
       Interpreter.trap(
           state,
           FindingKind.MISUSE,
           "exit with work outstanding: this thread never submitted a fabric operation that it issued",
           Sources.NONE);
-    } else if (grouped.stream().anyMatch(Ledger.Entry::holdsSource)) {
+    } else if (grouped.stream().anyMatch(PendingTransfers.Entry::holdsSource)) {
       Interpreter.trap(
           state,
           FindingKind.MISUSE,
@@ -188,7 +193,7 @@ final class Transfers {
     } else {
       await(
           state,
-          grouped.stream().map(Ledger.Entry::agent).toList(),
+          grouped.stream().map(PendingTransfers.Entry::agent).toList(),
           false,
           done -> acquire(done, then));
     }
@@ -197,7 +202,7 @@ final class Transfers {
   /** Counts the transfer on its mbarrier, if it has one, and then starts it. */
   private void track(ThreadState state, Issue issue, Consumer<ThreadState> then) {
     Transfer transfer = issue.transfer();
-    Movement movement = issue.movement();
+    TransferAgent movement = issue.movement();
     Operand mbarrier = transfer.mbarrier();
     Word address = issue.mbarrier();
     int first = state.thread + state.forks + 1;
@@ -212,11 +217,11 @@ final class Transfers {
                 (forking, part, next) -> {
                   forking.ledger =
                       forking.ledger.with(
-                          new Ledger.Entry(
+                          new PendingTransfers.Entry(
                               agents.get(part),
                               transfer,
                               address.bits(),
-                              Ledger.UNSUBMITTED,
+                              PendingTransfers.UNSUBMITTED,
                               !transfer.fetches()));
                   interpreter
                       .meetings()

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.interpreter;
 
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.model;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Execution;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.EnumSet;
 import java.util.Optional;

@@ -3,9 +3,9 @@ package dev.fenceline.internal.model;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Proxy;
 import it.unimi.dsi.fastutil.ints.IntArrayList;

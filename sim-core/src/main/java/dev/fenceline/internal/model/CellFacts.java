@@ -1,6 +1,6 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Execution;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.function.IntPredicate;
 import java.util.function.IntUnaryOperator;

@@ -1,8 +1,8 @@
 package dev.fenceline.internal.model;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Stall;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.Stall;
 import java.util.List;
 
 /**

@@ -1,10 +1,10 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Meeting;
-import dev.fenceline.internal.event.Sources;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.execution.SyncPoint;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.Optional;
 import java.util.function.IntPredicate;
@@ -33,9 +33,9 @@ public final class Dependencies {
       add(event, event.address(), id);
       add(event, event.control(), gate(id));
       if (event.action() instanceof Action.Wait wait) {
-        Meeting.Kind kind = wait.meeting().kind();
-        if (kind == Meeting.Kind.EXCHANGE || kind == Meeting.Kind.FORK) {
-          addArrivals(id, kind == Meeting.Kind.FORK ? gate(id) : id);
+        SyncPoint.Kind kind = wait.meeting().kind();
+        if (kind == SyncPoint.Kind.EXCHANGE || kind == SyncPoint.Kind.FORK) {
+          addArrivals(id, kind == SyncPoint.Kind.FORK ? gate(id) : id);
         }
       }
     }
@@ -67,11 +67,11 @@ public final class Dependencies {
     }
     gateAfter(id).ifPresent(after -> add(event, event.address(), after));
     if (event.action() instanceof Action.Wait wait
-        && (wait.meeting().ordersMemory() || event.meets(Meeting.Kind.ADMISSION))) {
+        && (wait.meeting().ordersMemory() || event.meets(SyncPoint.Kind.ADMISSION))) {
       addArrivals(id, gate(id));
     }
     if (event.action() instanceof Action.Arrive
-        && (event.meets(Meeting.Kind.LAUNCH) || event.meets(Meeting.Kind.ADMISSION))) {
+        && (event.meets(SyncPoint.Kind.LAUNCH) || event.meets(SyncPoint.Kind.ADMISSION))) {
       for (int earlier : execution.ofThread(event.thread())) {
         if (execution.event(earlier).isRead()) {
           graph.add(earlier, id);

@@ -1,9 +1,9 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
@@ -104,8 +104,8 @@ public final class Fabric {
     BitSet awaited = new BitSet();
     for (Event event : execution.events()) {
       if (event.action() instanceof Action.Wait wait
-          && wait.meeting().kind() == Meeting.Kind.COMPLETION
-          && wait.meeting().id() == Meeting.COMPLETE) {
+          && wait.meeting().kind() == SyncPoint.Kind.COMPLETION
+          && wait.meeting().id() == SyncPoint.COMPLETE) {
         awaited.set(wait.meeting().owner());
       }
     }

@@ -1,8 +1,8 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.model.Orders.Edge;
 import dev.fenceline.internal.program.Threads;
 import it.unimi.dsi.fastutil.ints.IntArrayList;

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
 import java.util.function.IntUnaryOperator;
 
 /** Sequential consistency as an ordering problem over instructions. */

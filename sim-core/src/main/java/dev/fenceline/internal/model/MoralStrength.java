@@ -1,7 +1,7 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.model.Orders.Edge;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;

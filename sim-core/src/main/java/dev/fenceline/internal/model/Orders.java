@@ -1,6 +1,6 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.event.Execution;
+import dev.fenceline.internal.execution.Execution;
 import java.util.List;
 
 /** The two orders that an execution leaves open: coherence, and the order of {@code fence.sc}. */

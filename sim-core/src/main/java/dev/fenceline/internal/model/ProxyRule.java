@@ -1,8 +1,8 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.event.Action;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Meeting;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Region;
@@ -110,7 +110,7 @@ public final class ProxyRule {
 
   /** The end or start of a launch counts as every proxy fence. */
   public static boolean isLaunchBoundary(Event event) {
-    return event.meets(Meeting.Kind.LAUNCH);
+    return event.meets(SyncPoint.Kind.LAUNCH);
   }
 
   private static List<List<Stop>> routes(Threads threads, Event first, Event second) {

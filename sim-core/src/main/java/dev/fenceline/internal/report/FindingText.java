@@ -1,5 +1,6 @@
 package dev.fenceline.internal.report;
 
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Site;
 import java.util.Comparator;
 import java.util.HashSet;

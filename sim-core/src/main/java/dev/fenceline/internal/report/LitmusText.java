@@ -1,6 +1,7 @@
 package dev.fenceline.internal.report;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.Words;
 import java.util.List;
 import java.util.Locale;
 

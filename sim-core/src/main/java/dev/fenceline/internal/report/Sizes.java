@@ -1,5 +1,6 @@
 package dev.fenceline.internal.report;
 
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.report;
 
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Words;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -3,6 +3,7 @@ package dev.fenceline.internal.report;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Site;
 import java.util.List;
 

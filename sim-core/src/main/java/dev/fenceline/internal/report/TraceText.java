@@ -1,5 +1,6 @@
 package dev.fenceline.internal.report;
 
+import dev.fenceline.internal.Words;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;

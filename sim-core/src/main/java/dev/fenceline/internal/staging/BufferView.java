@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rank null for the copy of whichever thread uses it
  */
-record BufferView(Memory.Allocation allocation, @Nullable StagedValue rank) implements Buffer {
+record BufferView(DeclaredMemory.Allocation allocation, @Nullable StagedValue rank)
+    implements Buffer {
   private static final long REGION_STRIDE = Region.address(1, 0) - Region.address(0, 0);
 
   @Override

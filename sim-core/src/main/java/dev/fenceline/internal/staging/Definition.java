@@ -31,7 +31,7 @@ final class Definition implements Host {
   private final Shape shape;
   private final Machine machine;
   private final Params params;
-  private final Memory memory;
+  private final DeclaredMemory memory;
   private final List<DeclaredLaunch> before = new ArrayList<>();
   private final List<DeclaredLaunch> repeated = new ArrayList<>();
   private final List<DeclaredLaunch> after = new ArrayList<>();
@@ -43,7 +43,7 @@ final class Definition implements Host {
     this.name = name;
     this.shape = shape;
     this.params = params;
-    this.memory = new Memory(shape.gpus());
+    this.memory = new DeclaredMemory(shape.gpus());
   }
 
   String name() {
@@ -58,7 +58,7 @@ final class Definition implements Host {
     return machine;
   }
 
-  Memory memory() {
+  DeclaredMemory memory() {
     return memory;
   }
 

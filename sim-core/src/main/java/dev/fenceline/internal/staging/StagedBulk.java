@@ -9,7 +9,7 @@ import dev.fenceline.kernel.MbarrierOps;
 import java.util.List;
 
 /** Records bulk copies. */
-record StagedBulk(Transfers transfers) implements BulkOps {
+record StagedBulk(StagedTransfers transfers) implements BulkOps {
   @Override
   public void load(Address destination, Address source, long bytes, MbarrierOps completion) {
     transfers.issue(true, null, destination, List.of(source), bytes, requireNonNull(completion));

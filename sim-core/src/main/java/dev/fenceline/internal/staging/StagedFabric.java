@@ -18,13 +18,13 @@ import java.util.List;
 import java.util.Set;
 
 /** Records fabric operations and fences, and the rules on endpoints and warps that they break. */
-record StagedFabric(Transfers transfers) implements FabricOps {
+record StagedFabric(StagedTransfers transfers) implements FabricOps {
   private static final int WARP_SIZE = 32;
   private static final long MIXER = 0x9E37_79B9_7F4A_7C15L;
 
   @Override
   public FabricOps masked(int mask) {
-    if (mask < 0 || mask > Transfers.WHOLE_CHUNK) {
+    if (mask < 0 || mask > StagedTransfers.WHOLE_CHUNK) {
       throw new Refusal(
           "a mask has a bit for each of a chunk's 16 bytes, so it is from 0 to 0xFFFF, not 0x"
               + Integer.toHexString(mask));
@@ -87,7 +87,8 @@ record StagedFabric(Transfers transfers) implements FabricOps {
     }
     // One shuffle compares a digest of all the operands.
     Value digest = t.constant(Type.U64, bytes * MIXER + (op + " " + destination.type()).hashCode());
-    for (Address operand : List.of(replicas.get(0), destination, Transfers.mbarrier(completion))) {
+    for (Address operand :
+        List.of(replicas.get(0), destination, StagedTransfers.mbarrier(completion))) {
       digest = digest.xor(digest.shiftRight(Integer.SIZE)).times(MIXER).plus(t.addressOf(operand));
     }
     t.misuse(
@@ -127,11 +128,11 @@ record StagedFabric(Transfers transfers) implements FabricOps {
 
   private FabricOps with(int mask, boolean mayFail) {
     return new StagedFabric(
-        new Transfers(transfers.thread(), transfers.recorder(), Proxy.FABRIC, mask, mayFail));
+        new StagedTransfers(transfers.thread(), transfers.recorder(), Proxy.FABRIC, mask, mayFail));
   }
 
   private void refuseMask() {
-    if (transfers.mask() != Transfers.WHOLE_CHUNK) {
+    if (transfers.mask() != StagedTransfers.WHOLE_CHUNK) {
       throw new Refusal("only a put or a red takes a mask; a get or pullRed fetches whole chunks");
     }
   }

@@ -30,20 +30,20 @@ final class StagedThread implements GpuThread {
   private final Definition definition;
   private final Position position;
   private final Recorder recorder;
-  private final Accesses accesses;
-  private final Meetings meetings;
+  private final StagedAccesses accesses;
+  private final StagedSync meetings;
   private final ControlFlow flow;
 
   StagedThread(Definition definition, Position position, Recorder recorder) {
     this.definition = definition;
     this.position = position;
     this.recorder = recorder;
-    accesses = new Accesses(this, recorder);
-    meetings = new Meetings(position, recorder);
+    accesses = new StagedAccesses(this, recorder);
+    meetings = new StagedSync(position, recorder);
     flow = new ControlFlow(recorder);
   }
 
-  Memory memory() {
+  DeclaredMemory memory() {
     return definition.memory();
   }
 
@@ -287,8 +287,8 @@ final class StagedThread implements GpuThread {
     recorder.emit(new Instruction.Trap(FindingKind.MISUSE, requireNonNull(message)));
   }
 
-  private Transfers transfers(Proxy path) {
-    return new Transfers(this, recorder, path, Transfers.WHOLE_CHUNK, false);
+  private StagedTransfers transfers(Proxy path) {
+    return new StagedTransfers(this, recorder, path, StagedTransfers.WHOLE_CHUNK, false);
   }
 
   private void emitCheck(StagedValue actual, Value expected, boolean showsValues, String message) {

@@ -11,13 +11,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
-import dev.fenceline.internal.edit.Edit;
-import dev.fenceline.internal.edit.Editor;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.Editor;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Order;
@@ -62,7 +62,8 @@ class AdvisorTest {
     Advice.Repair repair = (Advice.Repair) advice.conclusion();
     assertThat(repair.smallest()).isTrue();
     assertThat(
-            Oracle.check(Editor.apply(program(kernel), repair.edits()), Options.DEFAULT).verdict())
+            Verifier.check(Editor.apply(program(kernel), repair.edits()), Options.DEFAULT)
+                .verdict())
         .isEqualTo(Verdict.PASS);
     return repair.edits().stream().map(Edit::action).toList();
   }

@@ -3,13 +3,16 @@ package dev.fenceline.internal.differential;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.event.Event;
-import dev.fenceline.internal.event.Execution;
-import dev.fenceline.internal.explore.Explorer;
-import dev.fenceline.internal.explore.Pace;
-import dev.fenceline.internal.explore.Reductions;
+import dev.fenceline.internal.engine.FindingKey;
+import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.engine.enumerate.Enumerator;
+import dev.fenceline.internal.engine.explore.Explorer;
+import dev.fenceline.internal.engine.explore.Reductions;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Admissions;
-import dev.fenceline.internal.interpreter.Cells;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Restart;
@@ -20,9 +23,6 @@ import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.ProgramOrder;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Threads;
-import dev.fenceline.internal.reference.Enumerator;
-import dev.fenceline.internal.search.FindingKey;
-import dev.fenceline.internal.search.Tally;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -52,7 +52,7 @@ final class Engines {
   private final Threads threads;
   private final MemoryModel model;
   private final List<Grant> grants;
-  private final Cells cells = new Cells();
+  private final AccessPartition cells = new AccessPartition();
 
   Engines(Program program, MemoryModel model, List<Grant> grants) {
     this(new Threads(program), model, grants);
@@ -114,7 +114,7 @@ final class Engines {
   /** All that a search tells its caller, in order, when it lends work as often as it can. */
   List<Object> inOrder(boolean reduces, int workers) {
     Reductions reductions = new Reductions(reduces);
-    Pace pace = new Pace(workers, Pace.ALONE.progress());
+    Parallelism pace = new Parallelism(workers, Parallelism.ALONE.progress());
     List<Object> told = new ArrayList<>();
     run(
         Long.MAX_VALUE,
@@ -141,13 +141,13 @@ final class Engines {
     }
   }
 
-  private Seen run(long work, BiConsumer<Interpreter, Tally> engine) {
+  private Seen run(long work, BiConsumer<Interpreter, SearchResults> engine) {
     while (true) {
       List<String> executions = new ArrayList<>();
-      Tally tally =
-          new Tally(
+      SearchResults tally =
+          new SearchResults(
               threads,
-              new Tally.Listener() {
+              new SearchResults.Listener() {
                 @Override
                 public void ended(Supplier<Execution> execution) {
                   executions.add(describe(execution.get()));

@@ -2,11 +2,11 @@ package dev.fenceline.internal.explain;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Kernel;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,7 +27,7 @@ class GoldenReportTest {
         new Program(name, staged.machine(), staged.regions(), staged.launches(), null);
     // How far the search went is up to the engine.
     String text =
-        Oracle.check(program, Options.DEFAULT)
+        Verifier.check(program, Options.DEFAULT)
             .text()
             .replaceAll("(?m)^  (Search|Caveat): .*\n", "");
     Path file = FOLDER.resolve(name + ".txt");

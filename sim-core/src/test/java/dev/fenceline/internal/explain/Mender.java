@@ -3,11 +3,11 @@ package dev.fenceline.internal.explain;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.edit.Edit;
-import dev.fenceline.internal.edit.Editor;
-import dev.fenceline.internal.edit.Line;
-import dev.fenceline.internal.edit.Ordering;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.Editor;
+import dev.fenceline.internal.program.edit.InstructionOrdering;
+import dev.fenceline.internal.program.edit.Line;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
@@ -43,7 +43,7 @@ final class Mender {
           .flatMap(launch -> launch.blocks().stream())
           .flatMap(block -> block.threads().stream())
           .flatMap(code -> code.instructions().stream())
-          .map(Ordering::of)
+          .map(InstructionOrdering::of)
           .filter(from -> from != null && !from.isBarrier())
           .distinct()
           .map(
@@ -53,16 +53,16 @@ final class Mender {
                       from,
                       (qualifiers.group(2) == null ? from : from.asAtom()).with(order, scope)));
     } else if (fence.matches()) {
-      Ordering added =
+      InstructionOrdering added =
           fence.group(1).equals("alias")
-              ? Ordering.ALIAS_FENCE
-              : Ordering.proxyFence(Proxy.valueOf(upper(fence.group(1))));
+              ? InstructionOrdering.ALIAS_FENCE
+              : InstructionOrdering.proxyFence(Proxy.valueOf(upper(fence.group(1))));
       return Stream.of(new Edit.Add(line, fence.group(2).equals("after"), added));
     } else if (link.change().equals("Add fence.sc.sys before this line.")) {
-      return Stream.of(new Edit.Add(line, false, Ordering.fence(Order.SC, Scope.SYS)));
+      return Stream.of(new Edit.Add(line, false, InstructionOrdering.fence(Order.SC, Scope.SYS)));
     }
     assertThat(link.change()).matches("Add a block barrier .*before this .*");
-    return Stream.of(new Edit.Add(line, false, Ordering.BLOCK_BARRIER));
+    return Stream.of(new Edit.Add(line, false, InstructionOrdering.BLOCK_BARRIER));
   }
 
   private static String upper(String word) {

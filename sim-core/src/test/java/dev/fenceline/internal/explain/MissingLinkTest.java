@@ -13,10 +13,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
-import dev.fenceline.internal.oracle.Options;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.Options;
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Proxy;

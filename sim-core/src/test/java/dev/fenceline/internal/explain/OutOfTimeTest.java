@@ -6,9 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.explore.Explorer;
-import dev.fenceline.internal.explore.Reductions;
-import dev.fenceline.internal.interpreter.Cells;
+import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.engine.explore.Explorer;
+import dev.fenceline.internal.engine.explore.Reductions;
+import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Semantics;
 import dev.fenceline.internal.model.Axioms;
@@ -16,7 +17,6 @@ import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.report.Diagnosis;
-import dev.fenceline.internal.search.Tally;
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
@@ -42,10 +42,10 @@ class OutOfTimeTest {
                   }
                   t.checkEquals(t.load(stage.data()), 0, "nothing was added");
                 }));
-    Tally tally = new Tally(threads, new Tally.Listener() {});
+    SearchResults tally = new SearchResults(threads, new SearchResults.Listener() {});
     Semantics semantics = new Semantics(threads, MemoryModel.PTX, List.of());
     Explorer.explore(
-        new Interpreter(threads, semantics, new Cells(), 3, Budget.unlimited()),
+        new Interpreter(threads, semantics, new AccessPartition(), 3, Budget.unlimited()),
         tally,
         new Reductions(false));
     return tally.findings().values().iterator().next();

@@ -2,13 +2,13 @@ package dev.fenceline.internal.explain;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Address;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
@@ -65,7 +65,7 @@ record Stage(Buffer dataBuffer, Buffer flags, Buffer mirror) {
   }
 
   static Report check(Program program, Predicate<List<Diagnosis>> enough) {
-    return Oracle.check(
+    return Verifier.check(
         program,
         new Options(MemoryModel.PTX, List.of(), Duration.ofMinutes(1), 3, enough, () -> false));
   }

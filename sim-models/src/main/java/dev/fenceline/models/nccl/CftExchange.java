@@ -1,6 +1,6 @@
 package dev.fenceline.models.nccl;
 
-import dev.fenceline.internal.simulate.Setup;
+import dev.fenceline.internal.engine.simulate.Setup;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Endpoint;
 import dev.fenceline.kernel.GpuThread;

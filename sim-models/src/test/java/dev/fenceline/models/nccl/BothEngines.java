@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.explore.Explorer;
-import dev.fenceline.internal.explore.Reductions;
-import dev.fenceline.internal.interpreter.Cells;
+import dev.fenceline.internal.engine.FindingKey;
+import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.engine.enumerate.Enumerator;
+import dev.fenceline.internal.engine.explore.Explorer;
+import dev.fenceline.internal.engine.explore.Reductions;
+import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Restart;
 import dev.fenceline.internal.interpreter.Semantics;
@@ -15,9 +18,6 @@ import dev.fenceline.internal.model.Axioms;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
-import dev.fenceline.internal.reference.Enumerator;
-import dev.fenceline.internal.search.FindingKey;
-import dev.fenceline.internal.search.Tally;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.models.testing.Trial;
 import java.util.HashSet;
@@ -53,11 +53,12 @@ final class BothEngines {
     return answers.iterator().next();
   }
 
-  private static Set<FindingKind> search(Threads threads, BiConsumer<Interpreter, Tally> engine) {
-    Cells cells = new Cells();
+  private static Set<FindingKind> search(
+      Threads threads, BiConsumer<Interpreter, SearchResults> engine) {
+    AccessPartition cells = new AccessPartition();
     Budget budget = new Budget(() -> false, WORK);
     while (true) {
-      Tally tally = new Tally(threads, new Tally.Listener() {});
+      SearchResults tally = new SearchResults(threads, new SearchResults.Listener() {});
       try {
         cells.startAgain();
         engine.accept(

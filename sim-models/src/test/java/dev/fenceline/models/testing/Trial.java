@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Kernel;
 import java.util.List;
 import java.util.Map;
@@ -101,7 +101,7 @@ public record Trial(Kernel kernel, Settings settings, List<Edit> edits, List<Str
 
   private Report check(MemoryModel model, Predicate<List<Diagnosis>> enough) {
     Options defaults = Options.DEFAULT;
-    return Oracle.check(
+    return Verifier.check(
         program(),
         new Options(model, assumptions, defaults.timeout(), defaults.bound(), enough, () -> false));
   }

@@ -14,7 +14,7 @@ import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.internal.advice.Advice;
 import dev.fenceline.internal.advice.Advisor;
-import dev.fenceline.internal.oracle.Options;
+import dev.fenceline.internal.verify.Options;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

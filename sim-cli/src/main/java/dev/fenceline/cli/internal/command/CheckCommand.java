@@ -1,12 +1,12 @@
 package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.input.Input;
-import dev.fenceline.internal.explore.Pace;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
-import dev.fenceline.internal.oracle.Tabulator;
+import dev.fenceline.internal.engine.Parallelism;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.sampling.Costs;
+import dev.fenceline.internal.verify.Costs;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Tabulator;
+import dev.fenceline.internal.verify.Verifier;
 import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -41,9 +41,9 @@ final class CheckCommand extends InputsCommand {
       public Answer run(String file, Program program, Options options, Costs costs) {
 
         try (ProgressLine.Search shown = progress.new Search(file)) {
-          Options paced = options.at(new Pace(workers, shown));
+          Options paced = options.at(new Parallelism(workers, shown));
           return new Answer(
-              tabulates ? Tabulator.check(program, paced) : Oracle.check(program, paced),
+              tabulates ? Tabulator.check(program, paced) : Verifier.check(program, paced),
               Optional.empty());
         }
       }

@@ -2,10 +2,10 @@ package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.result.DeviceRun;
 import dev.fenceline.cli.internal.result.Simulation;
-import dev.fenceline.internal.oracle.Options;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.sampling.Costs;
+import dev.fenceline.internal.verify.Costs;
+import dev.fenceline.internal.verify.Options;
 import java.util.Optional;
 
 /** What a command does with the program of each input. */

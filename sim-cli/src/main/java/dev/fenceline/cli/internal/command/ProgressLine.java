@@ -1,6 +1,6 @@
 package dev.fenceline.cli.internal.command;
 
-import dev.fenceline.internal.explore.Pace;
+import dev.fenceline.internal.engine.Parallelism;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.util.Locale;
@@ -27,7 +27,7 @@ final class ProgressLine {
   }
 
   /** The progress of one input, which leaves the line when it is closed. */
-  final class Search implements Pace.Progress, AutoCloseable {
+  final class Search implements Parallelism.Progress, AutoCloseable {
     private final String name;
     private long start = clock.getAsLong();
     private long due = start + 2 * INTERVAL;

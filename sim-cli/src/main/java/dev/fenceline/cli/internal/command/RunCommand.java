@@ -9,13 +9,13 @@ import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.device.Backend;
 import dev.fenceline.device.Counts;
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.internal.device.Judge;
 import dev.fenceline.internal.device.Observation;
+import dev.fenceline.internal.device.OutcomeChecker;
 import dev.fenceline.internal.device.ProgramWorkload;
-import dev.fenceline.internal.oracle.Deadline;
-import dev.fenceline.internal.oracle.Options;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.sampling.Costs;
+import dev.fenceline.internal.verify.Costs;
+import dev.fenceline.internal.verify.Deadline;
+import dev.fenceline.internal.verify.Options;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -83,7 +83,8 @@ final class RunCommand extends InputsCommand {
         Counts counts = count(chosen, file, workload, count, deadline);
         DeviceRun run =
             new DeviceRun(
-                chosen.name(), Judge.judge(workload, counts, count, options.withTimeout(quarter)));
+                chosen.name(),
+                OutcomeChecker.judge(workload, counts, count, options.withTimeout(quarter)));
         return new Answer(run.trial().report(), Optional.empty(), Optional.of(run));
       }
     };

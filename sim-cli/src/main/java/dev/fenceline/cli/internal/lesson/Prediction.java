@@ -2,8 +2,8 @@ package dev.fenceline.cli.internal.lesson;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.report.Words;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;

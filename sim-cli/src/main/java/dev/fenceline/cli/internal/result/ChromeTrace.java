@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.engine.simulate.TraceListener;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.report.Words;
-import dev.fenceline.internal.simulate.TraceListener;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;

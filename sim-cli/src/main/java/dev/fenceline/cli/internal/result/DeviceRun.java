@@ -3,9 +3,9 @@ package dev.fenceline.cli.internal.result;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.scenario.Expectation;
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.device.Trial;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.report.Words;
 import java.io.IOException;
 
 /** What an input that ran on a device has besides its report. */

@@ -1,6 +1,6 @@
 package dev.fenceline.cli.internal.result;
 
-import dev.fenceline.internal.sampling.Sample;
+import dev.fenceline.internal.verify.Sample;
 import java.util.Optional;
 
 /**

@@ -3,7 +3,7 @@ package dev.fenceline.cli.internal.scenario;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.internal.oracle.Assumptions;
+import dev.fenceline.internal.verify.Assumptions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,6 +1,6 @@
 package dev.fenceline.cli.internal.scenario;
 
-import dev.fenceline.internal.sampling.Costs;
+import dev.fenceline.internal.verify.Costs;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

@@ -1,8 +1,8 @@
 package dev.fenceline.cli.internal.scenario;
 
-import dev.fenceline.internal.sampling.Costs;
-import dev.fenceline.internal.sampling.Figure;
-import dev.fenceline.internal.sampling.Preset;
+import dev.fenceline.internal.verify.Costs;
+import dev.fenceline.internal.verify.Figure;
+import dev.fenceline.internal.verify.Preset;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;

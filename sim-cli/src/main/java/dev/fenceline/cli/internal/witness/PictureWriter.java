@@ -30,7 +30,7 @@ final class PictureWriter {
     out.writeNumberField("steps", picture.steps());
     out.writeNumberField("threads", picture.threads());
     out.writeNumberField("stuck", picture.stuck());
-    Fields.objects(
+    WitnessFields.objects(
         out,
         "columns",
         picture.columns(),
@@ -39,11 +39,11 @@ final class PictureWriter {
           out.writeStringField("block", column.block());
           out.writeStringField("thread", column.thread());
         });
-    Fields.list(out, "locations", picture.locations(), out::writeString);
-    Fields.objects(out, "nodes", picture.nodes(), this::node);
-    Fields.objects(out, "edges", picture.edges(), this::edge);
-    Fields.objects(out, "cycle", picture.cycle(), this::edge);
-    Fields.objects(
+    WitnessFields.list(out, "locations", picture.locations(), out::writeString);
+    WitnessFields.objects(out, "nodes", picture.nodes(), this::node);
+    WitnessFields.objects(out, "edges", picture.edges(), this::edge);
+    WitnessFields.objects(out, "cycle", picture.cycle(), this::edge);
+    WitnessFields.objects(
         out,
         "waits",
         picture.waits(),
@@ -51,7 +51,7 @@ final class PictureWriter {
           out.writeStringField("thread", wait.thread());
           out.writeStringField("does", wait.does());
           out.writeNumberField("site", sites.applyAsInt(wait.site()));
-          Fields.list(out, "awaited", wait.awaited(), out::writeString);
+          WitnessFields.list(out, "awaited", wait.awaited(), out::writeString);
           out.writeStringField("cause", wait.cause());
         });
     out.writeEndObject();
@@ -64,14 +64,14 @@ final class PictureWriter {
     out.writeBooleanField("culprit", node.culprit());
     out.writeStringField("tag", node.tag());
     out.writeNumberField("skipped", node.skipped());
-    Fields.objects(
+    WitnessFields.objects(
         out,
         "views",
         node.views(),
         view -> {
           out.writeNumberField("column", view.column());
           out.writeNumberField("location", view.location());
-          Fields.list(out, "values", view.values(), out::writeString);
+          WitnessFields.list(out, "values", view.values(), out::writeString);
         });
   }
 

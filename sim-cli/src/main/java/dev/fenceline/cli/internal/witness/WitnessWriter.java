@@ -213,11 +213,13 @@ final class WitnessWriter {
     return sites.computeIfAbsent(site, unused -> sites.size());
   }
 
-  private <T> void objects(String key, Collection<T> values, Fields<T> fields) throws IOException {
-    Fields.objects(out, key, values, fields);
+  private <T> void objects(String key, Collection<T> values, WitnessFields<T> fields)
+      throws IOException {
+    WitnessFields.objects(out, key, values, fields);
   }
 
-  private <T> void list(String key, Collection<T> values, Fields<T> item) throws IOException {
-    Fields.list(out, key, values, item);
+  private <T> void list(String key, Collection<T> values, WitnessFields<T> item)
+      throws IOException {
+    WitnessFields.list(out, key, values, item);
   }
 }

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.launch.Call;
 import dev.fenceline.ptx.internal.launch.Datum;
@@ -65,7 +65,7 @@ class IdiomsTest {
         findings ->
             findings.stream().anyMatch(finding -> finding.kind().name().equalsIgnoreCase(expected));
     Report report =
-        Oracle.check(
+        Verifier.check(
             program(module, one),
             new Options(MemoryModel.PTX, List.of(), Duration.ofMinutes(2), 3, found, () -> false));
     if (expected.equals("pass") || expected.equals("inconclusive")) {

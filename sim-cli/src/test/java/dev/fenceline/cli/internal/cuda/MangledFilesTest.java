@@ -7,10 +7,10 @@ import dev.fenceline.cli.Call;
 import dev.fenceline.cli.internal.input.Programs;
 import dev.fenceline.cli.internal.scenario.ScenarioReader;
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -91,7 +91,7 @@ class MangledFilesTest {
 
   private static Report searchBriefly(Program program) {
     int[] polls = {0};
-    return Oracle.check(
+    return Verifier.check(
         program,
         new Options(
             MemoryModel.PTX,

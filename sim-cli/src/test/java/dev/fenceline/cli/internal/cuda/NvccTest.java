@@ -12,9 +12,9 @@ import dev.fenceline.cli.internal.scenario.ScenarioReader;
 import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -53,7 +53,7 @@ class NvccTest {
   }
 
   private static Verdict verdict(Program program) {
-    return Oracle.check(program, Options.DEFAULT).verdict();
+    return Verifier.check(program, Options.DEFAULT).verdict();
   }
 
   @Test

@@ -13,8 +13,8 @@ import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.ptx.internal.writer.DeviceMemoryMap;
 import dev.fenceline.ptx.internal.writer.HarnessPtx;
-import dev.fenceline.ptx.internal.writer.Layout;
 import dev.fenceline.ptx.internal.writer.UnprintableException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -105,7 +105,7 @@ public final class CudaBackend implements Backend {
 
   /** A GPU for each rank if so many reach each other, and otherwise one for all. */
   private List<Gpu> choose(Program program) {
-    int ranks = Layout.ranks(program).size();
+    int ranks = DeviceMemoryMap.ranks(program).size();
     for (int first = 0; ranks > 1 && first < gpus().size(); first++) {
       List<Gpu> peers = new ArrayList<>();
       for (Gpu gpu : gpus().subList(first, gpus().size())) {
@@ -126,7 +126,7 @@ public final class CudaBackend implements Backend {
     Program program = threads.program();
     List<Gpu> chosen = choose(program);
     List<String> caveats = new ArrayList<>();
-    int ranks = Layout.ranks(program).size();
+    int ranks = DeviceMemoryMap.ranks(program).size();
     if (ranks > chosen.size()) {
       caveats.add(
           "the "

@@ -5,8 +5,8 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.device.Observation;
 import dev.fenceline.internal.device.ProgramWorkload;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.ptx.internal.writer.DeviceMemoryMap;
 import dev.fenceline.ptx.internal.writer.HarnessPtx;
-import dev.fenceline.ptx.internal.writer.Layout;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -36,11 +36,11 @@ final class Rig implements AutoCloseable {
       int resident) {}
 
   /** The first contents of a region that does not start as zeros. */
-  private record Image(Layout.Copies copies, long pointer) {}
+  private record Image(DeviceMemoryMap.Copies copies, long pointer) {}
 
   private final List<Gpu> gpus;
   private final HarnessPtx ptx;
-  private final Layout layout;
+  private final DeviceMemoryMap layout;
   private final List<Part> parts = new ArrayList<>();
   private final List<Image> images = new ArrayList<>();
   private final Deque<Runnable> cleanUps = new ArrayDeque<>();
@@ -89,8 +89,8 @@ final class Rig implements AutoCloseable {
     }
     for (int index = 0; index < regions.size(); index++) {
       Region region = regions.get(index);
-      Layout.Copies copies = layout.copiesOf(index);
-      if (copies.device() != Layout.Copies.SHARED
+      DeviceMemoryMap.Copies copies = layout.copiesOf(index);
+      if (copies.device() != DeviceMemoryMap.Copies.SHARED
           && !region.isAlias()
           && (region.fill() != 0 || !region.initial().stream().allMatch(bits -> bits == 0))) {
         Gpu gpu = gpus.get(copies.device());
@@ -114,7 +114,7 @@ final class Rig implements AutoCloseable {
     return pointer;
   }
 
-  Layout layout() {
+  DeviceMemoryMap layout() {
     return layout;
   }
 

@@ -50,7 +50,7 @@ public final class Specialised {
           .filter(node -> synchronises(node) && listed.add(node.origin))
           .forEach(unreached::add);
     }
-    return Layout.of(thread, unreached, sources);
+    return CodeEmitter.of(thread, unreached, sources);
   }
 
   private static boolean synchronises(Node node) {

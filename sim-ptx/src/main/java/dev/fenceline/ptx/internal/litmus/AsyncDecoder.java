@@ -31,25 +31,26 @@ final class AsyncDecoder {
   }
 
   /** Decodes the rest of a {@code fence.proxy}, if it names a direction. */
-  static boolean fabricFence(Statement s) {
+  static boolean fabricFence(LitmusStatement s) {
     for (String direction : DIRECTIONS) {
       if (s.take(direction)) {
-        Order order = Decoder.named(Order.class, s.take("an order", List.of("release", "acquire")));
+        Order order =
+            LitmusDecoder.named(Order.class, s.take("an order", List.of("release", "acquire")));
         allow(s, "alias", "sys");
         s.expect();
         int colon = direction.indexOf(':');
         s.emit(
             new Instruction.FabricFence(
                 order,
-                Decoder.named(Proxy.class, direction.substring(colon + 2)),
-                Decoder.named(Proxy.class, direction.substring(0, colon))));
+                LitmusDecoder.named(Proxy.class, direction.substring(colon + 2)),
+                LitmusDecoder.named(Proxy.class, direction.substring(0, colon))));
         return true;
       }
     }
     return false;
   }
 
-  void fabric(Statement s) {
+  void fabric(LitmusStatement s) {
     String operation =
         s.take(
             "an operation",
@@ -68,7 +69,7 @@ final class AsyncDecoder {
     }
   }
 
-  private void fabricTransfer(Statement s, String operation) {
+  private void fabricTransfer(LitmusStatement s, String operation) {
     boolean pulls = operation.equals("try_pullred");
     boolean fetches = pulls || operation.equals("try_get");
     boolean multimem = (!operation.equals("try_get") && s.take("multimem")) || pulls;
@@ -82,7 +83,7 @@ final class AsyncDecoder {
     transfer(s, Proxy.FABRIC, fetches, replicas, operator);
   }
 
-  void bulk(Statement s) {
+  void bulk(LitmusStatement s) {
     s.take("`.async.bulk`", List.of("async"));
     s.take("`.async.bulk`", List.of("bulk"));
     if (s.take("commit_group")) {
@@ -114,7 +115,7 @@ final class AsyncDecoder {
   }
 
   private void transfer(
-      Statement s, Proxy path, boolean fetches, List<Integer> replicas, Operator operator) {
+      LitmusStatement s, Proxy path, boolean fetches, List<Integer> replicas, Operator operator) {
     boolean tracked = s.operandCount() > 2;
     s.emit(
         new Transfer(
@@ -134,7 +135,7 @@ final class AsyncDecoder {
     }
   }
 
-  void mbarrier(Statement s) {
+  void mbarrier(LitmusStatement s) {
     String operation =
         s.take("an operation", List.of("init", "inval", "arrive", "expect_tx", "try_wait", "wait"));
     switch (operation) {
@@ -169,7 +170,7 @@ final class AsyncDecoder {
     }
   }
 
-  private void arrive(Statement s, boolean expects) {
+  private void arrive(LitmusStatement s, boolean expects) {
     Order order = order(s, "release");
     if (expects) {
       s.expect("b", "8");
@@ -180,7 +181,7 @@ final class AsyncDecoder {
   }
 
   /** NCCL's submit and flush by one thread, which keeps the count of units and the parity. */
-  void flush(Statement s) {
+  void flush(LitmusStatement s) {
     s.expect("b");
     Operand.Register units = unannounced(s, 0);
     s.emit(new Instruction.Submit(Proxy.FABRIC));
@@ -190,11 +191,12 @@ final class AsyncDecoder {
     change(s, parity(s), Operator.XOR, 1);
   }
 
-  private void update(Statement s, Mbarrier.Kind kind, Operand count, Operand tx, Order order) {
+  private void update(
+      LitmusStatement s, Mbarrier.Kind kind, Operand count, Operand tx, Order order) {
     s.emit(new Mbarrier(kind, shared(s, 0), count, tx, order));
   }
 
-  private void await(Statement s, Operand parity, Order order) {
+  private void await(LitmusStatement s, Operand parity, Order order) {
     int head = s.thread().pc();
     Operand.Register ended = new Operand.Register(s.thread().scratch());
     test(s, ended.index(), 0, parity, order);
@@ -202,24 +204,26 @@ final class AsyncDecoder {
     s.emit(new Instruction.Branch(ended, head));
   }
 
-  private void test(Statement s, int target, int position, Operand parity, Order order) {
+  private void test(LitmusStatement s, int target, int position, Operand parity, Order order) {
     s.emit(new TestPhase(target, shared(s, position), parity, order));
     change(s, new Operand.Register(target), Operator.AND, TestPhase.ENDED);
   }
 
-  private static void change(Statement s, Operand.Register register, Operator operator, long by) {
-    s.emit(Decoder.computation(register.index(), operator, register, new Operand.Constant(by)));
+  private static void change(
+      LitmusStatement s, Operand.Register register, Operator operator, long by) {
+    s.emit(
+        LitmusDecoder.computation(register.index(), operator, register, new Operand.Constant(by)));
   }
 
-  private static Operand.Register unannounced(Statement s, int position) {
+  private static Operand.Register unannounced(LitmusStatement s, int position) {
     return new Operand.Register(s.thread().hidden("units " + s.location(position).getText()));
   }
 
-  private static Operand.Register parity(Statement s) {
+  private static Operand.Register parity(LitmusStatement s) {
     return new Operand.Register(s.thread().hidden("parity " + s.location(0).getText()));
   }
 
-  private Operand shared(Statement s, int position) {
+  private Operand shared(LitmusStatement s, int position) {
     return address(locations.shared(s.location(position)));
   }
 
@@ -227,18 +231,18 @@ final class AsyncDecoder {
     return new Operand.Constant(Region.address(region, 0));
   }
 
-  private static Operator reduction(Statement s) {
-    return Decoder.named(Operator.class, s.take("a reduction", REDUCTIONS));
+  private static Operator reduction(LitmusStatement s) {
+    return LitmusDecoder.named(Operator.class, s.take("a reduction", REDUCTIONS));
   }
 
-  private static Order order(Statement s, String usual, String... implied) {
+  private static Order order(LitmusStatement s, String usual, String... implied) {
     allow(s, implied);
     allow(s, "cta");
-    return Decoder.named(Order.class, s.takeOrFirst(List.of(usual, "relaxed")));
+    return LitmusDecoder.named(Order.class, s.takeOrFirst(List.of(usual, "relaxed")));
   }
 
   /** Takes qualifiers that PTX has, and that say nothing new here. */
-  private static void allow(Statement s, String... words) {
+  private static void allow(LitmusStatement s, String... words) {
     for (String word : words) {
       s.take(word);
     }

@@ -32,7 +32,7 @@ public final class LitmusReader {
     Locations locations = new Locations(source);
     Grid grid = new Grid(source, test.threads());
     declare(source, test.declarations(), locations, grid);
-    Decoder decoder = new Decoder(source, locations);
+    LitmusDecoder decoder = new LitmusDecoder(source, locations);
     for (RowContext row : test.row()) {
       List<CellContext> cells = row.cell();
       if (cells.size() != grid.threads().size()) {

@@ -1,9 +1,9 @@
 package dev.fenceline.ptx.internal.writer;
 
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operator;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;

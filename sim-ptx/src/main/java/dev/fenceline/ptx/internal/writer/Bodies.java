@@ -2,12 +2,12 @@ package dev.fenceline.ptx.internal.writer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.device.Obstacles;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.ptx.internal.writer.Surroundings.At;
 import java.util.BitSet;

@@ -34,13 +34,13 @@ final class BoundedWaits {
   /** Each group of a sum has a word after the slots, and a barrier after the named ones. */
   private static final int GROUPS = 256;
 
-  private final Layout layout;
+  private final DeviceMemoryMap layout;
   private final Listing out;
   private final Values values;
   private final Faults faults;
   private boolean meets;
 
-  BoundedWaits(Layout layout, Listing out, Faults faults) {
+  BoundedWaits(DeviceMemoryMap layout, Listing out, Faults faults) {
     this.layout = layout;
     this.out = out;
     this.values = new Values(out);

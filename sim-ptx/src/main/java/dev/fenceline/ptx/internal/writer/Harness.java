@@ -34,19 +34,19 @@ final class Harness implements Surroundings {
   private static final Pattern BLANK = Pattern.compile("\\$\\{(\\w+)}");
 
   private final Threads threads;
-  private final Layout layout;
+  private final DeviceMemoryMap layout;
   private final List<Integer> bodies;
   private final Listing out = new Listing();
   private final Faults faults = new Faults();
-  private final Addresses addresses;
+  private final AddressWriter addresses;
   private final BoundedWaits waits;
   private final List<Question.Column> columns;
 
-  Harness(Threads threads, Layout layout) {
+  Harness(Threads threads, DeviceMemoryMap layout) {
     this.threads = threads;
     this.layout = layout;
     bodies = layout.bodies();
-    addresses = new Addresses(threads.program().regions(), layout, out, faults);
+    addresses = new AddressWriter(threads.program().regions(), layout, out, faults);
     waits = new BoundedWaits(layout, out, faults);
     Question question = threads.program().question();
     columns = question == null ? List.of() : question.columns();
@@ -158,7 +158,7 @@ final class Harness implements Surroundings {
     bodies.forEach(thread -> numbers.put(threads.place(thread).code(), numbers.size()));
     List<Integer> roles = new ArrayList<>();
     List<Integer> bodyOf = new ArrayList<>();
-    for (Layout.Role role : layout.roles()) {
+    for (DeviceMemoryMap.Role role : layout.roles()) {
       int launch = role.launch();
       int previous = threads.previousLaunch(launch);
       roles.addAll(
@@ -193,7 +193,9 @@ final class Harness implements Surroundings {
         addresses.base("%t3", memory.region());
         out.add("ld.global.u64 %c#1, [%t3];", column);
       } else {
-        out.add("ld.global.u64 %c#1, [%record+#2];", column, Layout.RECORD_COLUMNS + 8 * column);
+        out.add(
+            "ld.global.u64 %c#1, [%record+#2];",
+            column, DeviceMemoryMap.RECORD_COLUMNS + 8 * column);
       }
       out.add(
           "selp.b64 %c#1, 0, %c#1, %failed;\nxor.b64 %hash, %hash, %c#1;\ncall (%hash), mix, (%hash);",
@@ -283,7 +285,7 @@ final class Harness implements Surroundings {
           && threads.ownerOf(register) == thread) {
         out.add(
             "st.global.u64 [%record+#1], #2;",
-            Layout.RECORD_COLUMNS + 8 * column, Values.register(register.register()));
+            DeviceMemoryMap.RECORD_COLUMNS + 8 * column, Values.register(register.register()));
         loaded.clear(register.register());
       }
     }

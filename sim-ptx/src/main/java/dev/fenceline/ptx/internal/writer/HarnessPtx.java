@@ -12,7 +12,7 @@ import java.util.List;
  * @param faults what the numbers 1 and up mean in a record
  */
 public record HarnessPtx(
-    String text, Requirement requirement, Layout layout, List<Observation.Fault> faults) {
+    String text, Requirement requirement, DeviceMemoryMap layout, List<Observation.Fault> faults) {
   /**
    * How many different outcomes the table holds. One more entry counts the runs that found no room.
    */
@@ -39,6 +39,6 @@ public record HarnessPtx(
 
   /** Throws {@link UnprintableException} for what the harness cannot run. */
   public static HarnessPtx of(Threads threads, boolean separateDevices) {
-    return new Harness(threads, new Layout(threads, separateDevices)).print();
+    return new Harness(threads, new DeviceMemoryMap(threads, separateDevices)).print();
   }
 }

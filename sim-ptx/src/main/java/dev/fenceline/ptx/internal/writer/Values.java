@@ -2,11 +2,11 @@ package dev.fenceline.ptx.internal.writer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
-import dev.fenceline.internal.report.Words;
 import dev.fenceline.kernel.Type;
 import java.util.Map;
 

@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.litmus.LitmusReader;
 import dev.fenceline.ptx.internal.module.PtxModule;
@@ -56,8 +56,8 @@ class RoundTripTest {
   private static boolean compare(String litmus) {
 
     Program original = LitmusReader.read("t.litmus", litmus);
-    Report before = Oracle.check(original, ALL);
-    Report after = Oracle.check(readBack(original), ALL);
+    Report before = Verifier.check(original, ALL);
+    Report after = Verifier.check(readBack(original), ALL);
     if (Stream.of(before, after)
         .anyMatch(report -> report.coverage() != Report.Coverage.EXHAUSTIVE)) {
       return false;

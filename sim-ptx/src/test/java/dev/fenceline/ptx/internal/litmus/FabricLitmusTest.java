@@ -6,18 +6,18 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.explore.Explorer;
-import dev.fenceline.internal.explore.Reductions;
-import dev.fenceline.internal.interpreter.Cells;
+import dev.fenceline.internal.engine.FindingKey;
+import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.engine.enumerate.Enumerator;
+import dev.fenceline.internal.engine.explore.Explorer;
+import dev.fenceline.internal.engine.explore.Reductions;
+import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Semantics;
 import dev.fenceline.internal.model.Axioms;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
-import dev.fenceline.internal.reference.Enumerator;
-import dev.fenceline.internal.search.FindingKey;
-import dev.fenceline.internal.search.Tally;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -91,20 +91,20 @@ class FabricLitmusTest {
 
   private static void assertVerdict(Program program, Set<Reading> readings, String expected) {
     Threads threads = new Threads(program, 1, readings);
-    Tally reference =
+    SearchResults reference =
         search(
             threads,
             (interpreter, tally) ->
                 new Enumerator(interpreter, Axioms.of(MemoryModel.PTX), any -> true, tally).run());
     assertThat(verdict(reference)).as("reference, %s", readings).isEqualTo(expected);
     for (boolean reduces : List.of(false, true)) {
-      Tally explored =
+      SearchResults explored =
           search(
               threads,
               (interpreter, tally) -> {
                 Explorer.explore(interpreter, tally, new Reductions(reduces));
                 // An outcome that needs load buffering is built from the explorer's doubt.
-                for (Tally.Doubt doubt : List.copyOf(tally.doubts())) {
+                for (SearchResults.Doubt doubt : List.copyOf(tally.doubts())) {
                   Explorer.buildLoadBuffering(interpreter, tally, doubt);
                 }
               });
@@ -115,7 +115,7 @@ class FabricLitmusTest {
     }
   }
 
-  private static String verdict(Tally tally) {
+  private static String verdict(SearchResults tally) {
     assertThat(tally.outcomes()).isNotEmpty();
     assertThat(tally.gaps()).isEmpty();
     assertThat(tally.findings().keySet()).map(FindingKey::kind).isSubsetOf(FindingKind.RACE);
@@ -125,11 +125,14 @@ class FabricLitmusTest {
     return tally.findings().isEmpty() ? "allowed" : "racy";
   }
 
-  private static Tally search(Threads threads, BiConsumer<Interpreter, Tally> engine) {
-    Tally tally = new Tally(threads, new Tally.Listener() {});
+  private static SearchResults search(
+      Threads threads, BiConsumer<Interpreter, SearchResults> engine) {
+    SearchResults tally = new SearchResults(threads, new SearchResults.Listener() {});
     Semantics semantics = new Semantics(threads, MemoryModel.PTX, List.of());
     engine.accept(
-        new Interpreter(threads, semantics, new Cells(), 2, new Budget(() -> false, WORK)), tally);
+        new Interpreter(
+            threads, semantics, new AccessPartition(), 2, new Budget(() -> false, WORK)),
+        tally);
     return tally;
   }
 }

@@ -3,14 +3,14 @@ package dev.fenceline.ptx.internal.litmus;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Tabulator;
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.report.Drawing;
 import dev.fenceline.internal.report.OutcomeTable;
 import dev.fenceline.internal.report.OutcomeTable.Status;
 import dev.fenceline.internal.report.Picture;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.report.Words;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Tabulator;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

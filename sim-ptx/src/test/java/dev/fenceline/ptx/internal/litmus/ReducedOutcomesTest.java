@@ -2,9 +2,9 @@ package dev.fenceline.ptx.internal.litmus;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -35,7 +35,7 @@ class ReducedOutcomesTest {
 
   private static List<List<Long>> outcomes(String padding) {
     Report report =
-        Oracle.check(
+        Verifier.check(
             LitmusReader.read("test.litmus", SEEN_LATER.replace("PADDING", padding)),
             Options.DEFAULT);
     return report.answer().outcomes().stream().map(Report.Outcome::values).toList();

@@ -3,10 +3,10 @@ package dev.fenceline.ptx.internal.litmus;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.internal.oracle.Options;
-import dev.fenceline.internal.oracle.Oracle;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ final class Samples {
   }
 
   static Report check(String text) {
-    return Oracle.check(read(text), Options.DEFAULT);
+    return Verifier.check(read(text), Options.DEFAULT);
   }
 
   /** Whether the condition holds as written, over all executions. */

@@ -6,14 +6,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.engine.simulate.Campaign;
+import dev.fenceline.internal.engine.simulate.Hardware;
+import dev.fenceline.internal.engine.simulate.Setup;
+import dev.fenceline.internal.engine.simulate.Simulator;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.simulate.Campaign;
-import dev.fenceline.internal.simulate.Hardware;
-import dev.fenceline.internal.simulate.Setup;
-import dev.fenceline.internal.simulate.Simulator;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,0 @@
-/** Changes to the ordering of any program, named by source line. */
-@NullMarked
-package dev.fenceline.internal.edit;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,15 @@
+package dev.fenceline.internal.engine;
+
+/** Reasons for an inconclusive verdict that both engines can meet. */
+public final class InconclusiveReasons {
+  public static final String SURPLUS_ARRIVAL =
+      "more threads reach one phase of this barrier than it counts, so who meets whom depends on timing; give each group of threads a barrier of its own";
+
+  public static final String UNMATCHED_ARRIVAL =
+      "who meets whom here does not follow from counting each thread's arrivals";
+
+  public static final String OUT_OF_STEP =
+      "some lanes repeat this vote while others leave the loop, which is not explored";
+
+  private InconclusiveReasons() {}
+}

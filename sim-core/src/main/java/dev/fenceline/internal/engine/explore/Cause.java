@@ -1,0 +1,90 @@
+package dev.fenceline.internal.engine.explore;
+
+import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.model.ProxyRule;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Causality between a graph's accesses, from their clocks. It leaves out the fence order. */
+final class Cause {
+  private final Graph graph;
+
+  Cause(Graph graph) {
+    this.graph = graph;
+  }
+
+  boolean morallyStrong(Node a, Node b) {
+    return MoralStrength.morallyStrong(graph.threads, a.event, b.event);
+  }
+
+  /** The write that a read observes directly, or null. */
+  @Nullable Node observed(@Nullable Node read) {
+    return read != null
+            && read.source != null
+            && MoralStrength.observes(graph.threads, read.event, read.source.event)
+        ? read.source
+        : null;
+  }
+
+  boolean proxyPreserved(Node a, Node b) {
+    boolean before = a.isBaseBefore(b);
+    if (before && ProxyRule.needsNoFence(graph.threads, a.event, b.event)) {
+      return true;
+    }
+    return (before || ProxyRule.canBeBridged(a.event, b.event))
+        && ProxyRule.preserved(
+            graph.threads,
+            a,
+            b,
+            graph.proxyFences,
+            node -> node.event,
+            Node::isBaseBefore,
+            Node::isLinkedTo);
+  }
+
+  /** Whether one access of a cell is causally before another. */
+  boolean causes(Node a, Node b) {
+    if (a == b || !a.isInPrefixOf(b)) {
+      return false;
+    }
+    if (proxyPreserved(a, b)) {
+      return true;
+    }
+    if (a.event.isWrite()) {
+      List<Node> reads = graph.location(a.event).reads;
+      for (int i = reads.size() - 1; i >= 0; i--) {
+        Node read = reads.get(i);
+        if (!read.isReduced()
+            && read.isInPrefixOf(b)
+            && observes(read, a)
+            && proxyPreserved(read, b)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Whether some write of the list is causally after a write, or after the initial one for null.
+   */
+  boolean isOverwritten(@Nullable Node write, List<Node> writes) {
+    for (int i = writes.size() - 1; i >= 0; i--) {
+      if (write == null || causes(write, writes.get(i))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean observes(Node read, Node write) {
+    for (Node seen = observed(read);
+        seen != null && write.isInPrefixOf(seen);
+        seen = observed(seen.readHalf())) {
+      if (seen == write) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

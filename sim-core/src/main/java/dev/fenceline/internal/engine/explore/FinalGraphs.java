@@ -1,0 +1,184 @@
+package dev.fenceline.internal.engine.explore;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.engine.Ending;
+import dev.fenceline.internal.engine.Outcomes;
+import dev.fenceline.internal.engine.Point;
+import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.Stall;
+import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.Admissions;
+import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.model.Counterexample;
+import dev.fenceline.internal.model.Demands;
+import dev.fenceline.internal.model.Fabric;
+import dev.fenceline.internal.model.Orders;
+import dev.fenceline.internal.program.Question;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Judges a graph in which no thread can step: an ending, a hang, or only an unfair wait. */
+final class FinalGraphs {
+  private final SearchResults tally;
+  private final Confirmer confirmer;
+  private final @Nullable Outcomes outcomes;
+
+  private final Reductions reductions;
+  private final Counters counters;
+  private final Consistency consistency;
+
+  FinalGraphs(
+      Interpreter interpreter, SearchResults tally, Reductions reductions, Counters counters) {
+    this.reductions = reductions;
+    this.counters = counters;
+    consistency = new Consistency(interpreter);
+    this.tally = tally;
+    confirmer = new Confirmer(interpreter);
+    Question question = interpreter.threads().program().question();
+    outcomes = question == null ? null : new Outcomes(question, interpreter);
+  }
+
+  static Ending endingOf(Graph graph) {
+    List<ThreadState> states = new ArrayList<>(graph.threads.count());
+    for (int thread = 0; thread < graph.threads.count(); thread++) {
+      ThreadState state = graph.state(thread);
+      if (state != null) {
+        states.add(state);
+      }
+    }
+    return new Ending(states);
+  }
+
+  void judge(Graph graph) {
+    Ending ending = endingOf(graph);
+    boolean inStep = ending.reportGaps(tally, graph::eventsOf);
+    if (ending.kind() == Ending.Kind.CUT || (ending.kind() == Ending.Kind.BLOCKED && !inStep)) {
+      return;
+    }
+    if (ending.kind() == Ending.Kind.BLOCKED) {
+      judgeBlocked(graph, ending);
+      return;
+    }
+    if (graph.spansCells() && !confirmer.isPossible(Snapshot.of(graph).execution, Demands.NONE)) {
+      return;
+    }
+    tally.ended(ending, () -> Snapshot.of(graph).execution);
+    if (ending.kind() == Ending.Kind.FINISHED && graph.threads.usesTransfers()) {
+      reportUnawaited(graph);
+    }
+    if (ending.kind() == Ending.Kind.FINISHED && outcomes != null) {
+      recordOutcomes(graph, ending, outcomes);
+    }
+  }
+
+  private void reportUnawaited(Graph graph) {
+    Execution execution = Snapshot.of(graph).execution;
+    for (int start : Fabric.unawaited(execution)) {
+      if (tally.isNew(FindingKind.MISUSE, List.of(Point.of(execution.event(start))))) {
+        confirm(graph, execution, FindingKind.MISUSE, Demands.NONE, List.of())
+            .ifPresent(
+                run ->
+                    tally.found(
+                        new Counterexample(
+                            run.kind(), run.execution(), run.orders(), List.of(start), List.of())));
+      }
+    }
+  }
+
+  private void judgeBlocked(Graph graph, Ending ending) {
+    if (ending.stalls().stream()
+            .anyMatch(stall -> isPlainlyUnfair(graph, stall) || waitsForFullMeeting(graph, stall))
+        || Admissions.leavesRoom(graph.threads, ending.stalls())) {
+      return;
+    }
+    Execution execution = Snapshot.of(graph).execution;
+    confirm(graph, execution, FindingKind.HANG, ending.fairness(execution), ending.stalls())
+        .ifPresent(
+            hang -> {
+              tally.ended(ending, () -> execution);
+              tally.found(hang);
+            });
+  }
+
+  private Optional<Counterexample> confirm(
+      Graph graph, Execution execution, FindingKind kind, Demands demands, List<Stall> stalls) {
+    Optional<Orders> found = confirmer.orders(execution, demands);
+    if (found.isEmpty() && confirmer.needsOtherSources(execution, demands)) {
+      throw reductions.giveUp(graph);
+    }
+    return found.map(
+        orders -> new Counterexample(kind, execution.exact(), orders, List.of(), stalls));
+  }
+
+  /** Whether a spin has read a value that a plain store has overwritten. */
+  private static boolean isPlainlyUnfair(Graph graph, Stall stall) {
+    for (Node node = graph.last(stall.thread());
+        node != null && node.event.index() >= stall.iteration();
+        node = node.previous) {
+      if (node.event.isRead() && !graph.isReadHalf(node)) {
+        List<Node> stores =
+            graph.location(node.event).writes.stream()
+                .filter(write -> write.readHalf() == null)
+                .toList();
+        if (graph.cause.isOverwritten(node.source, stores)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** True only of the litmus barriers that the scheduler has given up on. */
+  private static boolean waitsForFullMeeting(Graph graph, Stall stall) {
+    SyncPoint meeting = stall.meeting();
+    return meeting != null
+        && (meeting.quorum() > 0 || graph.arrivals(meeting).size() >= meeting.members());
+  }
+
+  private void recordOutcomes(Graph graph, Ending ending, Outcomes columns) {
+    boolean[] open = {!consistency.allowsExactReads(graph)};
+    columns.forEach(
+        ending,
+        cell -> {
+          Location location = graph.location(cell);
+          if (location.isCounter()) {
+            return List.of(counters.last(location));
+          }
+          List<Node> writes = location.writes;
+          List<Node> last =
+              location.isChain()
+                  ? writes.subList(Math.max(0, writes.size() - 1), writes.size())
+                  : writes.stream()
+                      .filter(write -> !graph.cause.isOverwritten(write, writes))
+                      .toList();
+          open[0] |= last.size() > 1;
+          return last.stream().map(write -> write.event).toList();
+        },
+        (values, picked) -> {
+          if (!tally.outcomes().contains(values)
+              && (!open[0] || witness(graph, picked).isPresent())) {
+            tally.outcome(columns.question(), values, () -> witness(graph, picked).orElseThrow());
+          }
+        });
+  }
+
+  /** The execution with orders under which each picked write is last. */
+  private Optional<Counterexample> witness(Graph graph, List<Event> picked) {
+    Execution execution = Snapshot.of(graph).execution;
+    List<Orders.Edge> notBefore = new ArrayList<>();
+    for (Event write : picked) {
+      int id = execution.id(write.thread(), write.index());
+      Arrays.stream(execution.writesAt(id))
+          .filter(other -> other != id)
+          .forEach(other -> notBefore.add(new Orders.Edge(id, other)));
+    }
+    return confirm(
+        graph, execution, FindingKind.ASSERTION, Demands.notBefore(notBefore), List.of());
+  }
+}

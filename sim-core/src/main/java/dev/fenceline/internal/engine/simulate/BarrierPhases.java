@@ -1,0 +1,268 @@
+package dev.fenceline.internal.engine.simulate;
+
+import dev.fenceline.internal.engine.InconclusiveReasons;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.Misuses;
+import dev.fenceline.internal.interpreter.SyncInstructions;
+import dev.fenceline.internal.model.Fabric;
+import dev.fenceline.internal.program.Instruction;
+import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Barriers, votes, forks, joins and launch boundaries. */
+final class BarrierPhases {
+  /** The arrivals at one meeting. */
+  static final class Gathering {
+    final SyncPoint meeting;
+    final List<Event> arrivals = new ArrayList<>();
+    final List<SimulatedThread> waiters = new ArrayList<>();
+
+    /** All that is before the arrivals with each key. Only litmus tests use a key but 0. */
+    final Long2ObjectMap<Clock> clocks = new Long2ObjectOpenHashMap<>(1);
+
+    /** What a pattern through the fabric can run from, if it can run through this meeting. */
+    @Nullable Clock carried;
+
+    /** The arrivals whose threads went on without waiting. */
+    final List<Event> departed = new ArrayList<>(0);
+
+    /**
+     * The arrivals of the barrier's phase before, where phases follow from the order of arrivals.
+     */
+    List<Event> previous = List.of();
+
+    long time;
+
+    Gathering(SyncPoint meeting) {
+      this.meeting = meeting;
+    }
+
+    /** The arrivals that a wait follows, or null if they are too few yet. */
+    @Nullable List<Event> followedBy(long key) {
+      if (meeting.quorum() == 0 && arrivals.size() < meeting.members()) {
+        return null;
+      }
+      if (meeting.quorum() == 0 && clocks.size() == 1) {
+        return arrivals;
+      }
+      List<Event> alike =
+          arrivals.stream()
+              .filter(arrival -> ((Action.Arrive) arrival.action()).key() == key)
+              .toList();
+      return alike.size() >= meeting.quorum() ? alike : null;
+    }
+  }
+
+  private final World world;
+
+  /** The meetings that belong to no one block. */
+  private final Map<SyncPoint, Gathering> wide = new HashMap<>();
+
+  /** The start of each transfer whose completion nobody has waited for. */
+  private final Map<Integer, ClockedEvent> unawaited = new LinkedHashMap<>();
+
+  BarrierPhases(World world) {
+    this.world = world;
+  }
+
+  Collection<ClockedEvent> unawaited() {
+    return unawaited.values();
+  }
+
+  /** Returns false if the arrival does not fit the others, which stops its thread. */
+  boolean arrive(SimulatedThread runner, Action.Arrive arrive) {
+    boolean byOrder = Misuses.isMatchedByOrder(world.layout.threads, arrive.meeting());
+    Gathering gathering =
+        byOrder ? joinPhase(runner, arrive.meeting()) : open(runner, arrive.meeting());
+    SyncPoint meeting = gathering.meeting;
+    Event event = runner.state.next();
+    world.log.add(event, runner.time);
+    if ((byOrder || meeting.kind() == SyncPoint.Kind.EXCHANGE) && !fits(runner, event, gathering)) {
+      return false;
+    }
+    if (gathering.arrivals.size() == meeting.members()) {
+      world.caveat(event, InconclusiveReasons.SURPLUS_ARRIVAL);
+    } else {
+      gathering.arrivals.add(event);
+      gathering.time = Math.max(gathering.time, runner.time);
+      // A transfer's completion orders its own accesses, and nothing that came before them.
+      boolean cumulative = meeting.ordersMemory() && meeting.kind() != SyncPoint.Kind.COMPLETION;
+      Clock clock =
+          gathering
+              .clocks
+              .getOrDefault(arrive.key(), world.zero)
+              .join(cumulative ? runner.clock : world.zero);
+      gathering.clocks.put(
+          arrive.key(), meeting.ordersMemory() ? publish(runner, event, meeting, clock) : clock);
+      if (world.layout.threads.usesFabric() && meeting.ordersMemory()) {
+        Clock carried = Objects.requireNonNullElse(gathering.carried, world.zero);
+        gathering.carried =
+            carried
+                .join(cumulative ? runner.carried : world.zero)
+                .with(runner.thread, event.step());
+      }
+    }
+    world.advance(runner, runner.state.step());
+    if (meeting.kind() == SyncPoint.Kind.LAUNCH) {
+      runner.block.grid.end = gathering;
+    } else if (runner.state.isRunning()
+        && runner.state.next().action() instanceof Action.Wait wait
+        && wait.meeting().equals(meeting)) {
+      runner.gathering = gathering;
+    } else if (byOrder) {
+      gathering.departed.add(event);
+    }
+    if (meeting.kind() == SyncPoint.Kind.EXCHANGE && gathering.arrivals.size() == 1) {
+      world.waits.voteOpened(runner);
+    }
+    if (meeting.quorum() > 0 || gathering.arrivals.size() == meeting.members()) {
+      gathering.waiters.forEach(waiter -> world.agenda.book(waiter, gathering.time));
+      gathering.waiters.clear();
+    }
+    if (gathering.arrivals.size() == meeting.members() && isFinal(event, meeting)) {
+      meetings(runner, meeting).remove(meeting);
+    }
+    return true;
+  }
+
+  /** Moves an arrival to the first phase of its barrier that is not complete. */
+  private Gathering joinPhase(SimulatedThread runner, SyncPoint counted) {
+    Map<SyncPoint, Gathering> barriers = meetings(runner, counted);
+    Gathering last = barriers.get(counted.barrier());
+    Gathering open = last;
+    if (open == null || open.arrivals.size() == open.meeting.members()) {
+      open = new Gathering(counted.inPhase(last == null ? 0 : last.meeting.phase() + 1));
+      open.previous = last == null ? List.of() : last.arrivals;
+      barriers.put(counted.barrier(), open);
+    }
+    if (open.meeting.phase() != counted.phase()) {
+      runner.state = SyncInstructions.inPhase(runner.state, open.meeting.phase());
+    }
+    return open;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The list stands for its meeting.
+  private boolean fits(SimulatedThread runner, Event arrival, Gathering gathering) {
+    ClockedEvent act = world.ordering.act(runner, arrival);
+    for (int i = runner.followed == gathering.previous ? 0 : gathering.previous.size();
+        i > 0;
+        i--) {
+      // With other timing it might have come in the phase before. The axioms' graph will tell.
+      ClockedEvent earlier = new ClockedEvent(gathering.previous.get(i - 1), world.zero, 0);
+      if (!earlier.isBefore(act)) {
+        world.detector.clash(earlier, act);
+        break;
+      }
+    }
+    Optional<Event> other =
+        Stream.concat(gathering.arrivals.stream().limit(1), gathering.departed.stream())
+            .filter(present -> Misuses.clash(world.layout.threads, present, arrival))
+            .findFirst();
+    other.ifPresent(present -> world.detector.clash(new ClockedEvent(present, world.zero, 0), act));
+    return other.isEmpty();
+  }
+
+  /** Passes a wait, or returns false and has the thread woken when it might. */
+  boolean pass(SimulatedThread runner, Event event, Action.Wait wait) {
+    SyncPoint meeting = wait.meeting();
+    Gathering gathering = runner.gathering != null ? runner.gathering : open(runner, meeting);
+    runner.gathering = gathering;
+    long key = meeting.ordersMemory() ? wait.key() : 0;
+    List<Event> followed = gathering.followedBy(key);
+    if (followed == null) {
+      gathering.waiters.add(runner);
+      return false;
+    }
+    runner.gathering = null;
+    if (meeting.ordersMemory()) {
+      runner.clock = runner.clock.join(gathering.clocks.getOrDefault(key, runner.clock));
+    }
+    if (gathering.carried != null && Fabric.carriesPatterns(world.layout.threads, event)) {
+      runner.carried = runner.carried.join(gathering.carried);
+    }
+    if (meeting.kind() == SyncPoint.Kind.FORK) {
+      wide.remove(meeting);
+      if (Fabric.isAsynchronous(world.layout.threads, event)) {
+        unawaited.put(runner.thread, world.ordering.act(runner, event));
+      }
+    } else if (completes(meeting)) {
+      unawaited.remove(meeting.owner());
+    }
+    boolean barrier =
+        meeting.kind() == SyncPoint.Kind.BARRIER
+            || meeting.kind() == SyncPoint.Kind.CLUSTER_BARRIER;
+    runner.time =
+        Math.max(runner.time, gathering.time)
+            + (barrier ? Timing.NS * world.hardware.barrierNs() : 0);
+    Event passed = event.withValue(SyncInstructions.result(world.layout.threads, event, followed));
+    runner.followed = barrier ? followed : runner.followed;
+    world.log.passed(passed, followed, runner.time);
+    world.advance(runner, new Event[] {passed});
+    return true;
+  }
+
+  /** Whether other lanes have come to a vote that a thread is to take part in. */
+  static boolean isAwaitedAtVote(SimulatedThread runner) {
+    int lane = runner.block.lanes.indexOf(runner) % SimulatedThread.WARP;
+    return runner.block.gatherings.keySet().stream()
+        .anyMatch(
+            meeting ->
+                meeting.kind() == SyncPoint.Kind.EXCHANGE
+                    && meeting.id() == Instruction.Barrier.warpId(runner.warp, (int) meeting.id())
+                    && (meeting.id() >>> lane & 1) != 0);
+  }
+
+  /** A thread that ends is known whole, as are the agents that it never started. */
+  private Clock publish(SimulatedThread runner, Event event, SyncPoint meeting, Clock clock) {
+    if (meeting.kind() != SyncPoint.Kind.LAUNCH
+        && meeting.kind() != SyncPoint.Kind.JOIN
+        && !completes(meeting)) {
+      return clock.with(runner.thread, event.step());
+    }
+    Clock ended = clock.with(runner.thread, Clock.ALL);
+    for (int agent = world.layout.threads.place(runner.thread).agents();
+        agent > runner.forks;
+        agent--) {
+      ended = ended.with(runner.thread + agent, Clock.ALL);
+    }
+    return ended;
+  }
+
+  private static boolean completes(SyncPoint meeting) {
+    return meeting.kind() == SyncPoint.Kind.COMPLETION && meeting.id() == SyncPoint.COMPLETE;
+  }
+
+  /** Whether nobody else can come to a full meeting, so that only its waiters need it. */
+  private boolean isFinal(Event arrival, SyncPoint meeting) {
+    return switch (meeting.kind()) {
+      case EXCHANGE, LAUNCH -> true;
+      case JOIN -> Fabric.isAsynchronous(world.layout.threads, arrival);
+
+      default -> false;
+    };
+  }
+
+  private Gathering open(SimulatedThread runner, SyncPoint meeting) {
+    return meetings(runner, meeting).computeIfAbsent(meeting, Gathering::new);
+  }
+
+  private Map<SyncPoint, Gathering> meetings(SimulatedThread runner, SyncPoint meeting) {
+    return switch (meeting.kind()) {
+      case BARRIER, EXCHANGE, COMPLETION -> runner.block.gatherings;
+      case CLUSTER_BARRIER -> runner.block.grid.gatherings;
+      default -> wide;
+    };
+  }
+}

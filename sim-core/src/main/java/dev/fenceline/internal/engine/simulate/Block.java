@@ -1,0 +1,60 @@
+package dev.fenceline.internal.engine.simulate;
+
+import dev.fenceline.internal.execution.SyncPoint;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongList;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A block whose launch has started. Times are in picoseconds. */
+final class Block {
+  /** The number of its first thread. */
+  final int id;
+
+  final Launches.Grid grid;
+  final TraceListener.Track track;
+
+  /** How many thread numbers it has, agents included, and how many threads. */
+  int numbers;
+
+  int threads;
+
+  /** Its threads, by index, while it is resident. */
+  final List<SimulatedThread> lanes = new ArrayList<>();
+
+  /** How many of its threads, and of their agents, have started and not ended. */
+  int running;
+
+  int agents;
+  long startedAt;
+  long endedAt;
+
+  /** When all its writes so far will be known to have reached its own GPU, and any GPU. */
+  long drainedNear;
+
+  long drainedAll;
+
+  /** Until when its writes hold up the end of its launch. */
+  long settledAt;
+
+  /** Its threads that wait to access a line together with their warp. */
+  final List<SimulatedThread> parked = new ArrayList<>();
+
+  final Map<SyncPoint, BarrierPhases.Gathering> gatherings = new HashMap<>();
+  final List<ClockedEvent> releaseFences = new ArrayList<>();
+  final List<FabricPatterns.Sighting> sightings = new ArrayList<>();
+  final LongList sharedCells = new LongArrayList();
+
+  /** Intervals for the trace. */
+  final List<long[]> waits = new ArrayList<>();
+
+  final List<long[]> fences = new ArrayList<>();
+
+  Block(int id, Launches.Grid grid, int index) {
+    this.id = id;
+    this.grid = grid;
+    track = new TraceListener.Track(grid.launch, index);
+  }
+}

@@ -1,0 +1,145 @@
+package dev.fenceline.internal.engine.simulate;
+
+import dev.fenceline.internal.execution.Event;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The delays of a schedule that hunts bugs. Each seed has its own rate for each kind, from none to
+ * every second chance, so that some runs have one long delay and others many.
+ */
+@SuppressWarnings("EnumOrdinal") // Only in hashes and tables, which nothing outside a run reads.
+final class Delays {
+  /** With more than this many, a run is not reduced. */
+  private static final int MOST_LISTED = 20_000;
+
+  private static final int ID_BITS = 25;
+  private static final long SHORTEST = 500 * Timing.NS;
+  private static final int DOUBLINGS = 9;
+
+  /** How many chances of each kind a thread's code is taken to give. */
+  private static final int CHANCES_A_THREAD = 8;
+
+  enum Kind {
+    LATE_LAUNCH,
+    LATE_BLOCK,
+    LATE_AGENT,
+    STRAGGLER,
+    /** A change of priority: the thread stops while the others run. */
+    PAUSE,
+    LATE_STORE,
+    /** The load takes the oldest value that the model allows. */
+    STALE_LOAD,
+    /** The load takes its value only when that is needed. */
+    LATE_LOAD,
+    /** The load takes a later write through another proxy. */
+    OVERTAKEN_LOAD
+  }
+
+  record Delay(int id, Kind kind, int thread, int pc, long length) {
+    String describe(LaunchIndex layout) {
+      String by = " by " + length / Timing.NS + " ns";
+      String who = layout.nameOf(thread);
+      return switch (kind) {
+        case LATE_LAUNCH -> "the launch of " + layout.nameOfBlock(thread) + " is delayed" + by;
+        case LATE_BLOCK -> layout.nameOfBlock(thread) + " is delayed" + by;
+        case LATE_AGENT -> who + " is delayed" + by;
+        case STRAGGLER -> who + " runs slowly";
+        case PAUSE -> who + " is held up at " + layout.lineOf(thread, pc) + by;
+        case LATE_STORE ->
+            "the store of " + who + " at " + layout.lineOf(thread, pc) + " is delayed" + by;
+        case STALE_LOAD ->
+            "the load of "
+                + who
+                + " at "
+                + layout.lineOf(thread, pc)
+                + " takes the oldest value allowed";
+        case OVERTAKEN_LOAD ->
+            "the load of "
+                + who
+                + " at "
+                + layout.lineOf(thread, pc)
+                + " is overtaken by a later write through another proxy";
+        case LATE_LOAD ->
+            "the load of "
+                + who
+                + " at "
+                + layout.lineOf(thread, pc)
+                + " completes after later instructions";
+      };
+    }
+  }
+
+  private final long seed;
+  private final @Nullable IntOpenHashSet only;
+
+  /** A delay happens where its noise has none of these bits; 0 turns the kind off. */
+  private final long[] masks = new long[Kind.values().length];
+
+  private final Map<Integer, Delay> taken = new LinkedHashMap<>();
+
+  Delays(Schedule schedule, LaunchIndex layout) {
+    seed = SeededHash.mix(schedule.seed(), -1);
+    only = schedule.only() == null ? null : new IntOpenHashSet(schedule.only());
+    for (Kind kind : Kind.values()) {
+      long chances =
+          switch (kind) {
+            case LATE_LAUNCH -> layout.launches();
+            case LATE_BLOCK -> layout.blocks();
+            case LATE_AGENT, STRAGGLER -> layout.threads.count();
+            default -> (long) CHANCES_A_THREAD * layout.threads.count();
+          };
+      long noise = SeededHash.mix(seed, -1 - kind.ordinal());
+      int most = Math.max(1, 63 - Long.numberOfLeadingZeros(chances));
+      // The smaller of two draws favours the higher rates.
+      long rarity =
+          1
+              + Math.min(
+                  SeededHash.upTo(noise >>> 8, most - 1), SeededHash.upTo(noise >>> 32, most - 1));
+      masks[kind.ordinal()] = schedule.hunts() && (noise & 3) != 0 ? (1L << rarity) - 1 : 0;
+    }
+  }
+
+  /** A delay of a whole thread, or of the block or launch that it is the first of; often 0. */
+  long of(Kind kind, int thread) {
+    return draw(kind, thread, 0, 0);
+  }
+
+  /** A delay of an instruction of a thread, whenever it runs; often 0. */
+  long of(Kind kind, int thread, int pc) {
+    return draw(kind, thread, pc, pc);
+  }
+
+  /** A delay of one event; often 0. */
+  long of(Kind kind, SimulatedThread runner, Event event) {
+    if (masks[kind.ordinal()] == 0) {
+      return 0;
+    }
+    // The parts of a vector are delayed apart, unless they must not tear.
+    long part = event.isAccess() ? event.access().offset() / event.access().unit() : 0;
+    return draw(kind, runner.thread, event.pc(), SeededHash.mix(runner.occasion(event), part));
+  }
+
+  /** The delays that happened, or null if there were too many to list. */
+  @Nullable List<Delay> taken() {
+    return taken.size() > MOST_LISTED ? null : List.copyOf(taken.values());
+  }
+
+  private long draw(Kind kind, int thread, int pc, long occasion) {
+    long mask = masks[kind.ordinal()];
+    long noise = SeededHash.mix(seed + kind.ordinal(), thread, occasion);
+    int id = (int) (noise >>> (Long.SIZE - ID_BITS));
+    if (mask == 0 || (noise & mask) != 0 || (only != null && !only.contains(id))) {
+      return 0;
+    }
+    long least = SHORTEST << SeededHash.upTo(SeededHash.mix(noise, 1), DOUBLINGS);
+    long length = least + SeededHash.upTo(SeededHash.mix(noise, 2), least);
+    if (taken.size() <= MOST_LISTED) {
+      taken.putIfAbsent(id, new Delay(id, kind, thread, pc, length));
+    }
+    return length;
+  }
+}

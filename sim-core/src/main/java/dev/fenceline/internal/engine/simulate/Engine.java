@@ -1,0 +1,314 @@
+package dev.fenceline.internal.engine.simulate;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.engine.Ending;
+import dev.fenceline.internal.engine.Outcomes;
+import dev.fenceline.internal.engine.Point;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.model.Indivisibility;
+import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Question;
+import dev.fenceline.kernel.Order;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One run: takes turns off the agenda, and performs each thread's instructions. */
+final class Engine {
+  private final World world;
+  private final Schedule schedule;
+  private final @Nullable Outcomes outcomes;
+
+  /** The last states of a litmus test's threads. */
+  private final List<ThreadState> ended = new ArrayList<>();
+
+  private boolean clashed;
+  private long fences;
+  private long assertions;
+
+  Engine(World world, Schedule schedule) {
+    this.world = world;
+    this.schedule = schedule;
+    Question question = world.layout.program.question();
+    outcomes = question == null ? null : new Outcomes(question, world.interpreter);
+  }
+
+  RawRun run() {
+    boolean whole;
+    try {
+      world.launches.start();
+      whole = drain();
+      while (whole && world.waits.giveLastChance()) {
+        whole = drain();
+      }
+    } catch (Budget.Spent spent) {
+      whole = false;
+    }
+    return finish(whole);
+  }
+
+  private boolean drain() {
+    for (SimulatedThread runner = world.agenda.next();
+        runner != null;
+        runner = world.agenda.next()) {
+      if (world.log.isFull()) {
+        return false;
+      }
+      world.waits.wake(runner);
+      takeTurn(runner);
+      if (!runner.block.parked.isEmpty()) {
+        accessLine(runner.block, runner.warp);
+      }
+    }
+    return true;
+  }
+
+  private void takeTurn(SimulatedThread runner) {
+    while (true) {
+      world.interpreter.budget().tick();
+      if (!world.lateLoads.settle(runner)) {
+        break;
+      }
+      if (!runner.state.isRunning()) {
+        stop(runner);
+        return;
+      }
+      Event event = runner.state.next();
+      if (runner.stalledFor != event.index()) {
+        runner.stalledFor = event.index();
+        boolean waits = event.action() instanceof Action.Wait || Waits.hasFailed(runner);
+        long pause = waits ? 0 : world.delays.of(Delays.Kind.PAUSE, runner, event);
+        runner.time += pause;
+        runner.time = readyAt(runner, event);
+        if (!world.agenda.isFirst(runner) && (pause > 0 || !mayRunAhead(runner, event))) {
+          break;
+        }
+      }
+      if (!perform(runner, event)) {
+        return;
+      }
+      runner.time += Timing.NS * world.hardware.issueNs() + runner.drag;
+      if (world.log.isFull()) {
+        break;
+      }
+    }
+    world.agenda.book(runner, runner.time);
+  }
+
+  /**
+   * When a plain access is performed matters only if it races, and the race is found either way. So
+   * a thread makes them in one turn, each at its own time, which spares a large run most of its
+   * turns and lets threads end one by one instead of holding their registers all at once.
+   */
+  private static boolean mayRunAhead(SimulatedThread runner, Event event) {
+    return runner.drag == 0
+        && runner.state.loopHead() < 0
+        && (event.isAccess()
+            ? !event.access().mode().order().isStrong()
+            : ProxyRule.isLaunchBoundary(event));
+  }
+
+  /** When an instruction can take effect: its inputs have come, and any fence in it is complete. */
+  private long readyAt(SimulatedThread runner, Event event) {
+    if (event.action() instanceof Action.Wait && runner.gathering != null) {
+      return runner.time;
+    }
+
+    Order order = MoralStrength.order(event);
+    boolean fence = event.action() instanceof Action.Fence;
+    if (fence || releases(runner, event)) {
+      long done =
+          world.timing.fence(runner, fence ? order : Order.RELEASE, MoralStrength.scope(event));
+      world.tracer.during(runner.block.fences, runner.time, done);
+      return done;
+    }
+    boolean independent =
+        event.isAccess()
+            && event.data().isEmpty()
+            && event.address().isEmpty()
+            && event.control().isEmpty();
+    return independent ? runner.time : Math.max(runner.time, runner.loadedAt);
+  }
+
+  /** An atomic's release is in its write, which is not known until it has read. */
+  private boolean releases(SimulatedThread runner, Event event) {
+    if (event.isRead() && event.access().role() != Action.Role.PLAIN) {
+      return world.layout.threads.place(runner.thread).code().instructions().get(event.pc())
+              instanceof Instruction.Atomic atomic
+          && atomic.mode().order().releases();
+    }
+    return MoralStrength.order(event).releases();
+  }
+
+  /** Returns false if the thread has to wait for others. */
+  private boolean perform(SimulatedThread runner, Event event) {
+    Action action = event.action();
+    if (action instanceof Action.Access access) {
+      if (access.unit() == Indivisibility.LINE && !runner.isAgent) {
+        runner.block.parked.add(runner);
+        return false;
+      }
+      world.memory.access(List.of(runner));
+    } else if (action instanceof Action.Wait wait) {
+      return world.gatherings.pass(runner, event, wait);
+    } else if (action instanceof Action.Arrive arrive) {
+      runner.votedAt = arrive.meeting().ordersMemory() ? runner.votedAt : event.index();
+      if (!world.gatherings.arrive(runner, arrive)) {
+        clashed = true;
+        return false;
+      }
+    } else {
+      Event done = performAlone(runner, event);
+      world.log.add(done, runner.time);
+      if (action instanceof Action.Fault fault) {
+        world.detector.fault(world.ordering.act(runner, event), fault.kind());
+      }
+      world.advance(runner, new Event[] {done});
+    }
+    return true;
+  }
+
+  private Event performAlone(SimulatedThread runner, Event event) {
+    if (event.action() instanceof Action.Fence fence) {
+      fences++;
+      world.ordering.fence(runner, event, fence);
+    } else if (ProxyRule.isProxyFence(event)) {
+      fences++;
+      world.ordering.proxyFence(runner, event);
+    } else if (event.action() instanceof Action.Choice choice && schedule.hunts()) {
+      // Option 0 is the ordinary course: no time-out, and no failed transfer.
+      return event.withValue(
+          SeededHash.upTo(
+              world.timing.noise(runner.thread, SeededHash.mix(event.pc(), runner.choices++)),
+              choice.options() - 1));
+    }
+    return event;
+  }
+
+  /** A warp accesses a line at once, when none of its other lanes can still join in. */
+  private void accessLine(Block block, int warp) {
+    List<SimulatedThread> lanes =
+        block.lanes.subList(
+            warp * SimulatedThread.WARP,
+            Math.min(block.lanes.size(), (warp + 1) * SimulatedThread.WARP));
+    List<SimulatedThread> parked = lanes.stream().filter(block.parked::contains).toList();
+    if (parked.isEmpty() || lanes.stream().anyMatch(lane -> lane.turn != null)) {
+      return;
+    }
+    block.parked.removeAll(parked);
+    long time = parked.stream().mapToLong(lane -> lane.time).max().orElseThrow();
+    parked.forEach(lane -> lane.time = Math.max(time, world.agenda.now()));
+    world.memory.access(parked);
+    parked.forEach(
+        lane -> world.agenda.book(lane, lane.time + Timing.NS * world.hardware.issueNs()));
+  }
+
+  private void stop(SimulatedThread runner) {
+    if (runner.state.status() == ThreadState.Status.SPINNING) {
+      world.waits.sleep(runner);
+    } else if (runner.state.status() == ThreadState.Status.RUNAWAY) {
+      world.caveats.putIfAbsent(
+          "this loop had not ended after a million iterations",
+          new Point(runner.thread, runner.state.pc()));
+    } else if (runner.state.status() == ThreadState.Status.DONE) {
+      assertions += runner.state.checks();
+      if (outcomes != null) {
+        ended.add(runner.state);
+      }
+
+      runner.done = true;
+      // Its block may stay for long.
+      runner.state = runner.state.withoutRegisters();
+      world.launches.ended(runner);
+    }
+  }
+
+  private RawRun finish(boolean whole) {
+    List<SimulatedThread> live =
+        world.launches.live().stream().filter(runner -> !runner.done).toList();
+    Ending ending =
+        new Ending(
+            Stream.concat(ended.stream(), live.stream().map(runner -> runner.state)).toList());
+    List<Integer> queued = world.launches.queued();
+    RunResult.End end =
+        switch (!whole || !world.caveats.isEmpty()
+            ? Ending.Kind.CUT
+            : clashed ? Ending.Kind.TRAPPED : ending.kind()) {
+          case FINISHED -> queued.isEmpty() ? RunResult.End.FINISHED : RunResult.End.HUNG;
+          case BLOCKED -> RunResult.End.HUNG;
+          case TRAPPED -> RunResult.End.TRAPPED;
+          case CUT -> RunResult.End.CUT;
+        };
+    if (end == RunResult.End.FINISHED) {
+      world
+          .gatherings
+          .unawaited()
+          .forEach(start -> world.detector.fault(start, FindingKind.MISUSE));
+    }
+    List<Suspect> suspects = new ArrayList<>(world.detector.suspects());
+    if (end == RunResult.End.HUNG) {
+      suspects.add(new Suspect(FindingKind.HANG, List.of(), 0, world.log.size()));
+    }
+    List<List<Long>> outcome = new ArrayList<>();
+    if (outcomes != null && end == RunResult.End.FINISHED) {
+      outcomes.forEach(ending, world.memory::lastWrite, (values, picked) -> outcome.add(values));
+    }
+    long last =
+        Math.max(
+            world.launches.lastEnd(),
+            live.stream().mapToLong(runner -> runner.time).max().orElse(0));
+    long time = world.waits.finish(last, end == RunResult.End.HUNG);
+    List<RunResult.LaunchTime> launches = world.launches.finish(time);
+    RunResult.Counts counts =
+        new RunResult.Counts(
+            world.log.size(),
+            world.timing.messages,
+            world.timing.bytes,
+            fences,
+            assertions + live.stream().mapToLong(runner -> runner.state.checks()).sum());
+    RunResult result =
+        new RunResult(
+            schedule,
+            end,
+            List.of(),
+            List.of(),
+            List.of(),
+            time / Timing.NS,
+            ranks(launches),
+            launches,
+            List.of(),
+            counts,
+            SeededHash.mix(world.log.hash(), time),
+            outcome.isEmpty() ? null : outcome.get(0));
+    return new RawRun(
+        result,
+        world.layout,
+        suspects,
+        ending,
+        queued,
+        world.waits.expired(),
+        world.caveats,
+        world.delays.taken(),
+        world.log);
+  }
+
+  private List<RunResult.RankTime> ranks(List<RunResult.LaunchTime> launches) {
+    long[] ends = new long[world.layout.gpus()];
+    long[] waits = new long[ends.length];
+    for (RunResult.LaunchTime launch : launches) {
+      int gpu = world.layout.program.launches().get(launch.launch()).gpu();
+      ends[gpu] = Math.max(ends[gpu], launch.endNs());
+      waits[gpu] += launch.waitingNs();
+    }
+    return IntStream.range(0, ends.length)
+        .mapToObj(gpu -> new RunResult.RankTime(gpu, ends[gpu], waits[gpu]))
+        .toList();
+  }
+}

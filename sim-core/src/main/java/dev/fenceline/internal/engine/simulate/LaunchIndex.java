@@ -1,0 +1,112 @@
+package dev.fenceline.internal.engine.simulate;
+
+import dev.fenceline.internal.explain.Names;
+import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.Threads;
+import dev.fenceline.kernel.Scope;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** What every run of a program needs to know about its threads and launches. */
+final class LaunchIndex {
+  final Threads threads;
+  final Program program;
+  final Names names;
+  private final int[] firstThread;
+  private final int[] nextLaunch;
+  private final int[] stream;
+  private int blocks;
+
+  LaunchIndex(Threads threads) {
+    this.threads = threads;
+    program = threads.program();
+    names = new Names(threads);
+    int launches = program.launches().size();
+    firstThread = new int[launches];
+    nextLaunch = new int[launches];
+    stream = new int[launches];
+    for (int thread = threads.count() - 1; thread >= 0; thread--) {
+      firstThread[threads.place(thread).launch()] = thread;
+      blocks += threads.place(thread).blockId() == thread ? 1 : 0;
+    }
+    Arrays.fill(nextLaunch, -1);
+    for (int launch = 0; launch < launches; launch++) {
+      int previous = threads.previousLaunch(launch);
+      stream[launch] = previous < 0 ? launch : stream[previous];
+      if (previous >= 0 && threads.launchSize(launch) > 0) {
+        nextLaunch[previous] = launch;
+      }
+    }
+  }
+
+  int launches() {
+    return stream.length;
+  }
+
+  int blocks() {
+    return blocks;
+  }
+
+  int gpus() {
+    return Math.max(
+        program.machine().gpus(),
+        program.launches().stream().mapToInt(Launch::gpu).max().orElse(0) + 1);
+  }
+
+  int firstThread(int launch) {
+    return firstThread[launch];
+  }
+
+  /** The launch that starts when this one ends, or -1. */
+  int nextLaunch(int launch) {
+    return nextLaunch[launch];
+  }
+
+  /** A number that the launches of one stream share. */
+  int streamOf(int launch) {
+    return stream[launch];
+  }
+
+  /** A number that is equal for two threads exactly if one instance of the scope holds both. */
+  int instance(int thread, Scope scope) {
+    Threads.Place place = threads.place(thread);
+    return switch (scope) {
+      case CTA -> place.blockId();
+      case CLUSTER -> place.clusterId();
+      case GPU -> place.gpuId() >= 0 ? threads.count() + place.gpuId() : place.clusterId();
+      case SYS -> 0;
+    };
+  }
+
+  String nameOfBlock(int thread) {
+    if (program.question() != null) {
+      return "the block of " + nameOf(thread);
+    }
+    Threads.Place place = threads.place(thread);
+    Launch launch = threads.launchOf(thread);
+    List<String> details = new ArrayList<>();
+    if (program.launches().stream().anyMatch(other -> !other.name().equals(launch.name()))) {
+      details.add("launch " + launch.name());
+    }
+    if (launch.round() > 1) {
+      details.add("repeat " + launch.round());
+    }
+    return "GPU "
+        + launch.gpu()
+        + " block "
+        + place.block()
+        + (details.isEmpty() ? "" : " (" + String.join(", ", details) + ")");
+  }
+
+  String nameOf(int thread) {
+    return names.thread(thread);
+  }
+
+  String lineOf(int thread, int pc) {
+    Site site = threads.site(thread, pc);
+    return site.file() + ":" + site.line();
+  }
+}

@@ -1,0 +1,285 @@
+package dev.fenceline.internal.engine.simulate;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.Threads;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Starts launches in stream order, and gives blocks an SM, which they hold until they exit. */
+final class Launches {
+  /** A straggler loses this share of its delay at each instruction. */
+  private static final int DRAG = 32;
+
+  /** A launch that has started. Times are in picoseconds. */
+  static final class Grid {
+    final int launch;
+    final int gpu;
+    final boolean host;
+    final long startedAt;
+    final List<Block> blocks = new ArrayList<>();
+    final Map<SyncPoint, BarrierPhases.Gathering> gatherings = new HashMap<>();
+
+    /** Where the threads of the launch before arrived as they ended, and where its own do. */
+    BarrierPhases.@Nullable Gathering start;
+
+    BarrierPhases.@Nullable Gathering end;
+    int unfinished;
+    long endedAt;
+    long waited;
+
+    Grid(int launch, Launch declared, long startedAt) {
+      this.launch = launch;
+      this.startedAt = startedAt;
+      gpu = declared.gpu();
+      host = declared.host();
+      endedAt = startedAt;
+    }
+  }
+
+  private final World world;
+  private final LaunchIndex layout;
+  private final Threads threads;
+  private final @Nullable Grid[] grids;
+  private final long[] freeSlots;
+
+  /** For each GPU, the clusters that wait for SMs. The blocks of one become resident together. */
+  private final List<Deque<List<Block>>> queues = new ArrayList<>();
+
+  private final Set<Block> resident = new LinkedHashSet<>();
+  private final Set<SimulatedThread> agents = new LinkedHashSet<>();
+  private long lastEnd;
+
+  Launches(World world) {
+    this.world = world;
+    layout = world.layout;
+    threads = layout.threads;
+    grids = new Grid[layout.launches()];
+    freeSlots = new long[layout.gpus()];
+    long slots = (long) world.hardware.sms() * world.hardware.blocksPerSm();
+    Arrays.fill(freeSlots, slots == 0 ? Long.MAX_VALUE / 2 : slots);
+    Arrays.stream(freeSlots).forEach(unused -> queues.add(new ArrayDeque<>()));
+  }
+
+  void start() {
+    for (int launch = 0; launch < grids.length; launch++) {
+      if (threads.previousLaunch(launch) < 0 && threads.launchSize(launch) > 0) {
+        start(launch, 0, null);
+      }
+    }
+  }
+
+  /** Starts the agent that a thread's last event forked. */
+  void fork(SimulatedThread issuer, ThreadState state) {
+    long time =
+        issuer.time
+            + Timing.NS * world.hardware.agentNs()
+            + world.delays.of(Delays.Kind.LATE_AGENT, state.thread());
+    SimulatedThread agent =
+        new SimulatedThread(state, threads.place(state.thread()), issuer.block, world.zero, time);
+    issuer.forks++;
+    issuer.block.agents++;
+    agents.add(agent);
+    world.agenda.book(agent, time);
+  }
+
+  void ended(SimulatedThread runner) {
+    Block block = runner.block;
+    long time = Math.max(runner.time, runner.loadedAt);
+    lastEnd = Math.max(lastEnd, time);
+    if (runner.isAgent) {
+      agents.remove(runner);
+      block.agents--;
+      world.tracer.span(block, TraceListener.Activity.AGENT, runner.startedAt, time);
+    } else {
+      block.endedAt = Math.max(block.endedAt, time);
+      if (--block.running == 0) {
+        leave(block);
+      }
+    }
+    if (block.running == 0 && block.agents == 0) {
+      world.forget(block);
+    }
+  }
+
+  /** The threads of resident blocks, and the agents that have not ended. */
+  List<SimulatedThread> live() {
+    return Stream.concat(resident.stream().flatMap(block -> block.lanes.stream()), agents.stream())
+        .sorted(Comparator.comparingInt(runner -> runner.thread))
+        .toList();
+  }
+
+  /** The first thread of each block that waits for an SM. */
+  List<Integer> queued() {
+    return queuedBlocks().map(block -> block.id).sorted().toList();
+  }
+
+  long lastEnd() {
+    return lastEnd;
+  }
+
+  /** The time of each launch that started, in a run that ends at a given time. */
+  List<RunResult.LaunchTime> finish(long end) {
+    resident.forEach(block -> world.tracer.left(block, Math.max(block.startedAt, end)));
+    queuedBlocks()
+        .forEach(
+            block ->
+                world.tracer.span(
+                    block,
+                    TraceListener.Activity.QUEUED,
+                    block.grid.startedAt,
+                    Math.max(block.grid.startedAt, end)));
+    List<RunResult.LaunchTime> times = new ArrayList<>();
+    for (Grid grid : grids) {
+      if (grid != null) {
+        long endedAt = grid.unfinished == 0 ? grid.endedAt : Math.max(grid.endedAt, end);
+        times.add(
+            new RunResult.LaunchTime(
+                grid.launch,
+                grid.startedAt / Timing.NS,
+                endedAt / Timing.NS,
+                grid.waited / Timing.NS));
+      }
+    }
+    return times;
+  }
+
+  private Stream<Block> queuedBlocks() {
+    return queues.stream().flatMap(Deque::stream).flatMap(List::stream);
+  }
+
+  private void start(int launch, long time, BarrierPhases.@Nullable Gathering previous) {
+    int first = layout.firstThread(launch);
+    Grid grid =
+        new Grid(
+            launch,
+            layout.program.launches().get(launch),
+            time + world.delays.of(Delays.Kind.LATE_LAUNCH, first));
+    grid.start = previous;
+    grids[launch] = grid;
+    Map<Integer, List<Block>> clusters = new LinkedHashMap<>();
+    for (int thread = first;
+        thread < threads.count() && threads.place(thread).launch() == launch;
+        thread++) {
+      Threads.Place place = threads.place(thread);
+      if (place.blockId() == thread) {
+        grid.blocks.add(new Block(thread, grid, place.block()));
+        clusters
+            .computeIfAbsent(place.clusterId(), unused -> new ArrayList<>())
+            .add(grid.blocks.get(grid.unfinished++));
+      }
+      Block block = grid.blocks.get(grid.unfinished - 1);
+      block.numbers++;
+      block.threads += place.agent() == 0 ? 1 : 0;
+    }
+    // Blocks queue when they are ready, so those of one launch or of several get SMs in any order.
+    for (List<Block> cluster : clusters.values()) {
+      long ready = grid.startedAt + world.delays.of(Delays.Kind.LATE_BLOCK, cluster.get(0).id);
+      world.agenda.at(
+          ready,
+          () -> {
+            if (grid.host) {
+              admit(cluster, ready);
+            } else {
+              queues.get(grid.gpu).add(cluster);
+              dispatch(grid.gpu, ready);
+            }
+          });
+    }
+  }
+
+  private void dispatch(int gpu, long time) {
+    Deque<List<Block>> queue = queues.get(gpu);
+    while (!queue.isEmpty() && queue.element().size() <= freeSlots[gpu]) {
+      freeSlots[gpu] -= queue.element().size();
+      admit(queue.remove(), time);
+    }
+  }
+
+  private void admit(List<Block> cluster, long time) {
+    for (Block block : cluster) {
+      Grid grid = block.grid;
+      if (time > grid.startedAt) {
+        world.tracer.span(block, TraceListener.Activity.QUEUED, grid.startedAt, time);
+      }
+      block.startedAt = Math.max(time, grid.startedAt) + world.timing.startOf(block);
+      block.running = block.threads;
+      resident.add(block);
+      for (int thread = block.id; thread < block.id + block.numbers; thread++) {
+        ThreadState state = world.interpreter.start(thread);
+        if (state != null) {
+          long start =
+              block.startedAt
+                  + SeededHash.upTo(
+                      world.timing.noise(thread, -2), Timing.NS * world.hardware.barrierNs());
+          SimulatedThread runner =
+              new SimulatedThread(state, threads.place(thread), block, world.zero, start);
+          runner.gathering = grid.start;
+          runner.drag = world.delays.of(Delays.Kind.STRAGGLER, thread) / DRAG;
+          block.lanes.add(runner);
+          world.agenda.book(runner, start);
+        }
+      }
+      if (grid.start != null) {
+        world.ordering.fencesBlock(
+            boundary(grid.start, block.lanes.get(0).state.next(), Clock.ALL));
+      }
+    }
+  }
+
+  private void leave(Block block) {
+    Grid grid = block.grid;
+    resident.remove(block);
+    world.tracer.left(block, block.endedAt);
+    grid.endedAt = Math.max(grid.endedAt, Math.max(block.endedAt, block.settledAt));
+    lastEnd = Math.max(lastEnd, grid.endedAt);
+    if (!grid.host) {
+      freeSlots[grid.gpu]++;
+      dispatch(grid.gpu, block.endedAt);
+    }
+    if (--grid.unfinished > 0) {
+      return;
+    }
+    BarrierPhases.Gathering end = grid.end;
+    if (end != null) {
+      for (Event arrival : end.arrivals) {
+        if (threads.place(arrival.thread()).blockId() == arrival.thread()) {
+          world.ordering.fencesBlock(boundary(end, arrival, Clock.ALL - 1));
+        }
+      }
+      world.ordering.launchEnded(boundary(end, end.arrivals.get(0), Clock.ALL - 1));
+      start(
+          layout.nextLaunch(grid.launch),
+          grid.endedAt + Timing.NS * world.hardware.launchNs(),
+          end);
+    }
+    grid.blocks.clear();
+    grid.gatherings.clear();
+    grid.start = null;
+    grid.end = null;
+  }
+
+  /**
+   * A launch boundary as a fence in the block of an event. Whoever is after one of a launch's ends
+   * is after them all, so any one thread can stand for the launch.
+   */
+  private static ClockedEvent boundary(BarrierPhases.Gathering ends, Event event, int step) {
+    return new ClockedEvent(
+        ends.arrivals.get(0).thread(), step, event, requireNonNull(ends.clocks.get(0)), 0);
+  }
+}

@@ -1,0 +1,326 @@
+package dev.fenceline.internal.engine.simulate;
+
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.model.Fabric;
+import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Reading;
+import dev.fenceline.internal.program.Threads;
+import dev.fenceline.kernel.Order;
+import dev.fenceline.kernel.Proxy;
+import dev.fenceline.kernel.Scope;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps each thread's clock by the rules of {@code Causality}, and answers from the clocks. */
+@SuppressWarnings("EnumOrdinal") // Only in hashes and tables, which nothing outside a run reads.
+final class Ordering {
+  /** The heads that a strong read came by. */
+  record Observed(Event read, long chain, ReleaseHeads heads) {}
+
+  private final LaunchIndex layout;
+  private final Threads threads;
+  private final Superseded superseded;
+  private final @Nullable FabricPatterns fabric;
+
+  /** All that is before the last {@code fence.sc} that covered each instance of each scope. */
+  private final Long2ObjectMap<Clock> lastFences = new Long2ObjectOpenHashMap<>();
+
+  /** What can serve as a proxy fence for each block, and as an alias or fabric fence for any. */
+  private final Int2ObjectMap<List<ClockedEvent>> proxyFences = new Int2ObjectOpenHashMap<>();
+
+  private final List<ClockedEvent> wideFences = new ArrayList<>();
+
+  Ordering(LaunchIndex layout, Superseded superseded) {
+    this.layout = layout;
+    this.superseded = superseded;
+    threads = layout.threads;
+    fabric = threads.usesFabric() ? new FabricPatterns(threads) : null;
+  }
+
+  ClockedEvent act(SimulatedThread runner, Event event) {
+    return new ClockedEvent(event, runner.clock, kindOf(event));
+  }
+
+  /** See {@link Stamp#kind}. Its lowest bit is set for an access, so that fences stand apart. */
+  long kindOf(Event event) {
+    if (!event.isAccess()) {
+      return event.action() instanceof Action.Fence fence ? 2L * fence.scope().ordinal() : 0;
+    }
+    Action.Access access = event.access();
+    Mode mode = access.mode();
+    boolean strong = mode.order().isStrong();
+    if (!strong && mode.proxy() == Proxy.GENERIC) {
+      return -1L - access.region();
+    }
+    Scope scope = strong ? mode.scope() : Scope.CTA;
+    long qualifiers = (long) access.width() << 16 | mode.proxy().ordinal() << 8 | scope.ordinal();
+    long kind =
+        SeededHash.mix(access.region(), qualifiers, layout.instance(event.thread(), scope)) >>> 1
+            | 1;
+    return strong ? kind : -kind;
+  }
+
+  boolean morallyStrong(Stamp a, ClockedEvent b) {
+    return (b.kind() > 0 && a.kind() == b.kind())
+        || (a instanceof ClockedEvent act
+            && MoralStrength.morallyStrong(threads, act.event, b.event));
+  }
+
+  /** Whether two conflicting accesses are free to be unordered. */
+  boolean cannotRace(Stamp a, ClockedEvent b) {
+    return (b.kind() > 0 && a.kind() == b.kind())
+        || (a instanceof ClockedEvent act && MoralStrength.cannotRace(threads, act.event, b.event));
+  }
+
+  boolean observes(Event read, Write source) {
+    return MoralStrength.observes(threads, read, source.event);
+  }
+
+  /** Proxy-preserved base causality, between accesses of one cell. */
+  boolean preserved(Stamp a, ClockedEvent b) {
+    if (a.region == b.region && a.generic && b.generic) {
+      return a.isBefore(b);
+    }
+    if (!a.isLinkedTo(b)) {
+      return false;
+    }
+    ClockedEvent first = a.inFull(b);
+    boolean bridged = ProxyRule.canBeBridged(first.event, b.event);
+    if (a.isBefore(b) ? ProxyRule.needsNoFence(threads, first.event, b.event) : !bridged) {
+      return a.isBefore(b);
+    }
+    List<ClockedEvent> fences = new ArrayList<>();
+    addBetween(first, b, fencesOf(first), fences);
+    addBetween(first, b, fencesOf(b), fences);
+    if (a.region != b.region || fabric != null) {
+      addBetween(first, b, wideFences, fences);
+    }
+    return ProxyRule.preserved(
+        threads, first, b, fences, act -> act.event, Stamp::isBefore, Stamp::isLinkedTo);
+  }
+
+  /** Whether a write, or a read that took it, is proxy-preserved before an access. */
+  boolean isSeenBy(Write write, ClockedEvent access) {
+    if (preserved(write, access)) {
+      return true;
+    }
+    for (int i = write.observers.size() - 1; i >= 0; i--) {
+      if (preserved(write.observers.get(i), access)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** As {@link #isSeenBy}, whatever the proxies. */
+  static boolean mayBeSeenBy(Write write, ClockedEvent access) {
+    if (write.isLinkedTo(access)) {
+      return true;
+    }
+    for (int i = write.observers.size() - 1; i >= 0; i--) {
+      if (write.observers.get(i).isLinkedTo(access)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Lets a read observe its source, and acquire if it does. Returns it with its clock then. */
+  ClockedEvent read(SimulatedThread runner, ClockedEvent read, @Nullable Write source) {
+    Event event = read.event;
+    if (!MoralStrength.order(event).isStrong()) {
+      return read;
+    }
+    if (source != null && observes(event, source)) {
+      if (!read.generic || !source.generic || !isSeenBy(source, read)) {
+        source.observedBy(read);
+      }
+      if (fabric != null) {
+        fabric.observe(runner, event, source);
+      }
+      if (source.heads != null && MoralStrength.startsAcquirePattern(event)) {
+        // A later write of a chain has all the heads of an earlier one.
+        runner.unacquired.removeIf(earlier -> earlier.chain() == source.chain);
+        runner.unacquired.add(new Observed(event, source.chain, source.heads));
+      }
+    }
+    if (!MoralStrength.order(event).acquires()) {
+      return read;
+    }
+    runner.unacquired.removeIf(
+        observed ->
+            MoralStrength.sameAddress(observed.read().access(), event.access())
+                && acquire(runner, observed.heads(), event));
+    if (fabric != null) {
+      fabric.acquire(runner, event);
+    }
+    return new ClockedEvent(event, runner.clock, read.kind());
+  }
+
+  /** Gives a write its heads, with those of the write that it observes as an atomic, if any. */
+  void write(SimulatedThread runner, Write write, @Nullable Write observed) {
+    Order order = MoralStrength.order(write.event);
+    if (!order.isStrong()) {
+      return;
+    }
+    Action.Access access = write.event.access();
+    long address =
+        SeededHash.mix(
+            access.cell(), access.region(), access.width() << 8 | access.mode().proxy().ordinal());
+    ReleaseHeads own = runner.releases == null ? null : runner.releases.get(address);
+    if (order.releases()) {
+      // A copy keeps no heads or observers alive, but an element of a vector needs its observers.
+      own =
+          ReleaseHeads.own(
+              access.parts() > 1 ? write : new ClockedEvent(write.event, write.clock, write.kind()),
+              own);
+      runner.releases = runner.releases == null ? new Long2ObjectOpenHashMap<>(2) : runner.releases;
+      runner.releases.put(address, own);
+    }
+    if (fabric != null) {
+      fabric.write(runner, write, own, observed);
+    }
+    ReleaseHeads inherited = observed == null ? null : observed.heads;
+    write.heads =
+        ReleaseHeads.concat(
+            own, ReleaseHeads.concat(runner.fences, inherited, superseded), superseded);
+  }
+
+  /** The fence order is that in which the run comes to each {@code fence.sc}. */
+  void fence(SimulatedThread runner, Event event, Action.Fence fence) {
+    if (fence.order().acquires()) {
+      runner.unacquired.removeIf(observed -> acquire(runner, observed.heads(), event));
+    }
+    acquireThroughFabric(runner, event);
+    if (fence.order() == Order.SC) {
+      List<Scope> scopes = Arrays.stream(Scope.values()).filter(fence.scope()::includes).toList();
+      for (Scope scope : scopes) {
+        runner.clock =
+            runner.clock.join(
+                lastFences.getOrDefault(instanceKey(runner.thread, scope), runner.clock));
+      }
+      Clock after = runner.clock.with(runner.thread, event.step());
+      scopes.forEach(scope -> lastFences.put(instanceKey(runner.thread, scope), after));
+    }
+    if (fence.order().releases()) {
+      runner.fences = ReleaseHeads.own(act(runner, event), runner.fences);
+      if (fabric != null) {
+        runner.block.releaseFences.add(runner.fences.head());
+      }
+    }
+  }
+
+  /** A proxy, alias or fabric fence. */
+  void proxyFence(SimulatedThread runner, Event event) {
+    acquireThroughFabric(runner, event);
+    ClockedEvent fence = act(runner, event);
+    if (Fabric.isReleaseFence(event)) {
+      runner.block.releaseFences.add(fence);
+    }
+    if (event.action() instanceof Action.ProxyFence) {
+      fencesBlock(fence);
+    } else {
+      wideFences.add(fence);
+    }
+  }
+
+  /** Notes a proxy fence, or a launch boundary, in the block of its event. */
+  void fencesBlock(ClockedEvent fence) {
+    proxyFences
+        .computeIfAbsent(
+            threads.place(fence.event.thread()).blockId(), unused -> new ArrayList<>(2))
+        .add(fence);
+  }
+
+  /** Notes the end of a launch, which is an alias fence and a bridge for whoever comes after it. */
+  void launchEnded(ClockedEvent end) {
+    wideFences.add(end);
+  }
+
+  /** Forgets a block that has ended, with all its agents. */
+  void forget(Block block) {
+    lastFences.remove(instanceKey(block.id, Scope.CTA));
+  }
+
+  /** Whether a fence would synchronise with one of some heads. */
+  boolean synchronises(@Nullable ReleaseHeads heads, Event point) {
+    for (ReleaseHeads at = heads; at != null; at = at.older()) {
+      if (MoralStrength.morallyStrong(threads, at.head().event, point)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** A clock cannot name one element of a vector without the others, so it names none. */
+  static int stepNamed(ClockedEvent head) {
+    return head.event.isAccess() && head.event.access().parts() > 1 ? head.step - 1 : head.step;
+  }
+
+  private void acquireThroughFabric(SimulatedThread runner, Event fence) {
+    if (fabric != null && Fabric.isAcquireFence(fence)) {
+      fabric.acquire(runner, fence);
+    }
+  }
+
+  /** Returns whether nothing is left that a wider acquire could gain. */
+  private boolean acquire(SimulatedThread runner, ReleaseHeads heads, Event point) {
+    boolean all = true;
+    for (ReleaseHeads at = heads; at != null; at = at.older()) {
+      ClockedEvent head = at.head();
+      int step = stepNamed(head);
+      if (head instanceof Write element
+          && head.thread != runner.thread
+          && MoralStrength.morallyStrong(threads, head.event, point)) {
+        follow(
+            element,
+            new ClockedEvent(runner.thread, point.step(), head.event, runner.clock, head.kind()));
+      }
+      if (head.thread == runner.thread || runner.clock.get(head.thread) >= step) {
+        continue;
+      }
+      if (MoralStrength.morallyStrong(threads, head.event, point)) {
+        runner.clock = runner.clock.join(head.clock).with(head.thread, step);
+      } else {
+        all &=
+            !MoralStrength.scope(head.event).includes(threads.distance(head.thread, runner.thread));
+      }
+    }
+    return all;
+  }
+
+  /** Puts an element of a vector, which no clock can name, before whatever follows an acquire. */
+  private void follow(Write element, ClockedEvent acquire) {
+    if (!element.generic || !isSeenBy(element, acquire)) {
+      element.observedBy(acquire);
+    }
+  }
+
+  private long instanceKey(int thread, Scope scope) {
+    return (long) layout.instance(thread, scope) << 8 | scope.ordinal();
+  }
+
+  private List<ClockedEvent> fencesOf(ClockedEvent access) {
+    return proxyFences.getOrDefault(threads.place(access.thread).blockId(), List.of());
+  }
+
+  private void addBetween(
+      ClockedEvent a, ClockedEvent b, List<ClockedEvent> fences, List<ClockedEvent> between) {
+    // Merged fences let a path step back, from a release to the acquire before it.
+    boolean merges = threads.readings().contains(Reading.MERGED_FABRIC_FENCES);
+    for (ClockedEvent fence : fences) {
+      if ((merges || a.isLinkedTo(fence)) && fence.isLinkedTo(b)) {
+        between.add(fence);
+      }
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package dev.fenceline.internal.engine.simulate;
+
+import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.interpreter.AccessPartition;
+import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.interpreter.Restart;
+import dev.fenceline.internal.interpreter.Semantics;
+import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.verify.Assumptions;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Plays schedules, one at a time. A run owes nothing to those before it but staged code. */
+final class Replayer {
+  private static final int MOST_FORKS = 1024;
+
+  private final LaunchIndexes layouts;
+  private final Setup setup;
+  private final List<Grant> grants;
+  private final Map<Integer, Interpreter> interpreters = new HashMap<>();
+  private int forksEach;
+  private @Nullable Schedule last;
+  private CrossProxyReads.@Nullable Promise promise;
+
+  Replayer(LaunchIndexes layouts, Setup setup) {
+    this.layouts = layouts;
+    this.setup = setup;
+    grants = Assumptions.parse(setup.assumptions());
+  }
+
+  RawRun play(Schedule schedule) {
+    return play(schedule, TraceListener.NONE);
+  }
+
+  /** Starts the run again until it has learnt how to cut memory and how many agents it needs. */
+  RawRun play(Schedule schedule, TraceListener listener) {
+    last = schedule;
+    forksEach = 1;
+    interpreter().cells().forgetLessons();
+    boolean mayPromise = true;
+    promise = null;
+    while (true) {
+      Tracer tracer =
+          new Tracer(layouts.withRoomFor(forksEach), !listener.equals(TraceListener.NONE));
+      try {
+        World world = world(schedule, new Log(0), tracer);
+        RawRun played = new Engine(world, schedule).run();
+        // The axioms must see a promise together with its write.
+        boolean small = played.log().size() < FindingConfirmer.WHOLE_RUN;
+        if (interpreter().cells().wasContradicted()) {
+          promise = null;
+        } else if (promise != null && !(small && world.promises.isKept())) {
+          promise = null;
+          mayPromise = false;
+        } else if (mayPromise && small && world.promises.wanted() != null) {
+          promise = world.promises.wanted();
+        } else {
+          tracer.tell(listener);
+          return played;
+        }
+      } catch (Restart restart) {
+        promise = null;
+        if (restart.needsAgents()) {
+          makeRoomForAgents();
+        }
+      }
+    }
+  }
+
+  /** Plays a run again and keeps its events, stopping soon after there are {@code room} of them. */
+  RawRun record(Schedule schedule, int room) {
+    if (!schedule.equals(last)) {
+      play(schedule);
+    }
+    Tracer none = new Tracer(layouts.withRoomFor(forksEach), false);
+    return new Engine(world(schedule, new Log(room), none), schedule).run();
+  }
+
+  /** What the instructions of the last run meant. */
+  Semantics semantics() {
+    return interpreter().semantics();
+  }
+
+  private World world(Schedule schedule, Log log, Tracer tracer) {
+    interpreter().cells().startAgain();
+    return new World(
+        layouts.withRoomFor(forksEach),
+        interpreter(),
+        setup.hardware(),
+        schedule,
+        log,
+        tracer,
+        promise);
+  }
+
+  private void makeRoomForAgents() {
+    if (forksEach == MOST_FORKS) {
+      throw new BadInputException(
+          "one instruction of a thread starts asynchronous work more than "
+              + MOST_FORKS
+              + " times, which is the limit; use a smaller size");
+    }
+    forksEach *= 2;
+    interpreter().cells().forgetLessons();
+  }
+
+  private Interpreter interpreter() {
+    return interpreters.computeIfAbsent(
+        forksEach,
+        forks -> {
+          Threads threads = layouts.withRoomFor(forks).threads;
+          return new Interpreter(
+              threads,
+              Semantics.forgetful(threads, setup.model(), grants),
+              AccessPartition.learningFast(threads.program().regions()),
+              Interpreter.NO_BOUND,
+              new Budget(setup.expired(), Long.MAX_VALUE));
+        });
+  }
+}

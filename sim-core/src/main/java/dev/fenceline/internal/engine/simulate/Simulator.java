@@ -1,0 +1,159 @@
+package dev.fenceline.internal.engine.simulate;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.engine.FindingKey;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.report.Diagnosis;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Runs a program in virtual time. A failure is a result, not an exception; a program too large for
+ * the heap ends in {@link OutOfMemoryError}, with nothing left allocated.
+ */
+public final class Simulator {
+  // What is spent on asking whether a finding needs weak memory.
+  private static final int FOLLOW_UP_RUNS = 100;
+  private static final long FOLLOW_UP_EVENTS = 1_000_000;
+
+  private final Program program;
+  private final Setup setup;
+  private final LaunchIndexes layouts;
+  private final Replayer player;
+
+  private Simulator(Program program, Setup setup) {
+    this.program = program;
+    this.setup = setup;
+    layouts = new LaunchIndexes(program, setup);
+    player = new Replayer(layouts, setup);
+  }
+
+  /** One run, exactly as the schedule says. */
+  public static RunResult run(
+      Program program, Setup setup, Schedule schedule, TraceListener listener) {
+    Simulator simulator = new Simulator(program, setup);
+    RawRun played = simulator.player.play(schedule, listener);
+    return simulator.report(played, simulator.judged(played));
+  }
+
+  /**
+   * Runs with the seeds from {@code seed} up: the first with realistic timing, the rest hunting.
+   */
+  public static Campaign runMany(Program program, Setup setup, long seed, long runs, int workers) {
+    return new Simulator(program, setup).campaign(seed, runs, workers);
+  }
+
+  private Campaign campaign(long seed, long runs, int workers) {
+    RawRun played = player.play(Schedule.realistic(seed));
+    FindingConfirmer judge = judged(played);
+    RunResult first = report(played, judge);
+    RawRun failing = null;
+    Map<List<Long>, Campaign.Outcome> outcomes =
+        new TreeMap<>((a, b) -> Arrays.compare(a.toArray(Long[]::new), b.toArray(Long[]::new)));
+    long count = 0;
+    long events = 0;
+    long hash = 0;
+    boolean late = false;
+    try (SeededRuns rest = new SeededRuns(layouts, setup, seed + 1, runs - 1, workers)) {
+      while (true) {
+        RunResult result = played.result();
+        count++;
+        events += result.counts().events();
+        hash = count == 1 ? result.traceHash() : SeededHash.mix(hash, result.traceHash());
+        if (result.outcome() != null) {
+          outcomes.merge(
+              result.outcome(),
+              new Campaign.Outcome(result.outcome(), 1, result.schedule()),
+              (known, unused) ->
+                  new Campaign.Outcome(known.values(), known.runs() + 1, known.first()));
+        }
+        failing = failing == null && failure(judge).isPresent() ? played : failing;
+        if (!rest.hasNext() || judge.hasEnough(program)) {
+          break;
+        }
+        late = setup.expired().getAsBoolean();
+        if (late) {
+          break;
+        }
+        played = rest.next();
+        judge.judge(played);
+      }
+    }
+    RunResult failure = null;
+    if (failing != null) {
+      failure =
+          failing.result().schedule().hunts()
+              ? reduced(failing, failure(judge).orElseThrow())
+              : first;
+    }
+    List<String> caveats = new ArrayList<>(judge.caveats());
+    if (late && !caveats.contains(FindingConfirmer.OUT_OF_TIME)) {
+      caveats.add(FindingConfirmer.OUT_OF_TIME);
+    }
+    return new Campaign(
+        count,
+        late || judge.isDoubtful(),
+        first,
+        failure,
+        count == 1 ? first.findings() : followedUp(judge, played),
+        caveats,
+        List.copyOf(outcomes.values()),
+        events,
+        hash);
+  }
+
+  /** The first finding that fails the program; a litmus test's races do not. */
+  private Optional<FindingKey> failure(FindingConfirmer judge) {
+    return judge.findings().keySet().stream()
+        .filter(key -> program.question() == null || key.kind() != FindingKind.RACE)
+        .findFirst();
+  }
+
+  private RunResult reduced(RawRun failing, FindingKey finding) {
+    Optional<RawRun> fewer = ScheduleShrinker.reduce(player, failing, finding).map(player::play);
+    if (fewer.isPresent()) {
+      FindingConfirmer judge = judged(fewer.get());
+      if (failure(judge).isPresent()) {
+        return report(fewer.get(), judge);
+      }
+    }
+    return report(failing, judged(failing));
+  }
+
+  private FindingConfirmer judged(RawRun played) {
+    FindingConfirmer judge = new FindingConfirmer(player, setup);
+    judge.judge(played);
+    return judge;
+  }
+
+  private RunResult report(RawRun played, FindingConfirmer judge) {
+    return played.with(followedUp(judge, played), judge.caveats(), judge.isDoubtful());
+  }
+
+  /** Runs can show that a finding needs no weak memory, but never that it does. */
+  private List<Diagnosis> followedUp(FindingConfirmer judge, RawRun sample) {
+    Set<FindingKey> open =
+        new LinkedHashSet<>(setup.model() == MemoryModel.SC ? Set.of() : judge.findings().keySet());
+    Replayer sequential = new Replayer(layouts, setup.with(MemoryModel.SC, setup.expired()));
+    long runs = Math.min(FOLLOW_UP_RUNS, FOLLOW_UP_EVENTS / (sample.log().size() + 1));
+    for (long seed = 0; seed < runs && !open.isEmpty() && !setup.expired().getAsBoolean(); seed++) {
+      open.removeIf(sequential.play(Schedule.hunting(seed))::suspects);
+    }
+    return judge.findings().entrySet().stream()
+        .map(
+            found ->
+                found
+                    .getValue()
+                    .withFollowUp(
+                        open.contains(found.getKey()) ? Optional.empty() : Optional.of(false),
+                        List.of()))
+        .toList();
+  }
+}

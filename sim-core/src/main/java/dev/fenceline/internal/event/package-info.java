@@ -1,5 +1,0 @@
-/** What threads do, as the memory model sees it. */
-@NullMarked
-package dev.fenceline.internal.event;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,84 @@
+package dev.fenceline.internal.execution;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.kernel.Order;
+import dev.fenceline.kernel.Proxy;
+import dev.fenceline.kernel.Scope;
+import dev.fenceline.kernel.Type;
+import org.jspecify.annotations.Nullable;
+
+/** What an event does. */
+public sealed interface Action {
+  /**
+   * A read or write of one cell. Memory is cut into cells so that two accesses overlap wholly or
+   * not at all; an instruction that spans several makes an event for each.
+   *
+   * @param cell equal exactly for accesses of the same bytes, through whichever alias or proxy
+   * @param region the region through which it goes; aliases differ here
+   * @param offset the cell's offset in that region
+   * @param bytes the cell's size
+   * @param width the size of the instruction's elements, which decides moral strength
+   * @param unit the size of the aligned part around the cell that does not tear
+   * @param parts how many cells the instruction spans
+   * @param initial what the cell holds before any write
+   */
+  record Access(
+      boolean writes,
+      Role role,
+      Mode mode,
+      long cell,
+      int region,
+      long offset,
+      int bytes,
+      int width,
+      int unit,
+      int parts,
+      long initial)
+      implements Action {
+    /** Whether some rule ties this cell to its neighbours. */
+    public boolean spansCells() {
+      return unit > bytes;
+    }
+  }
+
+  /** The kind of instruction that an access is part of. */
+  enum Role {
+    /** A load or a store. */
+    PLAIN,
+    /** Half of an {@code atom}. The read of a failed {@code cas} has no write after it. */
+    ATOMIC,
+    /** Half of a {@code red}, whose read starts no acquire pattern. */
+    REDUCTION
+  }
+
+  /** A fence whose order is acquire, release, acq_rel or sc. */
+  record Fence(Order order, Scope scope) implements Action {}
+
+  /** Orders its block's accesses through a proxy with generic ones. */
+  record ProxyFence(Proxy proxy) implements Action {}
+
+  /** One half of a bridge into, out of or within the fabric proxy. */
+  record FabricFence(Order order, Proxy producer, Proxy consumer) implements Action {}
+
+  /** Orders accesses through different addresses. */
+  record AliasFence() implements Action {}
+
+  /** Arrives at a meeting, with a key that only litmus barriers use. It never blocks. */
+  record Arrive(SyncPoint meeting, long key) implements Action {}
+
+  /** Goes on once the meeting is full. For a shuffle, the key is the lane to take from. */
+  record Wait(SyncPoint meeting, long key) implements Action {}
+
+  /** Takes a number below {@code options}. */
+  record Choice(int options) implements Action {}
+
+  /** Starts one more iteration of a loop that is past its bound and whose exit depends on reads. */
+  record PastBound(Sources exitReads, int enteredAt) implements Action {}
+
+  /** A failed assertion or a misuse. The event's value is the one seen, if any. */
+  record Fault(FindingKind kind, String message, @Nullable Mismatch mismatch) implements Action {}
+
+  /** What an assertion wanted. */
+  record Mismatch(Type type, long expected) {}
+}

@@ -1,0 +1,63 @@
+package dev.fenceline.internal.execution;
+
+/**
+ * One thing that a thread did. Its number is {@code (thread, index)}.
+ *
+ * @param step its place in program order, from 1. The parts of a vector access share a step, and an
+ *     atomic's write has the step after its read.
+ * @param pc the instruction
+ * @param value the bits read or written, the option chosen, the value that an exchange gave or
+ *     took, or the wrong value of an assertion
+ * @param data the earlier events of its thread from which its value was computed
+ * @param address those from which its address was computed
+ * @param control those that fed a branch since the thread's previous event; every later event of
+ *     the thread depends on them too
+ */
+public record Event(
+    int thread,
+    int index,
+    int step,
+    int pc,
+    Action action,
+    long value,
+    Sources data,
+    Sources address,
+    Sources control) {
+  public Event withValue(long taken) {
+    return taken == value
+        ? this
+        : new Event(thread, index, step, pc, action, taken, data, address, control);
+  }
+
+  public Event withAction(Action other) {
+    return new Event(thread, index, step, pc, other, value, data, address, control);
+  }
+
+  public boolean isRead() {
+    return action instanceof Action.Access access && !access.writes();
+  }
+
+  public boolean isWrite() {
+    return action instanceof Action.Access access && access.writes();
+  }
+
+  public boolean isAccess() {
+    return action instanceof Action.Access;
+  }
+
+  /** Whether it arrives or waits at a meeting of this kind. */
+  public boolean meets(SyncPoint.Kind kind) {
+    return (action instanceof Action.Arrive arrive && arrive.meeting().kind() == kind)
+        || (action instanceof Action.Wait wait && wait.meeting().kind() == kind);
+  }
+
+  /** The action of an event that is known to read or write. */
+  public Action.Access access() {
+    return (Action.Access) action;
+  }
+
+  /** Whether this is in program order before {@code other}. */
+  public boolean precedes(Event other) {
+    return thread == other.thread && step < other.step;
+  }
+}

@@ -1,0 +1,91 @@
+package dev.fenceline.internal.execution;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A point at which some threads arrive and some wait. There is nothing to choose at one: each wait
+ * follows all the arrivals.
+ *
+ * @param owner the block, cluster, launch or agent that it belongs to
+ * @param id which barrier of the owner; for an exchange, its warp and lanes
+ * @param phase how many meetings have been held there before
+ * @param members how many arrivals fill it
+ * @param quorum 0, or how many arrivals suffice for a litmus test's barrier
+ */
+public record SyncPoint(Kind kind, int owner, long id, int phase, int members, int quorum) {
+  /** The ids of the two completions of a transfer. */
+  public static final long SOURCE_READ = 0;
+
+  public static final long COMPLETE = 1;
+
+  /** The id of a fork that orders no memory. */
+  public static final long RELAXED_FORK = 1;
+
+  /** The first id of the exchanges that span a block, beyond that of any warp's. */
+  public static final long FIRST_SUM = 1L << 62;
+
+  /** What the threads meet for. */
+  public enum Kind {
+    /** A block, warp or named barrier. */
+    BARRIER,
+    CLUSTER_BARRIER,
+    /** A vote or shuffle. */
+    EXCHANGE,
+    /** A launch's threads arrive as they end, and those of the next wait to start. */
+    LAUNCH,
+    /** A block's threads arrive as they end, and those that get its SM wait to start. */
+    ADMISSION,
+    /** A thread arrives to start an agent. */
+    FORK,
+    /** An agent arrives as it ends. */
+    JOIN,
+    /** A transfer's agent arrives when it has read its source, and when it is complete. */
+    COMPLETION
+  }
+
+  // Written out because the generated pair is slow until it is compiled, and most checks are short.
+  @Override
+  public int hashCode() {
+    return ((31 * kind.hashCode() + owner) * 31 + Long.hashCode(id)) * 1021 + phase;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof SyncPoint that
+        && kind == that.kind
+        && owner == that.owner
+        && id == that.id
+        && phase == that.phase
+        && members == that.members
+        && quorum == that.quorum;
+  }
+
+  public SyncPoint inPhase(int other) {
+    return new SyncPoint(kind, owner, id, other, members, quorum);
+  }
+
+  public SyncPoint withMembers(int count) {
+    return new SyncPoint(kind, owner, id, phase, count, quorum);
+  }
+
+  /** What all the meetings at one barrier have in common. */
+  public SyncPoint barrier() {
+    return inPhase(0).withMembers(0);
+  }
+
+  /** Whether this is no instruction's vote, but one on whether lanes have all wasted a pass. */
+  public boolean isRollCall() {
+    return kind == Kind.EXCHANGE && id < 0;
+  }
+
+  /** For an exchange, whether it spans a block and not a warp. */
+  public boolean isOfBlock() {
+    return id >= FIRST_SUM;
+  }
+
+  public boolean ordersMemory() {
+    return kind != Kind.EXCHANGE
+        && kind != Kind.ADMISSION
+        && !(kind == Kind.FORK && id == RELAXED_FORK);
+  }
+}

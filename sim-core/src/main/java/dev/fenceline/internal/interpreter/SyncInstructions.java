@@ -1,0 +1,373 @@
+package dev.fenceline.internal.interpreter;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Instruction.*;
+import dev.fenceline.internal.program.Instruction.Barrier;
+import dev.fenceline.internal.program.Instruction.Exchange;
+import dev.fenceline.internal.program.Instruction.Fork;
+import dev.fenceline.internal.program.Instruction.Join;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Threads;
+import dev.fenceline.kernel.Scope;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/** Turns barriers, votes, forks, joins and the ends of threads into arrivals and waits. */
+public final class SyncInstructions {
+  private static final int WARP = 32;
+
+  private final Interpreter interpreter;
+  private final Threads threads;
+
+  /** For the order of admission in force: by block, its exit; by cluster, the exits it awaits. */
+  private final Map<Integer, SyncPoint> exits = new HashMap<>();
+
+  private final Map<Integer, List<SyncPoint>> awaitedExits = new HashMap<>();
+
+  SyncInstructions(Interpreter interpreter) {
+    this.interpreter = interpreter;
+    threads = interpreter.threads();
+  }
+
+  /** The meeting that starts an agent. */
+  public static SyncPoint forkOf(int agent, boolean relaxed) {
+    return new SyncPoint(SyncPoint.Kind.FORK, agent, relaxed ? SyncPoint.RELAXED_FORK : 0, 0, 1, 0);
+  }
+
+  /** The value that a wait takes from its arrivals: 0, unless it ends a vote or shuffle. */
+  public static long result(Threads threads, Event wait, List<Event> arrivals) {
+    Action.Wait action = (Action.Wait) wait.action();
+    if (action.meeting().kind() != SyncPoint.Kind.EXCHANGE) {
+      return 0;
+    }
+    long ballot = 0;
+    long shuffled = 0;
+    long sum = 0;
+    for (Event arrival : arrivals) {
+      int lane = threads.place(arrival.thread()).thread() % WARP;
+      sum += arrival.value();
+      ballot |= arrival.value() == 0 ? 0 : 1L << lane;
+      shuffled = lane == action.key() ? arrival.value() : shuffled;
+    }
+    return switch (kindOf(threads, wait)) {
+      case ALL -> Long.bitCount(ballot) == arrivals.size() ? 1 : 0;
+      case ANY -> ballot != 0 ? 1 : 0;
+      case BALLOT -> ballot;
+      case SHUFFLE -> shuffled;
+      case SUM, LEAVE -> sum;
+    };
+  }
+
+  /** Which exchange an event is part of. */
+  public static Exchange.Kind kindOf(Threads threads, Event event) {
+    SyncPoint meeting =
+        event.action() instanceof Action.Wait wait ? wait.meeting() : Misuses.meetingOf(event);
+    if (meeting.isRollCall()) {
+      return Exchange.Kind.ALL;
+    }
+    Exchange.Kind kind = ((Exchange) threads.instruction(event.thread(), event.pc())).kind();
+    return kind == Exchange.Kind.LEAVE ? Exchange.Kind.SUM : kind;
+  }
+
+  /**
+   * A thread that is about to arrive at a barrier, with that arrival moved to a phase. A thread can
+   * count only its own arrivals, which falls short where others have used the barrier without it.
+   */
+  public static ThreadState inPhase(ThreadState state, int phase) {
+    Event next = state.next();
+    Action.Arrive arrive = (Action.Arrive) next.action();
+    ThreadState moved = state.copy();
+    moved.batch =
+        new Event[] {
+          next.withAction(new Action.Arrive(arrive.meeting().inPhase(phase), arrive.key()))
+        };
+    return moved;
+  }
+
+  SyncPoint endOf(int launch) {
+    return new SyncPoint(SyncPoint.Kind.LAUNCH, launch, 0, 0, threads.launchSize(launch), 0);
+  }
+
+  /** Sets who gets whose SM, for threads that start from now on. */
+  void admit(List<SlotOrders.Handover> handovers) {
+    exits.clear();
+    awaitedExits.clear();
+    for (SlotOrders.Handover handover : handovers) {
+      SlotOrders.Block from = handover.from();
+      SyncPoint exit = new SyncPoint(SyncPoint.Kind.ADMISSION, from.id(), 0, 0, from.threads(), 0);
+      exits.put(from.id(), exit);
+      awaitedExits.computeIfAbsent(handover.toCluster(), unused -> new ArrayList<>()).add(exit);
+    }
+  }
+
+  void admitAs(SyncInstructions other) {
+    exits.putAll(other.exits);
+    awaitedExits.putAll(other.awaitedExits);
+  }
+
+  void awaitSm(ThreadState state, Consumer<ThreadState> then) {
+    List<SyncPoint> awaited =
+        awaitedExits.getOrDefault(threads.place(state.thread).clusterId(), List.of());
+    Steps.forEach(
+        state,
+        awaited.size(),
+        (at, index, next) ->
+            at.emit(new Action.Wait(awaited.get(index), 0), (after, events) -> next.accept(after)),
+        then);
+  }
+
+  void barrier(ThreadState state, Barrier barrier) {
+    Word id = interpreter.read(state, barrier.id());
+    Word members = interpreter.read(state, barrier.members());
+    Word key = interpreter.read(state, barrier.key());
+    Sources inputs = id.sources().union(members.sources()).union(key.sources());
+    if (members.bits() < 1 || members.bits() > Program.MAX_THREADS) {
+      Interpreter.trap(
+          state,
+          FindingKind.MISUSE,
+          "a barrier cannot have " + members.bits() + " threads",
+          inputs);
+      return;
+    }
+    Threads.Place place = threads.place(state.thread);
+    boolean ofBlock = barrier.level() == Scope.CTA;
+    SyncPoint.Kind kind = ofBlock ? SyncPoint.Kind.BARRIER : SyncPoint.Kind.CLUSTER_BARRIER;
+    SyncPoint meeting =
+        new SyncPoint(
+            kind,
+            ofBlock ? place.blockId() : place.clusterId(),
+            id.bits(),
+            state.nextPhase(kind, id.bits()),
+            (int) members.bits(),
+            barrier.quorum());
+    state.effects++;
+    state.emit(
+        state.event(new Action.Arrive(meeting, key.bits()), 0, Sources.NONE, inputs),
+        barrier.waits()
+            ? (arrived, events) ->
+                arrived.emit(
+                    new Action.Wait(Misuses.meetingOf(events[0]), key.bits()), Interpreter.ADVANCE)
+            : (arrived, events) -> {
+              arrived.clusterArrival =
+                  ofBlock ? arrived.clusterArrival : Misuses.meetingOf(events[0]);
+              arrived.advance();
+            });
+  }
+
+  void awaitCluster(ThreadState state) {
+    SyncPoint meeting = state.clusterArrival;
+    state.clusterArrival = null;
+    if (meeting == null) {
+      Interpreter.trap(
+          state,
+          FindingKind.MISUSE,
+          "this waits at the cluster barrier without having arrived there",
+          Sources.NONE);
+    } else {
+      state.effects++;
+      state.emit(new Action.Wait(meeting, 0), Interpreter.ADVANCE);
+    }
+  }
+
+  /** A sum goes with a barrier, so it is an effect. */
+  private void sum(ThreadState state, Exchange exchange) {
+    Word members = interpreter.read(state, exchange.lanes());
+    Word group = interpreter.read(state, exchange.lane());
+    Word value = interpreter.read(state, exchange.value());
+    long id = SyncPoint.FIRST_SUM + (group.bits() & 0xFF);
+    SyncPoint meeting =
+        new SyncPoint(
+            SyncPoint.Kind.EXCHANGE,
+            threads.place(state.thread).blockId(),
+            id,
+            state.nextPhase(SyncPoint.Kind.EXCHANGE, id),
+            (int) Math.max(1, Math.min(Program.MAX_THREADS, members.bits())),
+            0);
+    ThreadState.Continuation then =
+        exchange.kind() == Exchange.Kind.SUM
+            ? Interpreter.takeInto(exchange.target())
+            : (told, answer) -> {
+              if (answer[0].value() == 0) {
+                told.advance();
+              }
+            };
+    state.effects++;
+    state.emit(
+        state.event(
+            new Action.Arrive(meeting, 0),
+            value.bits(),
+            value.sources(),
+            members.sources().union(group.sources())),
+        (arrived, events) -> arrived.emit(new Action.Wait(meeting, 0), then));
+  }
+
+  /** An exchange is no effect: lanes that spin on a vote spin together, which the engines check. */
+  void exchange(ThreadState state, Exchange exchange) {
+    if (exchange.kind() == Exchange.Kind.SUM || exchange.kind() == Exchange.Kind.LEAVE) {
+      sum(state, exchange);
+      return;
+    }
+    Threads.Place place = threads.place(state.thread);
+    Word mask = interpreter.read(state, exchange.lanes());
+    Word value = interpreter.read(state, exchange.value());
+    Word from = interpreter.read(state, exchange.lane());
+    int lanes = (int) mask.bits();
+    long lane = exchange.kind() == Exchange.Kind.SHUFFLE ? from.bits() : place.thread() % WARP;
+    Sources inputs = mask.sources().union(from.sources());
+    if ((lanes >>> (place.thread() % WARP) & 1) == 0
+        || lane < 0
+        || lane >= WARP
+        || (lanes >>> lane & 1) == 0) {
+      String rule =
+          "the mask 0x"
+              + Integer.toHexString(lanes)
+              + " must hold the calling lane, and the lane that a shuffle reads";
+      Interpreter.trap(state, FindingKind.MISUSE, rule, inputs);
+      return;
+    }
+    long id = Barrier.warpId(place.thread() / WARP, lanes);
+    SyncPoint meeting =
+        new SyncPoint(
+            SyncPoint.Kind.EXCHANGE,
+            place.blockId(),
+            id,
+            state.nextPhase(SyncPoint.Kind.EXCHANGE, id),
+            Integer.bitCount(lanes),
+            0);
+    state.exchanged = meeting;
+    state.exchangedAt = state.index;
+    state.emit(
+        state.event(new Action.Arrive(meeting, 0), value.bits(), value.sources(), inputs),
+        (arrived, events) ->
+            arrived.emit(new Action.Wait(meeting, lane), Interpreter.takeInto(exchange.target())));
+  }
+
+  /**
+   * Asks the lanes of a thread's latest exchange whether they all say yes. Nothing depends on it.
+   */
+  static void rollCall(ThreadState state, boolean yes, BiConsumer<ThreadState, Boolean> then) {
+    SyncPoint last = requireNonNull(state.exchanged);
+    SyncPoint meeting =
+        new SyncPoint(
+            last.kind(),
+            last.owner(),
+            ~last.id(),
+            state.nextPhase(last.kind(), ~last.id()),
+            last.members(),
+            0);
+    state.emit(
+        state.event(new Action.Arrive(meeting, 0), yes ? 1 : 0, Sources.NONE, Sources.NONE),
+        (arrived, events) ->
+            arrived.emit(
+                new Action.Wait(meeting, 0),
+                (told, answer) -> then.accept(told, yes && answer[0].value() != 0)));
+  }
+
+  void fork(ThreadState state, Fork fork) {
+    Threads.Place place = threads.place(state.thread);
+    if (place.agent() > 0) {
+      Interpreter.trap(
+          state, FindingKind.MISUSE, "asynchronous work cannot start more of it", Sources.NONE);
+      return;
+    }
+    // The whole agent depends on its start, and the start on all that the agent is handed.
+    Map<Integer, Word> copied = new TreeMap<>();
+    Sources handed = Sources.NONE;
+    for (int register : interpreter.loops(state.thread).liveAt(fork.entry()).stream().toArray()) {
+      Word word = state.registers.get(register);
+      handed = handed.union(word.sources());
+      copied.put(register, Word.constant(word.bits()));
+    }
+    spawn(
+        state,
+        fork.entry(),
+        fork.relaxed(),
+        handed,
+        (agent, events) -> copied.forEach(agent.registers::set),
+        (issuer, id) -> {
+          if (fork.target() != Instruction.NO_TARGET) {
+            issuer.registers.set(fork.target(), Word.constant(id));
+          }
+          issuer.advance();
+        });
+  }
+
+  /**
+   * Starts a thread's next agent, which begins with {@code begin}; {@code then} gets its number.
+   */
+  void spawn(
+      ThreadState state,
+      int entry,
+      boolean relaxed,
+      Sources handed,
+      ThreadState.Continuation begin,
+      BiConsumer<ThreadState, Integer> then) {
+    Threads.Place place = threads.place(state.thread);
+    if (state.forks == place.agents()) {
+      throw new Restart(true);
+    }
+    int id = state.thread + ++state.forks;
+    ThreadState agent = new ThreadState(id, new Registers(place.code().registers()), entry);
+    agent.emit(new Action.Wait(forkOf(id, relaxed), 0), begin);
+    state.effects++;
+    state.emit(
+        state.event(new Action.Arrive(forkOf(id, relaxed), 0), 0, handed, Sources.NONE),
+        (issuer, events) -> {
+          issuer.forked = agent;
+          then.accept(issuer, id);
+        });
+  }
+
+  void join(ThreadState state, Join join) {
+    Word handle = interpreter.read(state, join.handle());
+    if (handle.bits() < 0
+        || handle.bits() >= threads.count()
+        || threads.place((int) handle.bits()).agent() == 0) {
+      Interpreter.trap(
+          state, FindingKind.MISUSE, "there is no asynchronous work to wait for", handle.sources());
+      return;
+    }
+    state.emit(
+        state.event(
+            new Action.Wait(joinOf((int) handle.bits()), 0), 0, Sources.NONE, handle.sources()),
+        Interpreter.ADVANCE);
+  }
+
+  /** Ends a thread or agent, telling whoever may wait for that. */
+  void end(ThreadState state) {
+    Threads.Place place = threads.place(state.thread);
+    SyncPoint exit = place.agent() == 0 ? exits.get(place.blockId()) : null;
+    if (exit == null) {
+      finish(state);
+    } else {
+      state.emit(new Action.Arrive(exit, 0), (left, events) -> finish(left));
+    }
+  }
+
+  private void finish(ThreadState state) {
+    Threads.Place place = threads.place(state.thread);
+    if (place.agent() == 0 && !threads.isFollowed(place.launch())) {
+      state.status = ThreadState.Status.DONE;
+      return;
+    }
+    SyncPoint meeting = place.agent() > 0 ? joinOf(state.thread) : endOf(place.launch());
+    state.emit(
+        new Action.Arrive(meeting, 0), (ended, events) -> ended.status = ThreadState.Status.DONE);
+  }
+
+  private static SyncPoint joinOf(int agent) {
+    return new SyncPoint(SyncPoint.Kind.JOIN, agent, 0, 0, 1, 0);
+  }
+}

@@ -1,5 +1,0 @@
-/** Decides a program: picks the engine, follows up on findings and writes the report. */
-@NullMarked
-package dev.fenceline.internal.oracle;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The reference enumerator: brute force over the axioms, exact, for litmus-sized programs. */
-@NullMarked
-package dev.fenceline.internal.reference;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Seeded runs in virtual time. {@link dev.fenceline.internal.simulate.Simulator} is the way in. */
-@NullMarked
-package dev.fenceline.internal.simulate;
-
-import org.jspecify.annotations.NullMarked;

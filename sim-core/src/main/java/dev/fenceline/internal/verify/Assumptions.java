@@ -1,0 +1,68 @@
+package dev.fenceline.internal.verify;
+
+import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Suggestions;
+import dev.fenceline.internal.interpreter.Assumption;
+import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Reading;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the assumptions that a user grants. */
+public final class Assumptions {
+  private static final Pattern LINE = Pattern.compile("(.+):\\s*([1-9][0-9]{0,8})");
+
+  private Assumptions() {}
+
+  /** Parses names, each perhaps with {@code @file:line}, and drops repeats. */
+  public static List<Grant> parse(List<String> texts) {
+    return texts.stream().map(Assumptions::parse).distinct().toList();
+  }
+
+  /** The readings of the fabric rules that a profile and some grants add up to. */
+  public static Set<Reading> readings(boolean strict, List<Grant> grants) {
+    Set<Reading> readings = Reading.profile(strict);
+    grants.forEach(grant -> grant.assumption().reading().ifPresent(readings::add));
+    return readings;
+  }
+
+  private static Grant parse(String text) {
+    String[] parts = text.split("@", 2);
+    String name = parts[0].strip();
+    List<String> names = Arrays.stream(Assumption.values()).map(Assumption::toString).toList();
+    int index = names.indexOf(name.toLowerCase(Locale.ROOT));
+    if (index < 0) {
+      String hint = Suggestions.didYouMean(name, names);
+      throw new BadInputException(
+          "unknown assumption `"
+              + name
+              + "`"
+              + (hint.isEmpty() ? "; the assumptions are " + String.join(", ", names) : hint));
+    }
+    Assumption assumption =
+        Assumption.valueOf(names.get(index).toUpperCase(Locale.ROOT).replace('-', '_'));
+    if (parts.length == 1) {
+      return Grant.everywhere(assumption);
+    }
+    if (assumption.reading().isPresent()) {
+      throw new BadInputException(
+          "`"
+              + assumption
+              + "` holds for the whole program or not at all; leave out the `@` and the line");
+    }
+    Matcher line = LINE.matcher(parts[1].strip());
+    if (!line.matches()) {
+      throw new BadInputException(
+          "`"
+              + text
+              + "` must end in a file and a line, as in `"
+              + assumption
+              + "@Kernel.java:12`");
+    }
+    return new Grant(assumption, line.group(1).strip(), Integer.parseInt(line.group(2)));
+  }
+}

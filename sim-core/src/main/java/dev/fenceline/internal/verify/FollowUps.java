@@ -1,0 +1,217 @@
+package dev.fenceline.internal.verify;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.engine.FindingKey;
+import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.interpreter.Assumption;
+import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.model.Counterexample;
+import dev.fenceline.internal.program.Reading;
+import dev.fenceline.internal.program.Threads;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
+/** The searches that follow a failure: does it need weak memory, and what would clear it? */
+final class FollowUps {
+  private final Threads threads;
+  private final Options options;
+  private final List<Grant> granted;
+  private final BooleanSupplier expired;
+
+  FollowUps(Threads threads, Options options, List<Grant> granted, BooleanSupplier expired) {
+    this.threads = threads;
+    this.options = options;
+    this.granted = granted;
+    this.expired = expired;
+  }
+
+  /**
+   * For each finding, whether sequential consistency is free of it; empty where that is unknown.
+   */
+  Map<FindingKey, Optional<Boolean>> needWeakMemory(Set<FindingKey> findings) {
+    Set<FindingKey> missing = new HashSet<>(findings);
+    boolean exhaustive = true;
+    if (options.model() == MemoryModel.SC) {
+      missing.clear();
+    } else {
+      SearchResults.Listener listener =
+          new SearchResults.Listener() {
+            @Override
+            public void found(Counterexample counterexample) {
+              FindingKey key = FindingKey.of(counterexample);
+              missing.removeIf(wanted -> isAlike(wanted, key));
+            }
+
+            @Override
+            public boolean hasEnough() {
+              return missing.isEmpty();
+            }
+          };
+      Search.Outcome outcome =
+          new Search(threads, MemoryModel.SC, granted, options, expired, listener).run();
+      exhaustive = outcome.isExhaustive();
+      if (Verifier.breaksCondition(outcome.tally())) {
+        missing.remove(Verifier.CONDITION);
+      }
+    }
+    Map<FindingKey, Optional<Boolean>> answers = new HashMap<>();
+    for (FindingKey key : findings) {
+      answers.put(
+          key,
+          !missing.contains(key)
+              ? Optional.of(false)
+              : exhaustive ? Optional.of(true) : Optional.empty());
+    }
+    return answers;
+  }
+
+  /** The other threads of a hang may stop elsewhere, so one wait in common is enough. */
+  private static boolean isAlike(FindingKey a, FindingKey b) {
+    return a.equals(b)
+        || (a.kind() == FindingKind.HANG
+            && b.kind() == FindingKind.HANG
+            && !Collections.disjoint(a.sites(), b.sites()));
+  }
+
+  /** Further assumptions under which the program passes, as few and as narrow as were found. */
+  Optional<List<Grant>> clearingAssumptions() {
+    List<Grant> all =
+        Arrays.stream(Assumption.values())
+            .map(Grant::everywhere)
+            .filter(grant -> !granted.contains(grant))
+            .filter(
+                grant ->
+                    grant
+                        .assumption()
+                        .reading()
+                        .map(
+                            reading ->
+                                threads.usesFabric() && !threads.readings().contains(reading))
+                        .orElse(true))
+            .toList();
+    // Lines that do not tear are costly to explore and seldom the answer, so they are tried last.
+    List<Grant> common =
+        all.stream().filter(grant -> grant.assumption() != Assumption.ATOMIC_128).toList();
+    for (List<Grant> candidates : List.of(common, all)) {
+      Search.Outcome outcome = tryWith(candidates);
+      if (outcome.passes()) {
+        // A wider unit hides whether a narrower one would have been used.
+        List<Grant> used =
+            candidates.stream()
+                .filter(
+                    grant ->
+                        grant.assumption().compareTo(Assumption.ATOMIC_128) < 0
+                            || grant.assumption().reading().isPresent()
+                            || !outcome.semantics().sitesUsing(grant.assumption()).isEmpty())
+                .toList();
+        return Optional.of(narrowed(fewest(used)));
+      }
+    }
+    return expired.getAsBoolean() ? Optional.empty() : Optional.of(List.of());
+  }
+
+  /** Drops what is not needed, starting from the end, where the boldest assumptions stand. */
+  private List<Grant> fewest(List<Grant> clearing) {
+    List<Grant> kept = new ArrayList<>(clearing);
+    for (int i = kept.size() - 1; i >= 0 && kept.size() > 1; i--) {
+      Grant dropped = kept.remove(i);
+      if (!tryWith(kept).passes()) {
+        kept.add(i, dropped);
+      }
+    }
+    return kept;
+  }
+
+  /** Limits each assumption to the lines that need it. */
+  private List<Grant> narrowed(List<Grant> clearing) {
+    Search.Outcome outcome = tryWith(clearing);
+    List<Grant> byLine = new ArrayList<>();
+    for (Grant grant : clearing) {
+      if (grant.assumption() == Assumption.LAUNCH_FENCES
+          || grant.assumption().reading().isPresent()) {
+        byLine.add(grant);
+      } else {
+        outcome.semantics().sitesUsing(grant.assumption()).stream()
+            .map(site -> new Grant(grant.assumption(), site.file(), site.line()))
+            .distinct()
+            .forEach(byLine::add);
+      }
+    }
+    return outcome.passes() && tryWith(byLine).passes() ? fewest(byLine) : clearing;
+  }
+
+  /** The profile's readings without which a passing search would, or might, come out otherwise. */
+  List<Assumption> reliedOn(SearchResults passed) {
+    List<Assumption> open =
+        Arrays.stream(Assumption.values())
+            .filter(
+                assumption -> assumption.reading().filter(threads.readings()::contains).isPresent())
+            .filter(assumption -> !granted.contains(Grant.everywhere(assumption)))
+            .toList();
+    Set<Reading> kept = new HashSet<>(threads.readings());
+    open.forEach(assumption -> kept.remove(assumption.reading().orElseThrow()));
+    if (open.isEmpty() || isUnchanged(passed, kept)) {
+      return List.of();
+    }
+    // Each is dropped for good, since either of two readings may do where both together cannot go.
+    kept.addAll(threads.readings());
+    List<Assumption> relied = new ArrayList<>();
+    for (Assumption assumption : open) {
+      Reading reading = assumption.reading().orElseThrow();
+      kept.remove(reading);
+      boolean lastHope = relied.isEmpty() && assumption == open.get(open.size() - 1);
+      if (lastHope || !isUnchanged(passed, kept)) {
+        kept.add(reading);
+        relied.add(assumption);
+      }
+    }
+    return relied;
+  }
+
+  private boolean isUnchanged(SearchResults passed, Set<Reading> readings) {
+    Search.Outcome outcome = search(readings, granted);
+    return outcome.isExhaustive()
+        && outcome.tally().outcomes().equals(passed.outcomes())
+        && outcome.tally().findings().keySet().equals(passed.findings().keySet());
+  }
+
+  private Search.Outcome tryWith(List<Grant> more) {
+    List<Grant> grants = Stream.concat(granted.stream(), more.stream()).toList();
+    return search(Assumptions.readings(options.strict(), grants), grants);
+  }
+
+  /** Searches until a kernel fails, or for all of a litmus test's outcomes. */
+  private Search.Outcome search(Set<Reading> readings, List<Grant> grants) {
+    boolean[] failed = {false};
+    SearchResults.Listener listener =
+        new SearchResults.Listener() {
+          @Override
+          public void found(Counterexample counterexample) {
+            failed[0] = threads.program().question() == null;
+          }
+
+          @Override
+          public void restarted() {
+            failed[0] = false;
+          }
+
+          @Override
+          public boolean hasEnough() {
+            return failed[0];
+          }
+        };
+    Threads judged =
+        readings.equals(threads.readings()) ? threads : new Threads(threads.program(), 1, readings);
+    return new Search(judged, options.model(), grants, options, expired, listener).run();
+  }
+}

@@ -1,0 +1,156 @@
+package dev.fenceline.internal.verify;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.engine.FindingKey;
+import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.explain.Explainer;
+import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.model.Counterexample;
+import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.report.Diagnosis;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/**
+ * A check for callers that make hundreds: it stops at the first failure, follows nothing up, and
+ * explains only on request. A litmus test fails if its outcome is allowed, whatever its quantifier.
+ */
+public final class QuickCheck {
+  /** One side of a race. */
+  public record Access(Instruction instruction, Site site) {}
+
+  private final Search.Outcome outcome;
+  private final Summary summary;
+  private final List<Counterexample> failures;
+
+  private QuickCheck(Search.Outcome outcome, Options options, Predicate<FindingKey> counts) {
+    this.outcome = outcome;
+    summary = new Summary(outcome, options);
+    failures =
+        outcome.tally().findings().entrySet().stream()
+            .filter(found -> counts.test(found.getKey()))
+            .map(Map.Entry::getValue)
+            .toList();
+  }
+
+  public static QuickCheck of(Program program, Options options) {
+    return of(
+        program, options, key -> program.question() == null || key.kind() != FindingKind.RACE);
+  }
+
+  private static QuickCheck of(Program program, Options options, Predicate<FindingKey> counts) {
+    // Only a complete search of a litmus test settles its outcomes.
+    Watch watch = new Watch(found -> program.question() == null, false);
+    return new QuickCheck(search(program, options, watch), options, counts);
+  }
+
+  /** Probes a weakened form of this passing program. A litmus test must gain no race either. */
+  public QuickCheck ofWeakened(Program program, Options options) {
+    return of(program, options, key -> !outcome.tally().findings().containsKey(key));
+  }
+
+  /**
+   * Whether the first execution runs to its end: with races or wrong values perhaps, but no hang or
+   * misuse.
+   */
+  public static boolean finishes(Program program, Options options) {
+    Watch watch =
+        new Watch(
+            found -> found.kind() == FindingKind.HANG || found.kind() == FindingKind.MISUSE, true);
+    return search(program, options, watch).tally().executions() > 0 && !watch.failed;
+  }
+
+  private static Search.Outcome search(Program program, Options options, Watch watch) {
+    List<Grant> grants = Assumptions.parse(options.assumptions());
+    Threads threads = new Threads(program, 1, Assumptions.readings(options.strict(), grants));
+    Deadline deadline = new Deadline(options.timeout(), options.cancelled());
+    return new Search(threads, options.model(), grants, options, deadline, watch).run();
+  }
+
+  public Verdict verdict() {
+    if (!failures.isEmpty() || outcome.tally().example() != null) {
+      return Verdict.FAIL;
+    }
+    return outcome.isExhaustive() ? Verdict.PASS : Verdict.INCONCLUSIVE;
+  }
+
+  /** The first failure in words; empty if there is none, or if it is a litmus test's outcome. */
+  public Optional<Diagnosis> explain(Budget budget) {
+    return failures.stream()
+        .filter(found -> outcome.tally().example() == null || found.kind() != FindingKind.RACE)
+        .findFirst()
+        .map(found -> Explainer.explain(found, budget));
+  }
+
+  /** The two accesses of each race that was seen. */
+  public List<List<Access>> races() {
+    return failures.stream()
+        .filter(found -> found.kind() == FindingKind.RACE)
+        .map(
+            found ->
+                found.culprits().stream().map(id -> access(found.execution().event(id))).toList())
+        .toList();
+  }
+
+  private Access access(Event event) {
+    Threads threads = outcome.tally().threads();
+    return new Access(
+        threads.instruction(event.thread(), event.pc()), threads.site(event.thread(), event.pc()));
+  }
+
+  public String size() {
+    return summary.size();
+  }
+
+  /** Why the search was not exhaustive, and the program's own warnings. */
+  public List<String> caveats() {
+    return summary.caveats();
+  }
+
+  public List<Site> unreached() {
+    return summary.unreached();
+  }
+
+  private static final class Watch implements SearchResults.Listener {
+    private final Predicate<Counterexample> stops;
+    private final boolean once;
+    private boolean failed;
+    private boolean ended;
+
+    Watch(Predicate<Counterexample> stops, boolean once) {
+      this.stops = stops;
+      this.once = once;
+    }
+
+    @Override
+    public void found(Counterexample counterexample) {
+      failed |= stops.test(counterexample);
+    }
+
+    @Override
+    public void ended(Supplier<Execution> execution) {
+      ended = true;
+    }
+
+    @Override
+    public void restarted() {
+      failed = false;
+      ended = false;
+    }
+
+    @Override
+    public boolean hasEnough() {
+      return failed || (once && ended);
+    }
+  }
+}

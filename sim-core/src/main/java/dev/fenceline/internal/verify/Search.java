@@ -1,0 +1,268 @@
+package dev.fenceline.internal.verify;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.engine.FindingKey;
+import dev.fenceline.internal.engine.InconclusiveReasons;
+import dev.fenceline.internal.engine.Point;
+import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.engine.enumerate.Enumerator;
+import dev.fenceline.internal.engine.explore.Explorer;
+import dev.fenceline.internal.engine.explore.Reductions;
+import dev.fenceline.internal.interpreter.AccessPartition;
+import dev.fenceline.internal.interpreter.Admissions;
+import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.interpreter.Restart;
+import dev.fenceline.internal.interpreter.Semantics;
+import dev.fenceline.internal.model.Axioms;
+import dev.fenceline.internal.model.Causality;
+import dev.fenceline.internal.program.Threads;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/** One search of a program under a model and some assumptions, by whichever engine suits it. */
+final class Search {
+  /** How a search came to stop. */
+  enum End {
+    COMPLETE,
+    /** The caller had the findings that it wanted. */
+    ENOUGH,
+    OUT_OF_TIME,
+    /** The search was complete, but time ran out in the work on its doubts. */
+    OUT_OF_TIME_IN_DOUBT,
+    OUT_OF_MEMORY,
+    TOO_MANY_AGENTS
+  }
+
+  /**
+   * @param doubts the load-buffering races that nothing settled
+   * @param exact whether the reference enumerator gave it
+   */
+  record Outcome(
+      SearchResults tally,
+      Semantics semantics,
+      End end,
+      List<SearchResults.Doubt> doubts,
+      boolean exact) {
+    boolean isExhaustive() {
+      return end == End.COMPLETE && doubts.isEmpty() && tally.gaps().isEmpty();
+    }
+
+    boolean passes() {
+      return isExhaustive() && tally.findings().isEmpty();
+    }
+  }
+
+  // The reference enumerator is cut off by work and not by time, so every machine picks alike.
+  private static final int LITMUS_INSTRUCTIONS = 120;
+  private static final long LITMUS_WORK = 200_000;
+
+  // Its work is a product over threads, so with many it either ends at once or not at all.
+  private static final int LITMUS_THREADS = 6;
+  private static final long CROWDED_LITMUS_WORK = 10_000;
+  private static final long LITMUS_DOUBT_WORK = 3_000_000;
+  private static final long DOUBT_WORK = 300_000;
+  private static final long PROMISE_WORK = 300_000;
+  private static final long PROMISE_WORK_EACH = 30_000;
+  private static final int MOST_FORKS = 256;
+
+  private final MemoryModel model;
+  private final List<Grant> grants;
+  private final Options options;
+  private final BooleanSupplier expired;
+  private final SearchResults.Listener listener;
+  private final AccessPartition cells = new AccessPartition();
+  private Threads threads;
+  private int forksEach = 1;
+  private boolean lockstep;
+
+  Search(
+      Threads threads,
+      MemoryModel model,
+      List<Grant> grants,
+      Options options,
+      BooleanSupplier expired,
+      SearchResults.Listener listener) {
+    this.threads = threads;
+    this.model = model;
+    this.grants = grants;
+    this.options = options;
+    this.expired = expired;
+    this.listener = listener;
+  }
+
+  Outcome run() {
+    boolean litmus = threads.program().question() != null;
+    if (litmus && instructions(threads) <= LITMUS_INSTRUCTIONS) {
+      Optional<Outcome> exact =
+          enumerate(
+              causality -> true,
+              threads.count() <= LITMUS_THREADS ? LITMUS_WORK : CROWDED_LITMUS_WORK);
+      if (exact.isPresent()) {
+        return exact.get();
+      }
+    }
+    Outcome explored = explore(litmus);
+    boolean unsettled =
+        !explored.doubts().isEmpty() || (litmus && !explored.tally().gaps().isEmpty());
+    if (explored.end() != End.COMPLETE || !unsettled || listener.hasEnough()) {
+      return explored;
+    }
+    Optional<Outcome> exact =
+        litmus
+            ? enumerate(causality -> true, LITMUS_DOUBT_WORK)
+            : enumerate(Enumerator::ntaPlus, DOUBT_WORK);
+    return exact.orElseGet(() -> build(explored));
+  }
+
+  private Outcome explore(boolean litmus) {
+    Reductions reductions = new Reductions(options.reductions());
+    Outcome reduced = explore(reductions);
+    boolean failed = !litmus && !reduced.tally().findings().isEmpty();
+    if (reduced.end() == End.COMPLETE
+        && !lockstep
+        && reduced.tally().gaps().containsValue(InconclusiveReasons.OUT_OF_STEP)) {
+      // Not from the start: it costs events, and fails lanes that meet from loops of different
+      // shapes.
+      lockstep = true;
+      listener.restarted();
+      return explore(litmus);
+    }
+    if (reduced.end() != End.COMPLETE
+        || reduced.isExhaustive()
+        || failed
+        || !reductions.wereApplied()) {
+      return reduced;
+    }
+    // What is in doubt may be there only because a reduction allows too much.
+    listener.restarted();
+    return explore(new Reductions(false));
+  }
+
+  private Outcome explore(Reductions reductions) {
+    return withRestarts(
+        Long.MAX_VALUE,
+        listener,
+        (interpreter, tally) -> Explorer.explore(interpreter, tally, reductions, options.pace()));
+  }
+
+  /** The reference enumerator's answer, if it has a whole one. */
+  private Optional<Outcome> enumerate(Predicate<Causality> admits, long work) {
+    Outcome outcome =
+        withRestarts(
+            work,
+            new SearchResults.Listener() {},
+            (interpreter, tally) -> {
+              new Enumerator(interpreter, Axioms.of(model), admits, tally).run();
+              return true;
+            });
+    if (!outcome.isExhaustive()) {
+      return Optional.empty();
+    }
+    outcome.tally().findings().values().forEach(listener::found);
+    return Optional.of(
+        new Outcome(outcome.tally(), outcome.semantics(), outcome.end(), List.of(), true));
+  }
+
+  /** Tries to make each doubted read take its later write. */
+  private Outcome build(Outcome explored) {
+    SearchResults tally = explored.tally();
+    // The doubts share the work, and one for each pair of lines goes before any second one.
+    List<SearchResults.Doubt> doubts = new ArrayList<>();
+    List<SearchResults.Doubt> repeats = new ArrayList<>();
+    Set<FindingKey> lines = new HashSet<>();
+    for (SearchResults.Doubt doubt : explored.doubts()) {
+      if (doubt.write().isWrite()) {
+        List<Point> pair = List.of(Point.of(doubt.read()), Point.of(doubt.write()));
+        (lines.add(FindingKey.of(tally.threads(), FindingKind.RACE, pair)) ? doubts : repeats)
+            .add(doubt);
+      }
+    }
+    doubts.addAll(repeats);
+    long left = PROMISE_WORK;
+    for (int i = 0;
+        i < doubts.size() && left > 0 && !tally.hasEnough() && !expired.getAsBoolean();
+        i++) {
+      SearchResults.Doubt doubt = doubts.get(i);
+      Budget budget = new Budget(expired, Math.max(PROMISE_WORK_EACH, left / (doubts.size() - i)));
+      try {
+        Interpreter interpreter =
+            new Interpreter(
+                tally.threads(), explored.semantics(), cells, options.bound(), budget, lockstep);
+        Admissions.forEach(
+            interpreter,
+            () -> {
+              Explorer.buildLoadBuffering(interpreter, tally, doubt);
+              return true;
+            },
+            tally::hasEnough);
+      } catch (Budget.Spent | Restart gaveUp) {
+        // The doubt stays in the outcome either way.
+      }
+      left -= budget.spent();
+    }
+    return expired.getAsBoolean() && !tally.hasEnough()
+        ? new Outcome(
+            tally, explored.semantics(), End.OUT_OF_TIME_IN_DOUBT, explored.doubts(), false)
+        : explored;
+  }
+
+  private Outcome withRestarts(
+      long work, SearchResults.Listener hears, BiPredicate<Interpreter, SearchResults> engine) {
+    Budget budget = new Budget(expired, work);
+    while (true) {
+      SearchResults tally = new SearchResults(threads, hears);
+      Semantics semantics = new Semantics(threads, model, grants);
+      End end;
+      try {
+        cells.startAgain();
+        Interpreter interpreter =
+            new Interpreter(threads, semantics, cells, options.bound(), budget, lockstep);
+        end =
+            Admissions.forEach(interpreter, () -> engine.test(interpreter, tally), tally::hasEnough)
+                ? End.COMPLETE
+                : End.ENOUGH;
+      } catch (Budget.Spent spent) {
+        end = End.OUT_OF_TIME;
+      } catch (OutOfMemoryError full) {
+        end = End.OUT_OF_MEMORY;
+      } catch (Restart restart) {
+        if (!restart.needsAgents() || makeRoomForAgents()) {
+          hears.restarted();
+          continue;
+        }
+        end = End.TOO_MANY_AGENTS;
+      }
+      return new Outcome(tally, semantics, end, List.copyOf(tally.doubts()), false);
+    }
+  }
+
+  private boolean makeRoomForAgents() {
+    if (forksEach == MOST_FORKS) {
+      return false;
+    }
+    forksEach *= 2;
+    threads = new Threads(threads.program(), forksEach, threads.readings());
+    return true;
+  }
+
+  /** Whether a program is of the size for which the reference enumerator is meant. */
+  static boolean isLitmusSized(Threads threads) {
+    return threads.count() <= LITMUS_THREADS && instructions(threads) <= LITMUS_INSTRUCTIONS;
+  }
+
+  private static long instructions(Threads threads) {
+    return IntStream.range(0, threads.count())
+        .mapToLong(thread -> threads.place(thread).code().instructions().size())
+        .sum();
+  }
+}
