@@ -15,7 +15,7 @@ import dev.fenceline.device.Counts;
 import dev.fenceline.internal.device.Observation;
 import dev.fenceline.internal.device.OutcomeChecker;
 import dev.fenceline.internal.device.ProgramWorkload;
-import dev.fenceline.internal.device.Trial;
+import dev.fenceline.internal.report.DeviceReport;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.Buffer;
@@ -101,7 +101,7 @@ public abstract class BackendContract {
     assertThat(counts.runs()).isEqualTo(2000);
     assertThat(OutcomeChecker.judge(workload, counts, 2000, Options.DEFAULT).rows())
         .isNotEmpty()
-        .allMatch(row -> row.standing() == Trial.Standing.ALLOWED);
+        .allMatch(row -> row.standing() == DeviceReport.Standing.ALLOWED);
   }
 
   @Test

@@ -4,6 +4,7 @@ import dev.fenceline.internal.Words;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.edit.Editor;
+import dev.fenceline.internal.report.Advice;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.Assumptions;
 import dev.fenceline.internal.verify.Options;
@@ -21,13 +22,13 @@ public final class Advisor {
 
   /** It takes the options' time-out, and up to a quarter more for a last check of its proposal. */
   public static Advice advise(Program program, Options options) {
-    EditChecker bench = new EditChecker(program, options);
-    QuickCheck first = bench.unedited();
+    EditChecker checker = new EditChecker(program, options);
+    QuickCheck first = checker.unedited();
     Set<String> caveats = new LinkedHashSet<>();
     Advice.Conclusion conclusion =
         switch (first.verdict()) {
-          case FAIL -> new Repairer(bench, caveats).repair(bench.failure(first));
-          case PASS -> new Reviewer(bench, first, caveats).review();
+          case FAIL -> new Repairer(checker, caveats).repair(checker.failure(first));
+          case PASS -> new Reviewer(checker, first, caveats).review();
           case INCONCLUSIVE -> {
             caveats.addAll(first.caveats());
             yield new Advice.Unknown(Optional.empty());
@@ -35,9 +36,9 @@ public final class Advisor {
         };
     Options brief = options.withTimeout(options.timeout().dividedBy(4));
     if (conclusion instanceof Advice.Repair repair) {
-      caveats.addAll(caveatsOf(Editor.apply(bench.program(), repair.edits()), brief));
+      caveats.addAll(caveatsOf(Editor.apply(checker.program(), repair.edits()), brief));
     } else if (conclusion instanceof Advice.Review review) {
-      caveats.addAll(caveatsOf(Editor.apply(bench.program(), review.edits()), brief));
+      caveats.addAll(caveatsOf(Editor.apply(checker.program(), review.edits()), brief));
     }
     boolean litmus = program.question() != null;
     return new Advice(

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * The edits that a repair is chosen from. Each is at full strength; the chosen ones are trimmed.
  */
 final class CandidateEdits {
-  private record Runner(Code code, Placement placement, WaitLoops waits) {}
+  private record ThreadCode(Code code, Placement placement, WaitLoops waits) {}
 
   /** An instruction that marks its line, and does not only compute. */
   private record Step(
@@ -89,7 +89,7 @@ final class CandidateEdits {
   }
 
   private final Program program;
-  private final List<Runner> threads = new ArrayList<>();
+  private final List<ThreadCode> threads = new ArrayList<>();
   private final Set<Step> steps = new LinkedHashSet<>();
 
   CandidateEdits(Program program) {
@@ -105,7 +105,7 @@ final class CandidateEdits {
 
   private void read(Code code, Placement placement) {
     WaitLoops waits = WaitLoops.of(code.instructions());
-    threads.add(new Runner(code, placement, waits));
+    threads.add(new ThreadCode(code, placement, waits));
     for (int pc = 0; pc < code.instructions().size(); pc++) {
       Instruction instruction = code.instructions().get(pc);
       if (Placement.isLandmark(instruction, pc)) {
@@ -263,7 +263,7 @@ final class CandidateEdits {
     for (Edit.Add add : additions.distinct().toList()) {
       List<List<Integer>> effect = new ArrayList<>();
       boolean inWait = false;
-      for (Runner thread : threads) {
+      for (ThreadCode thread : threads) {
         List<Placement.Span> spans = thread.placement().spans(thread.code(), add);
         inWait |= spans.stream().anyMatch(thread.waits()::encloses);
         effect.add(spans.stream().map(span -> add.after() ? span.end() : span.start()).toList());

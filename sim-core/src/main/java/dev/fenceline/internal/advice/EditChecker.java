@@ -8,6 +8,7 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.Editor;
+import dev.fenceline.internal.report.Advice;
 import dev.fenceline.internal.verify.Deadline;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.QuickCheck;

@@ -7,6 +7,7 @@ import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.InstructionOrdering;
+import dev.fenceline.internal.report.Advice;
 import dev.fenceline.internal.verify.QuickCheck;
 import dev.fenceline.kernel.Order;
 import java.util.ArrayDeque;
@@ -20,7 +21,7 @@ import java.util.Set;
 
 /** Adds ordering to a failing program until it passes, and then takes away all that it can. */
 final class Repairer {
-  private final EditChecker bench;
+  private final EditChecker checker;
   private final Collection<String> caveats;
   private final CandidateEdits candidates;
   private final List<Edit> barriers;
@@ -28,12 +29,12 @@ final class Repairer {
   /** Every edit in play, the most welcome first. */
   private final Set<Edit> all = new LinkedHashSet<>();
 
-  Repairer(EditChecker bench, Collection<String> caveats) {
-    this.bench = bench;
+  Repairer(EditChecker checker, Collection<String> caveats) {
+    this.checker = checker;
     this.caveats = caveats;
-    candidates = new CandidateEdits(bench.program());
+    candidates = new CandidateEdits(checker.program());
     barriers =
-        bench.program().question() == null && bench.hasThreadsThatShareABlock()
+        checker.program().question() == null && checker.hasThreadsThatShareABlock()
             ? candidates.barriers()
             : List.of();
   }
@@ -46,7 +47,7 @@ final class Repairer {
     boolean heavy = false;
     while (true) {
       List<Edit> edits = List.copyOf(all);
-      QuickCheck probe = bench.probe(edits);
+      QuickCheck probe = checker.probe(edits);
       if (probe.verdict() == Verdict.PASS) {
         return minimised(failure, edits, true);
       } else if (probe.verdict() == Verdict.INCONCLUSIVE) {
@@ -54,12 +55,12 @@ final class Repairer {
       } else if (promote(probe, true)) {
         continue;
       }
-      boolean onAnyMachine = bench.probeUnderSc(edits).verdict() == Verdict.FAIL;
+      boolean onAnyMachine = checker.probeUnderSc(edits).verdict() == Verdict.FAIL;
       if (!onAnyMachine && !heavy) {
         heavy = true;
         all.addAll(candidates.heavy());
       } else if (!promote(probe, false)) {
-        return lastResort(failure, new Advice.Unfixable(bench.failure(probe), onAnyMachine));
+        return lastResort(failure, new Advice.Unfixable(checker.failure(probe), onAnyMachine));
       }
     }
   }
@@ -67,8 +68,8 @@ final class Repairer {
   /** Unlike a fence, a barrier can make a program hang: alone, or with another. */
   private List<Edit> harmlessBarriers() {
     List<Edit> each =
-        barriers.stream().filter(barrier -> bench.finishes(List.of(barrier))).toList();
-    return Subsets.grow(List.of(), each, bench::finishes);
+        barriers.stream().filter(barrier -> checker.finishes(List.of(barrier))).toList();
+    return Subsets.grow(List.of(), each, checker::finishes);
   }
 
   /**
@@ -101,15 +102,15 @@ final class Repairer {
             barrier -> !all.contains(barrier) || unfixable.remaining().kind() != FindingKind.RACE)
         .forEach(barrier -> tries.add(concat(others, List.of(barrier))));
     for (List<Edit> edits : tries) {
-      if (bench.passes(edits)) {
+      if (checker.passes(edits)) {
         return minimised(failure, edits, false);
       }
     }
-    if (bench.isOver()) {
-      caveats.add(bench.overBecause());
+    if (checker.isOver()) {
+      caveats.add(checker.overBecause());
       return new Advice.Unknown(Optional.of(failure));
     }
-    if (tries.stream().anyMatch(edits -> bench.verdict(edits) == Verdict.INCONCLUSIVE)) {
+    if (tries.stream().anyMatch(edits -> checker.verdict(edits) == Verdict.INCONCLUSIVE)) {
       caveats.add(
           "with some block barriers the search was inconclusive, so one of them may be a repair");
       return new Advice.Unknown(Optional.of(failure));
@@ -121,20 +122,20 @@ final class Repairer {
   private Advice.Conclusion fewAtATime(Advice.Failure failure, QuickCheck undecided) {
     List<Edit> edits = List.copyOf(all);
     for (Edit edit : edits) {
-      if (bench.passes(List.of(edit))) {
+      if (checker.passes(List.of(edit))) {
         return minimised(failure, List.of(edit), true);
       }
     }
-    for (int second = 1; second < edits.size() && !bench.isOver(); second++) {
+    for (int second = 1; second < edits.size() && !checker.isOver(); second++) {
       for (int first = 0; first < second; first++) {
         List<Edit> pair = List.of(edits.get(first), edits.get(second));
-        if (bench.passes(pair)) {
+        if (checker.passes(pair)) {
           return minimised(failure, pair, false);
         }
       }
     }
-    if (bench.isOver()) {
-      caveats.add(bench.overBecause());
+    if (checker.isOver()) {
+      caveats.add(checker.overBecause());
     } else {
       undecided.caveats().forEach(caveat -> caveats.add("with every edit made, " + caveat));
     }
@@ -145,12 +146,12 @@ final class Repairer {
    * @param whole whether the passing edits include all that could be of use
    */
   private Advice.Conclusion minimised(Advice.Failure failure, List<Edit> passing, boolean whole) {
-    Subsets subsets = new Subsets(bench, passing);
+    Subsets subsets = new Subsets(checker, passing);
     List<Edit> irreducible = subsets.irreducible();
-    if (bench.isOver() || !bench.passes(irreducible)) {
+    if (checker.isOver() || !checker.passes(irreducible)) {
       caveats.add(
-          bench.isOver()
-              ? bench.overBecause()
+          checker.isOver()
+              ? checker.overBecause()
               : "the edits pass all together, but could not be reduced");
       return new Advice.Unknown(Optional.of(failure));
     }
@@ -163,7 +164,7 @@ final class Repairer {
       if (edit instanceof Edit.Change change
           && !change.from().order().isStrong()
           && change.to().order() == Order.RELAXED
-          && bench.program().question() == null) {
+          && checker.program().question() == null) {
         caveats.add(
             Words.line(edit.line().site())
                 + ": making a plain access relaxed ends its race but orders nothing; that is right for a flag, and for data only if a stale value does no harm");
@@ -181,7 +182,7 @@ final class Repairer {
       while (!milder.isEmpty()) {
         List<Edit> tried = new ArrayList<>(edits);
         tried.set(at, milder.pop());
-        if (bench.passes(tried)) {
+        if (checker.passes(tried)) {
           edits = tried;
           milder = new ArrayDeque<>(milder(tried.get(at)));
         }
@@ -200,7 +201,7 @@ final class Repairer {
                 && InstructionOrdering.implies(to.order(), from.order())
                 && to.scope().includes(from.scope());
         if (noWeaker
-            && (to.scope().includes(bench.narrowestScope())
+            && (to.scope().includes(checker.narrowestScope())
                 || (from.isScoped() && to.scope() == from.scope())
                 || !to.isScoped())) {
           milder.add(new Edit.Change(change.line(), from, to));
@@ -212,7 +213,7 @@ final class Repairer {
           .filter(
               to ->
                   InstructionOrdering.implies(to.order(), Order.ACQ_REL)
-                      && to.scope().includes(bench.narrowestScope()))
+                      && to.scope().includes(checker.narrowestScope()))
           .forEach(to -> milder.add(new Edit.Add(add.line(), add.after(), to)));
     }
     return milder;

@@ -9,6 +9,7 @@ import dev.fenceline.internal.program.edit.InstructionOrdering;
 import dev.fenceline.internal.program.edit.Line;
 import dev.fenceline.internal.program.edit.Mutations;
 import dev.fenceline.internal.program.edit.Mutations.Use;
+import dev.fenceline.internal.report.Advice;
 import dev.fenceline.internal.verify.QuickCheck;
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayDeque;
@@ -20,22 +21,22 @@ import java.util.List;
 
 /** Weakens each ordering of a passing program in turn, and keeps what still passes. */
 final class Reviewer {
-  private final EditChecker bench;
+  private final EditChecker checker;
   private final QuickCheck passed;
   private final Collection<String> caveats;
   private final List<Edit> accepted = new ArrayList<>();
   private final List<Advice.Need> needed = new ArrayList<>();
   private final List<Advice.Open> open = new ArrayList<>();
 
-  Reviewer(EditChecker bench, QuickCheck passed, Collection<String> caveats) {
+  Reviewer(EditChecker checker, QuickCheck passed, Collection<String> caveats) {
     this.passed = passed;
-    this.bench = bench;
+    this.checker = checker;
     this.caveats = caveats;
   }
 
   Advice.Review review() {
     List<Site> unreached = passed.unreached();
-    List<Use> uses = Mutations.uses(bench.program(), Line::of);
+    List<Use> uses = Mutations.uses(checker.program(), Line::of);
     // Where a fence and an order do one job, the fence is the one to go.
     for (Use use :
         uses.stream().sorted(Comparator.comparing(one -> !one.ordering().standsAlone())).toList()) {
@@ -43,15 +44,15 @@ final class Reviewer {
         open.add(new Advice.Open(use, "no execution reaches it, at least from one caller"));
       } else if (use.ordering().isBarrier()
           && use.ordering().kind() != InstructionOrdering.Kind.CLUSTER_BARRIER
-          && !bench.hasThreadsThatShareABlock()) {
+          && !checker.hasThreadsThatShareABlock()) {
         open.add(new Advice.Open(use, "a block has only one thread; try --set threads=2"));
       } else {
         weaken(use);
       }
     }
-    boolean complete = !bench.isOver();
+    boolean complete = !checker.isOver();
     if (!complete) {
-      caveats.add(bench.overBecause());
+      caveats.add(checker.overBecause());
     }
     List<Line> lines = uses.stream().map(Use::line).toList();
     accepted.sort(Comparator.comparingInt(edit -> lines.indexOf(edit.line())));
@@ -72,18 +73,18 @@ final class Reviewer {
           step instanceof Edit.Change change
               ? new Edit.Change(use.line(), use.ordering(), change.to())
               : new Edit.Drop(use.line(), use.ordering());
-      if (bench.isOver()) {
+      if (checker.isOver()) {
         undecided.add(new Advice.Open(now, "there was no time left for it"));
         break;
       }
-      QuickCheck alone = bench.probeWeakened(passed, List.of(edit));
+      QuickCheck alone = checker.probeWeakened(passed, List.of(edit));
       QuickCheck probe =
           alone.verdict() == Verdict.FAIL || others.isEmpty()
               ? alone
-              : bench.probeWeakened(passed, concat(others, List.of(edit)));
+              : checker.probeWeakened(passed, concat(others, List.of(edit)));
       if (probe.verdict() == Verdict.FAIL) {
         breakages.add(
-            new Advice.Breakage(step, bench.failure(probe), alone.verdict() == Verdict.FAIL));
+            new Advice.Breakage(step, checker.failure(probe), alone.verdict() == Verdict.FAIL));
       } else if (probe.verdict() == Verdict.INCONCLUSIVE) {
         undecided.add(new Advice.Open(now, "the search is inconclusive if you " + step.action()));
       } else {
@@ -112,7 +113,7 @@ final class Reviewer {
         steps.add(step);
       } else if (change.to().order().isStrong()) {
         Scope scope = change.to().scope();
-        if (scope == change.from().scope() || scope.includes(bench.narrowestScope())) {
+        if (scope == change.from().scope() || scope.includes(checker.narrowestScope())) {
           steps.add(step);
         } else {
           caveats.add(

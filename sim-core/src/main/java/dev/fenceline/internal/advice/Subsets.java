@@ -20,14 +20,14 @@ final class Subsets {
   /** A count and not a time, so that every machine gives the same answer. */
   private static final int MOST_SEARCHES = 400;
 
-  private final EditChecker bench;
+  private final EditChecker checker;
   private final List<Edit> all;
 
   /**
    * @param all the most welcome first
    */
-  Subsets(EditChecker bench, List<Edit> all) {
-    this.bench = bench;
+  Subsets(EditChecker checker, List<Edit> all) {
+    this.checker = checker;
     this.all = all;
   }
 
@@ -48,7 +48,7 @@ final class Subsets {
   }
 
   private List<Edit> needed(List<Edit> given, boolean mayPass, List<Edit> among) {
-    if (mayPass && bench.passes(inOrder(given))) {
+    if (mayPass && checker.passes(inOrder(given))) {
       return List.of();
     } else if (among.size() <= 1) {
       return among;
@@ -65,11 +65,11 @@ final class Subsets {
    */
   Optional<List<Edit>> smallest(List<Edit> known) {
     List<List<Edit>> cores = new ArrayList<>();
-    int limit = bench.searches() + MOST_SEARCHES;
+    int limit = checker.searches() + MOST_SEARCHES;
     int size = 1;
     while (size < known.size()) {
       Optional<List<Edit>> hitting = hitting(cores, List.of(), size);
-      if (bench.isOver() || bench.searches() > limit) {
+      if (checker.isOver() || checker.searches() > limit) {
         return Optional.empty();
       } else if (hitting.isEmpty()) {
         size++;
@@ -77,7 +77,7 @@ final class Subsets {
       }
       List<Edit> tried = inOrder(hitting.get());
       if (!fails(tried)) {
-        return bench.passes(tried) ? Optional.of(tried) : Optional.empty();
+        return checker.passes(tried) ? Optional.of(tried) : Optional.empty();
       }
       List<Edit> failing = grow(tried, without(tried), this::fails);
       cores.add(without(failing));
@@ -86,7 +86,7 @@ final class Subsets {
   }
 
   private boolean fails(List<Edit> edits) {
-    return edits.isEmpty() || bench.verdict(inOrder(edits)) == Verdict.FAIL;
+    return edits.isEmpty() || checker.verdict(inOrder(edits)) == Verdict.FAIL;
   }
 
   /** Extends a choice to at most {@code size} edits, with one from every core. */
@@ -97,7 +97,7 @@ final class Subsets {
             .min(Comparator.comparingInt(List::size));
     if (missed.isEmpty()) {
       return Optional.of(chosen);
-    } else if (chosen.size() == size || bench.isOver()) {
+    } else if (chosen.size() == size || checker.isOver()) {
       return Optional.empty();
     }
     return missed.get().stream()

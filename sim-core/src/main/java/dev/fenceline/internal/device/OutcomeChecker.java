@@ -5,15 +5,17 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.device.Counts;
 import dev.fenceline.internal.Words;
-import dev.fenceline.internal.device.Trial.Failure;
-import dev.fenceline.internal.device.Trial.Row;
-import dev.fenceline.internal.device.Trial.Standing;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.report.DeviceReport;
+import dev.fenceline.internal.report.DeviceReport.Failure;
+import dev.fenceline.internal.report.DeviceReport.Row;
+import dev.fenceline.internal.report.DeviceReport.Standing;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.report.Trace;
+import dev.fenceline.internal.report.text.DeviceText;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Verifier;
 import java.util.ArrayList;
@@ -67,11 +69,12 @@ public final class OutcomeChecker {
   /**
    * Judges the counts of a call for {@code wanted} runs. The options' time is all for the model.
    */
-  public static Trial judge(ProgramWorkload workload, Counts counts, long wanted, Options options) {
+  public static DeviceReport judge(
+      ProgramWorkload workload, Counts counts, long wanted, Options options) {
     return new OutcomeChecker(workload.program(), counts).judge(wanted, options);
   }
 
-  private Trial judge(long wanted, Options options) {
+  private DeviceReport judge(long wanted, Options options) {
     Report checked =
         Verifier.check(
             threads.program(),
@@ -110,7 +113,7 @@ public final class OutcomeChecker {
           "it stopped after "
               + Words.count(counts.runs(), "run")
               + " of the "
-              + TrialText.number(wanted)
+              + DeviceText.number(wanted)
               + " asked for; try a longer --timeout or fewer --runs");
     }
     boolean unjudged = rows.stream().anyMatch(row -> row.standing() == Standing.UNKNOWN);
@@ -150,7 +153,7 @@ public final class OutcomeChecker {
             List.of(),
             findings,
             answer(rows, checked));
-    return new Trial(counts.device(), report, checked, List.copyOf(rows));
+    return new DeviceReport(counts.device(), report, checked, List.copyOf(rows));
   }
 
   private List<Row> finishedRows(Report checked, Standing unfound) {
@@ -200,7 +203,7 @@ public final class OutcomeChecker {
 
   private Optional<Diagnosis> finding(Row row, Report checked) {
     String often =
-        "In " + TrialText.number(row.count()) + " of " + Words.count(counts.runs(), "run");
+        "In " + DeviceText.number(row.count()) + " of " + Words.count(counts.runs(), "run");
     Failure failure = row.failure();
     if (failure != null) {
       return Optional.of(

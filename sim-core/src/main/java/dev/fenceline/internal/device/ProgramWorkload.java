@@ -67,10 +67,10 @@ public final class ProgramWorkload implements Workload {
 
   @Override
   public Optional<String> whyUnsupported() {
-    return Obstacles.in(threads)
+    return UnsupportedFeatures.in(threads)
         .or(
             () ->
-                Obstacles.first(
+                UnsupportedFeatures.first(
                     threads, (code, instruction) -> HostThread.whyUnsupported(instruction)))
         .or(() -> Optional.of("more than 1 GiB of memory").filter(unused -> bytes > MOST_BYTES));
   }

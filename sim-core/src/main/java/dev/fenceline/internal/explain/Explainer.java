@@ -8,6 +8,14 @@ import dev.fenceline.internal.Words;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.explain.hang.Hang;
+import dev.fenceline.internal.explain.index.ExecutionIndex;
+import dev.fenceline.internal.explain.index.MbarrierHistory;
+import dev.fenceline.internal.explain.picture.Marks;
+import dev.fenceline.internal.explain.picture.Traces;
+import dev.fenceline.internal.explain.race.Causes;
+import dev.fenceline.internal.explain.race.MissingLinks;
+import dev.fenceline.internal.explain.value.WrongValue;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.Orders;
@@ -19,7 +27,6 @@ import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** Puts executions into words. */
@@ -71,7 +78,7 @@ public final class Explainer {
           case HANG -> "A hang";
           case MISUSE -> "A misuse";
         };
-    return diagnosis(
+    return Diagnosis.of(
         failure.kind(),
         what + " was found, but time ran out before it was explained; try a longer --timeout.",
         parties,
@@ -112,25 +119,9 @@ public final class Explainer {
     return Traces.whole(new ExecutionIndex(execution, orders, Budget.unlimited()));
   }
 
-  static Diagnosis diagnosis(
-      FindingKind kind,
-      String message,
-      List<Diagnosis.Party> parties,
-      List<Diagnosis.Link> links,
-      Trace trace) {
-    return new Diagnosis(
-        kind,
-        message,
-        List.copyOf(parties),
-        List.copyOf(links),
-        trace,
-        Optional.empty(),
-        List.of());
-  }
-
   private static Diagnosis race(ExecutionIndex run, int one, int other) {
-    Causes gaps = new Causes(run);
-    List<Integer> pair = new MissingLinks(run, gaps).race(one, other);
+    Causes causes = new Causes(run);
+    List<Integer> pair = new MissingLinks(run, causes).race(one, other);
     String message =
         "Data race on "
             + run.memory(pair.get(0))
@@ -167,20 +158,20 @@ public final class Explainer {
                         (run.event(id).isWrite() ? "writes " : "reads ") + run.memory(id),
                         run.site(id)))
             .toList();
-    Marks marks = gaps.marks(pair.get(0), pair.get(1));
+    Marks marks = causes.marks(pair.get(0), pair.get(1));
     marks.arrow(pair.get(0), pair.get(1), Picture.Relation.CONFLICT, "data race");
-    return diagnosis(
+    return Diagnosis.of(
         FindingKind.RACE,
         message,
         parties,
-        gaps.links(),
-        Traces.of(run, pair, gaps.shown(), marks));
+        causes.links(),
+        Traces.of(run, pair, causes.shown(), marks));
   }
 
   /** An mbarrier's word is no data, so a race on it is a broken rule. */
   private static Diagnosis mbarrierRace(ExecutionIndex run, List<Integer> pair) {
     Diagnosis.Link rule = MbarrierHistory.brokenRule(run, pair.get(0), pair.get(1));
-    return diagnosis(
+    return Diagnosis.of(
         FindingKind.MISUSE,
         "Misuse of " + run.memory(pair.get(0)) + ": " + rule.problem(),
         pair.stream()
@@ -195,7 +186,7 @@ public final class Explainer {
 
   /** An outcome that a litmus test says cannot happen. */
   public static Diagnosis ruledOut(Question question, Trace trace) {
-    return diagnosis(
+    return Diagnosis.of(
         FindingKind.ASSERTION,
         "An execution ends in an outcome that the condition rules out: " + question.text(),
         List.of(new Diagnosis.Party("The condition", "does not hold", question.site())),
@@ -228,7 +219,7 @@ public final class Explainer {
               culprit == id ? "breaks the rule here" : "arrives here",
               run.site(culprit)));
     }
-    return diagnosis(
+    return Diagnosis.of(
         FindingKind.MISUSE,
         "Misuse at " + run.line(id) + ": " + rule,
         parties,

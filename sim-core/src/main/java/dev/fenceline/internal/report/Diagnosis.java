@@ -61,6 +61,19 @@ public record Diagnosis(
         clearedBy);
   }
 
+  /** A finding before any follow-up search. */
+  public static Diagnosis of(
+      FindingKind kind, String message, List<Party> parties, List<Link> links, Trace trace) {
+    return new Diagnosis(
+        kind,
+        message,
+        List.copyOf(parties),
+        List.copyOf(links),
+        trace,
+        Optional.empty(),
+        List.of());
+  }
+
   /** The ordering that is absent, and so what to change, as one paragraph. */
   public String missingLink() {
     return links.stream().map(Link::text).collect(Collectors.joining(" "));

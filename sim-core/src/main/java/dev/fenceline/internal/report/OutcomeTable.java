@@ -32,7 +32,7 @@ public record OutcomeTable(List<Row> rows, int omitted) {
       boolean asked,
       Status sc,
       Status ptx,
-      Drawing witness,
+      LazyPicture witness,
       @Nullable Refutation refutation) {
     public Status under(MemoryModel model) {
       return model == MemoryModel.SC ? sc : ptx;
@@ -46,5 +46,5 @@ public record OutcomeTable(List<Row> rows, int omitted) {
    * @param onlyWay whether no other choice of sources and orders gives the outcome
    * @param drawing has the cycle
    */
-  public record Refutation(String axiom, String rule, boolean onlyWay, Drawing drawing) {}
+  public record Refutation(String axiom, String rule, boolean onlyWay, LazyPicture drawing) {}
 }

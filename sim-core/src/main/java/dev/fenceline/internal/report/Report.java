@@ -6,6 +6,7 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Result;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.report.text.TextReport;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

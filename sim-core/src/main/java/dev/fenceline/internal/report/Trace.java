@@ -5,9 +5,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An execution in words, thread by thread. */
-public record Trace(List<Lane> lanes, Drawing drawing) {
+public record Trace(List<Lane> lanes, LazyPicture drawing) {
   public Trace(List<Lane> lanes) {
-    this(lanes, Drawing.NONE);
+    this(lanes, LazyPicture.NONE);
   }
 
   /** The drawing is only another view of the lanes, and not worth making to compare. */

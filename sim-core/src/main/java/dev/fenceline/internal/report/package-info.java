@@ -1,4 +1,4 @@
-/** Results as plain data, complete without the program, and their text form. */
+/** Results as plain data, complete without the program. */
 @NullMarked
 package dev.fenceline.internal.report;
 

@@ -8,8 +8,8 @@ import dev.fenceline.internal.engine.Outcomes;
 import dev.fenceline.internal.engine.enumerate.Candidates;
 import dev.fenceline.internal.engine.enumerate.Guesses;
 import dev.fenceline.internal.execution.Event;
-import dev.fenceline.internal.explain.Cycles;
 import dev.fenceline.internal.explain.Explainer;
+import dev.fenceline.internal.explain.picture.Cycles;
 import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.Interpreter;
@@ -20,7 +20,7 @@ import dev.fenceline.internal.model.Orders;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Threads;
-import dev.fenceline.internal.report.Drawing;
+import dev.fenceline.internal.report.LazyPicture;
 import dev.fenceline.internal.report.OutcomeTable;
 import dev.fenceline.internal.report.OutcomeTable.Status;
 import dev.fenceline.internal.report.Report;
@@ -51,7 +51,7 @@ public final class Tabulator {
   /** What the candidates show of one outcome. */
   private static final class Evidence {
     final List<Candidate> candidates = new ArrayList<>();
-    @Nullable Drawing witness;
+    @Nullable LazyPicture witness;
   }
 
   private final Program program;
@@ -133,9 +133,9 @@ public final class Tabulator {
               (rows.size() < MOST_EXPLAINED || isAsked(values))
                   && (underPtx == Status.FORBIDDEN || underSc == Status.FORBIDDEN)
                   && !deadline.getAsBoolean();
-          Drawing witness =
+          LazyPicture witness =
               found.witness == null || underPtx != Status.ALLOWED || rows.size() >= MOST_EXPLAINED
-                  ? Drawing.NONE
+                  ? LazyPicture.NONE
                   : found.witness;
           rows.add(
               new OutcomeTable.Row(

@@ -5,7 +5,7 @@ import dev.fenceline.internal.engine.simulate.Campaign;
 import dev.fenceline.internal.engine.simulate.RunResult;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.report.Page;
+import dev.fenceline.internal.report.text.Page;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.HashMap;

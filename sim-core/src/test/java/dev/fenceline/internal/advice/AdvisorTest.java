@@ -14,6 +14,7 @@ import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.Editor;
+import dev.fenceline.internal.report.Advice;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.internal.verify.Options;

@@ -3,7 +3,6 @@ package dev.fenceline.models.nccl;
 import static dev.fenceline.kernel.Order.ACQ_REL;
 import static dev.fenceline.kernel.Proxy.*;
 
-import dev.fenceline.internal.engine.simulate.Setup;
 import dev.fenceline.kernel.Address;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Endpoint;

@@ -1,6 +1,5 @@
 package dev.fenceline.models.nccl;
 
-import dev.fenceline.internal.engine.simulate.Setup;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Endpoint;
 import dev.fenceline.kernel.GpuThread;

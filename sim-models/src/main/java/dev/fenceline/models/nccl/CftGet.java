@@ -2,7 +2,6 @@ package dev.fenceline.models.nccl;
 
 import static dev.fenceline.kernel.Proxy.*;
 
-import dev.fenceline.internal.engine.simulate.Setup;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Endpoint;
 import dev.fenceline.kernel.GpuThread;

@@ -13,7 +13,7 @@ import dev.fenceline.cli.internal.result.Printer;
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Words;
-import dev.fenceline.internal.report.Page;
+import dev.fenceline.internal.report.text.Page;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;

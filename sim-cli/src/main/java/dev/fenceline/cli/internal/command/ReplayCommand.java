@@ -7,7 +7,7 @@ import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.result.Printer;
 import dev.fenceline.cli.internal.witness.WitnessFile;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.report.TextReport;
+import dev.fenceline.internal.report.text.TextReport;
 import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Command;

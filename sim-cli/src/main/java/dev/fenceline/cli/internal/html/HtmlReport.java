@@ -8,7 +8,7 @@ import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.result.Simulation;
 import dev.fenceline.cli.internal.scenario.Expectation;
 import dev.fenceline.cli.internal.witness.WitnessFile;
-import dev.fenceline.internal.report.TextReport;
+import dev.fenceline.internal.report.text.TextReport;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;

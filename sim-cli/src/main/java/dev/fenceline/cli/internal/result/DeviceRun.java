@@ -4,12 +4,12 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.scenario.Expectation;
 import dev.fenceline.internal.Words;
-import dev.fenceline.internal.device.Trial;
+import dev.fenceline.internal.report.DeviceReport;
 import dev.fenceline.internal.report.Report;
 import java.io.IOException;
 
 /** What an input that ran on a device has besides its report. */
-public record DeviceRun(String backend, Trial trial) {
+public record DeviceRun(String backend, DeviceReport trial) {
   /**
    * A device need not show what the model allows, and cannot see a race. So only {@code expect:
    * pass} is put to the runs, and any other expectation to the model, which the runs must not
@@ -40,11 +40,11 @@ public record DeviceRun(String backend, Trial trial) {
     json.writeStringField("backend", backend);
     json.writeStringField("device", trial.device());
     json.writeArrayFieldStart("outcomes");
-    for (Trial.Row row : trial.rows()) {
+    for (DeviceReport.Row row : trial.rows()) {
       json.writeStartObject();
       json.writeNumberField("count", row.count());
       json.writeStringField("model", Words.of(row.standing()));
-      Trial.Failure failure = row.failure();
+      DeviceReport.Failure failure = row.failure();
       if (failure != null) {
         json.writeStringField("kind", Words.of(failure.kind()));
         json.writeStringField("message", failure.message());

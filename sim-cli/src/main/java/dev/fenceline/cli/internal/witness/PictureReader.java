@@ -1,7 +1,7 @@
 package dev.fenceline.cli.internal.witness;
 
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.internal.report.Drawing;
+import dev.fenceline.internal.report.LazyPicture;
 import dev.fenceline.internal.report.Picture;
 import java.util.List;
 import java.util.function.Function;
@@ -15,8 +15,8 @@ final class PictureReader {
   }
 
   /** The picture under a key, which may be absent. */
-  Drawing read(Json owner, String key) {
-    return owner.find(key).map(this::picture).map(Drawing::of).orElse(Drawing.NONE);
+  LazyPicture read(Json owner, String key) {
+    return owner.find(key).map(this::picture).map(LazyPicture::of).orElse(LazyPicture.NONE);
   }
 
   private Picture picture(Json json) {

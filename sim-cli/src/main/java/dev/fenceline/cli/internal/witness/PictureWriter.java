@@ -3,7 +3,7 @@ package dev.fenceline.cli.internal.witness;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.internal.report.Drawing;
+import dev.fenceline.internal.report.LazyPicture;
 import dev.fenceline.internal.report.Picture;
 import java.io.IOException;
 import java.util.function.ToIntFunction;
@@ -21,7 +21,7 @@ final class PictureWriter {
   }
 
   /** Leaves the key out if there is nothing to draw. */
-  void write(String key, Drawing drawing) throws IOException {
+  void write(String key, LazyPicture drawing) throws IOException {
     Picture picture = drawing.picture(model).orElse(null);
     if (picture == null) {
       return;

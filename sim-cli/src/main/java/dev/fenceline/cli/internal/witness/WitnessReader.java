@@ -5,7 +5,7 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Diagnosis;
-import dev.fenceline.internal.report.Drawing;
+import dev.fenceline.internal.report.LazyPicture;
 import dev.fenceline.internal.report.OutcomeTable;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.report.Trace;
@@ -83,7 +83,7 @@ final class WitnessReader {
         json.get("clearedBy").list(Json::string));
   }
 
-  private Trace trace(Json json, Drawing drawing) {
+  private Trace trace(Json json, LazyPicture drawing) {
     Set<Integer> ids = new HashSet<>();
     List<Json> references = new ArrayList<>();
     Trace trace =

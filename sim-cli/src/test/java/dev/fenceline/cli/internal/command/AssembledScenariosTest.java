@@ -9,7 +9,7 @@ import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.input.Inputs;
 import dev.fenceline.cli.internal.input.Programs;
 import dev.fenceline.cli.internal.input.UnavailableException;
-import dev.fenceline.internal.device.Obstacles;
+import dev.fenceline.internal.device.UnsupportedFeatures;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.ptx.internal.writer.HarnessPtx;
@@ -84,7 +84,7 @@ class AssembledScenariosTest {
   private static Optional<String> print(Program program, boolean separate) {
     Threads threads = new Threads(program);
     try {
-      return Obstacles.in(threads).isPresent()
+      return UnsupportedFeatures.in(threads).isPresent()
           ? Optional.empty()
           : Optional.of(HarnessPtx.of(threads, separate).text());
     } catch (UnprintableException refused) {

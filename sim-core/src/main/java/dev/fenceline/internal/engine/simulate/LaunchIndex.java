@@ -1,6 +1,6 @@
 package dev.fenceline.internal.engine.simulate;
 
-import dev.fenceline.internal.explain.Names;
+import dev.fenceline.internal.explain.index.Names;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;

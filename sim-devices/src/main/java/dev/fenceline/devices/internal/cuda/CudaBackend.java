@@ -7,8 +7,8 @@ import com.sun.jna.Platform;
 import dev.fenceline.device.Backend;
 import dev.fenceline.device.Counts;
 import dev.fenceline.device.Workload;
-import dev.fenceline.internal.device.Obstacles;
 import dev.fenceline.internal.device.ProgramWorkload;
+import dev.fenceline.internal.device.UnsupportedFeatures;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
@@ -80,7 +80,7 @@ public final class CudaBackend implements Backend {
     Threads threads = ((ProgramWorkload) workload).program();
     List<Gpu> chosen = choose(threads.program());
     Gpu oldest = Collections.min(chosen, Comparator.comparingInt(Gpu::architecture));
-    Optional<String> obstacle = Obstacles.in(threads);
+    Optional<String> obstacle = UnsupportedFeatures.in(threads);
     if (obstacle.isPresent()) {
       return threads.usesFabric() && oldest.architecture() < FABRIC
           ? Optional.of(lacking(obstacle.get(), FABRIC, oldest))

@@ -3,7 +3,7 @@ package dev.fenceline.ptx.internal.writer;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.Words;
-import dev.fenceline.internal.device.Obstacles;
+import dev.fenceline.internal.device.UnsupportedFeatures;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Region;
@@ -53,7 +53,7 @@ final class Bodies {
         print(new At(thread, pc), instructions.get(pc), label, instructions.size());
       } catch (UnprintableException e) {
         throw new UnprintableException(
-            Obstacles.placed(requireNonNull(e.getMessage()), threads.site(thread, pc)));
+            UnsupportedFeatures.placed(requireNonNull(e.getMessage()), threads.site(thread, pc)));
       }
     }
     out.add("#1#2:", label, instructions.size());
@@ -61,7 +61,7 @@ final class Bodies {
   }
 
   private void print(At at, Instruction instruction, String label, int end) {
-    Optional<String> obstacle = Obstacles.name(instruction);
+    Optional<String> obstacle = UnsupportedFeatures.name(instruction);
     if (obstacle.isPresent()) {
       throw new UnprintableException(obstacle.get());
     } else if (instruction instanceof Instruction.Compute compute) {

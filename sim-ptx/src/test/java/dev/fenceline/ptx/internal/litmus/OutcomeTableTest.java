@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Words;
-import dev.fenceline.internal.report.Drawing;
+import dev.fenceline.internal.report.LazyPicture;
 import dev.fenceline.internal.report.OutcomeTable;
 import dev.fenceline.internal.report.OutcomeTable.Status;
 import dev.fenceline.internal.report.Picture;
@@ -43,7 +43,7 @@ class OutcomeTableTest {
     return rows(text).stream().filter(OutcomeTable.Row::asked).findFirst().orElseThrow();
   }
 
-  private static Picture drawn(Drawing drawing) {
+  private static Picture drawn(LazyPicture drawing) {
     return drawing.picture(MemoryModel.PTX).orElseThrow();
   }
 

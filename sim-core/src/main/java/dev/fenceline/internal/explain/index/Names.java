@@ -1,0 +1,148 @@
+package dev.fenceline.internal.explain.index;
+
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.report.Picture;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What threads and memory are called in a report. */
+public final class Names {
+  private final Threads threads;
+  private final Program program;
+
+  public Names(Threads threads) {
+    this.threads = threads;
+    program = threads.program();
+  }
+
+  public boolean isLitmus() {
+    return program.question() != null;
+  }
+
+  /** Such as "GPU 0 block 1 thread 2 (repeat 3)", or "P0". */
+  public String thread(int thread) {
+    Threads.Place place = threads.place(thread);
+    if (place.agent() > 0) {
+      int owner = thread - place.agent();
+      String number = threads.place(owner).agents() > 1 ? " " + place.agent() : "";
+      boolean forks =
+          place.code().instructions().stream().anyMatch(Instruction.Fork.class::isInstance);
+      return (forks ? "asynchronous work" : "transfer") + number + " of " + thread(owner);
+    }
+    if (isLitmus()) {
+      Site site = threads.site(thread, 0);
+      String name = site.frames().get(site.main()).function();
+      return name.isEmpty() ? "P" + thread : name;
+    }
+    Launch launch = threads.launchOf(thread);
+    String name =
+        launch.host()
+            ? "host thread " + place.thread() + " of GPU " + launch.gpu()
+            : "GPU " + launch.gpu() + " block " + place.block() + " thread " + place.thread();
+    return name + launchSuffix(place.launch());
+  }
+
+  /** A thread's headings in a picture. */
+  public Picture.Column column(int thread) {
+    Threads.Place place = threads.place(thread);
+    Launch launch = threads.launchOf(thread);
+    Machine machine = program.machine();
+    String gpu =
+        "GPU "
+            + launch.gpu()
+            + (machine.nodes() > 1 ? " (node " + launch.gpu() / machine.gpusPerNode() + ")" : "");
+    if (isLitmus()) {
+      return new Picture.Column(gpu, "CTA of " + thread(place.blockId()), thread(thread));
+    }
+    String agent = place.agent() == 0 ? "" : thread(thread).replaceFirst(" of .*", " of ");
+    return new Picture.Column(
+        gpu,
+        (launch.host() ? "host" : "block " + place.block()) + launchSuffix(place.launch()),
+        agent + "thread " + place.thread());
+  }
+
+  /** The name of a thread, or of the one that started an agent. */
+  public String issuer(int thread) {
+    return thread(thread - threads.place(thread).agent());
+  }
+
+  /** Such as "GPU 0 block 1 (repeat 3)". */
+  public String block(int thread) {
+    Threads.Place place = threads.place(thread);
+    return "GPU "
+        + threads.launchOf(thread).gpu()
+        + " block "
+        + place.block()
+        + launchSuffix(place.launch());
+  }
+
+  /** Such as "flags[1] on GPU 0" or "data[4..7] on GPU 1". */
+  String memory(int regionNumber, long offset, long bytes) {
+    Region region = program.regions().get(regionNumber);
+    int size = region.type().bytes();
+    long first = offset / size;
+    long last = (offset + bytes - 1) / size;
+    String name = region.name();
+    if (region.count() > 1) {
+      name += first == last ? "[" + first + "]" : "[" + first + ".." + last + "]";
+    }
+    if (bytes < size) {
+      long from = offset % size;
+      name =
+          (bytes == 1 ? "byte " + from : "bytes " + from + ".." + (from + bytes - 1))
+              + " of "
+              + name;
+    }
+    if (region.space() == Region.Space.SHARED) {
+      return name + " in shared memory";
+    }
+    return region.gpu() == Region.NO_GPU || isLitmus() ? name : name + " on GPU " + region.gpu();
+  }
+
+  /** The whole element, of its instruction's size, that an access is a part of. */
+  public String element(Action.Access access) {
+    int bytes = Math.max(access.width(), access.bytes());
+    return memory(access.region(), access.offset() - access.offset() % bytes, bytes);
+  }
+
+  /** Which of its stream's launches a thread is in, from 0; launches that cooperate agree on it. */
+  public int turn(int thread) {
+    int turn = -1;
+    for (int at = threads.place(thread).launch(); at >= 0; at = threads.previousLaunch(at)) {
+      turn++;
+    }
+    return turn;
+  }
+
+  private String launchSuffix(int index) {
+    Launch launch = program.launches().get(index);
+    int before = 0;
+    int inRound = 0;
+    int namesakes = 0;
+    boolean repeats = false;
+    for (int other = 0; other < program.launches().size(); other++) {
+      Launch peer = program.launches().get(other);
+      repeats |= peer.round() != launch.round();
+      if (peer.gpu() == launch.gpu() && peer.round() == launch.round()) {
+        inRound++;
+        before += other < index ? 1 : 0;
+        namesakes += peer.name().equals(launch.name()) ? 1 : 0;
+      }
+    }
+    List<String> parts = new ArrayList<>();
+    if (inRound > 1) {
+      parts.add("launch " + (namesakes > 1 ? String.valueOf(before + 1) : launch.name()));
+    }
+    if (repeats) {
+      parts.add("repeat " + launch.round());
+    }
+    return parts.isEmpty() ? "" : " (" + String.join(", ", parts) + ")";
+  }
+}

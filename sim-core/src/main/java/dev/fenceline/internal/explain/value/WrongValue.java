@@ -1,0 +1,312 @@
+package dev.fenceline.internal.explain.value;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.explain.index.ExecutionIndex;
+import dev.fenceline.internal.explain.index.Signals;
+import dev.fenceline.internal.explain.index.StepText;
+import dev.fenceline.internal.explain.picture.Marks;
+import dev.fenceline.internal.explain.picture.Traces;
+import dev.fenceline.internal.explain.race.Causes;
+import dev.fenceline.internal.explain.race.MissingLinks;
+import dev.fenceline.internal.model.Causality;
+import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.program.Arithmetic;
+import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.report.Picture;
+import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Explains a failed assertion, by finding the read that took the wrong write. */
+public final class WrongValue {
+  /**
+   * A read that may be to blame.
+   *
+   * @param meant the write that it should have taken, which may be the initial one
+   * @param weight how sure that is
+   */
+  private record Suspect(int read, int meant, int weight) {}
+
+  private final ExecutionIndex run;
+  private final Execution execution;
+  private final int fault;
+  private final Action.Fault action;
+  private final Causes causes;
+  private final List<Diagnosis.Party> parties = new ArrayList<>();
+
+  /** For each read that fed the assertion, the event that it fed; nearest first. */
+  private final Map<Integer, Integer> feeds = new LinkedHashMap<>();
+
+  private boolean fromMbarrier;
+
+  private WrongValue(ExecutionIndex run, int fault, Action.Fault action) {
+    this.run = run;
+    this.fault = fault;
+    this.action = action;
+    execution = run.execution();
+    causes = new Causes(run);
+  }
+
+  public static Diagnosis explain(ExecutionIndex run, int fault, Action.Fault action) {
+    return new WrongValue(run, fault, action).explain();
+  }
+
+  private Diagnosis explain() {
+    parties.add(new Diagnosis.Party(run.who(fault), "asserts here", run.site(fault)));
+    collectFeeds();
+    Causality causality =
+        new Causality(execution, run.budget()).withFenceOrder(run.orders().fenceOrder());
+    Optional<Suspect> suspect =
+        feeds.keySet().stream()
+            .flatMap(read -> suspects(causality, read))
+            .max(Comparator.comparingInt(Suspect::weight));
+    suspect.ifPresentOrElse(this::blame, this::listInputs);
+    String message =
+        "Assertion failed at "
+            + run.line(fault)
+            + (action.message().isBlank() ? "" : " (" + action.message() + ")")
+            + StepText.mismatch(action, run.event(fault))
+            + ".";
+    List<Integer> culprits =
+        suspect.map(found -> List.of(fault, found.read())).orElse(List.of(fault));
+    return Diagnosis.of(
+        FindingKind.ASSERTION,
+        message,
+        parties,
+        causes.links(),
+        Traces.of(run, culprits, causes.shown(), suspect.map(this::marks).orElseGet(Marks::new)));
+  }
+
+  private Marks marks(Suspect suspect) {
+    int read = suspect.read();
+    int source = execution.source(read);
+    boolean tooNew = run.co(suspect.meant(), source);
+    int first = tooNew ? read : suspect.meant();
+    int second = tooNew ? source : read;
+    Marks marks = causes.marks(first, second);
+    marks.arrow(
+        first,
+        second,
+        Picture.Relation.CONFLICT,
+        tooNew ? "overwrites it too soon" : "should have read this");
+    return marks;
+  }
+
+  /** Follows the asserted value back through registers, and through copies in memory. */
+  private void collectFeeds() {
+    Event event = run.event(fault);
+    Sources direct = event.data().isEmpty() ? event.control() : event.data();
+    Deque<Integer> pending = new ArrayDeque<>();
+    feed(run.resolve(event.thread(), direct), fault, pending);
+    while (!pending.isEmpty()) {
+      int read = pending.remove();
+      int write = execution.source(read);
+      if (write >= 0) {
+        feed(run.resolve(run.event(write).thread(), run.event(write).data()), read, pending);
+      }
+    }
+  }
+
+  private void feed(IntList reads, int fed, Deque<Integer> pending) {
+    for (int read : reads) {
+      fromMbarrier |= run.isMbarrier(read);
+      if (run.event(read).isRead()
+          && !run.isMbarrier(read)
+          && feeds.putIfAbsent(read, fed) == null) {
+        pending.add(read);
+      }
+    }
+  }
+
+  /**
+   * The writes that a read could as well have taken, since nothing orders it with one of the two.
+   */
+  private Stream<Suspect> suspects(Causality causality, int read) {
+    int source = execution.source(read);
+    if (source == Execution.NO_SOURCE) {
+      return Stream.empty();
+    }
+    int[] writes = execution.writesAt(read);
+    List<Suspect> suspects = new ArrayList<>();
+    for (int write : writes) {
+      if (write != source
+          && !run.co(write, source)
+          && !causality.base(read, write)
+          && differs(read, write)) {
+        suspects.add(new Suspect(read, write, weigh(read, write) + 1));
+      }
+    }
+    // A write that is ordered with the read only by being read is a signal, or else came too soon.
+    if (source >= 0 && (!causality.base(source, read) || isExpectedBefore(source, writes))) {
+      int before =
+          Arrays.stream(writes)
+              .filter(write -> run.co(write, source))
+              .reduce(Execution.INITIAL, (latest, write) -> run.co(latest, write) ? write : latest);
+      if (differs(read, before)) {
+        suspects.add(new Suspect(read, before, weigh(read, before) - (before < 0 ? 1 : 0)));
+      }
+    }
+    return suspects.stream().filter(suspect -> suspect.weight() > 0);
+  }
+
+  private boolean isExpectedBefore(int source, int[] writes) {
+    return MoralStrength.order(run.event(source)).isStrong()
+        && Arrays.stream(writes)
+            .anyMatch(write -> run.co(write, source) && isExpected(run.elementBits(write)));
+  }
+
+  private boolean differs(int read, int write) {
+    return run.event(read).value()
+        != (write < 0 ? run.event(read).access().initial() : run.event(write).value());
+  }
+
+  private int weigh(int read, int meant) {
+    long bits = meant < 0 ? run.event(read).access().initial() : run.elementBits(meant);
+    int turn = run.names().turn(run.event(read).thread());
+    int source = execution.source(read);
+    boolean inTurn = meant >= 0 && run.names().turn(run.event(meant).thread()) == turn;
+    boolean tookFromTurn = source >= 0 && run.names().turn(run.event(source).thread()) == turn;
+    return (tornFrom(read, meant) >= 0 ? 16 : 0)
+        + (mends(read, bits) ? 8 : 0)
+        + (inTurn ? 2 : 0)
+        + (tookFromTurn ? 0 : 2);
+  }
+
+  /** Whether the assertion would hold with these bits, were it a copy or a sum of the read's. */
+  private boolean mends(int read, long bits) {
+    Action.Mismatch mismatch = action.mismatch();
+    if (mismatch == null) {
+      return false;
+    }
+    long rest =
+        Arithmetic.apply(
+            Operator.SUB, mismatch.type(), run.event(fault).value(), run.elementBits(read), 0);
+    return isExpected(Arithmetic.apply(Operator.ADD, mismatch.type(), rest, bits, 0));
+  }
+
+  private boolean isExpected(long bits) {
+    Action.Mismatch mismatch = action.mismatch();
+    return mismatch != null
+        && Arithmetic.normalise(mismatch.type(), bits)
+            == Arithmetic.normalise(mismatch.type(), mismatch.expected());
+  }
+
+  /** Another part of the read's instruction that did take the given write's instruction, or -1. */
+  private int tornFrom(int read, int write) {
+    return write < 0
+        ? -1
+        : run.eventsOfStep(read)
+            .intStream()
+            .filter(
+                part ->
+                    part != read
+                        && execution.source(part) >= 0
+                        && run.step(execution.source(part)) == run.step(write))
+            .findFirst()
+            .orElse(-1);
+  }
+
+  private void blame(Suspect suspect) {
+    int read = suspect.read();
+    int meant = suspect.meant();
+    int source = execution.source(read);
+    for (int at = read; at != fault; at = feeds.getOrDefault(at, fault)) {
+      causes.show(at);
+      causes.show(execution.source(at));
+    }
+    causes.show(meant);
+    boolean tooNew = run.co(meant, source);
+    parties.add(reader(read, !tooNew));
+    int write = tooNew ? source : meant;
+    String instead =
+        meant < 0 ? "the initial value" : "the " + run.value(meant) + " from " + run.line(meant);
+    String did =
+        tooNew
+            ? "writes " + run.value(write) + " too soon: the read should have taken " + instead
+            : "writes the " + run.value(write) + " that it should have taken";
+    parties.add(new Diagnosis.Party(run.who(write), did, run.site(write)));
+    int whole = tornFrom(read, meant);
+    if (whole >= 0 && !MoralStrength.order(run.event(read)).acquires() && isSignalledInBand(read)) {
+      tear(read, whole, meant);
+    } else if (tooNew) {
+      new MissingLinks(run, causes).order(read, source);
+    } else if (!TornLine.explain(run, causes, meant, read)) {
+      new MissingLinks(run, causes).order(meant, read);
+    }
+    if (causes.isEmpty() && whole >= 0) {
+      tear(read, whole, meant);
+    }
+  }
+
+  /** Whether the thread relies on one part of the load to vouch for another. */
+  private boolean isSignalledInBand(int read) {
+    Signals signals = new Signals(run);
+    return MoralStrength.order(run.event(read)).isStrong()
+        || run.eventsOfStep(read).intStream().anyMatch(signals::steers);
+  }
+
+  private void tear(int read, int whole, int meant) {
+    causes.add(
+        "A vector access tore: one load took "
+            + run.memory(whole)
+            + " from "
+            + run.the(meant)
+            + ", but not "
+            + run.memory(read)
+            + ". PTX treats each element as an access of its own, in no order.",
+        "Put the data and its flag in one element (of up to 64 bits), here and in the store.",
+        read);
+  }
+
+  private Diagnosis.Party reader(int read, boolean withWriter) {
+    int source = execution.source(read);
+    String origin =
+        source < 0
+            ? ", its initial value"
+            : withWriter ? ", written by " + run.who(source) + " at " + run.line(source) : "";
+    return new Diagnosis.Party(
+        run.who(read),
+        "reads " + run.value(read) + " from " + run.memory(read) + origin,
+        run.site(read));
+  }
+
+  private void listInputs() {
+    if (feeds.isEmpty() && fromMbarrier) {
+      causes.add(
+          "The value comes from an mbarrier: its phase, or its report that a transfer failed.",
+          "",
+          -1);
+      return;
+    }
+    List<Integer> reads =
+        feeds.keySet().stream()
+            .filter(read -> execution.source(read) != Execution.NO_SOURCE)
+            .limit(3)
+            .toList();
+    for (int read : reads) {
+      parties.add(reader(read, true));
+      causes.show(read);
+      causes.show(execution.source(read));
+    }
+    causes.add(
+        feeds.isEmpty()
+            ? "The value depends on no read of memory, so no ordering can change it."
+            : "This execution shows no other write that those reads should have taken. Either the value is computed"
+                + " or addressed wrongly, or the write that it needs has not happened yet and nothing waits for it.",
+        "",
+        -1);
+  }
+}
