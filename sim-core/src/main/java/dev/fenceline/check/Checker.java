@@ -145,17 +145,16 @@ public final class Checker {
   public Result check(Kernel kernel) {
     return Verifier.check(
         Stager.stage(kernel, settings),
-        new Options(
-            search.model,
-            search.assumptions,
-            search.timeout,
-            search.bound,
-            search.all ? Options.ALL_FAILURES : Options.FIRST_FAILURE,
-            () -> false,
-            true,
-            search.strict,
-            new Parallelism(
-                Runtime.getRuntime().availableProcessors(), Parallelism.ALONE.progress())));
+        Options.DEFAULT
+            .withModel(search.model)
+            .withAssumptions(search.assumptions)
+            .withTimeout(search.timeout)
+            .withBound(search.bound)
+            .withEnough(search.all ? Options.ALL_FAILURES : Options.FIRST_FAILURE)
+            .withStrict(search.strict)
+            .at(
+                new Parallelism(
+                    Runtime.getRuntime().availableProcessors(), Parallelism.ALONE.progress())));
   }
 
   private Checker with(Search changed) {

@@ -42,15 +42,20 @@ public final class Budget {
 
   /** Looks out for the end of the time, in work that is too fine to be counted. */
   public void poll() {
-    if (++polls % TICKS_PER_POLL == 0 && expired.getAsBoolean()) {
+    if (++polls % TICKS_PER_POLL == 0 && isExpired()) {
       throw new Spent();
     }
   }
 
   /** Accounts for a small piece of work. */
   public void tick() {
-    if (++ticks > limit || (ticks % TICKS_PER_POLL == 0 && expired.getAsBoolean())) {
+    if (++ticks > limit || (ticks % TICKS_PER_POLL == 0 && isExpired())) {
       throw new Spent();
     }
+  }
+
+  private boolean isExpired() {
+    Cancellation.check();
+    return expired.getAsBoolean();
   }
 }

@@ -100,16 +100,7 @@ class SearchTest {
         };
     Program program =
         Stager.stage(signal, new Settings(Map.of("gpus", gpus, "threads", 1), Map.of()));
-    Options plain =
-        new Options(
-            MemoryModel.PTX,
-            List.of(),
-            Duration.ofMinutes(5),
-            3,
-            Options.FIRST_FAILURE,
-            () -> false,
-            false,
-            false);
+    Options plain = Options.DEFAULT.withTimeout(Duration.ofMinutes(5)).withReductions(false);
 
     assertThat(Verifier.check(program, Options.DEFAULT).executions()).isEqualTo(1);
     assertThat(Verifier.check(program, plain).executions()).isEqualTo(463);
@@ -169,13 +160,7 @@ class SearchTest {
     Report report =
         Verifier.check(
             program,
-            new Options(
-                MemoryModel.PTX,
-                List.of(),
-                Duration.ofHours(1),
-                3,
-                Options.FIRST_FAILURE,
-                () -> ++polls[0] > 50));
+            Options.DEFAULT.withTimeout(Duration.ofHours(1)).withCancelled(() -> ++polls[0] > 50));
 
     assertThat(report.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
     assertThat(report.executions()).isPositive();

@@ -25,7 +25,6 @@ import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Type;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -128,14 +127,7 @@ class ParallelSearchTest {
   @Test
   void aSearchThatIsCutShortNamesWhatMultipliesIt() {
     AtomicLong polls = new AtomicLong();
-    Options cut =
-        new Options(
-            MemoryModel.PTX,
-            List.of(),
-            Duration.ofMinutes(1),
-            3,
-            Options.FIRST_FAILURE,
-            () -> polls.incrementAndGet() > 200);
+    Options cut = Options.DEFAULT.withCancelled(() -> polls.incrementAndGet() > 200);
 
     assertThat(Verifier.check(tickets(12, false), cut).caveats())
         .anyMatch(

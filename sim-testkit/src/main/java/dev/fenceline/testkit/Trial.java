@@ -256,15 +256,11 @@ public final class Trial {
 
   private Options options(
       List<String> assumptions, int bound, boolean strict, Predicate<List<Diagnosis>> enough) {
-    return new Options(
-        options.model(),
-        assumptions,
-        options.timeout(),
-        bound,
-        enough,
-        options.cancelled(),
-        options.reductions(),
-        strict);
+    return options
+        .withAssumptions(assumptions)
+        .withBound(bound)
+        .withEnough(enough)
+        .withStrict(strict);
   }
 
   private Trial with(Options changed, Replay longer) {

@@ -4,6 +4,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.engine.Parallelism;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.edit.Edit;
@@ -129,14 +130,11 @@ final class EditChecker {
   }
 
   private Options share(MemoryModel model) {
-    return new Options(
-        model,
-        options.assumptions(),
-        options.timeout().dividedBy(SHARE),
-        options.bound(),
-        Options.FIRST_FAILURE,
-        deadline,
-        options.reductions(),
-        options.strict());
+    return options
+        .withModel(model)
+        .withTimeout(options.timeout().dividedBy(SHARE))
+        .withEnough(Options.FIRST_FAILURE)
+        .withCancelled(deadline)
+        .at(Parallelism.ALONE);
   }
 }

@@ -78,19 +78,11 @@ public final class OutcomeChecker {
     Report checked =
         Verifier.check(
             threads.program(),
-            new Options(
-                options.model(),
-                options.assumptions(),
-                options.timeout(),
-                options.bound(),
+            options.withEnough(
                 found ->
                     options.enough().test(found)
                         && failures.keySet().stream()
-                            .allMatch(failure -> match(found, failure).isPresent()),
-                options.cancelled(),
-                options.reductions(),
-                options.strict(),
-                options.pace()));
+                            .allMatch(failure -> match(found, failure).isPresent())));
     Standing unfound =
         checked.coverage() == Report.Coverage.EXHAUSTIVE ? Standing.FORBIDDEN : Standing.UNKNOWN;
     List<Row> rows = new ArrayList<>(finishedRows(checked, unfound));

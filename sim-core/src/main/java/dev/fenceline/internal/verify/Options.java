@@ -17,6 +17,7 @@ import java.util.function.Predicate;
  * @param cancelled polled; once true, the check ends as if its time had run out
  * @param reductions whether the explorer may skip executions that differ in nothing that matters
  * @param strict whether to grant none of the readings of the fabric rules that NVIDIA leaves open
+ * @param resizer builds the same program at other sizes
  */
 public record Options(
     MemoryModel model,
@@ -27,53 +28,70 @@ public record Options(
     BooleanSupplier cancelled,
     boolean reductions,
     boolean strict,
-    Parallelism pace) {
+    Parallelism pace,
+    Resizer resizer) {
   public static final Predicate<List<Diagnosis>> FIRST_FAILURE = findings -> !findings.isEmpty();
   public static final Predicate<List<Diagnosis>> ALL_FAILURES = findings -> false;
   public static final Options DEFAULT =
       new Options(
-          MemoryModel.PTX, List.of(), Duration.ofSeconds(60), 3, FIRST_FAILURE, () -> false);
+          MemoryModel.PTX,
+          List.of(),
+          Duration.ofSeconds(60),
+          3,
+          FIRST_FAILURE,
+          () -> false,
+          true,
+          false,
+          Parallelism.ALONE,
+          Resizer.NONE);
 
-  /** On one worker. */
-  public Options(
-      MemoryModel model,
-      List<String> assumptions,
-      Duration timeout,
-      int bound,
-      Predicate<List<Diagnosis>> enough,
-      BooleanSupplier cancelled,
-      boolean reductions,
-      boolean strict) {
-    this(
-        model,
-        assumptions,
-        timeout,
-        bound,
-        enough,
-        cancelled,
-        reductions,
-        strict,
-        Parallelism.ALONE);
+  public Options withModel(MemoryModel other) {
+    return new Options(
+        other, assumptions, timeout, bound, enough, cancelled, reductions, strict, pace, resizer);
   }
 
-  /** On one worker, with reductions, in the default profile. */
-  public Options(
-      MemoryModel model,
-      List<String> assumptions,
-      Duration timeout,
-      int bound,
-      Predicate<List<Diagnosis>> enough,
-      BooleanSupplier cancelled) {
-    this(model, assumptions, timeout, bound, enough, cancelled, true, false);
+  public Options withAssumptions(List<String> other) {
+    return new Options(
+        model, other, timeout, bound, enough, cancelled, reductions, strict, pace, resizer);
   }
 
   public Options withTimeout(Duration other) {
     return new Options(
-        model, assumptions, other, bound, enough, cancelled, reductions, strict, pace);
+        model, assumptions, other, bound, enough, cancelled, reductions, strict, pace, resizer);
+  }
+
+  public Options withBound(int other) {
+    return new Options(
+        model, assumptions, timeout, other, enough, cancelled, reductions, strict, pace, resizer);
+  }
+
+  public Options withEnough(Predicate<List<Diagnosis>> other) {
+    return new Options(
+        model, assumptions, timeout, bound, other, cancelled, reductions, strict, pace, resizer);
+  }
+
+  public Options withCancelled(BooleanSupplier other) {
+    return new Options(
+        model, assumptions, timeout, bound, enough, other, reductions, strict, pace, resizer);
+  }
+
+  public Options withReductions(boolean other) {
+    return new Options(
+        model, assumptions, timeout, bound, enough, cancelled, other, strict, pace, resizer);
+  }
+
+  public Options withStrict(boolean other) {
+    return new Options(
+        model, assumptions, timeout, bound, enough, cancelled, reductions, other, pace, resizer);
   }
 
   public Options at(Parallelism other) {
     return new Options(
-        model, assumptions, timeout, bound, enough, cancelled, reductions, strict, other);
+        model, assumptions, timeout, bound, enough, cancelled, reductions, strict, other, resizer);
+  }
+
+  public Options withResizer(Resizer other) {
+    return new Options(
+        model, assumptions, timeout, bound, enough, cancelled, reductions, strict, pace, other);
   }
 }

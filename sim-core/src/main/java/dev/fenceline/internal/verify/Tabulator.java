@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.engine.Outcomes;
+import dev.fenceline.internal.engine.Parallelism;
 import dev.fenceline.internal.engine.enumerate.Candidates;
 import dev.fenceline.internal.engine.enumerate.Guesses;
 import dev.fenceline.internal.execution.Event;
@@ -91,15 +92,10 @@ public final class Tabulator {
     Report other =
         Verifier.check(
             program,
-            new Options(
-                isPtx ? MemoryModel.SC : MemoryModel.PTX,
-                options.assumptions(),
-                options.timeout(),
-                options.bound(),
-                options.enough(),
-                deadline,
-                options.reductions(),
-                options.strict()));
+            options
+                .withModel(isPtx ? MemoryModel.SC : MemoryModel.PTX)
+                .withCancelled(deadline)
+                .at(Parallelism.ALONE));
     Report ptx = isPtx ? own : other;
     Report sc = isPtx ? other : own;
     Set<List<Long>> inPtx = outcomes(ptx);

@@ -1,7 +1,6 @@
 package dev.fenceline.internal.explain;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
@@ -14,7 +13,6 @@ import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Type;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -65,8 +63,6 @@ record Stage(Buffer dataBuffer, Buffer flags, Buffer mirror) {
   }
 
   static Report check(Program program, Predicate<List<Diagnosis>> enough) {
-    return Verifier.check(
-        program,
-        new Options(MemoryModel.PTX, List.of(), Duration.ofMinutes(1), 3, enough, () -> false));
+    return Verifier.check(program, Options.DEFAULT.withEnough(enough));
   }
 }

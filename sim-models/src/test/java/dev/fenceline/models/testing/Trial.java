@@ -103,6 +103,6 @@ public record Trial(Kernel kernel, Settings settings, List<Edit> edits, List<Str
     Options defaults = Options.DEFAULT;
     return Verifier.check(
         program(),
-        new Options(model, assumptions, defaults.timeout(), defaults.bound(), enough, () -> false));
+        Options.DEFAULT.withModel(model).withAssumptions(assumptions).withEnough(enough));
   }
 }

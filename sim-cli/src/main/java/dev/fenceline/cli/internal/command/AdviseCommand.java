@@ -159,15 +159,13 @@ final class AdviseCommand implements Subcommand {
         return Optional.empty();
       }
       Options options =
-          new Options(
-              model,
-              scenario.assumptions(),
-              timeout,
-              bound,
-              Options.FIRST_FAILURE,
-              interrupted,
-              true,
-              strict || scenario.strict());
+          Options.DEFAULT
+              .withModel(model)
+              .withAssumptions(scenario.assumptions())
+              .withTimeout(timeout)
+              .withBound(bound)
+              .withCancelled(interrupted)
+              .withStrict(strict || scenario.strict());
       return new Watchdog(timeout, interrupted)
           .call(() -> Programs.run(scenario, program -> Advisor.advise(program, options)));
     }

@@ -105,15 +105,15 @@ record InputChecker(
     } else if (scenario.expectation().isPresent()) {
       enough = scenario.expectation().get()::settledBy;
     }
-    return new Options(
-        model,
-        scenario.assumptions(),
-        timeout,
-        bound,
-        enough,
-        interrupted,
-        reductions,
-        strict || scenario.strict());
+    return Options.DEFAULT
+        .withModel(model)
+        .withAssumptions(scenario.assumptions())
+        .withTimeout(timeout)
+        .withBound(bound)
+        .withEnough(enough)
+        .withCancelled(interrupted)
+        .withReductions(reductions)
+        .withStrict(strict || scenario.strict());
   }
 
   private Outcome failed(String file, @Nullable Scenario scenario, Throwable cause) {

@@ -3,7 +3,6 @@ package dev.fenceline.cli.internal.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
@@ -67,7 +66,7 @@ class IdiomsTest {
     Report report =
         Verifier.check(
             program(module, one),
-            new Options(MemoryModel.PTX, List.of(), Duration.ofMinutes(2), 3, found, () -> false));
+            Options.DEFAULT.withTimeout(Duration.ofMinutes(2)).withEnough(found));
     if (expected.equals("pass") || expected.equals("inconclusive")) {
       assertThat(report.verdict().name()).as(report::text).isEqualToIgnoringCase(expected);
     } else {

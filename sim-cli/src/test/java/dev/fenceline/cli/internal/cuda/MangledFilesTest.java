@@ -2,7 +2,6 @@ package dev.fenceline.cli.internal.cuda;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.check.MemoryModel;
 import dev.fenceline.cli.Call;
 import dev.fenceline.cli.internal.input.Programs;
 import dev.fenceline.cli.internal.scenario.ScenarioReader;
@@ -15,7 +14,6 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.regex.Pattern;
@@ -92,14 +90,7 @@ class MangledFilesTest {
   private static Report searchBriefly(Program program) {
     int[] polls = {0};
     return Verifier.check(
-        program,
-        new Options(
-            MemoryModel.PTX,
-            List.of(),
-            Duration.ofMinutes(1),
-            1,
-            Options.FIRST_FAILURE,
-            () -> polls[0]++ > 20));
+        program, Options.DEFAULT.withBound(1).withCancelled(() -> polls[0]++ > 20));
   }
 
   private static String mangle(String original, Random random) {

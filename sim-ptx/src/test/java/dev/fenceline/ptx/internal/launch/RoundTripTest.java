@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
@@ -38,8 +37,7 @@ class RoundTripTest {
   private static final int TRIES = Boolean.getBoolean("fenceline.thorough") ? 1000 : 30;
   private static final Pattern RESULT = Pattern.compile("%results\\+(\\d+)");
   private static final Options ALL =
-      new Options(
-          MemoryModel.PTX, List.of(), Duration.ofMinutes(2), 3, Options.ALL_FAILURES, () -> false);
+      Options.DEFAULT.withTimeout(Duration.ofMinutes(2)).withEnough(Options.ALL_FAILURES);
 
   @Test
   void keepsWhatCanHappen() {
