@@ -61,6 +61,9 @@ final class Accesses {
     for (int region = 0; region < sharedRank.length; region++) {
       sharedRank[region] = regions.get(region).space() == Region.Space.SHARED ? sharedCount++ : -1;
     }
+    if (regions.size() + (long) threads.count() * sharedCount > Integer.MAX_VALUE) {
+      throw new OutOfMemoryError("there are too many copies of shared memory to number");
+    }
   }
 
   void load(ThreadState state, Load load) {

@@ -44,6 +44,10 @@ public final class Interpreter {
   public static final int NO_BOUND = Integer.MAX_VALUE;
 
   static final ThreadState.Continuation ADVANCE = (state, events) -> state.advance();
+
+  /** The loops of so many threads are found by number, and those of the rest by their code. */
+  private static final int INDEXED_THREADS = 1 << 14;
+
   private static final Action LAUNCH_FENCE = new Action.Fence(Order.ACQ_REL, Scope.SYS);
 
   private final Threads threads;
@@ -86,7 +90,7 @@ public final class Interpreter {
     this.cells = cells;
     this.bound = bound;
     this.budget = budget;
-    loops = new Loops[threads.count()];
+    loops = new Loops[Math.min(threads.count(), INDEXED_THREADS)];
     observed = observedRegisters(threads);
     accesses = new Accesses(this);
     meetings = new SyncInstructions(this);
@@ -257,21 +261,25 @@ public final class Interpreter {
 
   /** Lets go of the code of a block's threads, if the program is too large to keep it all. */
   public void release(int firstThread, int count) {
-    if (!threads.keepsAllCode()) {
-      threads.place(firstThread).staged().release();
-      Arrays.fill(loops, firstThread, firstThread + count, null);
-      loopsByCode.clear();
+    List<Code> released = threads.release(firstThread);
+    released.forEach(loopsByCode::remove);
+    if (!released.isEmpty() && firstThread < loops.length) {
+      Arrays.fill(loops, firstThread, Math.min(loops.length, firstThread + count), null);
     }
   }
 
   Loops loops(int thread) {
-    Loops known = loops[thread];
+    Loops known = thread < loops.length ? loops[thread] : null;
     if (known == null) {
-      known =
-          loopsByCode.computeIfAbsent(
-              threads.place(thread).code(),
-              code -> new Loops(code.instructions(), observed.getOrDefault(code, new BitSet())));
-      loops[thread] = known;
+      Code code = threads.place(thread).code();
+      known = loopsByCode.get(code);
+      if (known == null) {
+        known = new Loops(code.instructions(), observed.getOrDefault(code, new BitSet()));
+        loopsByCode.put(code, known);
+      }
+      if (thread < loops.length) {
+        loops[thread] = known;
+      }
     }
     return known;
   }
@@ -301,12 +309,13 @@ public final class Interpreter {
 
   private ThreadState run(ThreadState state) {
     List<Instruction> code = threads.place(state.thread).code().instructions();
+    Loops own = loops(state.thread);
     while (state.isIdle()) {
       if (state.pc >= code.size()) {
         exit(state);
         continue;
       }
-      Loop loop = loops(state.thread).startingAt(state.pc, state.startsPassed);
+      Loop loop = own.startingAt(state.pc, state.startsPassed);
       if (loop != null) {
         budget.tick();
         state.startsPassed++;

@@ -2,6 +2,7 @@ package dev.fenceline.internal.program;
 
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -12,69 +13,107 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Every thread and agent of a program, numbered from 0. Building it stages every block. */
+/**
+ * Every thread and agent of a program, numbered from 0. Building it stages every block. It keeps an
+ * entry for each block, and none for a thread.
+ */
 public final class Threads {
-  /**
-   * Where a thread runs.
-   *
-   * @param block its position in the launch
-   * @param thread its position in the block
-   * @param blockId equal exactly for the threads of one block; likewise {@code clusterId}, {@code
-   *     gpuId}
-   * @param agent 0 for the thread itself, or k for the k-th agent that it forks
-   * @param agents how many agents it may fork; they have the numbers that follow its own
-   */
-  public record Place(
-      int launch,
-      int block,
-      int thread,
-      int blockId,
-      int clusterId,
-      int gpuId,
-      int agent,
-      int agents,
-      Staged staged) {
+  /** Where a thread or agent runs. */
+  public static final class Place {
+    private final PlacedBlock block;
+    private final int number;
+
+    private Place(PlacedBlock block, int number) {
+      this.block = block;
+      this.number = number;
+    }
+
+    public int launch() {
+      return block.launch;
+    }
+
+    /** Its block's position in the launch. */
+    public int block() {
+      return block.position;
+    }
+
+    /** Its position in the block. */
+    public int thread() {
+      return block.threadOf(number);
+    }
+
+    /** The first number of its block, so equal exactly for the threads of one block. */
+    public int blockId() {
+      return block.id;
+    }
+
+    /** The first number past those of its block. */
+    public int blockEnd() {
+      return block.end;
+    }
+
+    /** How many threads its block has, agents apart. */
+    public int blockSize() {
+      return block.threads();
+    }
+
+    /** Equal exactly for the threads of one cluster. */
+    public int clusterId() {
+      return block.clusterId;
+    }
+
+    /** Its GPU, or -1 on the host. */
+    public int gpuId() {
+      return block.gpuId;
+    }
+
+    /** 0 for the thread itself, or k for the k-th agent that it forks. */
+    public int agent() {
+      return number - block.numberOf(thread());
+    }
+
+    /** How many agents it may fork; they have the numbers that follow its own. */
+    public int agents() {
+      int thread = thread();
+      return number == block.numberOf(thread) ? block.numberOf(thread + 1) - number - 1 : 0;
+    }
+
     public Code code() {
-      return staged.block().threads().get(thread);
+      return block.code(thread());
+    }
+
+    /** Whether all the threads of its block have one {@link Code}. */
+    public boolean sharesCode() {
+      return block.sharesCode();
     }
   }
 
-  /** A block's code, which is staged again if it is needed after being released. */
-  public static final class Staged {
-    private final List<Launch.Block> blocks;
-    private final int position;
-    private Launch.@Nullable Block block;
+  /** Numbers are ints, and some room is left for sums of them. */
+  private static final long MOST_NUMBERS = 1 << 30;
 
-    private Staged(List<Launch.Block> blocks, int position) {
-      this.blocks = blocks;
-      this.position = position;
-    }
-
-    public void release() {
-      block = null;
-    }
-
-    private Launch.Block block() {
-      Launch.Block known = block;
-      if (known == null) {
-        known = blocks.get(position);
-        block = known;
-      }
-      return known;
-    }
-  }
+  /** The table that finds a thread's block may always be this long. */
+  private static final int SMALL_TABLE = 1 << 14;
 
   /** How many instructions {@link #onDemand} keeps for good. */
   private static final long MOST_KEPT = 2_000_000;
 
   private final Program program;
-  private final List<Place> places = new ArrayList<>();
+  private final PlacedBlock[] blocks;
+  private int count;
+
+  /** For each run of 2^shift numbers, the position in {@link #blocks} of the first one's block. */
+  private final int[] table;
+
+  private final int shift;
+  private final int[] launchStarts;
   private final int[] launchSizes;
   private final int[] previousLaunch;
   private final BitSet followed = new BitSet();
 
-  /** By cluster, the ids of its blocks. */
-  private final Map<Integer, List<Integer>> clusters = new HashMap<>();
+  /** The last code that was scanned, since neighbours often share theirs, and its agents. */
+  private @Nullable Code scanned;
+
+  private int scannedAgents;
 
   /** How many more instructions may be kept. */
   private long room;
@@ -105,10 +144,13 @@ public final class Threads {
     int launches = program.launches().size();
     launchSizes = new int[launches];
     previousLaunch = new int[launches];
+    launchStarts = new int[launches + 1];
+    List<PlacedBlock> placed = new ArrayList<>();
     Map<List<Integer>, Integer> lastOfStream = new HashMap<>();
     for (int index = 0; index < launches; index++) {
       Launch launch = program.launches().get(index);
-      add(index, launch, forksEach);
+      add(index, launch, forksEach, placed);
+      launchStarts[index + 1] = count;
       List<Integer> stream = List.of(launch.gpu(), launch.stream());
       previousLaunch[index] = lastOfStream.getOrDefault(stream, -1);
       if (launchSizes[index] > 0) {
@@ -118,32 +160,68 @@ public final class Threads {
         }
       }
     }
+    blocks = placed.toArray(PlacedBlock[]::new);
+    long longest = Math.max(SMALL_TABLE, 2L * blocks.length);
+    shift = Long.SIZE - Long.numberOfLeadingZeros(count / longest);
+    table = new int[(count >>> shift) + 1];
+    for (int run = 0, at = 0; run << shift < count; run++) {
+      while (blocks[at].end <= run << shift) {
+        at++;
+      }
+      table[run] = at;
+    }
   }
 
-  private void add(int index, Launch launch, int forksEach) {
-    int gpuId = launch.host() ? -1 : launch.gpu();
-    Map<Integer, Integer> clusterIds = new HashMap<>();
-    for (int b = 0; b < launch.blocks().size(); b++) {
-      Staged staged = new Staged(launch.blocks(), b);
-      Launch.Block block = staged.block();
-      int blockId = places.size();
-      int clusterId = clusterIds.computeIfAbsent(block.cluster(), unused -> blockId);
-      clusters.computeIfAbsent(clusterId, unused -> new ArrayList<>(1)).add(blockId);
-      for (int t = 0; t < block.threads().size(); t++) {
-        Code code = block.threads().get(t);
-        room -= code.instructions().size();
-        int agents = forksEach * scan(code);
-        for (int agent = 0; agent <= agents; agent++) {
-          places.add(
-              new Place(
-                  index, b, t, blockId, clusterId, gpuId, agent, agent == 0 ? agents : 0, staged));
-        }
+  private void add(int index, Launch launch, int forksEach, List<PlacedBlock> placed) {
+    Map<Integer, List<Integer>> clusters = new HashMap<>();
+    List<Code> codes = null;
+    PlacedBlock.Shape shape = null;
+    for (int position = 0; position < launch.blocks().size(); position++) {
+      Launch.Block block = launch.blocks().get(position);
+      if (shape == null || !isSame(codes, block.threads())) {
+        codes = block.threads();
+        shape = shapeOf(codes, forksEach);
       }
-      launchSizes[index] += block.threads().size();
+      if (count + shape.numbers() > MOST_NUMBERS) {
+        // As the JDK does when an array would be too long; a caller reports both alike.
+        throw new OutOfMemoryError(
+            "there are more than " + MOST_NUMBERS + " threads and asynchronous operations");
+      }
+      List<Integer> cluster =
+          clusters.computeIfAbsent(block.cluster(), unused -> new ArrayList<>(1));
+      cluster.add(count);
+      PlacedBlock added = new PlacedBlock(index, launch, position, block, shape, count, cluster);
+      placed.add(added);
+      count = added.end;
+      launchSizes[index] += shape.threads();
       if (room < 0 && launch.round() > 1) {
-        staged.release();
+        added.release();
       }
     }
+  }
+
+  private PlacedBlock.Shape shapeOf(List<Code> codes, int forksEach) {
+    // Code that one thread alone has may be released.
+    boolean shared = codes.size() > 1 || (!codes.isEmpty() && isSame(codes.get(0), scanned));
+    boolean alike = true;
+    IntArrayList numbers = new IntArrayList(codes.size());
+    for (Code code : codes) {
+      if (!isSame(code, scanned)) {
+        shared &= numbers.isEmpty();
+        room -= code.instructions().size();
+        scanned = code;
+        scannedAgents = scan(code);
+      }
+      numbers.add((int) Math.min(MOST_NUMBERS + 1, 1 + (long) forksEach * scannedAgents));
+      alike &= numbers.getInt(numbers.size() - 1) == numbers.getInt(0);
+    }
+    int stride = alike && !codes.isEmpty() ? numbers.getInt(0) : 0;
+    return new PlacedBlock.Shape(shared ? scanned : null, codes.size(), stride, numbers);
+  }
+
+  /** Comparing code by value would cost what sharing it saves. */
+  private static boolean isSame(@Nullable Object a, @Nullable Object b) {
+    return a == b;
   }
 
   /** Notes what some code uses, and returns how many agents it starts if nothing repeats. */
@@ -206,11 +284,38 @@ public final class Threads {
   }
 
   public int count() {
-    return places.size();
+    return count;
   }
 
   public Place place(int thread) {
-    return places.get(thread);
+    return new Place(blockOf(thread), thread);
+  }
+
+  private PlacedBlock blockOf(int thread) {
+    int at = table[thread >>> shift];
+    PlacedBlock block = blocks[at];
+    while (block.end <= thread) {
+      block = blocks[++at];
+    }
+    return block;
+  }
+
+  /** How many blocks all the launches have. */
+  public int blocks() {
+    return blocks.length;
+  }
+
+  /** The first number of a launch. One past the last launch gives {@link #count}. */
+  public int firstOfLaunch(int launch) {
+    return launchStarts[launch];
+  }
+
+  /**
+   * If the program is too large to keep all its code, lets go of what only the threads of one block
+   * have, and returns it.
+   */
+  public List<Code> release(int blockId) {
+    return keepsAllCode() ? List.of() : blockOf(blockId).release();
   }
 
   public Launch launchOf(int thread) {
@@ -219,12 +324,11 @@ public final class Threads {
 
   /** The number of the thread that owns a litmus test's register. */
   public int ownerOf(Question.Column.Register column) {
-    for (int id = 0; id < places.size(); id++) {
-      Place place = places.get(id);
-      if (place.launch() == column.launch()
-          && place.block() == column.block()
-          && place.thread() == column.thread()) {
-        return id;
+    for (PlacedBlock block : blocks) {
+      if (block.launch == column.launch()
+          && block.position == column.block()
+          && column.thread() < block.threads()) {
+        return block.numberOf(column.thread());
       }
     }
     throw new IllegalArgumentException("no thread has " + column.name());
@@ -247,20 +351,20 @@ public final class Threads {
 
   /** The ids of the blocks in a thread's cluster, by rank. */
   public List<Integer> clusterOf(int thread) {
-    return clusters.getOrDefault(place(thread).clusterId(), List.of());
+    return blockOf(thread).cluster;
   }
 
   /** The narrowest scope that holds both threads. */
   public Scope distance(int first, int second) {
-    Place a = place(first);
-    Place b = place(second);
-    if (a.blockId() == b.blockId()) {
+    PlacedBlock a = blockOf(first);
+    if (a.id <= second && second < a.end) {
       return Scope.CTA;
     }
-    if (a.clusterId() == b.clusterId()) {
+    PlacedBlock b = blockOf(second);
+    if (a.clusterId == b.clusterId) {
       return Scope.CLUSTER;
     }
-    return a.gpuId() == b.gpuId() && a.gpuId() >= 0 ? Scope.GPU : Scope.SYS;
+    return a.gpuId == b.gpuId && a.gpuId >= 0 ? Scope.GPU : Scope.SYS;
   }
 
   /** The source of a thread's instruction. The start and end of a thread take the nearest one's. */

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.program.Threads;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.ArrayList;
@@ -17,9 +18,9 @@ final class Block {
   final TraceListener.Track track;
 
   /** How many thread numbers it has, agents included, and how many threads. */
-  int numbers;
+  final int numbers;
 
-  int threads;
+  final int threads;
 
   /** Its threads, by index, while it is resident. */
   final List<SimulatedThread> lanes = new ArrayList<>();
@@ -52,9 +53,11 @@ final class Block {
 
   final List<long[]> fences = new ArrayList<>();
 
-  Block(int id, Launches.Grid grid, int index) {
-    this.id = id;
+  Block(Threads.Place first, Launches.Grid grid) {
+    id = first.blockId();
+    numbers = first.blockEnd() - id;
+    threads = first.blockSize();
     this.grid = grid;
-    track = new TraceListener.Track(grid.launch, index);
+    track = new TraceListener.Track(grid.launch, first.block());
   }
 }

@@ -15,23 +15,16 @@ final class LaunchIndex {
   final Threads threads;
   final Program program;
   final Names names;
-  private final int[] firstThread;
   private final int[] nextLaunch;
   private final int[] stream;
-  private int blocks;
 
   LaunchIndex(Threads threads) {
     this.threads = threads;
     program = threads.program();
     names = new Names(threads);
     int launches = program.launches().size();
-    firstThread = new int[launches];
     nextLaunch = new int[launches];
     stream = new int[launches];
-    for (int thread = threads.count() - 1; thread >= 0; thread--) {
-      firstThread[threads.place(thread).launch()] = thread;
-      blocks += threads.place(thread).blockId() == thread ? 1 : 0;
-    }
     Arrays.fill(nextLaunch, -1);
     for (int launch = 0; launch < launches; launch++) {
       int previous = threads.previousLaunch(launch);
@@ -47,7 +40,7 @@ final class LaunchIndex {
   }
 
   int blocks() {
-    return blocks;
+    return threads.blocks();
   }
 
   int gpus() {
@@ -57,7 +50,7 @@ final class LaunchIndex {
   }
 
   int firstThread(int launch) {
-    return firstThread[launch];
+    return threads.firstOfLaunch(launch);
   }
 
   /** The launch that starts when this one ends, or -1. */

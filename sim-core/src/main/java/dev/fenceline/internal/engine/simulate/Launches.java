@@ -173,19 +173,13 @@ final class Launches {
     grid.start = previous;
     grids[launch] = grid;
     Map<Integer, List<Block>> clusters = new LinkedHashMap<>();
-    for (int thread = first;
-        thread < threads.count() && threads.place(thread).launch() == launch;
-        thread++) {
-      Threads.Place place = threads.place(thread);
-      if (place.blockId() == thread) {
-        grid.blocks.add(new Block(thread, grid, place.block()));
-        clusters
-            .computeIfAbsent(place.clusterId(), unused -> new ArrayList<>())
-            .add(grid.blocks.get(grid.unfinished++));
-      }
-      Block block = grid.blocks.get(grid.unfinished - 1);
-      block.numbers++;
-      block.threads += place.agent() == 0 ? 1 : 0;
+    for (int id = first; id < threads.firstOfLaunch(launch + 1); ) {
+      Threads.Place place = threads.place(id);
+      Block block = new Block(place, grid);
+      grid.blocks.add(block);
+      grid.unfinished++;
+      clusters.computeIfAbsent(place.clusterId(), unused -> new ArrayList<>(1)).add(block);
+      id = place.blockEnd();
     }
     // Blocks queue when they are ready, so those of one launch or of several get SMs in any order.
     for (List<Block> cluster : clusters.values()) {

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.program.Threads;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -14,6 +15,9 @@ import java.util.stream.Stream;
 final class SeededRuns implements AutoCloseable {
   private static final int AHEAD_PER_WORKER = 8;
 
+  /** A run of more threads, or one staged block by block, is too large to be in memory twice. */
+  private static final int MOST_THREADS_TWICE = 50_000;
+
   private final ExecutorService pool;
   private final BlockingQueue<Replayer> idle;
   private final Deque<CompletableFuture<RawRun>> started = new ArrayDeque<>();
@@ -26,8 +30,8 @@ final class SeededRuns implements AutoCloseable {
   SeededRuns(LaunchIndexes layouts, Setup setup, long seed, long count, int workers) {
     this.seed = seed;
     left = count;
-    // A program that is staged block by block is too large to be in memory twice.
-    boolean small = layouts.withRoomFor(1).threads.keepsAllCode();
+    Threads threads = layouts.withRoomFor(1).threads;
+    boolean small = threads.keepsAllCode() && threads.count() <= MOST_THREADS_TWICE;
     int players = small ? (int) Math.max(1, Math.min(workers, count)) : 1;
     ahead = players == 1 ? 1 : AHEAD_PER_WORKER * players;
     pool = Executors.newFixedThreadPool(players);
