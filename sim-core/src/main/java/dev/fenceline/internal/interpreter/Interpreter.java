@@ -30,6 +30,8 @@ import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.analysis.Loop;
+import dev.fenceline.internal.program.analysis.Loops;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import java.util.Arrays;

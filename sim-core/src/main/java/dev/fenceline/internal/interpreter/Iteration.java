@@ -1,6 +1,7 @@
 package dev.fenceline.internal.interpreter;
 
 import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.program.analysis.Loop;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.interpreter.Iteration.Touch;
+import dev.fenceline.internal.program.analysis.Loop;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;

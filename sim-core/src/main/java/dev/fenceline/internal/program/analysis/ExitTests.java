@@ -1,4 +1,4 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.program.analysis;
 
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Branch;

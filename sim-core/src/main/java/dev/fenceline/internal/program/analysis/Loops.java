@@ -1,4 +1,4 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.program.analysis;
 
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * The loops of some code: each runs from the target of a backward branch to the last such branch. A
  * wait at the very top of a loop shares its head, and is told apart.
  */
-final class Loops {
+public final class Loops {
   private final Liveness liveness;
   private final @Nullable Loop[] byStart;
   private final @Nullable Loop[] innerByStart;
@@ -28,7 +28,7 @@ final class Loops {
   private final BitSet solePolls = new BitSet();
   private final BitSet usedPolls = new BitSet();
 
-  Loops(List<Instruction> code, BitSet liveAtExit) {
+  public Loops(List<Instruction> code, BitSet liveAtExit) {
     liveness = new Liveness(code, liveAtExit);
     int looped = code.size();
     while (looped > 0
@@ -65,36 +65,36 @@ final class Loops {
   }
 
   /** The outer (0) or inner (1) loop whose passes start at an instruction, or null. */
-  @Nullable Loop startingAt(int pc, int depth) {
+  public @Nullable Loop startingAt(int pc, int depth) {
     return pc >= byStart.length || depth > 1 ? null : depth == 0 ? byStart[pc] : innerByStart[pc];
   }
 
   /** Whether a jump repeats a wait, and not the loop with which that shares its head. */
-  boolean repeatsInnerWait(int pc) {
+  public boolean repeatsInnerWait(int pc) {
     return innerRepeats.get(pc);
   }
 
   /** Whether any instruction, or the caller, reads a register. */
-  boolean isEverRead(int register) {
+  public boolean isEverRead(int register) {
     return liveness.isEverRead(register);
   }
 
-  boolean anyContains(int pc) {
+  public boolean anyContains(int pc) {
     return Arrays.stream(byStart).anyMatch(loop -> loop != null && loop.contains(pc));
   }
 
   /** Whether an instruction is in the body of a wait. */
-  boolean polls(int pc) {
+  public boolean polls(int pc) {
     return inWait.get(pc);
   }
 
   /** Whether an instruction is the one load of a wait that otherwise only computes and fences. */
-  boolean isSolePoll(int pc) {
+  public boolean isSolePoll(int pc) {
     return solePolls.get(pc);
   }
 
   /** Whether what a sole poll read can matter once its wait has ended. */
-  boolean isUsedAfterWait(int pc) {
+  public boolean isUsedAfterWait(int pc) {
     return usedPolls.get(pc);
   }
 
@@ -129,7 +129,7 @@ final class Loops {
     }
   }
 
-  BitSet liveAt(int label) {
+  public BitSet liveAt(int label) {
     return liveness.at(label);
   }
 

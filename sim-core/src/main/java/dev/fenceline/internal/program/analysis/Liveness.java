@@ -1,4 +1,4 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.program.analysis;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Which registers can still matter at each point of some code. A count that only feeds itself does
  * not.
  */
-final class Liveness {
+public final class Liveness {
   private final List<Instruction> code;
   private final BitSet atExit;
   private final Int2ObjectMap<BitSet> atLabel = new Int2ObjectOpenHashMap<>(4);
@@ -29,7 +29,7 @@ final class Liveness {
   private boolean solved;
 
   /** Analyses code whose caller reads the given registers after it exits. */
-  Liveness(List<Instruction> code, BitSet atExit) {
+  public Liveness(List<Instruction> code, BitSet atExit) {
     this.code = code;
     this.atExit = atExit;
     for (int pc = 0; pc < code.size(); pc++) {
@@ -43,7 +43,7 @@ final class Liveness {
   }
 
   /** The registers live at either successor of a branch, or at the entry of an agent. */
-  BitSet at(int label) {
+  public BitSet at(int label) {
     // Code with no loop never asks.
     while (!solved) {
       solved = !sweep();
@@ -55,7 +55,7 @@ final class Liveness {
     return label >= code.size() ? atExit : requireNonNull(atLabel.get(label));
   }
 
-  boolean isEverRead(int register) {
+  public boolean isEverRead(int register) {
     if (everRead == null) {
       BitSet all = (BitSet) atExit.clone();
       code.forEach(instruction -> Operands.read(instruction).forEach(all::set));
@@ -64,7 +64,7 @@ final class Liveness {
     return everRead.get(register);
   }
 
-  static boolean isUnconditional(Branch branch) {
+  public static boolean isUnconditional(Branch branch) {
     return branch.condition() instanceof Operand.Constant constant && constant.bits() != 0;
   }
 

@@ -1,4 +1,4 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.program.analysis;
 
 import java.util.BitSet;
 
@@ -11,10 +11,10 @@ import java.util.BitSet;
  * @param exitTests see {@link ExitTests}
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and on a hot path.
-record Loop(
+public record Loop(
     int head, int start, int end, int[] carried, int firstFork, Kind kind, BitSet exitTests) {
   /** What a pass can leave behind. */
-  enum Kind {
+  public enum Kind {
     /** Nothing: it does not store, meet a barrier or write a carried register. */
     WAIT,
     /** Only what it has just read, in carried registers. */
@@ -22,23 +22,23 @@ record Loop(
     WORK
   }
 
-  boolean isWait() {
+  public boolean isWait() {
     return kind != Kind.WORK;
   }
 
-  boolean contains(int pc) {
+  public boolean contains(int pc) {
     return head <= pc && pc <= end;
   }
 
-  boolean isSameAs(Loop other) {
+  public boolean isSameAs(Loop other) {
     return head == other.head && end == other.end;
   }
 
-  boolean encloses(Loop other) {
+  public boolean encloses(Loop other) {
     return contains(other.head) && contains(other.end) && !isSameAs(other);
   }
 
-  boolean isExitTest(int pc) {
+  public boolean isExitTest(int pc) {
     return contains(pc) && exitTests.get(pc - head);
   }
 }
