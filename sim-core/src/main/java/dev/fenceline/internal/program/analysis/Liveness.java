@@ -51,6 +51,19 @@ public final class Liveness {
     return soFar(label);
   }
 
+  /** The registers live before any instruction. */
+  public BitSet before(int pc) {
+    int label = pc;
+    while (label < code.size() && !atLabel.containsKey(label)) {
+      label++;
+    }
+    BitSet live = (BitSet) at(label).clone();
+    while (label > pc) {
+      stepBack(--label, live);
+    }
+    return live;
+  }
+
   private BitSet soFar(int label) {
     return label >= code.size() ? atExit : requireNonNull(atLabel.get(label));
   }
@@ -73,27 +86,7 @@ public final class Liveness {
     boolean changed = false;
     BitSet live = (BitSet) atExit.clone();
     for (int pc = code.size() - 1; pc >= 0; pc--) {
-      Instruction instruction = code.get(pc);
-      boolean unused =
-          (instruction instanceof Compute || instruction instanceof Convert)
-              && !live.get(Operands.written(instruction).get(0));
-      Operands.written(instruction).forEach(live::clear);
-      if (instruction instanceof Exit || instruction instanceof Trap) {
-        live.clear();
-        live.or(atExit);
-      } else if (instruction instanceof Fork fork) {
-        live.or(soFar(fork.entry()));
-      } else if (instruction instanceof Branch branch && branch.destination() != pc + 1) {
-        if (isUnconditional(branch)) {
-          live.clear();
-        }
-        live.or(soFar(branch.destination()));
-      }
-      // A branch to the next instruction makes a dependency, but no use of the value.
-      boolean onlyDepends = instruction instanceof Branch branch && branch.destination() == pc + 1;
-      if (!onlyDepends && !unused) {
-        Operands.read(instruction).forEach(live::set);
-      }
+      stepBack(pc, live);
       BitSet known = atLabel.get(pc);
       if (known != null && !known.equals(live)) {
         known.or(live);
@@ -101,5 +94,30 @@ public final class Liveness {
       }
     }
     return changed;
+  }
+
+  /** Turns the registers live after an instruction into those live before it. */
+  private void stepBack(int pc, BitSet live) {
+    Instruction instruction = code.get(pc);
+    boolean unused =
+        (instruction instanceof Compute || instruction instanceof Convert)
+            && !live.get(Operands.written(instruction).get(0));
+    Operands.written(instruction).forEach(live::clear);
+    if (instruction instanceof Exit || instruction instanceof Trap) {
+      live.clear();
+      live.or(atExit);
+    } else if (instruction instanceof Fork fork) {
+      live.or(soFar(fork.entry()));
+    } else if (instruction instanceof Branch branch && branch.destination() != pc + 1) {
+      if (isUnconditional(branch)) {
+        live.clear();
+      }
+      live.or(soFar(branch.destination()));
+    }
+    // A branch to the next instruction makes a dependency, but no use of the value.
+    boolean onlyDepends = instruction instanceof Branch branch && branch.destination() == pc + 1;
+    if (!onlyDepends && !unused) {
+      Operands.read(instruction).forEach(live::set);
+    }
   }
 }
