@@ -4,6 +4,7 @@ import static dev.fenceline.internal.advice.CandidateEdits.concat;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.Shrinker;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.InstructionOrdering;
@@ -69,7 +70,7 @@ final class Repairer {
   private List<Edit> harmlessBarriers() {
     List<Edit> each =
         barriers.stream().filter(barrier -> checker.finishes(List.of(barrier))).toList();
-    return Subsets.grow(List.of(), each, checker::finishes);
+    return Shrinker.grow(List.of(), each, checker::finishes);
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.fenceline.internal.advice;
 import static dev.fenceline.internal.advice.CandidateEdits.concat;
 
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.Shrinker;
 import dev.fenceline.internal.program.edit.Edit;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -31,32 +32,9 @@ final class Subsets {
     this.all = all;
   }
 
-  /** Adds to a set each of some edits that keeps a test true, by halves. */
-  static List<Edit> grow(List<Edit> kept, List<Edit> more, Predicate<List<Edit>> test) {
-    if (more.isEmpty() || test.test(concat(kept, more))) {
-      return concat(kept, more);
-    }
-    int half = more.size() / 2;
-    return half == 0
-        ? kept
-        : grow(grow(kept, more.subList(0, half), test), more.subList(half, more.size()), test);
-  }
-
-  /** A set from which no edit can be left out, by Junker's QuickXplain. */
+  /** A set from which no edit can be left out. */
   List<Edit> irreducible() {
-    return inOrder(needed(List.of(), false, all));
-  }
-
-  private List<Edit> needed(List<Edit> given, boolean mayPass, List<Edit> among) {
-    if (mayPass && checker.passes(inOrder(given))) {
-      return List.of();
-    } else if (among.size() <= 1) {
-      return among;
-    }
-    List<Edit> front = among.subList(0, among.size() / 2);
-    List<Edit> fromBack =
-        needed(concat(given, front), true, among.subList(front.size(), among.size()));
-    return concat(needed(concat(given, fromBack), !fromBack.isEmpty(), front), fromBack);
+    return Shrinker.shrink(all, edits -> !edits.isEmpty() && checker.passes(edits));
   }
 
   /**
@@ -79,7 +57,7 @@ final class Subsets {
       if (!fails(tried)) {
         return checker.passes(tried) ? Optional.of(tried) : Optional.empty();
       }
-      List<Edit> failing = grow(tried, without(tried), this::fails);
+      List<Edit> failing = Shrinker.grow(tried, without(tried), this::fails);
       cores.add(without(failing));
     }
     return Optional.of(known);

@@ -2,6 +2,7 @@ package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Shrinker;
 import dev.fenceline.internal.engine.FindingKey;
 import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.interpreter.Assumption;
@@ -122,14 +123,7 @@ final class FollowUps {
 
   /** Drops what is not needed, starting from the end, where the boldest assumptions stand. */
   private List<Grant> fewest(List<Grant> clearing) {
-    List<Grant> kept = new ArrayList<>(clearing);
-    for (int i = kept.size() - 1; i >= 0 && kept.size() > 1; i--) {
-      Grant dropped = kept.remove(i);
-      if (!tryWith(kept).passes()) {
-        kept.add(i, dropped);
-      }
-    }
-    return kept;
+    return Shrinker.shrink(clearing, kept -> !kept.isEmpty() && tryWith(kept).passes());
   }
 
   /** Limits each assumption to the lines that need it. */

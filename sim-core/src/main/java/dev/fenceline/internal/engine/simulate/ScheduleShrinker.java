@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.simulate;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.Shrinker;
 import dev.fenceline.internal.engine.FindingKey;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -22,6 +23,9 @@ final class ScheduleShrinker {
   private final FindingKey finding;
   private long runsLeft;
 
+  /** The delays that took effect in the latest run that failed. */
+  private List<Integer> used = List.of();
+
   private ScheduleShrinker(Replayer player, RawRun failing, FindingKey finding) {
     this.player = player;
     this.finding = finding;
@@ -39,25 +43,31 @@ final class ScheduleShrinker {
 
   private Optional<Schedule> reduce(List<Integer> all) {
     List<Integer> kept = all;
-    for (int chunk = all.size(); chunk > 0 && runsLeft > 0; ) {
-      int before = kept.size();
-      for (int from = 0; from < kept.size() && runsLeft > 0; ) {
-        List<Integer> fewer = new ArrayList<>(kept);
-        fewer.subList(from, Math.min(kept.size(), from + chunk)).clear();
-        runsLeft--;
-        RawRun played = player.play(new Schedule(seed, true, fewer));
-        if (played.suspects(finding)) {
-          fewer.retainAll(new HashSet<>(idsOf(played)));
-          kept = fewer;
-        } else {
-          from += chunk;
-        }
-      }
-      chunk = chunk == 1 && kept.size() < before ? 1 : chunk / 2;
+    used = all;
+    // Leaving a delay out moves what follows, so one that was needed may no longer be.
+    for (int before = Integer.MAX_VALUE; kept.size() < before && runsLeft > 0; ) {
+      before = kept.size();
+      kept = new ArrayList<>(Shrinker.shrink(kept, this::stillFails));
+      kept.retainAll(new HashSet<>(used));
     }
     return kept.size() > MOST_DELAYS
         ? Optional.empty()
         : Optional.of(new Schedule(seed, true, List.copyOf(kept)));
+  }
+
+  private boolean stillFails(List<Integer> delays) {
+    if (new HashSet<>(delays).containsAll(used)) {
+      return true;
+    } else if (runsLeft <= 0) {
+      return false;
+    }
+    runsLeft--;
+    RawRun played = player.play(new Schedule(seed, true, delays));
+    if (!played.suspects(finding)) {
+      return false;
+    }
+    used = idsOf(played).stream().filter(new HashSet<>(delays)::contains).toList();
+    return true;
   }
 
   private static List<Integer> idsOf(RawRun played) {
