@@ -13,7 +13,7 @@ import java.io.UncheckedIOException;
 import java.util.Objects;
 import java.util.regex.Pattern;
 
-/** Reads JSON, with the comments and trailing commas that people leave in settings files. */
+/** Reads JSON into a tree. */
 public final class JsonDocument {
   /** Where Jackson's messages turn from the user's mistake to its own settings. */
   private static final Pattern PARSER_DETAIL =
@@ -22,6 +22,7 @@ public final class JsonDocument {
 
   private JsonDocument() {}
 
+  /** Allows the comments and trailing commas that people leave in settings files. */
   public static Node parse(String file, String text) {
     JsonFactory factory =
         JsonFactory.builder()
@@ -29,15 +30,25 @@ public final class JsonDocument {
             .enable(JsonReadFeature.ALLOW_YAML_COMMENTS)
             .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)
             .build();
+    return parse(file, text, factory, Position::mistake);
+  }
+
+  /** Allows only standard JSON, for a file that a program wrote. */
+  public static Node parseStrictly(String file, String text, Mistakes mistakes) {
+    return parse(file, text, new JsonFactory(), mistakes);
+  }
+
+  private static Node parse(String file, String text, JsonFactory factory, Mistakes mistakes) {
     try (JsonParser parser = factory.createParser(text)) {
-      return parse(file, parser);
+      return parse(file, parser, text.length(), mistakes);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static Node parse(String file, JsonParser parser) throws IOException {
-    TreeBuilder tree = new TreeBuilder();
+  private static Node parse(String file, JsonParser parser, int length, Mistakes mistakes)
+      throws IOException {
+    TreeBuilder tree = new TreeBuilder(mistakes);
     try {
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
         Position position = position(file, parser.currentTokenLocation());
@@ -45,21 +56,36 @@ public final class JsonDocument {
           case START_OBJECT, START_ARRAY -> tree.open(position, token == JsonToken.START_OBJECT);
           case END_OBJECT, END_ARRAY -> tree.close();
           case VALUE_NULL -> tree.add(new Node.Empty(position));
-          default -> tree.add(new Node.Scalar(position, parser.getText()));
+          default -> tree.add(new Node.Scalar(position, parser.getText(), type(token)));
         }
       }
     } catch (JsonProcessingException e) {
-      String problem =
+      boolean cut =
           e instanceof JsonEOFException
+              || (!parser.getParsingContext().inRoot()
+                  && parser.currentLocation().getCharOffset() >= length);
+      String problem =
+          cut
               ? "the file ends too soon; close the open quote or bracket"
               : PARSER_DETAIL.matcher(e.getOriginalMessage()).replaceFirst("");
-      throw position(file, Objects.requireNonNullElse(e.getLocation(), parser.currentLocation()))
-          .mistake("not valid JSON: " + problem);
+      throw mistakes.at(
+          position(file, Objects.requireNonNullElse(e.getLocation(), parser.currentLocation())),
+          "not valid JSON: " + problem);
     }
     return tree.finish(file);
   }
 
+  private static Node.Type type(JsonToken token) {
+    return switch (token) {
+      case VALUE_STRING -> Node.Type.STRING;
+      case VALUE_NUMBER_INT -> Node.Type.INTEGER;
+      case VALUE_TRUE, VALUE_FALSE -> Node.Type.BOOLEAN;
+      default -> Node.Type.OTHER;
+    };
+  }
+
   private static Position position(String file, JsonLocation location) {
-    return new Position(file, location.getLineNr(), Math.max(1, location.getColumnNr()));
+    return new Position(
+        file, Math.max(1, location.getLineNr()), Math.max(1, location.getColumnNr()));
   }
 }

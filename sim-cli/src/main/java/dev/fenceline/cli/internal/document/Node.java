@@ -8,7 +8,19 @@ public sealed interface Node {
   Position position();
 
   /** A string, number or boolean as written, so that {@code 1.10} stays {@code 1.10}. */
-  record Scalar(Position position, String text) implements Node {}
+  record Scalar(Position position, String text, Type type) implements Node {
+    public Scalar(Position position, String text) {
+      this(position, text, Type.OTHER);
+    }
+  }
+
+  /** What JSON's syntax says of a scalar. Those of YAML are all {@code OTHER}. */
+  enum Type {
+    STRING,
+    INTEGER,
+    BOOLEAN,
+    OTHER
+  }
 
   /** A null, or nothing after a key. */
   record Empty(Position position) implements Node {}

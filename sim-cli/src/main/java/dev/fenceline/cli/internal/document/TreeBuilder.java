@@ -18,7 +18,12 @@ final class TreeBuilder {
   private record Open(Position position, boolean mapping, List<Node> children) {}
 
   private final Deque<Open> open = new ArrayDeque<>();
+  private final Mistakes mistakes;
   private @Nullable Node root;
+
+  TreeBuilder(Mistakes mistakes) {
+    this.mistakes = mistakes;
+  }
 
   void open(Position position, boolean mapping) {
     requireRoom(position, 1);
@@ -28,7 +33,7 @@ final class TreeBuilder {
   /** Refuses a value with this many levels of its own if it would lie too deep here. */
   void requireRoom(Position position, int levels) {
     if (open.size() + levels > MAX_DEPTH) {
-      throw position.mistake("nesting is deeper than the limit of " + MAX_DEPTH);
+      throw mistakes.at(position, "nesting is deeper than the limit of " + MAX_DEPTH);
     }
   }
 
@@ -46,7 +51,8 @@ final class TreeBuilder {
     } else if (root == null || root instanceof Node.Empty) {
       root = node;
     } else if (!(node instanceof Node.Empty)) {
-      throw node.position().mistake("a second document starts here; give each a file of its own");
+      throw mistakes.at(
+          node.position(), "a second document starts here; give each a file of its own");
     }
     return node;
   }
@@ -55,19 +61,19 @@ final class TreeBuilder {
     return root == null ? new Node.Empty(new Position(file, 1, 1)) : root;
   }
 
-  private static List<Node.Entry> entries(List<Node> children) {
+  private List<Node.Entry> entries(List<Node> children) {
     List<Node.Entry> entries = new ArrayList<>();
     Map<String, Node.Scalar> seen = new HashMap<>();
     for (int i = 0; i < children.size(); i += 2) {
       if (!(children.get(i) instanceof Node.Scalar key)) {
-        throw children.get(i).position().mistake("a key must be a word, as in `gpus: 2`");
+        throw mistakes.at(children.get(i).position(), "a key must be a word, as in `gpus: 2`");
       }
       Node.Scalar first = seen.putIfAbsent(key.text().strip().toLowerCase(Locale.ROOT), key);
       if (first != null) {
-        throw key.position()
-            .mistake(
-                "repeated key `%s`: line %s already has `%s`; keep one of them"
-                    .formatted(key.text(), first.position().line(), first.text()));
+        throw mistakes.at(
+            key.position(),
+            "repeated key `%s`: line %s already has `%s`; keep one of them"
+                .formatted(key.text(), first.position().line(), first.text()));
       }
       entries.add(new Node.Entry(key, children.get(i + 1)));
     }

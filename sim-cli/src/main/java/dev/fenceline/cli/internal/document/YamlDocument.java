@@ -36,7 +36,7 @@ public final class YamlDocument {
   private static final Pattern SEPARATION = Pattern.compile("(?:^-?|[:,])[ \\xA0]+-?[ \\xA0]*");
 
   private final String file;
-  private final TreeBuilder tree = new TreeBuilder();
+  private final TreeBuilder tree = new TreeBuilder(Position::mistake);
   private final Map<String, Node> anchored = new HashMap<>();
   private final Deque<NodeEvent> starts = new ArrayDeque<>();
   private long expandedBytes;

@@ -8,18 +8,18 @@ import java.util.function.Function;
 
 /** Reads the pictures of format 1. Whatever it accepts can be drawn. */
 final class PictureReader {
-  private final Function<Json, Site> sites;
+  private final Function<WitnessValue, Site> sites;
 
-  PictureReader(Function<Json, Site> sites) {
+  PictureReader(Function<WitnessValue, Site> sites) {
     this.sites = sites;
   }
 
   /** The picture under a key, which may be absent. */
-  LazyPicture read(Json owner, String key) {
+  LazyPicture read(WitnessValue owner, String key) {
     return owner.find(key).map(this::picture).map(LazyPicture::of).orElse(LazyPicture.NONE);
   }
 
-  private Picture picture(Json json) {
+  private Picture picture(WitnessValue json) {
     List<Picture.Column> columns =
         json.get("columns")
             .list(
@@ -28,7 +28,7 @@ final class PictureReader {
                         column.get("gpu").string(),
                         column.get("block").string(),
                         column.get("thread").string()));
-    List<String> locations = json.get("locations").list(Json::string);
+    List<String> locations = json.get("locations").list(WitnessValue::string);
     List<Picture.Node> nodes = json.get("nodes").list(node -> node(node, columns, locations));
     json.get("nodes").expect(!nodes.isEmpty(), "at least one node");
     return new Picture(
@@ -44,14 +44,15 @@ final class PictureReader {
                         wait.get("thread").string(),
                         wait.get("does").string(),
                         sites.apply(wait.get("site")),
-                        wait.get("awaited").list(Json::string),
+                        wait.get("awaited").list(WitnessValue::string),
                         wait.get("cause").string())),
         json.get("steps").natural(),
         json.get("threads").natural(),
         json.get("stuck").natural());
   }
 
-  private Picture.Node node(Json json, List<Picture.Column> columns, List<String> locations) {
+  private Picture.Node node(
+      WitnessValue json, List<Picture.Column> columns, List<String> locations) {
     return new Picture.Node(
         position(json.get("column"), columns, "columns"),
         json.get("text").string(),
@@ -65,10 +66,10 @@ final class PictureReader {
                     new Picture.View(
                         position(view.get("column"), columns, "columns"),
                         position(view.get("location"), locations, "locations"),
-                        view.get("values").list(Json::string))));
+                        view.get("values").list(WitnessValue::string))));
   }
 
-  private static Picture.Edge edge(Json json, List<Picture.Node> nodes) {
+  private static Picture.Edge edge(WitnessValue json, List<Picture.Node> nodes) {
     return new Picture.Edge(
         position(json.get("from"), nodes, "nodes"),
         position(json.get("to"), nodes, "nodes"),
@@ -76,7 +77,7 @@ final class PictureReader {
         json.get("label").string());
   }
 
-  private static int position(Json json, List<?> list, String name) {
+  private static int position(WitnessValue json, List<?> list, String name) {
     json.expect(json.natural() < list.size(), "the position of an entry in `" + name + "`");
     return json.natural();
   }

@@ -31,12 +31,13 @@ public final class WitnessFile {
    * @throws BadInputException if the file is damaged, no witness, or from a later release
    */
   public static Report replay(String fileName, String text) {
-    Json root = Json.parse(fileName, text.startsWith("\uFEFF") ? text.substring(1) : text);
+    WitnessValue root =
+        WitnessValue.parse(fileName, text.startsWith("\uFEFF") ? text.substring(1) : text);
     if (!root.has("type") || !root.get("type").is(TYPE)) {
       throw root.error(
           "this is not a witness file. Make one with `fenceline check --witness FILE`.");
     }
-    Json format = root.get("format");
+    WitnessValue format = root.get("format");
     if (format.number(1, Long.MAX_VALUE) > FORMAT) {
       throw format.error(
           "this witness has format "

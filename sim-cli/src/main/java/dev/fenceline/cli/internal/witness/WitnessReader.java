@@ -23,7 +23,7 @@ final class WitnessReader {
     this.sites = sites;
   }
 
-  static Report read(Json root) {
+  static Report read(WitnessValue root) {
     WitnessReader reader = new WitnessReader(root.get("sites").list(WitnessReader::siteEntry));
     return new Report(
         root.get("name").string(),
@@ -31,9 +31,9 @@ final class WitnessReader {
         root.get("size").string(),
         root.get("verdict").oneOf(Verdict.values(), Spellings::verdict),
         root.get("coverage").oneOf(Report.Coverage.values(), Spellings::coverage),
-        root.get("caveats").list(Json::string),
-        root.get("notes").list(Json::string),
-        root.get("assumptions").list(Json::string),
+        root.get("caveats").list(WitnessValue::string),
+        root.get("notes").list(WitnessValue::string),
+        root.get("assumptions").list(WitnessValue::string),
         root.get("executions").number(0, Long.MAX_VALUE),
         root.get("assertions").number(0, Long.MAX_VALUE),
         root.get("unreached").list(reader::site),
@@ -41,7 +41,7 @@ final class WitnessReader {
         root.find("condition").map(reader::answer).orElse(null));
   }
 
-  private static Site siteEntry(Json json) {
+  private static Site siteEntry(WitnessValue json) {
     List<Site.Frame> frames =
         json.get("frames")
             .list(
@@ -55,12 +55,12 @@ final class WitnessReader {
     return new Site(frames, (int) json.get("main").number(0, frames.size() - 1));
   }
 
-  private Site site(Json position) {
+  private Site site(WitnessValue position) {
     position.expect(position.natural() < sites.size(), "the position of an entry in `sites`");
     return sites.get(position.natural());
   }
 
-  private Diagnosis finding(Json json) {
+  private Diagnosis finding(WitnessValue json) {
     return new Diagnosis(
         json.get("kind").oneOf(FindingKind.values(), Spellings::kind),
         json.get("message").string(),
@@ -79,13 +79,13 @@ final class WitnessReader {
                         link.get("change").string(),
                         link.find("site").map(this::site).orElse(null))),
         trace(json.get("trace"), pictures.read(json, "picture")),
-        json.find("needsWeakMemory").map(Json::truth),
-        json.get("clearedBy").list(Json::string));
+        json.find("needsWeakMemory").map(WitnessValue::truth),
+        json.get("clearedBy").list(WitnessValue::string));
   }
 
-  private Trace trace(Json json, LazyPicture drawing) {
+  private Trace trace(WitnessValue json, LazyPicture drawing) {
     Set<Integer> ids = new HashSet<>();
-    List<Json> references = new ArrayList<>();
+    List<WitnessValue> references = new ArrayList<>();
     Trace trace =
         new Trace(
             json.list(
@@ -99,23 +99,23 @@ final class WitnessReader {
     return trace;
   }
 
-  private Trace.Step step(Json json, Set<Integer> ids, List<Json> references) {
-    Json id = json.get("id");
+  private Trace.Step step(WitnessValue json, Set<Integer> ids, List<WitnessValue> references) {
+    WitnessValue id = json.get("id");
     id.expect(ids.add(id.natural()), "an id that no other step has");
-    List<Json> sources =
+    List<WitnessValue> sources =
         json.find("sources").map(list -> list.list(source -> source)).orElse(List.of());
     references.addAll(sources);
     return new Trace.Step(
         id.natural(),
         json.get("text").string(),
         site(json.get("site")),
-        sources.stream().map(Json::natural).toList(),
-        json.find("culprit").map(Json::truth).orElse(false),
-        json.find("matters").map(Json::truth).orElse(false));
+        sources.stream().map(WitnessValue::natural).toList(),
+        json.find("culprit").map(WitnessValue::truth).orElse(false),
+        json.find("matters").map(WitnessValue::truth).orElse(false));
   }
 
-  private Report.Answer answer(Json json) {
-    List<String> columns = json.get("columns").list(Json::string);
+  private Report.Answer answer(WitnessValue json) {
+    List<String> columns = json.get("columns").list(WitnessValue::string);
     return new Report.Answer(
         json.get("text").string(),
         json.get("holds").truth(),
@@ -134,7 +134,7 @@ final class WitnessReader {
             .orElse(null));
   }
 
-  private OutcomeTable.Row row(Json json, int columns) {
+  private OutcomeTable.Row row(WitnessValue json, int columns) {
     return new OutcomeTable.Row(
         values(json, columns),
         json.get("asked").truth(),
@@ -152,11 +152,11 @@ final class WitnessReader {
             .orElse(null));
   }
 
-  private static Report.Outcome outcome(Json json, int columns) {
+  private static Report.Outcome outcome(WitnessValue json, int columns) {
     return new Report.Outcome(values(json, columns), json.get("satisfies").truth());
   }
 
-  private static List<Long> values(Json json, int columns) {
+  private static List<Long> values(WitnessValue json, int columns) {
     List<Long> values =
         json.get("values").list(value -> value.number(Long.MIN_VALUE, Long.MAX_VALUE));
     json.get("values").expect(values.size() == columns, "one value for each column");

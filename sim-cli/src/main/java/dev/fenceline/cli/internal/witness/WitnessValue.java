@@ -1,150 +1,113 @@
 package dev.fenceline.cli.internal.witness;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonLocation;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.io.JsonEOFException;
+import dev.fenceline.cli.internal.document.JsonDocument;
+import dev.fenceline.cli.internal.document.Node;
+import dev.fenceline.cli.internal.io.Position;
 import dev.fenceline.internal.BadInputException;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.math.BigInteger;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** A value in a witness file, which knows where it stands and so can say what is wrong with it. */
-final class Json {
-  private static final int DEEPEST = 64;
+/** Reads a node of a witness file as the type that the format gives it, or says what is wrong. */
+final class WitnessValue {
   private static final String REMEDY = " Make it again with `fenceline check --witness FILE`.";
+  private static final int LONGEST_PROBLEM = 160;
 
-  private final String file;
-  private final int line;
-  private final int column;
-  private final JsonToken token;
-  private String text = "";
-  private List<Json> items = List.of();
-  private Map<String, Json> members = Map.of();
-  private boolean read;
+  private final Node node;
 
-  private Json(String file, JsonParser parser, int depth) throws IOException {
-    this.file = file;
-    line = parser.currentTokenLocation().getLineNr();
-    column = parser.currentTokenLocation().getColumnNr();
-    token = parser.currentToken();
-    if (depth > DEEPEST) {
-      throw damaged("it nests more than " + DEEPEST + " deep");
-    }
-    if (token == JsonToken.START_ARRAY) {
-      items = new ArrayList<>();
-      while (parser.nextToken() != JsonToken.END_ARRAY) {
-        items.add(new Json(file, parser, depth + 1));
-      }
-    } else if (token == JsonToken.START_OBJECT) {
-      members = new LinkedHashMap<>();
-      for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
-        parser.nextToken();
-        Json value = new Json(file, parser, depth + 1);
-        if (members.put(key, value) != null) {
-          throw value.damaged("the key " + quoted(key) + " is repeated");
-        }
-      }
-    } else {
-      text = parser.getText();
-    }
+  /** The file's values whose keys were asked for. */
+  private final Set<Node> read;
+
+  private WitnessValue(Node node, Set<Node> read) {
+    this.node = node;
+    this.read = read;
   }
 
-  static Json parse(String file, String text) {
-    try (JsonParser parser = new JsonFactory().createParser(text)) {
-      try {
-        if (parser.nextToken() == null) {
-          throw new BadInputException(file, 1, 1, "the witness is empty." + REMEDY);
-        }
-        Json root = new Json(file, parser, 1);
-        if (parser.nextToken() != null) {
-          throw at(
-              file,
-              parser.currentTokenLocation(),
-              "the witness is damaged: there is text after its end.");
-        }
-        return root;
-      } catch (JsonProcessingException e) {
-        JsonLocation where = e.getLocation() == null ? parser.currentLocation() : e.getLocation();
-        boolean cut =
-            e instanceof JsonEOFException
-                || (!parser.getParsingContext().inRoot()
-                    && parser.currentLocation().getCharOffset() >= text.length());
-        throw at(
+  static WitnessValue parse(String file, String text) {
+    if (text.isBlank()) {
+      throw new BadInputException(file, 1, 1, "the witness is empty." + REMEDY);
+    }
+    return new WitnessValue(
+        JsonDocument.parseStrictly(
             file,
-            where,
-            cut
-                ? "the witness ends too early."
-                : "this is not valid JSON, so it is no witness or a damaged one.");
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+            text,
+            (position, problem) ->
+                refusal(position, "this is no witness, or a damaged one", problem)),
+        Collections.newSetFromMap(new IdentityHashMap<>()));
   }
 
-  private static BadInputException at(String file, JsonLocation where, String message) {
-    return new BadInputException(
-        file, Math.max(1, where.getLineNr()), Math.max(1, where.getColumnNr()), message + REMEDY);
-  }
-
-  private static String quoted(String key) {
-    return "`" + key.substring(0, Math.min(key.length(), 40)).replaceAll("\\p{C}", "?") + "`";
+  /** A problem may quote the file, which may hold anything. */
+  private static BadInputException refusal(Position position, String verdict, String problem) {
+    String shown =
+        problem.substring(0, Math.min(problem.length(), LONGEST_PROBLEM)).replaceAll("\\p{C}", "?");
+    return position.mistake(verdict + ": " + shown + "." + REMEDY);
   }
 
   BadInputException error(String message) {
-    return new BadInputException(file, line, column, message);
+    return node.position().mistake(message);
   }
 
   BadInputException damaged(String how) {
-    return error("the witness is damaged: " + how + "." + REMEDY);
+    return refusal(node.position(), "the witness is damaged", how);
+  }
+
+  private List<Node.Entry> entries() {
+    return node instanceof Node.Mapping mapping ? mapping.entries() : List.of();
+  }
+
+  private List<Node> items() {
+    return node instanceof Node.Sequence sequence ? sequence.items() : List.of();
+  }
+
+  private String text(Node.Type type, String what) {
+    if (node instanceof Node.Scalar scalar && scalar.type() == type) {
+      return scalar.text();
+    }
+    throw damaged("expected " + what);
   }
 
   boolean has(String key) {
-    return members.containsKey(key);
+    return entries().stream().anyMatch(entry -> entry.key().text().equals(key));
   }
 
-  Json get(String key) {
-    expect(token == JsonToken.START_OBJECT, "an object");
-    Json value = members.get(key);
-    if (value == null) {
-      throw damaged("the key `" + key + "` is missing");
+  WitnessValue get(String key) {
+    expect(node instanceof Node.Mapping, "an object");
+    for (Node.Entry entry : entries()) {
+      if (entry.key().text().equals(key)) {
+        read.add(entry.value());
+        return new WitnessValue(entry.value(), read);
+      }
     }
-    value.read = true;
-    return value;
+    throw damaged("the key `" + key + "` is missing");
   }
 
   /** The value of a key that may be left out. */
-  Optional<Json> find(String key) {
+  Optional<WitnessValue> find(String key) {
     return has(key) ? Optional.of(get(key)) : Optional.empty();
   }
 
   boolean is(String word) {
-    return token == JsonToken.VALUE_STRING && text.equals(word);
+    return node instanceof Node.Scalar scalar
+        && scalar.type() == Node.Type.STRING
+        && scalar.text().equals(word);
   }
 
   String string() {
-    expect(token == JsonToken.VALUE_STRING, "a string");
-    return text;
+    return text(Node.Type.STRING, "a string");
   }
 
   boolean truth() {
-    expect(token.isBoolean(), "true or false");
-    return token == JsonToken.VALUE_TRUE;
+    return text(Node.Type.BOOLEAN, "true or false").equals("true");
   }
 
   long number(long least, long most) {
-    expect(token == JsonToken.VALUE_NUMBER_INT, "a whole number");
-    BigInteger value = new BigInteger(text);
+    BigInteger value = new BigInteger(text(Node.Type.INTEGER, "a whole number"));
     expect(
         value.bitLength() < Long.SIZE && value.longValue() >= least && value.longValue() <= most,
         "a number from " + least + " to " + most);
@@ -156,9 +119,9 @@ final class Json {
     return (int) number(0, Integer.MAX_VALUE);
   }
 
-  <T> List<T> list(Function<Json, T> item) {
-    expect(token == JsonToken.START_ARRAY, "a list");
-    return items.stream().map(item).toList();
+  <T> List<T> list(Function<WitnessValue, T> item) {
+    expect(node instanceof Node.Sequence, "a list");
+    return items().stream().map(one -> item.apply(new WitnessValue(one, read))).toList();
   }
 
   <T> T oneOf(T[] constants, Function<T, String> spelling) {
@@ -176,14 +139,14 @@ final class Json {
 
   /** Refuses any key that was not asked for: it is a misspelling, and would be lost. */
   void refuseUnreadKeys() {
-    items.forEach(Json::refuseUnreadKeys);
-    members.forEach(
-        (key, value) -> {
-          if (!value.read) {
-            throw value.damaged("the key " + quoted(key) + " is unknown");
-          }
-          value.refuseUnreadKeys();
-        });
+    items().forEach(item -> new WitnessValue(item, read).refuseUnreadKeys());
+    for (Node.Entry entry : entries()) {
+      WitnessValue value = new WitnessValue(entry.value(), read);
+      if (!read.contains(entry.value())) {
+        throw value.damaged("the key `" + entry.key().text() + "` is unknown");
+      }
+      value.refuseUnreadKeys();
+    }
   }
 
   void expect(boolean holds, String what) {

@@ -132,7 +132,7 @@ class WitnessFileTest {
   void everyTruncationIsRefused() throws IOException {
     String whole = stored().strip();
     for (int length = 1; length < whole.length(); length++) {
-      assertRefused(whole.substring(0, length), "ends too early");
+      assertRefused(whole.substring(0, length), "ends too soon");
     }
     assertRefused("", "empty");
   }
@@ -142,7 +142,7 @@ class WitnessFileTest {
     assertRefused("{\"format\": 1, \"verdict\": \"pass\"}", "not a witness");
     assertRefused("[1]", "not a witness");
     assertRefused("kernel: xla.barrier\n", "not valid JSON");
-    assertRefused("[".repeat(5000), "64 deep");
+    assertRefused("[".repeat(5000), "deeper than the limit of 64");
     assertRefused(
         stored().replace("\"format\": 1", "\"format\": 2, \"more\": 0"),
         "w.json:2:12: this witness has format 2");
@@ -151,11 +151,11 @@ class WitnessFileTest {
   @Test
   void damageIsNamed() throws IOException {
     assertRefused(stored().replace("\"culprit\"", "\"culprid\""), "`culprid` is unknown");
-    assertRefused(stored().replace("\"size\"", "\"name\""), "`name` is repeated");
+    assertRefused(stored().replace("\"size\"", "\"name\""), "repeated key `name`");
     assertRefused(stored().replace("\"site\": 1", "\"site\": 2"), "an entry in `sites`");
     assertRefused(stored().replace("\"main\": 1", "\"main\": 2"), "from 0 to 1");
     assertRefused(stored().replace("\"id\": 1", "\"id\": 5"), "the id of a step");
-    assertRefused(stored() + "{}", "after its end");
+    assertRefused(stored() + "{}", "a second document");
   }
 
   @Property(tries = 500, seed = "1")
