@@ -76,9 +76,29 @@ public sealed interface Instruction {
    * @param quorum 0, or for litmus tests how many of the members suffice
    * @param key {@link Operand#ZERO}, or for litmus tests a register: only members with equal keys
    *     synchronise, and count towards a quorum
+   * @param ofWarp whether {@code id} is a {@link #warpId}, which shared code has to compute
    */
-  record Barrier(Scope level, Operand id, Operand members, int quorum, Operand key, boolean waits)
+  record Barrier(
+      Scope level,
+      Operand id,
+      Operand members,
+      int quorum,
+      Operand key,
+      boolean waits,
+      boolean ofWarp)
       implements Instruction {
+    public Barrier(
+        Scope level, Operand id, Operand members, int quorum, Operand key, boolean waits) {
+      this(
+          level,
+          id,
+          members,
+          quorum,
+          key,
+          waits,
+          id instanceof Operand.Constant known && known.bits() >>> Integer.SIZE != 0);
+    }
+
     public static Barrier of(long id, int members, boolean waits) {
       return new Barrier(
           Scope.CTA,

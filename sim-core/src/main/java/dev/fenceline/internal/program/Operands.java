@@ -15,11 +15,13 @@ import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.TestPhase;
 import dev.fenceline.internal.program.Instruction.Transfer;
+import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What an instruction reads and writes. */
 public final class Operands {
@@ -133,7 +135,8 @@ public final class Operands {
           in.apply(i.members()),
           i.quorum(),
           in.apply(i.key()),
-          i.waits());
+          i.waits(),
+          i.ofWarp());
     } else if (instruction instanceof Exchange i) {
       return new Exchange(
           out.applyAsInt(i.target()),
@@ -182,6 +185,38 @@ public final class Operands {
           i.scope());
     }
     return instruction;
+  }
+
+  /** What a computation gives, if its constant operands decide that. */
+  public static @Nullable Operand resultOf(Instruction instruction) {
+    if (instruction instanceof Convert convert
+        && convert.value() instanceof Operand.Constant value) {
+      return new Operand.Constant(Arithmetic.convert(convert.to(), convert.from(), value.bits()));
+    }
+    if (!(instruction instanceof Compute compute)) {
+      return null;
+    }
+    if (compute.a() instanceof Operand.Constant a
+        && compute.b() instanceof Operand.Constant b
+        && compute.c() instanceof Operand.Constant c) {
+      return new Operand.Constant(
+          Arithmetic.apply(compute.operator(), compute.type(), a.bits(), b.bits(), c.bits()));
+    }
+    Operator operator = compute.operator();
+    if (operator == Operator.SELECT
+        && compute.type() == Type.U64
+        && compute.c() instanceof Operand.Constant c) {
+      return c.bits() != 0 ? compute.a() : compute.b();
+    }
+    List<Operand> sides = List.of(compute.a(), compute.b());
+    if ((operator == Operator.AND || (operator == Operator.MUL && !compute.type().isFloat()))
+        && sides.contains(Operand.ZERO)) {
+      return Operand.ZERO;
+    }
+    // Only predicates are computed in eight bits.
+    return operator == Operator.OR && compute.type() == Type.U8 && sides.contains(Operand.ONE)
+        ? Operand.ONE
+        : null;
   }
 
   /** Whether no wait can hold the instruction, since it changes something whatever it reads. */

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.program;
 
 import dev.fenceline.kernel.Type;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -71,6 +72,26 @@ public record Region(
   public static int peerOf(long address) {
     long peer = (offsetOf(address) + (1L << (PEER_SHIFT - 1))) >> PEER_SHIFT;
     return peer < 1 || peer > MOST_PEERS ? -1 : (int) peer - 1;
+  }
+
+  /** What a load gives if it is aligned and lies within constant memory; otherwise nothing. */
+  public static List<Long> readOnly(List<Region> regions, long address, Type type, int elements) {
+    long index = regionOf(address);
+    long offset = offsetOf(address);
+    int size = type.bytes() * elements;
+    Region region = index >= 0 && index < regions.size() ? regions.get((int) index) : null;
+    if (region == null
+        || region.space != Space.CONSTANT
+        || offset < 0
+        || offset + size > region.bytes()
+        || offset % size != 0) {
+      return List.of();
+    }
+    List<Long> values = new ArrayList<>(elements);
+    for (long at = offset; at < offset + size; at += type.bytes()) {
+      values.add(Arithmetic.normalise(type, region.initialBits(at, type.bytes())));
+    }
+    return values;
   }
 
   public boolean isAlias() {

@@ -3,7 +3,6 @@ package dev.fenceline.internal.program.edit;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
-import dev.fenceline.internal.program.Operand;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -71,12 +70,10 @@ public record InstructionOrdering(
     } else if (instruction instanceof Instruction.Drain drain) {
       return plain(Kind.DRAIN, drain.path());
     } else if (instruction instanceof Instruction.Barrier barrier) {
-      boolean ofWarp =
-          barrier.id() instanceof Operand.Constant id && id.bits() >>> Integer.SIZE != 0;
       return plain(
           barrier.level() != Scope.CTA
               ? Kind.CLUSTER_BARRIER
-              : ofWarp ? Kind.WARP_BARRIER : Kind.BLOCK_BARRIER,
+              : barrier.ofWarp() ? Kind.WARP_BARRIER : Kind.BLOCK_BARRIER,
           Proxy.GENERIC);
     } else if (instruction instanceof Instruction.TestPhase test) {
       return access(Kind.MBARRIER_WAIT, Mode.of(test.order(), Scope.CTA));

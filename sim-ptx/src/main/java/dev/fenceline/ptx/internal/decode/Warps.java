@@ -82,6 +82,7 @@ final class Warps {
             out.op(Operator.POPC, U32, lanes),
             0,
             Operand.ZERO,
+            true,
             true));
   }
 

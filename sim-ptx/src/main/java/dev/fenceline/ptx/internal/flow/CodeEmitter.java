@@ -9,14 +9,16 @@ import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Site;
 import dev.fenceline.ptx.internal.module.Origin;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Writes a graph out as a list of instructions, with its registers numbered densely. */
+/** Writes a graph out as a list of instructions, with few registers. */
 final class CodeEmitter {
   private final List<Instruction> instructions = new ArrayList<>();
   private final List<Origin> origins = new ArrayList<>();
@@ -51,9 +53,21 @@ final class CodeEmitter {
                     : new Branch(
                         ((Branch) layout.instructions.get(pc)).condition(),
                         positions[node.index])));
+    int registers = RegisterAllocator.allocate(layout.instructions, layout.registers.size());
     List<Origin> origins = List.copyOf(layout.origins);
+    @Nullable Site[] sites = new Site[origins.size()];
     return new Code(
-        layout.instructions, layout.registers.size(), pc -> origins.get(pc).site(sources));
+        layout.instructions,
+        registers,
+        pc -> {
+          // Every thread of the launch may ask; a site is immutable, so a race only repeats work.
+          Site site = sites[pc];
+          if (site == null) {
+            site = origins.get(pc).site(sources);
+            sites[pc] = site;
+          }
+          return site;
+        });
   }
 
   private void add(Node node) {

@@ -1,22 +1,11 @@
 package dev.fenceline.ptx.internal.flow;
 
-import static dev.fenceline.internal.program.Operator.AND;
-import static dev.fenceline.internal.program.Operator.MUL;
-import static dev.fenceline.internal.program.Operator.OR;
-import static dev.fenceline.internal.program.Operator.SELECT;
-import static dev.fenceline.kernel.Type.U64;
-import static dev.fenceline.kernel.Type.U8;
-
-import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
-import dev.fenceline.internal.program.Instruction.Compute;
-import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
-import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.ptx.internal.module.Origin;
 import java.util.ArrayList;
@@ -28,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -81,7 +71,13 @@ final class Folder {
 
   /** The graph where some registers that nothing writes start with given values. */
   Graph fold(SortedMap<Integer, Long> inputs) {
-    return new Run().fold(inputs);
+    return new Run(Map.of()).fold(inputs);
+  }
+
+  /** The graph as one thread runs it. */
+  Graph fold(long block, long thread) {
+    return new Run(Map.of(Operand.Special.BLOCK_INDEX, block, Operand.Special.THREAD_INDEX, thread))
+        .fold(new TreeMap<>());
   }
 
   private final class Run {
@@ -89,7 +85,12 @@ final class Folder {
     private final @Nullable Long[] fixed = new Long[graph.registers()];
     private final BitSet defined = new BitSet();
     private State state = new State(new Long[varying]);
+    private final Map<Operand.Special, Long> indices;
     private boolean changed = true;
+
+    Run(Map<Operand.Special, Long> indices) {
+      this.indices = indices;
+    }
 
     Graph fold(SortedMap<Integer, Long> inputs) {
       Origin origin = graph.entry().origin;
@@ -187,30 +188,17 @@ final class Folder {
     }
 
     private List<Instruction> constants(Load load, long address) {
-      long index = Region.regionOf(address);
-      long offset = Region.offsetOf(address);
-      int size = PrivateMemory.sizeOf(load);
-      Region region = index >= 0 && index < regions.size() ? regions.get((int) index) : null;
-      if (region == null
-          || region.space() != Region.Space.CONSTANT
-          || offset < 0
-          || offset + size > region.bytes()
-          || offset % size != 0) {
-        return List.of(load);
-      }
+      List<Long> values = Region.readOnly(regions, address, load.type(), load.targets().size());
       List<Instruction> moves = new ArrayList<>();
-      int width = load.type().bytes();
-      for (int target : load.targets()) {
-        long bits = region.initialBits(offset + (long) moves.size() * width, width);
-        moves.add(
-            Node.moving(target, new Operand.Constant(Arithmetic.normalise(load.type(), bits))));
+      for (long value : values) {
+        moves.add(Node.moving(load.targets().get(moves.size()), new Operand.Constant(value)));
       }
-      return moves;
+      return moves.isEmpty() ? List.of(load) : moves;
     }
 
     private Instruction evaluate(Instruction step) {
       Instruction known = Operands.replace(step, this::operand, target -> target);
-      Operand result = resultOf(known);
+      Operand result = Operands.resultOf(known);
       for (int target : Operands.written(step)) {
         set(
             target,
@@ -220,7 +208,7 @@ final class Folder {
     }
 
     private Operand operand(Operand operand) {
-      Long value = operand instanceof Operand.Register ? valueOf(operand) : null;
+      Long value = operand instanceof Operand.Constant ? null : valueOf(operand);
       return value == null ? operand : new Operand.Constant(value);
     }
 
@@ -229,7 +217,9 @@ final class Folder {
         int position = positions[register.index()];
         return position < 0 ? fixed[register.index()] : state.values[position];
       }
-      return ((Operand.Constant) operand).bits();
+      return operand instanceof Operand.Special special
+          ? indices.get(special)
+          : Long.valueOf(((Operand.Constant) operand).bits());
     }
 
     private void set(int register, @Nullable Long value) {
@@ -262,35 +252,5 @@ final class Folder {
 
   private static void add(List<Node> copies, Node node) {
     copies.add(copies.get(copies.size() - 1).then(node));
-  }
-
-  /** What a computation gives, if its constant operands decide that. */
-  private static @Nullable Operand resultOf(Instruction instruction) {
-    if (instruction instanceof Convert convert
-        && convert.value() instanceof Operand.Constant value) {
-      return new Operand.Constant(Arithmetic.convert(convert.to(), convert.from(), value.bits()));
-    }
-    if (!(instruction instanceof Compute compute)) {
-      return null;
-    }
-    if (compute.a() instanceof Operand.Constant a
-        && compute.b() instanceof Operand.Constant b
-        && compute.c() instanceof Operand.Constant c) {
-      return new Operand.Constant(
-          Arithmetic.apply(compute.operator(), compute.type(), a.bits(), b.bits(), c.bits()));
-    }
-    Operator operator = compute.operator();
-    if (operator == SELECT && compute.type() == U64 && compute.c() instanceof Operand.Constant c) {
-      return c.bits() != 0 ? compute.a() : compute.b();
-    }
-    List<Operand> sides = List.of(compute.a(), compute.b());
-    if ((operator == AND || (operator == MUL && !compute.type().isFloat()))
-        && sides.contains(Operand.ZERO)) {
-      return Operand.ZERO;
-    }
-    // Only predicates are computed in eight bits.
-    return operator == OR && compute.type() == U8 && sides.contains(Operand.ONE)
-        ? Operand.ONE
-        : null;
   }
 }

@@ -4,6 +4,7 @@ import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Operand;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
@@ -100,6 +101,18 @@ public final class Graph {
               register -> all.computeIfAbsent(register, unused -> new ArrayList<>(1)).add(node));
     }
     return all;
+  }
+
+  /** Adds to some registers those that they feed through nodes of a kind. */
+  void spread(BitSet fed, Predicate<Node> carries) {
+    for (int known = 0; known < fed.cardinality(); ) {
+      known = fed.cardinality();
+      for (Node node : nodes) {
+        if (carries.test(node) && node.reads().stream().anyMatch(fed::get)) {
+          node.writes().forEach(fed::set);
+        }
+      }
+    }
   }
 
   /** The nodes on the paths from some starts, where a path ends before a node that is not open. */

@@ -1,7 +1,7 @@
 package dev.fenceline.ptx.internal.flow;
 
 import dev.fenceline.internal.program.Region;
-import java.util.Collection;
+import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -17,6 +17,7 @@ public final class Kernel {
 
   private final Graph graph;
   private final PrivateMemory memory;
+  private final List<Node> synchronising;
   private final int clock;
   private final int earlyExits;
 
@@ -32,27 +33,29 @@ public final class Kernel {
     Pruner.mergeCopies(graph);
     Pruner.dropValues(graph);
     new PrivateAccesses(graph, memory).mark();
+    synchronising = graph.nodes().stream().filter(Node::synchronises).toList();
   }
 
-  /**
-   * The kernel as one launch runs it, with its spins in the shape of waits.
-   *
-   * @param perThread the inputs that differ within a block
-   */
+  /** The kernel as one launch runs it, with its spins in the shape of waits. */
   public Specialised specialise(
-      SortedMap<Integer, Long> inputs,
-      Collection<Integer> perThread,
-      int blockSize,
-      List<Region> regions) {
-    SortedMap<Integer, Long> all = new TreeMap<>(inputs);
+      Specialised.Inputs inputs, List<Region> regions, SourceText sources) {
+    SortedMap<Integer, Long> all = new TreeMap<>(inputs.common());
     all.put(earlyExits, 0L);
     Graph bound = bind(all, regions);
-    if (Divergence.mayLeaveEarly(bound, perThread, blockSize)) {
+    if (Divergence.mayLeaveEarly(bound, inputs.perThread(), inputs.blockSize())) {
       all.put(earlyExits, 1L);
       bound = bind(all, regions);
     }
     Assertions.addChecks(bound);
-    return new Specialised(graph, new Folder(bound, memory, regions));
+    return new Specialised(this, bound, inputs, regions, sources);
+  }
+
+  Folder folder(Graph unfolded, List<Region> regions) {
+    return new Folder(unfolded, memory, regions);
+  }
+
+  List<Node> synchronising() {
+    return synchronising;
   }
 
   private Graph bind(SortedMap<Integer, Long> inputs, List<Region> regions) {
@@ -86,6 +89,6 @@ public final class Kernel {
   }
 
   private Graph fold(Graph unfolded, List<Region> regions) {
-    return new Folder(unfolded, memory, regions).fold(new TreeMap<>());
+    return folder(unfolded, regions).fold(new TreeMap<>());
   }
 }

@@ -4,20 +4,71 @@ import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
 import dev.fenceline.kernel.Scope;
+import java.util.BitSet;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * Tells which lanes a warp's votes and barriers wait for; they do not for those that have exited.
  */
-public final class Lanes {
-  private Lanes() {}
+final class Lanes {
+  private final Folder folder;
+  private final LanePaths paths;
+  private final boolean dependsOnBlock;
+
+  /**
+   * @param graph with the mask of the lanes that exist folded in
+   */
+  Lanes(Graph graph, Folder folder) {
+    this.folder = folder;
+    paths = new LanePaths(graph);
+    dependsOnBlock = !paths.areAlike() && branchesOnBlock(graph);
+  }
+
+  boolean dependsOnBlock() {
+    return dependsOnBlock;
+  }
 
   /**
    * The mask of the lanes that may still be there. One that is wrongly in it shows as a hang, so a
    * lane is left out only if nothing that the others do after they meet can hold up its exit.
    */
-  public static long staying(List<Graph> warp) {
+  long staying(int block, int first, int width) {
+    long all = (1L << width) - 1;
+    if (paths.areAlike()) {
+      return all;
+    }
+    Set<LanePaths.Fate> fates = EnumSet.noneOf(LanePaths.Fate.class);
+    long meeting = 0;
+    for (int lane = 0; lane < width; lane++) {
+      LanePaths.Fate fate = paths.follow(block, first + lane);
+      fates.add(fate);
+      meeting |= fate == LanePaths.Fate.MEETS ? 1L << lane : 0;
+    }
+    if (!fates.contains(LanePaths.Fate.UNKNOWN) && (meeting == 0 || meeting == all)) {
+      return all;
+    } else if (fates.equals(EnumSet.of(LanePaths.Fate.MEETS, LanePaths.Fate.LEAVES))) {
+      return meeting;
+    }
+    return staying(
+        IntStream.range(first, first + width).mapToObj(lane -> folder.fold(block, lane)).toList());
+  }
+
+  private static boolean branchesOnBlock(Graph graph) {
+    BitSet fed = new BitSet();
+    graph.nodes().stream()
+        .filter(node -> Operands.of(node.instruction).contains(Operand.Special.BLOCK_INDEX))
+        .forEach(node -> node.writes().forEach(fed::set));
+    graph.spread(fed, Node::isPure);
+    return graph.nodes().stream()
+        .anyMatch(node -> node.isBranch() && node.reads().stream().anyMatch(fed::get));
+  }
+
+  private static long staying(List<Graph> warp) {
     long all = (1L << warp.size()) - 1;
     List<Graph> meeting = warp.stream().filter(Lanes::meets).toList();
     if (meeting.isEmpty() || meeting.size() == warp.size()) {
@@ -65,7 +116,7 @@ public final class Lanes {
     return Graph.reach(node.successors(), any -> true).contains(node);
   }
 
-  private static boolean polls(Node node) {
+  static boolean polls(Node node) {
     return !node.isPure()
         && !node.writes().isEmpty()
         && !(node.instruction instanceof Instruction.Load load && !load.mode().order().isStrong());
@@ -78,10 +129,9 @@ public final class Lanes {
         && barrier.id().equals(new Operand.Constant(id));
   }
 
-  private static boolean isMeeting(Node node) {
+  static boolean isMeeting(Node node) {
     return node.instruction instanceof Exchange exchange
         ? exchange.kind() != Exchange.Kind.SUM && exchange.kind() != Exchange.Kind.LEAVE
-        : node.instruction instanceof Barrier barrier
-            && !(barrier.id() instanceof Operand.Constant id && id.bits() <= Kernel.NAMED_BARRIERS);
+        : node.instruction instanceof Barrier barrier && barrier.ofWarp();
   }
 }

@@ -4,11 +4,16 @@ import static dev.fenceline.internal.program.Operator.MOVE;
 import static dev.fenceline.kernel.Type.U64;
 
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Instruction.Atomic;
+import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Exit;
+import dev.fenceline.internal.program.Instruction.Fence;
 import dev.fenceline.internal.program.Instruction.Fork;
+import dev.fenceline.internal.program.Instruction.Load;
+import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
@@ -84,6 +89,15 @@ public final class Node {
   /** Whether it only computes a register. */
   boolean isPure() {
     return instruction instanceof Compute || instruction instanceof Convert;
+  }
+
+  boolean synchronises() {
+    return instruction instanceof Atomic
+        || instruction instanceof Fence
+        || instruction instanceof Instruction.ProxyFence
+        || instruction instanceof Barrier
+        || (instruction instanceof Load load && load.mode().order().isStrong())
+        || (instruction instanceof Store store && store.mode().order().isStrong());
   }
 
   boolean ends() {

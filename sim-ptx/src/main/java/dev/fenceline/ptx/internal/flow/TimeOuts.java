@@ -323,12 +323,7 @@ final class TimeOuts {
   private static BitSet fedBy(Graph graph, int source) {
     BitSet fed = new BitSet();
     fed.set(source);
-    for (int known = 0; known < fed.cardinality(); ) {
-      known = fed.cardinality();
-      graph.nodes().stream()
-          .filter(node -> node.isPure() && node.reads().stream().anyMatch(fed::get))
-          .forEach(node -> node.writes().forEach(fed::set));
-    }
+    graph.spread(fed, Node::isPure);
     return fed;
   }
 

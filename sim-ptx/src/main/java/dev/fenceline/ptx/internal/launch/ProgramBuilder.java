@@ -23,8 +23,6 @@ import java.util.TreeMap;
 
 /** Builds the program in which some launches run a module's kernels. */
 public final class ProgramBuilder {
-  private static final int MOST_THREADS_KEPT = 8192;
-
   private final PtxModule module;
   private final Machine machine;
   private final Memory memory;
@@ -91,8 +89,7 @@ public final class ProgramBuilder {
       if (kernel.specials().containsKey("%gridid")) {
         common.put(kernel.specials().get("%gridid"), i + 1L);
       }
-      Blocks blocks =
-          new Blocks(call, kernel, common, memory.regions(), sources, threads <= MOST_THREADS_KEPT);
+      Blocks blocks = new Blocks(call, kernel, common, memory.regions(), sources);
       launches.add(
           new Launch(
               SourceName.of(call.kernel().name()).simple(),
