@@ -6,6 +6,7 @@ import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.ThreadView;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.InstructionOrdering;
 import dev.fenceline.internal.program.edit.Line;
@@ -96,7 +97,8 @@ final class CandidateEdits {
     this.program = program;
     Set<Code> seen = Collections.newSetFromMap(new IdentityHashMap<>());
     for (Launch launch : program.launches()) {
-      for (Launch.Block block : launch.isFinalCheck() ? List.<Launch.Block>of() : launch.blocks()) {
+      for (int at = 0; at < launch.blocks().size() && !launch.isFinalCheck(); at++) {
+        Launch.Block block = ThreadView.split(launch, at, program.regions());
         Placement placement = new Placement(block);
         block.threads().stream().filter(seen::add).forEach(code -> read(code, placement));
       }

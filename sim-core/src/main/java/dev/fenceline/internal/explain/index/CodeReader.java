@@ -5,7 +5,6 @@ import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
-import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Type;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -95,15 +94,6 @@ public final class CodeReader {
   private Formula valueOf(Operand operand, int use) {
     if (operand instanceof Operand.Constant constant) {
       return new Formula.Known(constant.bits());
-    }
-    if (operand instanceof Operand.Special special) {
-      Threads.Place place = run.threads().place(thread);
-      return new Formula.Known(
-          switch (special) {
-            case THREAD_INDEX -> place.thread();
-            case BLOCK_INDEX -> place.block();
-            case GPU_INDEX -> run.threads().launchOf(thread).gpu();
-          });
     }
     int register = ((Operand.Register) operand).index();
     int pc = effort-- > 0 ? onlyDefinition(register, use) : -1;

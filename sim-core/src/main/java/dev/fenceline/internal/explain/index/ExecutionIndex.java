@@ -15,6 +15,7 @@ import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.ThreadView;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
@@ -29,6 +30,9 @@ import java.util.Map;
 
 /** An execution seen instruction by instruction, with the look-ups that explanations share. */
 public final class ExecutionIndex {
+  private static final int MOST_VIEWS = 4096;
+
+  private final Map<Integer, List<Instruction>> views = new HashMap<>();
   private final Execution execution;
   private final Orders orders;
   private final Names names;
@@ -168,13 +172,26 @@ public final class ExecutionIndex {
     return events;
   }
 
+  /** A thread's instructions, with what its indices decide worked out. */
   public List<Instruction> code(int thread) {
-    return threads().place(thread).code().instructions();
+    if (views.size() > MOST_VIEWS) {
+      views.clear();
+    }
+    Threads.Place place = threads().place(thread);
+    return views.computeIfAbsent(
+        thread,
+        unused ->
+            ThreadView.of(
+                place.code(),
+                threads().program().regions(),
+                threads().launchOf(thread).gpu(),
+                place.block(),
+                place.thread()));
   }
 
   /** The instruction that made an event; a thread's end counts as an exit. */
   public Instruction instruction(int id) {
-    List<Instruction> code = code(event(id).thread());
+    List<Instruction> code = threads().place(event(id).thread()).code().instructions();
     int pc = event(id).pc();
     return pc >= 0 && pc < code.size() ? code.get(pc) : new Instruction.Exit();
   }

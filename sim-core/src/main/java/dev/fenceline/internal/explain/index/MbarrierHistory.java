@@ -124,7 +124,7 @@ public final class MbarrierHistory {
   private static OptionalLong count(ExecutionIndex run, List<Integer> events) {
     long sum = 0;
     for (int id : events) {
-      if (!(run.instruction(id) instanceof Mbarrier mbarrier
+      if (!(run.code(run.event(id).thread()).get(run.event(id).pc()) instanceof Mbarrier mbarrier
           && mbarrier.count() instanceof Operand.Constant count)) {
         return OptionalLong.empty();
       }
