@@ -13,8 +13,10 @@ import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.internal.verify.Costs;
+import dev.fenceline.internal.verify.KernelResizer;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.QuickCheck;
+import dev.fenceline.internal.verify.Resizer;
 import dev.fenceline.internal.verify.Sampler;
 import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Kernel;
@@ -170,7 +172,7 @@ public final class Trial {
 
   /** Explores every execution, until one fails. */
   public Result check() {
-    return Verifier.check(program(), options);
+    return Verifier.check(program(), options.withResizer(resizer()));
   }
 
   /** Returns the verdict of {@link #check}, without the work of explaining it. */
@@ -252,6 +254,10 @@ public final class Trial {
       throw new BadInputException("with these settings no thread runs the mutated line: " + this);
     }
     return Editor.apply(program, edits);
+  }
+
+  private Resizer resizer() {
+    return new KernelResizer(kernel, settings).andThen(program -> Editor.apply(program, edits));
   }
 
   private Options options(

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.staging;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Launch;
@@ -150,6 +151,7 @@ final class DeclaredLaunch implements Grid {
       Objects.checkIndex(block, blocks);
       List<Code> codes = new ArrayList<>();
       for (int thread = 0; thread < threads; thread++) {
+        Cancellation.check();
         Position position =
             new Position(name, round, rank, block, blocks, thread, threads, clusterSize);
         List<Instruction> neighbour =

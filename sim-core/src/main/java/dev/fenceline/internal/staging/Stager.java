@@ -36,8 +36,7 @@ public final class Stager {
 
   private static Definition define(Kernel kernel, Settings settings, Params params) {
     String name = UserCode.call(() -> "the kernel's name", kernel::name);
-    Map<String, Integer> sizes =
-        sizes(UserCode.call(() -> "the shape of " + name, kernel::shape), settings);
+    Map<String, Integer> sizes = sizes(kernel, settings);
     Shape shape = shape(sizes, settings);
     Definition definition = new Definition(name, shape, machine(shape, sizes), params);
     UserCode.run(() -> "while defining " + name, () -> kernel.define(definition));
@@ -46,7 +45,12 @@ public final class Stager {
     return definition;
   }
 
-  private static Map<String, Integer> sizes(Shape defaults, Settings settings) {
+  /**
+   * The sizes in force, by their keys; {@code sms} and {@code blocksPerSm} only if they are set.
+   */
+  public static Map<String, Integer> sizes(Kernel kernel, Settings settings) {
+    String name = UserCode.call(() -> "the kernel's name", kernel::name);
+    Shape defaults = UserCode.call(() -> "the shape of " + name, kernel::shape);
     Map<String, Integer> sizes = new LinkedHashMap<>();
     sizes.put("gpus", defaults.gpus());
     sizes.put("nodes", defaults.nodes());

@@ -4,19 +4,24 @@ import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /** The one place that reads the clock: true once the time is up or the user has cancelled. */
-public final class Deadline implements BooleanSupplier {
+public final class Deadline implements Timekeeper {
   private static final Duration LONGEST = Duration.ofDays(36_500);
 
   private final long end;
   private final BooleanSupplier cancelled;
 
   public Deadline(Duration allowed, BooleanSupplier cancelled) {
-    end = System.nanoTime() + (allowed.compareTo(LONGEST) < 0 ? allowed : LONGEST).toNanos();
     this.cancelled = cancelled;
+    end = nanoTime() + (allowed.compareTo(LONGEST) < 0 ? allowed : LONGEST).toNanos();
+  }
+
+  @Override
+  public long nanoTime() {
+    return cancelled instanceof Timekeeper keeper ? keeper.nanoTime() : System.nanoTime();
   }
 
   @Override
   public boolean getAsBoolean() {
-    return System.nanoTime() - end >= 0 || cancelled.getAsBoolean();
+    return nanoTime() - end >= 0 || cancelled.getAsBoolean();
   }
 }

@@ -5,6 +5,8 @@ import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.input.Inputs;
 import dev.fenceline.cli.internal.input.Programs;
+import dev.fenceline.cli.internal.io.InputClock;
+import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.cli.internal.result.AdvicePrinter;
 import dev.fenceline.cli.internal.result.ExitCode;
 import dev.fenceline.cli.internal.result.Outcome;
@@ -13,6 +15,7 @@ import dev.fenceline.cli.internal.scenario.Grants;
 import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.internal.advice.Advisor;
+import dev.fenceline.internal.engine.Parallelism;
 import dev.fenceline.internal.report.Advice;
 import dev.fenceline.internal.verify.Options;
 import java.time.Duration;
@@ -90,6 +93,7 @@ final class AdviseCommand implements Subcommand {
   public ExitCode run(Console console) {
     boolean json = Given.in("--format", format).constant("format", Style.class) == Style.JSON;
     int workerCount = Given.in("--workers", workers).count("workers", InputsCommand.MAX_WORKERS);
+    ProgressLine progress = ProgressLine.on(console);
     Request request =
         new Request(
             Setting.fromOptions(overrides),
@@ -98,7 +102,8 @@ final class AdviseCommand implements Subcommand {
             strict,
             Durations.read(Given.in("--timeout", timeout)),
             Given.in("--bound", bound).count("bound", Integer.MAX_VALUE),
-            console.interrupted());
+            console.interrupted(),
+            progress);
     List<Input> inputs = Inputs.named(paths);
     AdvicePrinter printer =
         new AdvicePrinter(console.out(), console.err(), json, inputs.size() > 1);
@@ -107,7 +112,8 @@ final class AdviseCommand implements Subcommand {
       List<CompletableFuture<Function<AdvicePrinter, ExitCode>>> pending =
           inputs.stream().map(input -> pool.start(() -> request.answer(input))).toList();
       for (CompletableFuture<Function<AdvicePrinter, ExitCode>> answer : pending) {
-        code = code.and(answer.join().apply(printer));
+        Function<AdvicePrinter, ExitCode> print = answer.join();
+        code = code.and(progress.aside(() -> print.apply(printer)));
       }
     }
     return code;
@@ -120,7 +126,8 @@ final class AdviseCommand implements Subcommand {
       boolean strict,
       Duration timeout,
       int bound,
-      BooleanSupplier interrupted) {
+      BooleanSupplier interrupted,
+      ProgressLine progress) {
     /** Does the work now, and leaves the printing for the input's turn. */
     Function<AdvicePrinter, ExitCode> answer(Input input) {
       String file = input.file();
@@ -135,39 +142,33 @@ final class AdviseCommand implements Subcommand {
       Scenario scenario = ready.scenario().with(overrides, granted);
       try {
         Advice advice =
-            advise(scenario)
-                .orElseGet(
-                    () ->
-                        none(
-                            file,
-                            scenario,
-                            "stopped before there was any advice; try a smaller size with --set"));
+            new Watchdog(timeout, interrupted, progress)
+                .call(file, clock -> advise(scenario, clock));
         return printer -> printer.print(file, advice);
-      } catch (RuntimeException | Error e) {
-        Throwable cause =
-            e instanceof CompletionException ? Objects.requireNonNull(e.getCause()) : e;
-        return cause instanceof OutOfMemoryError
-            ? printer ->
-                printer.print(
-                    file, none(file, scenario, "memory ran out; try a smaller size with --set"))
-            : printer -> printer.print(Outcome.Refused.of(file, cause));
+      } catch (StoppedException e) {
+        return printer ->
+            printer.print(file, none(file, scenario, Objects.requireNonNull(e.getMessage())));
+      } catch (CompletionException e) {
+        return printer ->
+            printer.print(Outcome.Refused.of(file, Objects.requireNonNull(e.getCause())));
       }
     }
 
-    private Optional<Advice> advise(Scenario scenario) {
-      if (interrupted.getAsBoolean()) {
-        return Optional.empty();
-      }
+    private Advice advise(Scenario scenario, InputClock clock) {
       Options options =
           Options.DEFAULT
               .withModel(model)
               .withAssumptions(scenario.assumptions())
-              .withTimeout(timeout)
               .withBound(bound)
-              .withCancelled(interrupted)
               .withStrict(strict || scenario.strict());
-      return new Watchdog(timeout, interrupted)
-          .call(() -> Programs.run(scenario, program -> Advisor.advise(program, options)));
+      return Programs.run(
+          scenario,
+          clock,
+          (program, resizer) -> {
+            Options timed = clock.handOver(options).at(Parallelism.ALONE);
+            clock.phase("looking for advice");
+            return Advisor.advise(program, timed);
+          });
     }
 
     private Advice none(String file, Scenario scenario, String caveat) {

@@ -27,10 +27,10 @@ final class CheckCommand extends InputsCommand {
 
   @Override
   Engine engine(List<Input> inputs, int workersEach) {
-    return engine(showsDetail(inputs), workersEach, progress());
+    return engine(showsDetail(inputs), workersEach);
   }
 
-  static Engine engine(boolean tabulates, int workers, ProgressLine progress) {
+  static Engine engine(boolean tabulates, int workers) {
     return new Engine() {
       @Override
       public boolean samples() {
@@ -40,12 +40,10 @@ final class CheckCommand extends InputsCommand {
       @Override
       public Answer run(String file, Program program, Options options, Costs costs) {
 
-        try (ProgressLine.Search shown = progress.new Search(file)) {
-          Options paced = options.at(new Parallelism(workers, shown));
-          return new Answer(
-              tabulates ? Tabulator.check(program, paced) : Verifier.check(program, paced),
-              Optional.empty());
-        }
+        Options paced = options.at(new Parallelism(workers, options.pace().progress()));
+        return new Answer(
+            tabulates ? Tabulator.check(program, paced) : Verifier.check(program, paced),
+            Optional.empty());
       }
     };
   }

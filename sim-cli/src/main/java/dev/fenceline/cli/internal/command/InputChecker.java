@@ -6,6 +6,8 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.input.Programs;
+import dev.fenceline.cli.internal.io.InputClock;
+import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.result.Simulation;
 import dev.fenceline.cli.internal.scenario.Scenario;
@@ -40,7 +42,8 @@ record InputChecker(
     Duration timeout,
     int bound,
     boolean worded,
-    BooleanSupplier interrupted) {
+    BooleanSupplier interrupted,
+    ProgressLine progress) {
   private static final String OUT_OF_MEMORY =
       "memory ran out before any execution was covered; try a smaller size with --set, fewer --workers,"
           + " or more memory with FENCELINE_JAVA_OPTS=-Xmx16g";
@@ -60,7 +63,8 @@ record InputChecker(
         usual.timeout(),
         usual.bound(),
         true,
-        interrupted);
+        interrupted,
+        ProgressLine.NONE);
   }
 
   Outcome check(Input input) {
@@ -72,19 +76,13 @@ record InputChecker(
       return new Outcome.Skipped(input.file(), "it is marked `command: simulate`");
     }
     Scenario scenario = ready.scenario().with(overrides, granted).on(machine);
-    if (interrupted.getAsBoolean()) {
-      return unsearched(input.file(), scenario, "interrupted before its search began");
-    }
     try {
-      return new Watchdog(timeout, interrupted)
-          .call(
-              () ->
-                  Programs.run(
-                      scenario,
-                      program ->
-                          engine.run(input.file(), program, options(scenario), scenario.costs())))
-          .map(answer -> judged(input.file(), scenario, answer))
-          .orElseGet(() -> unsearched(input.file(), scenario, abandoned()));
+      Engine.Answer answer =
+          new Watchdog(timeout, interrupted, progress)
+              .call(input.file(), clock -> run(input.file(), scenario, clock));
+      return judged(input.file(), scenario, answer);
+    } catch (StoppedException e) {
+      return unsearched(input.file(), scenario, requireNonNull(e.getMessage()));
     } catch (CompletionException e) {
       return failed(input.file(), scenario, requireNonNull(e.getCause()));
     } catch (RuntimeException | Error e) {
@@ -92,10 +90,16 @@ record InputChecker(
     }
   }
 
-  private String abandoned() {
-    return (interrupted.getAsBoolean() ? "interrupted" : "time ran out")
-        + " and the check did not stop when asked, so no execution counts as covered; look for a"
-        + " Java loop in the kernel that never ends, or try a smaller size with --set";
+  private Engine.Answer run(String file, Scenario scenario, InputClock clock) {
+    return Programs.run(
+        scenario,
+        clock,
+        (program, resizer) ->
+            engine.run(
+                file,
+                program,
+                clock.handOver(options(scenario).withResizer(resizer)),
+                scenario.costs()));
   }
 
   private Options options(Scenario scenario) {
@@ -108,10 +112,8 @@ record InputChecker(
     return Options.DEFAULT
         .withModel(model)
         .withAssumptions(scenario.assumptions())
-        .withTimeout(timeout)
         .withBound(bound)
         .withEnough(enough)
-        .withCancelled(interrupted)
         .withReductions(reductions)
         .withStrict(strict || scenario.strict());
   }

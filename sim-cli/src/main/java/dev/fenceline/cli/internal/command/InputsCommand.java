@@ -100,18 +100,12 @@ abstract class InputsCommand implements Subcommand {
     return report.isGiven() || (inputs.size() == 1 && (format.isText() || witness != null));
   }
 
-  private ProgressLine progress = ProgressLine.NONE;
-
   /** Checks the command's own options. Each input may keep {@code workersEach} cores busy. */
   abstract Engine engine(List<Input> inputs, int workersEach);
 
   /** Whether a search may leave out executions that differ in nothing that matters. */
   boolean reduces() {
     return true;
-  }
-
-  final ProgressLine progress() {
-    return progress;
   }
 
   /** How many inputs may be at work together. */
@@ -141,10 +135,7 @@ abstract class InputsCommand implements Subcommand {
   @Override
   public final ExitCode run(Console console) {
     int workerCount = Given.in("--workers", workers).count("workers", MAX_WORKERS);
-    // Java cannot tell whether standard error is a terminal, so the start scripts say.
-    if (Boolean.getBoolean("fenceline.terminal")) {
-      progress = new ProgressLine(console.err(), System::nanoTime);
-    }
+    ProgressLine progress = ProgressLine.on(console);
     List<Input> inputs = Inputs.named(paths);
     InputChecker checker =
         new InputChecker(
@@ -159,7 +150,8 @@ abstract class InputsCommand implements Subcommand {
             Durations.read(Given.in("--timeout", timeout)),
             Given.in("--bound", bound).count("bound", Integer.MAX_VALUE),
             !format.isJson() || report.isGiven(),
-            console.interrupted());
+            console.interrupted(),
+            progress);
     Printer printer = format.printer(console, inputs.size());
     Optional<WitnessOutput> saved =
         Optional.ofNullable(witness).map(target -> new WitnessOutput(target, inputs));
@@ -172,15 +164,17 @@ abstract class InputsCommand implements Subcommand {
       inputs.forEach(input -> pending.add(pool.start(() -> checker.check(input))));
       for (Input input : inputs) {
         Outcome outcome = pending.remove().join();
-        progress.aside(
-            () -> {
-              printer.print(outcome);
-              console.out().flush();
-            });
+        ExitCode own =
+            progress.aside(
+                () -> {
+                  printer.print(outcome);
+                  console.out().flush();
+                  return outcome.exitCode();
+                });
         saved.ifPresent(output -> output.consider(outcome));
         report.add(outcome, input.paths());
         consider(outcome);
-        code = code.and(outcome.exitCode());
+        code = code.and(own);
       }
     }
     printer.finish();

@@ -186,8 +186,7 @@ final class LearnCommand implements Subcommand {
         Input input =
             new Input.Ready("lesson " + lesson.number(), copy.paths(), copy.scenario(), false);
         Outcome outcome =
-            InputChecker.withDefaults(
-                    CheckCommand.engine(true, 1, ProgressLine.NONE), console.interrupted())
+            InputChecker.withDefaults(CheckCommand.engine(true, 1), console.interrupted())
                 .check(input);
         report.add(outcome, input.paths());
         return outcome;

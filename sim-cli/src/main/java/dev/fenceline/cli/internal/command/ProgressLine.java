@@ -5,9 +5,10 @@ import java.io.PrintWriter;
 import java.io.Writer;
 import java.util.Locale;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One line on a terminal, written over as searches go on. With several, it shows the oldest. */
+/** One line on a terminal, written over as the work goes on. With several, it shows the oldest. */
 final class ProgressLine {
   private static final long NANOS_PER_SECOND = 1_000_000_000;
   private static final long INTERVAL = NANOS_PER_SECOND / 2;
@@ -26,12 +27,25 @@ final class ProgressLine {
     this.clock = clock;
   }
 
+  /** Java cannot tell whether standard error is a terminal, so the start scripts say. */
+  static ProgressLine on(Console console) {
+    return Boolean.getBoolean("fenceline.terminal")
+        ? new ProgressLine(console.err(), System::nanoTime)
+        : NONE;
+  }
+
   /** The progress of one input, which leaves the line when it is closed. */
   final class Search implements Parallelism.Progress, AutoCloseable {
     private final String name;
     private long start = clock.getAsLong();
-    private long due = start + 2 * INTERVAL;
+    private final long first = start;
+    private volatile long due = start + 2 * INTERVAL;
     private long shown;
+    private volatile String phase = "";
+    private volatile double done = Double.NaN;
+
+    /** Until when the line is left as it is. */
+    private volatile long quiet = due;
 
     Search(String file) {
       String plain = file.replaceAll("\\p{Cntrl}", "?");
@@ -53,6 +67,7 @@ final class ProgressLine {
       start = executions < shown ? due - INTERVAL : start;
       shown = executions;
       due = now + INTERVAL;
+      quiet = due + INTERVAL;
       double rate = (double) executions * NANOS_PER_SECOND / Math.max(1, now - start);
       String left =
           estimate > executions && rate > 0
@@ -65,15 +80,33 @@ final class ProgressLine {
     }
 
     @Override
+    public void phase(String name, double done) {
+      phase = name;
+      this.done = done;
+    }
+
+    /** Shows the phase, unless a search is reporting its executions. */
+    void refresh() {
+      long now = clock.getAsLong();
+      if (now - quiet >= 0) {
+        quiet = now + INTERVAL;
+        String share = Double.isNaN(done) ? "" : ", " + (int) (100 * done) + "%";
+        show(
+            this,
+            name + ": " + phase + share + ", " + (now - first) / NANOS_PER_SECOND + " s so far");
+      }
+    }
+
+    @Override
     public void close() {
       leave(this);
     }
   }
 
   /** Runs something that prints, with the line out of its way. */
-  synchronized void aside(Runnable prints) {
+  synchronized <T> T aside(Supplier<T> prints) {
     leave(owner);
-    prints.run();
+    return prints.get();
   }
 
   private synchronized void show(Search search, String text) {

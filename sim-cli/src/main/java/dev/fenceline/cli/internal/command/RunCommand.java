@@ -16,6 +16,7 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.verify.Costs;
 import dev.fenceline.internal.verify.Deadline;
 import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Resizer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -80,11 +81,16 @@ final class RunCommand extends InputsCommand {
         Duration quarter = options.timeout().dividedBy(4);
         Deadline deadline = new Deadline(options.timeout().minus(quarter), options.cancelled());
         ProgramWorkload workload = new ProgramWorkload(program);
+        options.pace().progress().phase("running on the device", Double.NaN);
         Counts counts = count(chosen, file, workload, count, deadline);
         DeviceRun run =
             new DeviceRun(
                 chosen.name(),
-                OutcomeChecker.judge(workload, counts, count, options.withTimeout(quarter)));
+                OutcomeChecker.judge(
+                    workload,
+                    counts,
+                    count,
+                    options.withTimeout(quarter).withResizer(Resizer.NONE)));
         return new Answer(run.trial().report(), Optional.empty(), Optional.of(run));
       }
     };

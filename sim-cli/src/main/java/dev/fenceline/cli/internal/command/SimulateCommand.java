@@ -79,6 +79,7 @@ final class SimulateCommand extends InputsCommand {
         Optional<ChromeTrace> tracer =
             Optional.ofNullable(trace).map(unused -> new ChromeTrace(program));
         TraceListener listener = tracer.isPresent() ? tracer.get() : TraceListener.NONE;
+        options.pace().progress().phase("simulating", Double.NaN);
         Sample sample;
         if (count == 1) {
           sample = sampler.run(only.orElse(Schedule.realistic(first)), listener);

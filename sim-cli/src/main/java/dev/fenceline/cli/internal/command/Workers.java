@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 
 /** Threads with deep stacks, which do not keep the process alive if their work never ends. */
 final class Workers implements AutoCloseable {
-  private static final long STACK_BYTES = 256L << 20;
+  static final long STACK_BYTES = 256L << 20;
 
   private final ExecutorService pool;
 

@@ -1,43 +1,100 @@
 package dev.fenceline.cli.internal.cuda;
 
+import dev.fenceline.cli.internal.input.UnavailableException;
 import dev.fenceline.cli.internal.io.FileNames;
+import dev.fenceline.cli.internal.io.InputClock;
+import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.cli.internal.io.TextFiles;
-import dev.fenceline.cli.internal.scenario.CudaPlan;
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.cli.internal.scenario.Source;
+import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.verify.Resizer;
 import dev.fenceline.ptx.internal.launch.ProgramBuilder;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.SourceText;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
-/** Builds the program of a scenario whose source is CUDA or PTX. */
-public final class CudaPrograms {
-  private CudaPrograms() {}
+/** Builds the program of a scenario whose source is CUDA or PTX, at its own sizes or at others. */
+public final class CudaPrograms implements Resizer {
+  static final String PARSING = "parsing the PTX";
 
-  /** Builds it; nvcc is found and run in the given environment. */
-  public static Program build(
-      Scenario scenario, Source.Cuda source, Map<String, String> environment) {
-    CudaPlan plan = source.plan();
-    Sizes sizes = Sizes.of(scenario, plan);
-    String text = TextFiles.read(source.path());
+  private final Scenario scenario;
+  private final Source.Cuda source;
+  private final InputClock clock;
+  private final Function<Bindings, PtxModule> modules;
+  private final SourceText sources;
+  private final Map<String, Integer> inForce = new LinkedHashMap<>();
+
+  /** nvcc is found and run in the given environment. */
+  public CudaPrograms(
+      Scenario scenario, Source.Cuda source, Map<String, String> environment, InputClock clock) {
+    this.scenario = scenario;
+    this.source = source;
+    this.clock = clock;
+    sources = new SourceFiles(source.path());
+    // A mistake in the sizes is told before any file is read.
+    Sizes.of(scenario, source.plan(), Map.of());
+    clock.phase("reading the source");
+    String text = TextFiles.readSource(source.path());
     scenario.settings().stream()
-        .filter(setting -> setting.size().isEmpty() && !plan.settings().contains(setting))
+        .filter(setting -> setting.size().isEmpty() && !source.plan().settings().contains(setting))
         .forEach(param -> requireEffect(param, source, text));
-    Nvcc.Output ptx =
-        source.isPtx()
-            ? new Nvcc.Output(source.path().toString(), text)
-            : new Nvcc(environment, source)
-                .compile(Unit.text(source.path(), plan, sizes.bindings()));
-    PtxModule module = PtxModule.read(ptx.file(), ptx.text());
+    if (source.isPtx()) {
+      clock.phase(PARSING);
+      PtxModule module = PtxModule.read(source.path().toString(), text);
+      modules = bindings -> module;
+    } else {
+      Modules compiled = new Modules(environment, source, clock);
+      modules = bindings -> compiled.of(Unit.of(source.path(), source.plan(), bindings));
+    }
+  }
+
+  /** The program at the scenario's own sizes. */
+  public synchronized Program build() {
+    Sizes sizes = Sizes.of(scenario, source.plan(), Map.of());
+    PtxModule module = modules.apply(sizes.bindings());
+    clock.phase("analysing the kernel and laying out its launches");
+    inForce.putAll(sizes.inForce());
+    Map<String, Integer> widest = new LinkedHashMap<>();
+    Program program = build(module, sizes, widest);
+    widest.forEach(inForce::putIfAbsent);
+    return program;
+  }
+
+  private Program build(PtxModule module, Sizes sizes, Map<String, Integer> widest) {
     ProgramBuilder builder = new ProgramBuilder(module, sizes.machine());
-    SourceText sources = new SourceFiles(source.path());
-    new Launches(module, sizes, Contents.declare(plan, sizes, builder, sources), builder)
-        .addAll(plan.launches());
+    Data data = Contents.declare(source.plan(), sizes, builder, sources);
+    new Launches(module, sizes, data, builder, widest).addAll(source.plan().launches());
     return builder.build(FileNames.stem(source.path()), sources);
+  }
+
+  /** Where only the launches give {@code blocks} or {@code threads}, the most that any has. */
+  @Override
+  public synchronized Map<String, Integer> sizes() {
+    if (inForce.isEmpty()) {
+      build();
+    }
+    return new LinkedHashMap<>(inForce);
+  }
+
+  @Override
+  public synchronized Optional<Program> at(Map<String, Integer> wanted) {
+    try {
+      Map<String, Integer> now = sizes();
+      Map<String, Integer> all = new LinkedHashMap<>(now);
+      all.putAll(wanted);
+      Sizes sizes = Sizes.of(scenario, source.plan(), all).changedFrom(now, all);
+      return Optional.of(build(modules.apply(sizes.bindings()), sizes, new LinkedHashMap<>()));
+    } catch (BadInputException | UnavailableException | StoppedException refused) {
+      return Optional.empty();
+    }
   }
 
   /** A {@code --set} that changes nothing would give the verdict of another program. */

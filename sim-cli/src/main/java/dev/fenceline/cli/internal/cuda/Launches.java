@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.cuda;
 
 import dev.fenceline.cli.internal.scenario.CudaPlan;
 import dev.fenceline.cli.internal.scenario.Given;
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.Suggestions;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.ptx.internal.launch.Call;
@@ -14,12 +15,18 @@ import dev.fenceline.ptx.internal.module.Routine;
 import dev.fenceline.ptx.internal.module.SourceName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Turns a scenario's launches into calls, one for each GPU and repeat. */
-record Launches(PtxModule module, Sizes sizes, Data data, ProgramBuilder builder) {
+/**
+ * Turns a scenario's launches into calls, one for each GPU and repeat.
+ *
+ * @param widest takes the most {@code blocks} and {@code threads} of any call
+ */
+record Launches(
+    PtxModule module, Sizes sizes, Data data, ProgramBuilder builder, Map<String, Integer> widest) {
   private static final int MOST_SHARED_BYTES = 227 << 10;
 
   void addAll(List<CudaPlan.Launch> launches) {
@@ -87,6 +94,9 @@ record Launches(PtxModule module, Sizes sizes, Data data, ProgramBuilder builder
   private void add(CudaPlan.Launch launch, Routine kernel, int round, Bindings outer) {
     Extent blocks = extent(launch.blocks(), "blocks", outer);
     Extent threads = extent(launch.threads(), "threads", outer);
+    Cancellation.check();
+    widest.merge("blocks", (int) blocks.size(), Math::max);
+    widest.merge("threads", (int) threads.size(), Math::max);
     Bindings bindings = outer.with("blocks", blocks.size()).with("threads", threads.size());
     Call call =
         new Call(
@@ -115,19 +125,24 @@ record Launches(PtxModule module, Sizes sizes, Data data, ProgramBuilder builder
   /** {@code --set} replaces a launch's own size, unless that is worked out from the scenario's. */
   private Extent extent(Optional<CudaPlan.Values> given, String key, Bindings bindings) {
     CudaPlan.Values values = given.orElse(null);
-    if (values == null
-        || (sizes.overridden().contains(key)
-            && values.items().stream().noneMatch(part -> Expression.mentions(part, key)))) {
+    boolean isOwn =
+        values != null && values.items().stream().noneMatch(part -> Expression.mentions(part, key));
+    if (values == null || (isOwn && sizes.overridden().contains(key))) {
       return Extent.of(List.of(bindings.numbers().getOrDefault(key, 1L)));
     } else if (values.items().isEmpty() || values.items().size() > 3) {
       throw values
           .place()
           .mistake("`%s` is a number, or a list of up to three, as in `[8, 4]`".formatted(key));
     }
-    return Extent.of(
-        values.items().stream()
-            .map(part -> bindings.number(part, key, 1, Program.MAX_THREADS))
-            .toList());
+    Extent extent =
+        Extent.of(
+            values.items().stream()
+                .map(part -> bindings.number(part, key, 1, Program.MAX_THREADS))
+                .toList());
+    Integer limit = sizes.limits().get(key);
+    return isOwn && limit != null && extent.size() > limit
+        ? Extent.of(List.of((long) limit))
+        : extent;
   }
 
   private List<byte[]> arguments(CudaPlan.Launch launch, Routine kernel, Bindings bindings) {

@@ -2,12 +2,15 @@ package dev.fenceline.cli.internal.cuda;
 
 import dev.fenceline.cli.internal.input.UnavailableException;
 import dev.fenceline.cli.internal.io.FileNames;
+import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.io.OutputFiles;
+import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.cli.internal.io.TextFiles;
 import dev.fenceline.cli.internal.scenario.CudaPlan;
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Cancellation;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -21,6 +24,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -31,6 +35,11 @@ final class Nvcc {
   private static final String FORMAT = "ptx-1";
 
   private static final int MOST_ERROR_LINES = 40;
+  private static final String INPUT = "fenceline.cu";
+  private static final String OUTPUT = "output";
+  private static final String PHASE = "compiling with nvcc";
+  private static final long POLL_MILLIS = 20;
+  private static final long SIGNAL_MILLIS = 200;
 
   /** What passes through nvcc's own shell unchanged. */
   private static final Pattern PLAIN = Pattern.compile("[\\p{L}\\w/.:=+@~%-]+");
@@ -39,15 +48,27 @@ final class Nvcc {
    * Some PTX.
    *
    * @param file where it can be looked at
+   * @param key stands for all that went into it
    */
-  record Output(String file, String text) {}
+  record Output(String file, String text, String key) {}
 
   private final Map<String, String> environment;
   private final Source.Cuda source;
   private final List<String> command = new ArrayList<>();
   private final List<String> oddFolders = new ArrayList<>();
 
-  Nvcc(Map<String, String> environment, Source.Cuda source) {
+  private final InputClock clock;
+  private String version = "";
+
+  /** When the runs of nvcc for the unit in hand began. */
+  private long start;
+
+  private interface Job<T> {
+    T in(Path scratch) throws IOException;
+  }
+
+  Nvcc(Map<String, String> environment, Source.Cuda source, InputClock clock) {
+    this.clock = clock;
     this.environment = environment;
     this.source = source;
     CudaPlan plan = source.plan();
@@ -67,11 +88,25 @@ final class Nvcc {
     command.addAll(flags);
   }
 
-  Output compile(String unit) {
+  Output compile(Unit unit) {
+    return clock.compiling(PHASE, () -> inScratch(scratch -> compile(unit, scratch)));
+  }
+
+  /** Whether a unit would compile to the output that has a key. */
+  boolean hasKey(Unit unit, String key) {
+    try {
+      return clock.compiling(PHASE, () -> inScratch(scratch -> key(unit, scratch))).equals(key);
+    } catch (BadInputException refused) {
+      return false;
+    }
+  }
+
+  private <T> T inScratch(Job<T> job) {
+    start = System.nanoTime();
     try {
       Path scratch = Files.createTempDirectory("fenceline");
       try {
-        return compile(unit, scratch);
+        return job.in(scratch);
       } finally {
         try (Stream<Path> files = Files.walk(scratch)) {
           files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
@@ -84,10 +119,12 @@ final class Nvcc {
   }
 
   /** The preprocessor's output holds every included file, so it is the key. */
-  private Output compile(String unit, Path scratch) throws IOException {
-    Path input = Files.writeString(scratch.resolve("fenceline.cu"), unit);
-    Path output = scratch.resolve("output");
-    String version = run(List.of(command.get(0), "--version"), scratch);
+  private String key(Unit unit, Path scratch) throws IOException {
+    Path input = Files.writeString(scratch.resolve(INPUT), unit.text());
+    Path output = scratch.resolve(OUTPUT);
+    if (version.isEmpty()) {
+      version = run(List.of(command.get(0), "--version"), scratch);
+    }
     run(with("-E", input, output), scratch);
     String content =
         Files.readString(output, StandardCharsets.ISO_8859_1).replace(scratch.toString(), "");
@@ -98,18 +135,25 @@ final class Nvcc {
             variable("NVCC_PREPEND_FLAGS").orElse(""),
             variable("NVCC_APPEND_FLAGS").orElse(""),
             content);
-    Path cached = cacheFolder().resolve(digest(String.join("\0", key)) + ".ptx");
+    return digest(String.join("\0", key));
+  }
+
+  private Output compile(Unit unit, Path scratch) throws IOException {
+    String key = key(unit, scratch);
+    Path input = scratch.resolve(INPUT);
+    Path output = scratch.resolve(OUTPUT);
+    Path cached = cacheFolder().resolve(key + ".ptx");
     if (Files.isReadable(cached)) {
-      return new Output(cached.toString(), TextFiles.read(cached));
+      return new Output(cached.toString(), TextFiles.readSource(cached), key);
     }
     run(with("-ptx", input, output), scratch);
-    String text = TextFiles.read(output);
+    String text = TextFiles.readSource(output);
     try {
       Files.createDirectories(cacheFolder());
       OutputFiles.replace(cached, text);
-      return new Output(cached.toString(), text);
+      return new Output(cached.toString(), text, key);
     } catch (IOException | BadInputException readOnly) {
-      return new Output(source.path() + " as PTX", text);
+      return new Output(source.path() + " as PTX", text, key);
     }
   }
 
@@ -139,11 +183,17 @@ final class Nvcc {
     Process process = builder.start();
     try {
       process.getOutputStream().close();
-      int status = process.waitFor();
+      while (!process.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
+        requireTime();
+      }
+      int status = process.exitValue();
       String said =
           new String(Files.readAllBytes(log), StandardCharsets.UTF_8)
               .replace(scratch + File.separator, "");
       if (status != 0) {
+        // Ctrl-C reaches nvcc too, which may die of it before we have heard of it.
+        Thread.sleep(SIGNAL_MILLIS);
+        requireUninterrupted();
         throw source
             .given()
             .mistake(
@@ -158,10 +208,29 @@ final class Nvcc {
       return said;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new IOException("interrupted", e);
+      throw new Cancellation.Requested();
     } finally {
-      process.descendants().forEach(ProcessHandle::destroy);
-      process.destroy();
+      if (process.isAlive()) {
+        List<ProcessHandle> children = process.descendants().toList();
+        process.destroyForcibly();
+        children.forEach(ProcessHandle::destroyForcibly);
+      }
+    }
+  }
+
+  private void requireUninterrupted() {
+    if (clock.getAsBoolean()) {
+      throw new StoppedException("interrupted while " + PHASE);
+    }
+  }
+
+  private void requireTime() {
+    requireUninterrupted();
+    if (clock.nvccLimit().minusNanos(System.nanoTime() - start).isNegative()) {
+      throw new StoppedException(
+          "time ran out while "
+              + PHASE
+              + "; try a longer --timeout, after which the PTX is in the cache");
     }
   }
 

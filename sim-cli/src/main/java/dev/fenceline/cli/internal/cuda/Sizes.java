@@ -9,6 +9,8 @@ import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -18,11 +20,22 @@ import java.util.TreeMap;
  * A CUDA scenario's sizes and params, with {@code --set} applied.
  *
  * @param overridden the keys of the sizes that {@code --set} gave
+ * @param limits the most {@code blocks} and {@code threads} that a launch's own size may be
  */
-record Sizes(Machine machine, int repeat, Bindings bindings, Set<String> overridden) {
+record Sizes(
+    Machine machine,
+    int repeat,
+    Bindings bindings,
+    Set<String> overridden,
+    Map<String, Integer> limits) {
   private static final int USUAL_GPUS = 2;
 
-  static Sizes of(Scenario scenario, CudaPlan plan) {
+  private static final List<String> GRID = List.of(Size.BLOCKS.key(), Size.THREADS.key());
+
+  /**
+   * @param resized replaces the sizes that the scenario and its machine give
+   */
+  static Sizes of(Scenario scenario, CudaPlan plan, Map<String, Integer> resized) {
     Map<String, Given> params = new TreeMap<>();
     scenario.settings().stream()
         .filter(setting -> setting.size().isEmpty())
@@ -33,7 +46,11 @@ record Sizes(Machine machine, int repeat, Bindings bindings, Set<String> overrid
     for (Size size : Size.values()) {
       for (Setting setting : scenario.settings()) {
         if (setting.size().equals(Optional.of(size))) {
-          int value = (int) bindings.number(setting.value(), size.key(), 1, Program.MAX_THREADS);
+          Integer other = resized.get(size.key());
+          int value =
+              other != null
+                  ? other
+                  : (int) bindings.number(setting.value(), size.key(), 1, Program.MAX_THREADS);
           shape.put(size.key(), value);
           bindings = bindings.with(size.key(), value);
           if (!plan.settings().contains(setting)) {
@@ -42,6 +59,10 @@ record Sizes(Machine machine, int repeat, Bindings bindings, Set<String> overrid
         }
       }
     }
+    if (resized.values().stream().anyMatch(value -> value < 1)) {
+      throw scenario.source().given().mistake("every size must be at least 1");
+    }
+    shape.putAll(resized);
     scenario.machine().ifPresent(machine -> machine.complete(shape));
     int nodes = shape.getOrDefault(Size.NODES.key(), 1);
     int gpus = shape.getOrDefault(Size.GPUS.key(), Math.max(nodes, USUAL_GPUS));
@@ -67,7 +88,29 @@ record Sizes(Machine machine, int repeat, Bindings bindings, Set<String> overrid
         machine,
         repeat,
         bindings.with("gpus", gpus).with("nodes", nodes).with("repeat", repeat),
-        overridden);
+        overridden,
+        Map.of());
+  }
+
+  /** Keeps each launch within the {@code blocks} and {@code threads} that were changed. */
+  Sizes changedFrom(Map<String, Integer> before, Map<String, Integer> after) {
+    Map<String, Integer> changed = new HashMap<>(after);
+    changed.keySet().retainAll(GRID);
+    changed.entrySet().removeAll(before.entrySet());
+    return new Sizes(machine, repeat, bindings, overridden, changed);
+  }
+
+  /** By their keys; {@code blocks}, {@code threads} and {@code sms} only if they are set. */
+  Map<String, Integer> inForce() {
+    Map<String, Integer> sizes = new LinkedHashMap<>();
+    for (String key : Size.keys()) {
+      Optional.ofNullable(bindings.numbers().get(key))
+          .ifPresent(value -> sizes.put(key, value.intValue()));
+    }
+    if (machine.sms() > 0) {
+      sizes.put(Size.SMS.key(), machine.sms());
+    }
+    return sizes;
   }
 
   /** {@code --set} takes a key in any letter case, and the compiler does not. */

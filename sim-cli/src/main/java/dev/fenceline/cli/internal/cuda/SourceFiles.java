@@ -33,7 +33,7 @@ final class SourceFiles implements SourceText {
           .map(source::resolveSibling)
           .filter(Files::isRegularFile)
           .findFirst()
-          .map(file -> TextFiles.read(file).lines().toList())
+          .map(file -> TextFiles.readSource(file).lines().toList())
           .orElse(List.of());
     } catch (InvalidPathException | BadInputException unreadable) {
       return List.of();

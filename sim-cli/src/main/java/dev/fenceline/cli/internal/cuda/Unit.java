@@ -10,22 +10,27 @@ import java.io.File;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
  * The file that nvcc is given. It defines the params, includes the source and instantiates the
  * templates. nvcc hands its arguments to a shell, so the user's text goes here instead.
+ *
+ * @param macros the params' texts, in order of their names
+ * @param instances the template-ids that are launched
  */
-final class Unit {
+record Unit(Path source, SortedMap<String, String> macros, List<String> instances) {
   private static final String INSTANCE = "fenceline_kernel_";
   private static final Pattern WORD = Pattern.compile("(?<![\\w:])[A-Za-z_]\\w*+");
 
-  private Unit() {}
-
-  static String text(Path source, CudaPlan plan, Bindings bindings) {
-    StringBuilder unit = new StringBuilder();
+  static Unit of(Path source, CudaPlan plan, Bindings bindings) {
+    SortedMap<String, String> macros = new TreeMap<>();
     bindings
         .params()
         .forEach(
@@ -36,18 +41,40 @@ final class Unit {
                 throw value.mistake(
                     "a param becomes a macro, so it must be one line with no comment");
               }
-              unit.append("#define %s %s\n".formatted(name, bindings.macro(value)));
+              macros.put(name, bindings.macro(value));
             });
+    List<String> instances =
+        plan.launches().stream()
+            .map(launch -> spelling(launch.kernel(), bindings))
+            .filter(name -> name.contains("<"))
+            .distinct()
+            .toList();
+    return new Unit(source, macros, instances);
+  }
+
+  Unit with(String macro, String text) {
+    SortedMap<String, String> changed = new TreeMap<>(macros);
+    changed.put(macro, text);
+    return new Unit(source, changed, instances);
+  }
+
+  /** The macros that have another text in another unit of the same scenario. */
+  List<String> macrosUnlike(Unit other) {
+    return macros.entrySet().stream()
+        .filter(macro -> !macro.getValue().equals(other.macros.get(macro.getKey())))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  String text() {
+    StringBuilder unit = new StringBuilder();
+    macros.forEach((name, text) -> unit.append("#define %s %s\n".formatted(name, text)));
     unit.append(inclusion(source.toAbsolutePath()));
-    plan.launches().stream()
-        .map(launch -> spelling(launch.kernel(), bindings))
-        .filter(name -> name.contains("<"))
-        .distinct()
-        .forEach(
-            name ->
-                unit.append(
-                    "#line 1 \"launches\"\n__device__ void* %s = (void*) %s;\n"
-                        .formatted(pointerTo(name), name)));
+    instances.forEach(
+        name ->
+            unit.append(
+                "#line 1 \"launches\"\n__device__ void* %s = (void*) %s;\n"
+                    .formatted(pointerTo(name), name)));
     return unit.toString();
   }
 
@@ -99,6 +126,6 @@ final class Unit {
       return "#include \"%s\"\n".formatted(path);
     }
     return "#line 1 \"%s\"\n%s\n\n"
-        .formatted(path.replaceAll("[\"\\\\\\p{Cntrl}]", "_"), TextFiles.read(source));
+        .formatted(path.replaceAll("[\"\\\\\\p{Cntrl}]", "_"), TextFiles.readSource(source));
   }
 }

@@ -3,6 +3,7 @@ package dev.fenceline.cli.internal.input;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.cli.internal.cuda.CudaPrograms;
+import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.io.TextFiles;
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.cli.internal.scenario.Scenario;
@@ -13,39 +14,59 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.staging.BadSettingException;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.KernelResizer;
+import dev.fenceline.internal.verify.Resizer;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.models.BuiltInKernels;
 import dev.fenceline.ptx.internal.litmus.LitmusReader;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** Builds the program that a scenario names. */
 public final class Programs {
+  private static final String DEFINING = "defining the kernel";
+
   private Programs() {}
 
-  /**
-   * Hands the scenario's program to an engine. Kernels are staged as the engine reads them, so a
-   * mistake may surface there too; it is thrown with its place in the user's files.
-   */
+  /** As {@link #run(Scenario, InputClock, BiFunction)}, at one size and with nobody watching. */
   public static <T> T run(Scenario scenario, Function<Program, T> engine) {
-    Function<Program, T> named = program -> engine.apply(rename(program, scenario));
+    return run(scenario, InputClock.unwatched(), (program, resizer) -> engine.apply(program));
+  }
+
+  /**
+   * Hands the scenario's program to an engine, with the means to build it at other sizes. Kernels
+   * are staged as the engine reads them, so a mistake may surface there too; it is thrown with its
+   * place in the user's files.
+   */
+  public static <T> T run(
+      Scenario scenario, InputClock clock, BiFunction<Program, Resizer, T> engine) {
+    BiFunction<Program, Resizer, T> named =
+        (program, resizer) ->
+            engine.apply(
+                rename(program, scenario), resizer.andThen(other -> rename(other, scenario)));
     if (scenario.source() instanceof Source.Litmus litmus) {
-      return named.apply(read(litmus, scenario.settings()));
+      clock.phase("parsing the litmus test");
+      return named.apply(read(litmus, scenario.settings()), Resizer.NONE);
     }
     if (scenario.source() instanceof Source.Cuda cuda) {
-      return named.apply(CudaPrograms.build(scenario, cuda, System.getenv()));
+      CudaPrograms programs = new CudaPrograms(scenario, cuda, System.getenv(), clock);
+      return named.apply(programs.build(), programs);
     }
     Given origin = scenario.source().given();
     if (scenario.source() instanceof Source.Java java) {
-      CompiledSource compiled = JavaSources.compile(java.path());
+      CompiledSource compiled =
+          clock.compiling("compiling the Java source", () -> JavaSources.compile(java.path()));
+      clock.phase(DEFINING);
       return stage(
           compiled.kernel(),
           scenario,
           named,
           message -> compiled.place(message).orElseGet(() -> origin.mistake(message)));
     }
+    clock.phase(DEFINING);
     Kernel kernel = BuiltInKernels.named(origin.oneOf("kernel", builtInNames())).orElseThrow();
     return stage(kernel, scenario, named, origin::mistake);
   }
@@ -67,10 +88,11 @@ public final class Programs {
   private static <T> T stage(
       Kernel kernel,
       Scenario scenario,
-      Function<Program, T> engine,
+      BiFunction<Program, Resizer, T> engine,
       Function<String, BadInputException> place) {
     try {
-      return engine.apply(Stager.stage(kernel, settings(scenario)));
+      Settings settings = settings(scenario);
+      return engine.apply(Stager.stage(kernel, settings), new KernelResizer(kernel, settings));
     } catch (BadSettingException e) {
       String message = requireNonNull(e.getMessage());
       throw scenario.settings().stream()

@@ -25,15 +25,24 @@ public final class TextFiles {
 
   /** Returns the text with no byte-order mark, and with every line end as a line feed. */
   public static String read(Path file) {
+    return read(file, true);
+  }
+
+  /** As {@link #read}, but takes any bytes in a comment or a string, as nvcc does. */
+  public static String readSource(Path file) {
+    return read(file, false);
+  }
+
+  private static String read(Path file, boolean strict) {
     byte[] bytes = readBytes(file);
     for (String name : MARKED_ENCODINGS) {
       Charset charset = Charset.forName(name);
       byte[] mark = "\uFEFF".getBytes(charset);
       if (Arrays.equals(mark, Arrays.copyOf(bytes, Math.min(bytes.length, mark.length)))) {
-        return decode(file, bytes, mark.length, charset);
+        return decode(file, bytes, mark.length, charset, strict);
       }
     }
-    return decode(file, bytes, 0, StandardCharsets.UTF_8);
+    return decode(file, bytes, 0, StandardCharsets.UTF_8, strict);
   }
 
   /** Whether a text file is in UTF-16 or UTF-32, which few other programs read. */
@@ -60,11 +69,17 @@ public final class TextFiles {
     }
   }
 
-  private static String decode(Path file, byte[] bytes, int start, Charset charset) {
-    CharBuffer decoded = CharBuffer.allocate(bytes.length);
-    ByteBuffer encoded = ByteBuffer.wrap(bytes, start, bytes.length - start);
-    boolean malformed = charset.newDecoder().decode(encoded, decoded, true).isError();
-    String text = decoded.flip().toString().replace("\r\n", "\n").replace('\r', '\n');
+  private static String decode(
+      Path file, byte[] bytes, int start, Charset charset, boolean strict) {
+    String text = new String(bytes, start, bytes.length - start, charset);
+    boolean malformed = false;
+    if (strict && text.indexOf('\uFFFD') >= 0) {
+      CharBuffer decoded = CharBuffer.allocate(bytes.length);
+      ByteBuffer encoded = ByteBuffer.wrap(bytes, start, bytes.length - start);
+      malformed = charset.newDecoder().decode(encoded, decoded, true).isError();
+      text = decoded.flip().toString();
+    }
+    text = text.replace("\r\n", "\n").replace('\r', '\n');
     int zero = text.indexOf('\0');
     if (zero >= 0) {
       throw Position.of(file.toString(), text, zero)

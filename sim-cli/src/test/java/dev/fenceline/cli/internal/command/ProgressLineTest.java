@@ -29,6 +29,22 @@ class ProgressLineTest {
   }
 
   @Test
+  void showsThePhaseWhileNoSearchReports() {
+    try (ProgressLine.Search search = line.new Search("a")) {
+      search.phase("proving", 0.25);
+      search.refresh();
+      assertThat(screen.toString()).isEmpty();
+      now.set(2 * SECOND);
+      search.refresh();
+      assertThat(screen.toString()).endsWith("a: proving, 25%, 2 s so far");
+      now.set(3 * SECOND);
+      search.report(3, Double.NaN);
+      search.refresh();
+      assertThat(screen.toString()).endsWith("a: 3 executions, 1/s");
+    }
+  }
+
+  @Test
   void twoSearchesDoNotFightOverTheLine() {
     try (ProgressLine.Search first = line.new Search("a");
         ProgressLine.Search second = line.new Search("b")) {

@@ -7,9 +7,7 @@ import dev.fenceline.cli.internal.scenario.Given;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -136,12 +134,5 @@ class UsageTest {
     Call call = Call.interruptedWhen(() -> true, "check", LITMUS, LITMUS, "--format=json");
     assertThat(call.column("verdict")).containsExactly("inconclusive", "inconclusive");
     assertThat(call.exit()).isEqualTo(3);
-  }
-
-  @Test
-  void theWatchdogLeavesWorkThatNeverEnds() {
-    CompletableFuture<String> never = new CompletableFuture<>();
-    assertThat(new Watchdog(Duration.ofDays(1), () -> true).call(never::join)).isEmpty();
-    never.complete("");
   }
 }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.Call;
 import dev.fenceline.cli.internal.input.UnavailableException;
+import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.ScenarioReader;
 import dev.fenceline.cli.internal.scenario.Setting;
@@ -34,7 +35,13 @@ class NvccTest {
     Scenario scenario =
         ScenarioReader.read(
             Files.writeString(folder.resolve("s.yaml"), "source: k.cuh\ngpus: 1\n" + keys));
-    return CudaPrograms.build(scenario, (Source.Cuda) scenario.source(), environment);
+    return build(scenario, environment);
+  }
+
+  private static Program build(Scenario scenario, Map<String, String> environment) {
+    return new CudaPrograms(
+            scenario, (Source.Cuda) scenario.source(), environment, InputClock.unwatched())
+        .build();
   }
 
   private Map<String, String> withNvcc() {
@@ -104,10 +111,7 @@ class NvccTest {
                     List.of("FIXED=1", "repeat=3", "threads=1"))
                 .map(
                     options ->
-                        CudaPrograms.build(
-                            scenario.with(Setting.fromOptions(options), List.of()),
-                            (Source.Cuda) scenario.source(),
-                            withNvcc()))
+                        build(scenario.with(Setting.fromOptions(options), List.of()), withNvcc()))
                 .map(NvccTest::verdict))
         .containsExactly(Verdict.FAIL, Verdict.PASS, Verdict.FAIL);
   }

@@ -1,0 +1,40 @@
+package dev.fenceline.internal.verify;
+
+import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.staging.Settings;
+import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.kernel.Kernel;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** Stages a Java kernel at other sizes, with the same params. */
+public record KernelResizer(Kernel kernel, Settings settings) implements Resizer {
+  @Override
+  public Map<String, Integer> sizes() {
+    return Stager.sizes(kernel, settings);
+  }
+
+  @Override
+  public Optional<Program> at(Map<String, Integer> sizes) {
+    Settings resized = settings;
+    for (Map.Entry<String, Integer> size : sizes.entrySet()) {
+      resized = resized.withShape(size.getKey(), size.getValue());
+    }
+    try {
+      Program program = Stager.stage(kernel, resized);
+      program.launches().forEach(launch -> stageEnds(launch.blocks()));
+      return Optional.of(program);
+    } catch (BadInputException refused) {
+      return Optional.empty();
+    }
+  }
+
+  /** A body refuses a shape only as it is staged, and mostly at one end of the grid. */
+  private static void stageEnds(List<Launch.Block> blocks) {
+    IntStream.of(0, blocks.size() - 1).distinct().forEach(blocks::get);
+  }
+}
