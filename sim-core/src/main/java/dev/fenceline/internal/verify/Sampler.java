@@ -4,7 +4,9 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.engine.simulate.Campaign;
+import dev.fenceline.internal.engine.simulate.Hardware;
 import dev.fenceline.internal.engine.simulate.RunResult;
+import dev.fenceline.internal.engine.simulate.SampledFinding;
 import dev.fenceline.internal.engine.simulate.Schedule;
 import dev.fenceline.internal.engine.simulate.Setup;
 import dev.fenceline.internal.engine.simulate.Simulator;
@@ -25,7 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Simulates a program within the budget of a check, and reports in the same form. */
 public final class Sampler {
@@ -36,20 +37,29 @@ public final class Sampler {
   private final Options options;
   private final Costs costs;
   private final Setup setup;
+  private final SampledFindings words;
 
   /** The time-out starts now. Bounds and reductions do not apply to a run. */
   public Sampler(Program program, Options options, Costs costs) {
     this.program = program;
     this.options = options;
     this.costs = costs;
+    Hardware hardware = costs.on(program.machine());
+    List<Grant> grants = Assumptions.parse(options.assumptions());
+    words = new SampledFindings(hardware);
     setup =
         new Setup(
-            costs.on(program.machine()),
+            hardware,
             options.model(),
-            options.assumptions(),
-            options.enough(),
-            new Deadline(options.timeout(), options.cancelled()),
-            options.strict());
+            grants,
+            Assumptions.readings(options.strict(), grants),
+            findings -> options.enough().test(words.explain(findings)),
+            new Deadline(options.timeout(), options.cancelled()));
+  }
+
+  /** What the first few seeds show on the default machine, within the options' time-out. */
+  public static Report sample(Program program, Options options, int runs) {
+    return new Sampler(program, options, Costs.DEFAULT).runMany(1, runs, 1).report();
   }
 
   /**
@@ -67,7 +77,7 @@ public final class Sampler {
             1,
             run.end() == RunResult.End.CUT,
             run,
-            run.findings().stream().anyMatch(this::fails) ? run : null,
+            run.findings().stream().map(SampledFinding::kind).anyMatch(this::fails) ? run : null,
             run.findings(),
             run.caveats(),
             run.outcome() == null
@@ -78,18 +88,21 @@ public final class Sampler {
   }
 
   /** A litmus test's races are listed, but do not fail it. */
-  private boolean fails(Diagnosis finding) {
-    return program.question() == null || finding.kind() != FindingKind.RACE;
+  private boolean fails(FindingKind kind) {
+    return program.question() == null || kind != FindingKind.RACE;
   }
 
   private Sample sample(Campaign campaign) {
     RunResult failure = campaign.failure();
+    List<Diagnosis> repeated = failure == null ? List.of() : words.explain(failure.findings());
     List<Diagnosis> findings =
         new ArrayList<>(
-            campaign.findings().stream().map(found -> asRepeated(found, failure)).toList());
+            words.explain(campaign.findings()).stream()
+                .map(found -> asRepeated(found, repeated))
+                .toList());
     Optional<Schedule> notable = Optional.ofNullable(failure).map(RunResult::schedule);
     List<String> notes = new ArrayList<>();
-    if (failure != null && !failure.findings().containsAll(findings)) {
+    if (failure != null && !repeated.containsAll(findings)) {
       notes.add(
           "the findings come from several runs; the command below repeats the first that failed");
     }
@@ -124,12 +137,12 @@ public final class Sampler {
       }
     }
     Verdict verdict =
-        findings.stream().anyMatch(this::fails)
+        findings.stream().map(Diagnosis::kind).anyMatch(this::fails)
             ? Verdict.FAIL
             : campaign.cut() || (answer != null && !answer.holds())
                 ? Verdict.INCONCLUSIVE
                 : Verdict.PASS;
-    List<String> caveats = new ArrayList<>(campaign.caveats());
+    List<String> caveats = new ArrayList<>(SampleText.caveats(campaign));
     if (verdict != Verdict.FAIL) {
       caveats.add(PROVES_NOTHING);
     }
@@ -148,7 +161,7 @@ public final class Sampler {
             Report.Coverage.SAMPLED,
             caveats,
             notes,
-            Assumptions.parse(options.assumptions()).stream().map(Grant::toString).toList(),
+            setup.grants().stream().map(Grant::toString).toList(),
             campaign.runs(),
             campaign.first().counts().assertions(),
             List.of(),
@@ -160,15 +173,14 @@ public final class Sampler {
   /**
    * A finding as the reduced run shows it, if that has it, so that repeating gives the same words.
    */
-  private static Diagnosis asRepeated(Diagnosis found, @Nullable RunResult failure) {
-    return (failure == null ? List.<Diagnosis>of() : failure.findings())
-        .stream()
-            .filter(
-                other ->
-                    other.kind() == found.kind()
-                        && Set.copyOf(other.sites()).equals(Set.copyOf(found.sites())))
-            .findFirst()
-            .orElse(found);
+  private static Diagnosis asRepeated(Diagnosis found, List<Diagnosis> repeated) {
+    return repeated.stream()
+        .filter(
+            other ->
+                other.kind() == found.kind()
+                    && Set.copyOf(other.sites()).equals(Set.copyOf(found.sites())))
+        .findFirst()
+        .orElse(found);
   }
 
   private static Report.Answer answer(

@@ -3,6 +3,7 @@ package dev.fenceline.internal.verify;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.engine.simulate.Campaign;
 import dev.fenceline.internal.engine.simulate.RunResult;
+import dev.fenceline.internal.explain.index.Names;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.text.Page;
@@ -47,7 +48,7 @@ final class TimingText {
                     "after "
                         + time(expiry.atNs())
                         + " of virtual time, "
-                        + expiry.thread()
+                        + new Names(shown.threads()).thread(expiry.thread())
                         + " at "
                         + Words.line(expiry.site())
                         + ": "
@@ -57,7 +58,9 @@ final class TimingText {
           2, "... and " + Words.count(shown.expiries().size() - MOST_EXPIRIES, "more time-out"));
     }
     if (!shown.delays().isEmpty()) {
-      page.wrap(2, "Delays that bring it about: ", Words.list(shown.delays(), MOST_DELAYS));
+      List<String> delays =
+          shown.delays().stream().map(delay -> SampleText.delay(shown.threads(), delay)).toList();
+      page.wrap(2, "Delays that bring it about: ", Words.list(delays, MOST_DELAYS));
     }
     if (program.question() == null) {
       times(campaign.first());

@@ -10,9 +10,9 @@ import dev.fenceline.check.Result;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.engine.simulate.Campaign;
 import dev.fenceline.internal.engine.simulate.Hardware;
+import dev.fenceline.internal.engine.simulate.SampledFinding;
 import dev.fenceline.internal.engine.simulate.Setup;
 import dev.fenceline.internal.engine.simulate.Simulator;
-import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.kernel.Kernel;
@@ -82,12 +82,12 @@ class BarrierMatchingTest {
         Simulator.runMany(
             Stager.stage(
                 kernel, new Settings(Map.of("gpus", 1, "blocks", 1, "threads", THREADS), Map.of())),
-            Setup.of(Hardware.GENERIC, MemoryModel.PTX, List.of()),
+            Setup.of(Hardware.GENERIC, MemoryModel.PTX),
             1,
             10,
             1);
 
-    assertThat(simulated.findings().stream().map(Diagnosis::kind).distinct())
+    assertThat(simulated.findings().stream().map(SampledFinding::kind).distinct())
         .isEqualTo(misused ? List.of(FindingKind.MISUSE) : List.of());
     assertThat(result.findings().stream().map(Finding::kind).distinct())
         .isEqualTo(misused ? List.of(FindingKind.MISUSE) : List.of());

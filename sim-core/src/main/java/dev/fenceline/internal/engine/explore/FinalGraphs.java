@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.explore;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.confirm.Confirmer;
 import dev.fenceline.internal.engine.Ending;
 import dev.fenceline.internal.engine.Outcomes;
 import dev.fenceline.internal.engine.Point;

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.explore;
 
+import dev.fenceline.internal.confirm.Confirmer;
 import dev.fenceline.internal.engine.Ending;
 import dev.fenceline.internal.engine.Inspector;
 import dev.fenceline.internal.engine.SearchResults;

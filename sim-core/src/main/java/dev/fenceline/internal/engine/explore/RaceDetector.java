@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.explore;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.confirm.Confirmer;
 import dev.fenceline.internal.engine.InconclusiveReasons;
 import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.engine.SearchResults;

@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.simulate;
 
-import dev.fenceline.internal.engine.InconclusiveReasons;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
@@ -93,7 +92,7 @@ final class BarrierPhases {
       return false;
     }
     if (gathering.arrivals.size() == meeting.members()) {
-      world.caveat(event, InconclusiveReasons.SURPLUS_ARRIVAL);
+      world.caveat(event, Caveat.Reason.SURPLUS_ARRIVAL);
     } else {
       gathering.arrivals.add(event);
       gathering.time = Math.max(gathering.time, runner.time);

@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.simulate;
 
-import dev.fenceline.internal.report.Diagnosis;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +21,8 @@ public record Campaign(
     boolean cut,
     RunResult first,
     @Nullable RunResult failure,
-    List<Diagnosis> findings,
-    List<String> caveats,
+    List<SampledFinding> findings,
+    List<Caveat> caveats,
     List<Outcome> outcomes,
     long events,
     long traceHash) {

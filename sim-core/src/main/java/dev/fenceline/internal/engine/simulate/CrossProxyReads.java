@@ -46,7 +46,7 @@ final class CrossProxyReads {
         || runner.state.loopHead() >= 0) {
       return null;
     }
-    delays.of(Delays.Kind.OVERTAKEN_LOAD, read.thread(), read.pc());
+    delays.of(Delay.Kind.OVERTAKEN_LOAD, read.thread(), read.pc());
     load = read.withValue(given.value());
     logged = log.read(load, null, runner.time);
     return load;
@@ -58,7 +58,7 @@ final class CrossProxyReads {
       return;
     }
     if (given == null) {
-      if (wanted == null && delays.of(Delays.Kind.OVERTAKEN_LOAD, read.thread, read.pc) > 0) {
+      if (wanted == null && delays.of(Delay.Kind.OVERTAKEN_LOAD, read.thread, read.pc) > 0) {
         wanted = new Promise(read.thread, read.step, write.event.access().cell(), write.value);
       }
     } else if (load != null

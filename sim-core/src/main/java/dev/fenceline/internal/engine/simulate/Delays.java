@@ -23,68 +23,18 @@ final class Delays {
   /** How many chances of each kind a thread's code is taken to give. */
   private static final int CHANCES_A_THREAD = 8;
 
-  enum Kind {
-    LATE_LAUNCH,
-    LATE_BLOCK,
-    LATE_AGENT,
-    STRAGGLER,
-    /** A change of priority: the thread stops while the others run. */
-    PAUSE,
-    LATE_STORE,
-    /** The load takes the oldest value that the model allows. */
-    STALE_LOAD,
-    /** The load takes its value only when that is needed. */
-    LATE_LOAD,
-    /** The load takes a later write through another proxy. */
-    OVERTAKEN_LOAD
-  }
-
-  record Delay(int id, Kind kind, int thread, int pc, long length) {
-    String describe(LaunchIndex layout) {
-      String by = " by " + length / Timing.NS + " ns";
-      String who = layout.nameOf(thread);
-      return switch (kind) {
-        case LATE_LAUNCH -> "the launch of " + layout.nameOfBlock(thread) + " is delayed" + by;
-        case LATE_BLOCK -> layout.nameOfBlock(thread) + " is delayed" + by;
-        case LATE_AGENT -> who + " is delayed" + by;
-        case STRAGGLER -> who + " runs slowly";
-        case PAUSE -> who + " is held up at " + layout.lineOf(thread, pc) + by;
-        case LATE_STORE ->
-            "the store of " + who + " at " + layout.lineOf(thread, pc) + " is delayed" + by;
-        case STALE_LOAD ->
-            "the load of "
-                + who
-                + " at "
-                + layout.lineOf(thread, pc)
-                + " takes the oldest value allowed";
-        case OVERTAKEN_LOAD ->
-            "the load of "
-                + who
-                + " at "
-                + layout.lineOf(thread, pc)
-                + " is overtaken by a later write through another proxy";
-        case LATE_LOAD ->
-            "the load of "
-                + who
-                + " at "
-                + layout.lineOf(thread, pc)
-                + " completes after later instructions";
-      };
-    }
-  }
-
   private final long seed;
   private final @Nullable IntOpenHashSet only;
 
   /** A delay happens where its noise has none of these bits; 0 turns the kind off. */
-  private final long[] masks = new long[Kind.values().length];
+  private final long[] masks = new long[Delay.Kind.values().length];
 
   private final Map<Integer, Delay> taken = new LinkedHashMap<>();
 
   Delays(Schedule schedule, LaunchIndex layout) {
     seed = SeededHash.mix(schedule.seed(), -1);
     only = schedule.only() == null ? null : new IntOpenHashSet(schedule.only());
-    for (Kind kind : Kind.values()) {
+    for (Delay.Kind kind : Delay.Kind.values()) {
       long chances =
           switch (kind) {
             case LATE_LAUNCH -> layout.launches();
@@ -104,17 +54,17 @@ final class Delays {
   }
 
   /** A delay of a whole thread, or of the block or launch that it is the first of; often 0. */
-  long of(Kind kind, int thread) {
+  long of(Delay.Kind kind, int thread) {
     return draw(kind, thread, 0, 0);
   }
 
   /** A delay of an instruction of a thread, whenever it runs; often 0. */
-  long of(Kind kind, int thread, int pc) {
+  long of(Delay.Kind kind, int thread, int pc) {
     return draw(kind, thread, pc, pc);
   }
 
   /** A delay of one event; often 0. */
-  long of(Kind kind, SimulatedThread runner, Event event) {
+  long of(Delay.Kind kind, SimulatedThread runner, Event event) {
     if (masks[kind.ordinal()] == 0) {
       return 0;
     }
@@ -128,7 +78,7 @@ final class Delays {
     return taken.size() > MOST_LISTED ? null : List.copyOf(taken.values());
   }
 
-  private long draw(Kind kind, int thread, int pc, long occasion) {
+  private long draw(Delay.Kind kind, int thread, int pc, long occasion) {
     long mask = masks[kind.ordinal()];
     long noise = SeededHash.mix(seed + kind.ordinal(), thread, occasion);
     int id = (int) (noise >>> (Long.SIZE - ID_BITS));
@@ -138,7 +88,7 @@ final class Delays {
     long least = SHORTEST << SeededHash.upTo(SeededHash.mix(noise, 1), DOUBLINGS);
     long length = least + SeededHash.upTo(SeededHash.mix(noise, 2), least);
     if (taken.size() <= MOST_LISTED) {
-      taken.putIfAbsent(id, new Delay(id, kind, thread, pc, length));
+      taken.putIfAbsent(id, new Delay(id, kind, thread, pc, length / Timing.NS));
     }
     return length;
   }

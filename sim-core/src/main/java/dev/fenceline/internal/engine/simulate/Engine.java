@@ -84,7 +84,7 @@ final class Engine {
       if (runner.stalledFor != event.index()) {
         runner.stalledFor = event.index();
         boolean waits = event.action() instanceof Action.Wait || Waits.hasFailed(runner);
-        long pause = waits ? 0 : world.delays.of(Delays.Kind.PAUSE, runner, event);
+        long pause = waits ? 0 : world.delays.of(Delay.Kind.PAUSE, runner, event);
         runner.time += pause;
         runner.time = readyAt(runner, event);
         if (!world.agenda.isFirst(runner) && (pause > 0 || !mayRunAhead(runner, event))) {
@@ -215,8 +215,7 @@ final class Engine {
       world.waits.sleep(runner);
     } else if (runner.state.status() == ThreadState.Status.RUNAWAY) {
       world.caveats.putIfAbsent(
-          "this loop had not ended after a million iterations",
-          new Point(runner.thread, runner.state.pc()));
+          Caveat.Reason.ENDLESS_LOOP, new Point(runner.thread, runner.state.pc()));
     } else if (runner.state.status() == ThreadState.Status.DONE) {
       assertions += runner.state.checks();
       if (outcomes != null) {
@@ -275,6 +274,7 @@ final class Engine {
             assertions + live.stream().mapToLong(runner -> runner.state.checks()).sum());
     RunResult result =
         new RunResult(
+            world.layout.threads,
             schedule,
             end,
             List.of(),
@@ -289,7 +289,6 @@ final class Engine {
             outcome.isEmpty() ? null : outcome.get(0));
     return new RawRun(
         result,
-        world.layout,
         suspects,
         ending,
         queued,

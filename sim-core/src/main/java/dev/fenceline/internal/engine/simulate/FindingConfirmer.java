@@ -1,39 +1,36 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.confirm.OrderedExecution;
+import dev.fenceline.internal.confirm.RecordedRun;
+import dev.fenceline.internal.confirm.Slice;
 import dev.fenceline.internal.engine.FindingKey;
 import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
-import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.model.Counterexample;
+import dev.fenceline.internal.model.Demands;
 import dev.fenceline.internal.model.ProgramOrder;
-import dev.fenceline.internal.model.Races;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.Threads;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
-/** Plays a run again, has the axioms confirm its suspects, and puts them into words. */
+/** Has the axioms confirm the suspects of some runs, and gathers the findings. */
 final class FindingConfirmer {
-  static final String OUT_OF_TIME =
-      "time ran out; try a longer --timeout, fewer --runs, or a smaller size with --set";
-
   /** Up to this size a finding is shown in its whole run, which explains it better. */
   static final int WHOLE_RUN = 3000;
 
-  /** A finding later in its run than this is reported from the clocks alone. */
-  private static final int MOST_RECORDED = 1_000_000;
-
   private final Replayer player;
   private final Setup setup;
-  private final Map<FindingKey, Diagnosis> findings = new LinkedHashMap<>();
-  private final Set<String> caveats = new LinkedHashSet<>();
+  private final Map<FindingKey, SampledFinding> findings = new LinkedHashMap<>();
+  private final Set<Caveat> caveats = new LinkedHashSet<>();
   private boolean doubtful;
 
   FindingConfirmer(Replayer player, Setup setup) {
@@ -42,11 +39,11 @@ final class FindingConfirmer {
   }
 
   /** The findings of all the runs judged so far. */
-  Map<FindingKey, Diagnosis> findings() {
+  Map<FindingKey, SampledFinding> findings() {
     return findings;
   }
 
-  List<String> caveats() {
+  List<Caveat> caveats() {
     return List.copyOf(caveats);
   }
 
@@ -62,93 +59,78 @@ final class FindingConfirmer {
 
   /** Adds a run's findings and caveats to those so far. */
   void judge(RawRun played) {
+    Threads threads = played.result().threads();
     played
         .caveats()
         .forEach(
             (reason, point) ->
-                caveats.add(played.layout().lineOf(point.thread(), point.pc()) + ": " + reason));
-    caveats.addAll(played.layout().threads.warnings());
+                caveats.add(new Caveat(reason, threads.site(point.thread(), point.pc()), 0)));
     if (played.result().end() == RunResult.End.CUT) {
       doubtful = true;
       if (played.caveats().isEmpty()) {
-        caveats.add(OUT_OF_TIME);
+        caveats.add(Caveat.OUT_OF_TIME);
       }
     }
-    Slice slice = null;
-    long recorded = 0;
+    Recordings recordings = new Recordings(player, played);
     for (Suspect suspect : played.suspects()) {
       FindingKey key = played.keyOf(suspect);
       if (findings.containsKey(key)) {
         continue;
       }
-      if (recorded < suspect.events() + 1 && suspect.events() <= MOST_RECORDED) {
-        int room = (int) Math.max(WHOLE_RUN, Math.min(MOST_RECORDED, 2 * suspect.events()));
-        RawRun again = player.record(played.result().schedule(), room);
-        recorded =
-            again.log().isFull()
-                ? again.log().size()
-                : again.result().end() == played.result().end()
-                        && again.log().size() == played.log().size()
-                    ? Long.MAX_VALUE
-                    : 0;
-        slice = new Slice(played.layout().threads, again.log());
-      }
-      confirm(played, suspect, recorded > suspect.events() ? slice : null)
-          .ifPresent(found -> findings.put(key, found));
-      if (hasEnough(played.layout().program)) {
+      confirm(played, suspect, recordings)
+          .ifPresent(evidence -> findings.put(key, new SampledFinding(key, evidence, false)));
+      if (hasEnough(threads.program())) {
         return;
       }
     }
   }
 
-  private Optional<Diagnosis> confirm(RawRun played, Suspect suspect, @Nullable Slice slice) {
-    if (slice == null) {
+  private Optional<SampledFinding.Evidence> confirm(
+      RawRun played, Suspect suspect, Recordings recordings) {
+    // A hang, or a clash at a meeting, turns on more than the order between two events.
+    boolean narrows = suspect.kind() == FindingKind.RACE || suspect.culprits().size() == 1;
+    RecordedRun run =
+        (narrows ? recordings.focused(suspect) : recordings.whole(suspect)).orElse(null);
+    if (run == null) {
       return unconfirmed(played, suspect);
     }
     List<Integer> positions =
-        suspect.culprits().stream().map(act -> slice.positionOf(act, suspect.cell())).toList();
-    if (positions.isEmpty() || played.log().size() <= WHOLE_RUN) {
-      slice.keepAll();
-    } else {
-      slice.keepPrefixOf(positions);
+        suspect.culprits().stream().map(event -> run.positionOf(event, suspect.cell())).toList();
+    Threads threads = played.result().threads();
+    boolean whole = positions.isEmpty() || played.log().size() <= WHOLE_RUN;
+    Slice slice = whole ? Slice.whole(threads, run) : Slice.prefix(threads, run, positions);
+    if (narrows) {
+      slice.narrow(positions, slice::isSmall);
     }
     if (!slice.isSmall()) {
       return unconfirmed(played, suspect);
     }
-    Slice.Checked checked = slice.build();
-    Execution execution = checked.execution();
+    OrderedExecution ordered = slice.build();
+    Execution execution = ordered.execution();
     boolean hangs = suspect.kind() == FindingKind.HANG;
-    if (checked.firstBroken(setup.model()).isPresent()
-        || (hangs
-            && !played
-                .ending()
-                .fairness(execution)
-                .areMetBy(checked.causality(), checked.orders()))) {
+    if (ordered.firstBroken(setup.model()).isPresent()
+        || (hangs && !ordered.meets(played.ending().fairness(execution)))) {
       doubtful = true;
-      caveats.add(
-          "the axioms reject the run with seed "
-              + played.result().schedule().seed()
-              + ", so its findings are not shown; try `check` at a smaller size");
+      caveats.add(new Caveat(Caveat.Reason.REJECTED, null, played.result().schedule().seed()));
       return Optional.empty();
     }
     List<Integer> culprits = positions.stream().map(slice::idOf).sorted().toList();
-    if (suspect.kind() == FindingKind.RACE && !isRace(checked, culprits.get(0), culprits.get(1))) {
+    if (suspect.kind() == FindingKind.RACE && !isRace(ordered, culprits.get(0), culprits.get(1))) {
       return Optional.empty();
     }
     if (isOnlyUnordered(suspect)
         && ProgramOrder.withReadsFrom(execution).reaches(culprits.get(0), culprits.get(1))) {
       return Optional.empty();
     }
-    Diagnosis found =
-        Explainer.explain(
+    return Optional.of(
+        played.evidence(
+            suspect,
             new Counterexample(
                 suspect.kind(),
                 execution,
-                checked.orders(),
+                ordered.orders(),
                 culprits,
-                hangs ? played.ending().stalls() : List.of()));
-    return Optional.of(
-        hangs ? UnconfirmedFindings.withQueue(found, played, setup.hardware()) : found);
+                hangs ? played.ending().stalls() : List.of())));
   }
 
   /**
@@ -158,32 +140,26 @@ final class FindingConfirmer {
   private static boolean isOnlyUnordered(Suspect suspect) {
     List<Integer> phases =
         suspect.culprits().stream()
-            .filter(act -> act.event.action() instanceof Action.Arrive)
-            .map(act -> Misuses.meetingOf(act.event).phase())
+            .filter(event -> event.action() instanceof Action.Arrive)
+            .map(event -> Misuses.meetingOf(event).phase())
             .toList();
     return phases.size() == 2 && !phases.get(0).equals(phases.get(1));
   }
 
-  private boolean isRace(Slice.Checked checked, int a, int b) {
-    return Races.race(checked.causality(), a, b)
-        && !player.semantics().excuses(checked.execution().event(a), checked.execution().event(b));
+  private boolean isRace(OrderedExecution ordered, int a, int b) {
+    return ordered.meets(Demands.race(a, b))
+        && !player.semantics().excuses(ordered.execution().event(a), ordered.execution().event(b));
   }
 
-  private Optional<Diagnosis> unconfirmed(RawRun played, Suspect suspect) {
+  private Optional<SampledFinding.Evidence> unconfirmed(RawRun played, Suspect suspect) {
     if (isOnlyUnordered(suspect)) {
-      ClockedEvent arrival = suspect.culprits().get(1);
+      Event arrival = suspect.culprits().get(1);
+      Site site = played.result().threads().site(arrival.thread(), arrival.pc());
       doubtful = true;
-      caveats.add(
-          played.layout().lineOf(arrival.thread, arrival.pc)
-              + ": this barrier may be used again before its last use is complete; try `check` at a smaller size");
+      caveats.add(new Caveat(Caveat.Reason.BARRIER_REUSE, site, 0));
       return Optional.empty();
     }
-    caveats.add(
-        "a finding rests on the simulator's own clocks: the run is too large for the axioms to confirm and explain it; try a smaller size with --set");
-    Diagnosis found = UnconfirmedFindings.of(played, suspect);
-    return Optional.of(
-        suspect.kind() == FindingKind.HANG
-            ? UnconfirmedFindings.withQueue(found, played, setup.hardware())
-            : found);
+    caveats.add(new Caveat(Caveat.Reason.UNCONFIRMED, null, 0));
+    return Optional.of(played.evidence(suspect, null));
   }
 }

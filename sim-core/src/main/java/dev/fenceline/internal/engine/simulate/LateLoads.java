@@ -76,7 +76,7 @@ final class LateLoads {
         && !access.spansCells()
         && !access.mode().order().acquires()
         && runner.state.loopHead() < 0) {
-      long delay = world.delays.of(Delays.Kind.LATE_LOAD, runner, read.event);
+      long delay = world.delays.of(Delay.Kind.LATE_LOAD, runner, read.event);
       if (delay > 0) {
         runner.pending = new Pending(runner.state, cell, read, source, logged);
         runner.pending.delay = delay;

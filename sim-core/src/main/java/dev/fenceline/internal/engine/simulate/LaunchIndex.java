@@ -1,27 +1,21 @@
 package dev.fenceline.internal.engine.simulate;
 
-import dev.fenceline.internal.explain.index.Names;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Scope;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 
 /** What every run of a program needs to know about its threads and launches. */
 final class LaunchIndex {
   final Threads threads;
   final Program program;
-  final Names names;
   private final int[] nextLaunch;
   private final int[] stream;
 
   LaunchIndex(Threads threads) {
     this.threads = threads;
     program = threads.program();
-    names = new Names(threads);
     int launches = program.launches().size();
     nextLaunch = new int[launches];
     stream = new int[launches];
@@ -72,34 +66,5 @@ final class LaunchIndex {
       case GPU -> place.gpuId() >= 0 ? threads.count() + place.gpuId() : place.clusterId();
       case SYS -> 0;
     };
-  }
-
-  String nameOfBlock(int thread) {
-    if (program.question() != null) {
-      return "the block of " + nameOf(thread);
-    }
-    Threads.Place place = threads.place(thread);
-    Launch launch = threads.launchOf(thread);
-    List<String> details = new ArrayList<>();
-    if (program.launches().stream().anyMatch(other -> !other.name().equals(launch.name()))) {
-      details.add("launch " + launch.name());
-    }
-    if (launch.round() > 1) {
-      details.add("repeat " + launch.round());
-    }
-    return "GPU "
-        + launch.gpu()
-        + " block "
-        + place.block()
-        + (details.isEmpty() ? "" : " (" + String.join(", ", details) + ")");
-  }
-
-  String nameOf(int thread) {
-    return names.thread(thread);
-  }
-
-  String lineOf(int thread, int pc) {
-    Site site = threads.site(thread, pc);
-    return site.file() + ":" + site.line();
   }
 }

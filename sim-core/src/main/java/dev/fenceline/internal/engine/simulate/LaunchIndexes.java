@@ -3,7 +3,6 @@ package dev.fenceline.internal.engine.simulate;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
-import dev.fenceline.internal.verify.Assumptions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -15,7 +14,7 @@ final class LaunchIndexes {
   private final Map<Integer, LaunchIndex> byForks = new HashMap<>();
 
   LaunchIndexes(Program program, Setup setup) {
-    readings = Assumptions.readings(setup.strict(), Assumptions.parse(setup.assumptions()));
+    readings = setup.readings();
     this.program = program;
   }
 

@@ -89,7 +89,7 @@ final class Launches {
     long time =
         issuer.time
             + Timing.NS * world.hardware.agentNs()
-            + world.delays.of(Delays.Kind.LATE_AGENT, state.thread());
+            + world.delays.of(Delay.Kind.LATE_AGENT, state.thread());
     SimulatedThread agent =
         new SimulatedThread(state, threads.place(state.thread()), issuer.block, world.zero, time);
     issuer.forks++;
@@ -169,7 +169,7 @@ final class Launches {
         new Grid(
             launch,
             layout.program.launches().get(launch),
-            time + world.delays.of(Delays.Kind.LATE_LAUNCH, first));
+            time + world.delays.of(Delay.Kind.LATE_LAUNCH, first));
     grid.start = previous;
     grids[launch] = grid;
     Map<Integer, List<Block>> clusters = new LinkedHashMap<>();
@@ -183,7 +183,7 @@ final class Launches {
     }
     // Blocks queue when they are ready, so those of one launch or of several get SMs in any order.
     for (List<Block> cluster : clusters.values()) {
-      long ready = grid.startedAt + world.delays.of(Delays.Kind.LATE_BLOCK, cluster.get(0).id);
+      long ready = grid.startedAt + world.delays.of(Delay.Kind.LATE_BLOCK, cluster.get(0).id);
       world.agenda.at(
           ready,
           () -> {
@@ -224,7 +224,7 @@ final class Launches {
           SimulatedThread runner =
               new SimulatedThread(state, threads.place(thread), block, world.zero, start);
           runner.gathering = grid.start;
-          runner.drag = world.delays.of(Delays.Kind.STRAGGLER, thread) / DRAG;
+          runner.drag = world.delays.of(Delay.Kind.STRAGGLER, thread) / DRAG;
           block.lanes.add(runner);
           world.agenda.book(runner, start);
         }

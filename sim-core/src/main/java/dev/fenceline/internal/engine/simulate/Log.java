@@ -1,40 +1,32 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.confirm.RecordedRun;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
-import it.unimi.dsi.fastutil.ints.IntArrayList;
-import it.unimi.dsi.fastutil.ints.IntList;
-import it.unimi.dsi.fastutil.longs.Long2ObjectLinkedOpenHashMap;
-import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Counts and hashes a run's events, and keeps the first so many of them for the axioms. */
+/** Counts and hashes a run's events, and may record some of them for the axioms. */
 final class Log {
-  /** The position of an event that was not kept. */
-  static final int NOT_KEPT = -3;
+  /** A record of more events would take too much memory. */
+  private static final int MOST_RECORDED = 4_000_000;
 
-  private final int room;
-  final List<Event> events = new ArrayList<>();
-
-  /** For each event kept, the position of the write that it reads, as in {@link Execution}. */
-  final IntList sources = new IntArrayList();
-
-  /** The arrivals that each wait follows. */
-  final Map<Integer, List<Event>> arrivals = new HashMap<>();
-
-  /** The writes of each cell, in coherence order. */
-  final Long2ObjectMap<IntList> coherence = new Long2ObjectLinkedOpenHashMap<>();
-
+  final RecordedRun recorded = new RecordedRun();
+  private final long room;
+  private final Predicate<Event> wanted;
   private long size;
   private long hash;
 
-  /** A run that has room for events ends once it is used up. */
-  Log(int room) {
+  /** Records nothing. */
+  Log() {
+    this(0, event -> false);
+  }
+
+  /** Records the wanted events of a run that ends soon after it has had {@code room} events. */
+  Log(long room, Predicate<Event> wanted) {
     this.room = room;
+    this.wanted = wanted;
   }
 
   long size() {
@@ -46,19 +38,18 @@ final class Log {
   }
 
   boolean isFull() {
-    return room > 0 && size > room;
+    return room > 0 && (size > room || recorded.size() > MOST_RECORDED);
   }
 
-  /** Returns the event's position. */
+  /** Returns the event's position in the record. */
   int add(Event event, long time) {
     size++;
     hash = SeededHash.mix(hash + time, (long) event.thread() << 32 | event.pc(), event.value());
-    if (room == 0) {
-      return NOT_KEPT;
-    }
-    events.add(event);
-    sources.add(Execution.NO_SOURCE);
-    return events.size() - 1;
+    // A write that is left out of a cell's record would leave a gap in its coherence order.
+    return room > 0
+            && (wanted.test(event) || (event.isWrite() && recorded.hasWrite(event.access().cell())))
+        ? recorded.add(event)
+        : RecordedRun.LEFT_OUT;
   }
 
   int read(Event event, @Nullable Write source, long time) {
@@ -70,25 +61,22 @@ final class Log {
   /** Gives a read another source. */
   void retake(int position, Event event, @Nullable Write source) {
     hash += source == null ? 0 : source.number;
-    if (room > 0) {
-      events.set(position, event);
-      sources.set(position, source == null ? Execution.INITIAL : source.logged);
+    if (position >= 0) {
+      recorded.reads(position, event, source == null ? Execution.INITIAL : source.logged);
     }
   }
 
   void write(Write write, @Nullable Write after, long time) {
     write.logged = add(write.event, time);
-    if (room > 0) {
-      IntList order =
-          coherence.computeIfAbsent(write.event.access().cell(), unused -> new IntArrayList());
-      order.add(after == null ? 0 : order.lastIndexOf(after.logged) + 1, write.logged);
+    if (write.logged >= 0) {
+      recorded.writes(write.logged, after == null ? Execution.INITIAL : after.logged);
     }
   }
 
   void passed(Event wait, List<Event> followed, long time) {
     int position = add(wait, time);
-    if (room > 0) {
-      arrivals.put(position, followed);
+    if (position >= 0) {
+      recorded.follows(position, followed);
     }
   }
 }

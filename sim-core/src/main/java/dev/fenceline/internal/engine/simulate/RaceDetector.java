@@ -57,7 +57,7 @@ final class RaceDetector {
       suspects.add(
           new Suspect(
               kind,
-              List.of(event),
+              List.of(event.event),
               event.event.isAccess() ? event.event.access().cell() : 0,
               log.size()));
     }
@@ -66,7 +66,8 @@ final class RaceDetector {
   /** Notes two arrivals that do not fit one meeting. */
   void clash(ClockedEvent first, ClockedEvent second) {
     if (isNew(FindingKind.MISUSE, first, second)) {
-      suspects.add(new Suspect(FindingKind.MISUSE, List.of(first, second), 0, log.size()));
+      suspects.add(
+          new Suspect(FindingKind.MISUSE, List.of(first.event, second.event), 0, log.size()));
     }
   }
 
@@ -172,7 +173,10 @@ final class RaceDetector {
         && isNew(FindingKind.RACE, earlier, later)) {
       suspects.add(
           new Suspect(
-              FindingKind.RACE, List.of(earlier, later), later.event.access().cell(), log.size()));
+              FindingKind.RACE,
+              List.of(earlier.event, later.event),
+              later.event.access().cell(),
+              log.size()));
     }
   }
 

@@ -6,8 +6,8 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.engine.Ending;
 import dev.fenceline.internal.engine.FindingKey;
 import dev.fenceline.internal.engine.Point;
+import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.internal.report.Diagnosis;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,20 +24,19 @@ import org.jspecify.annotations.Nullable;
  */
 record RawRun(
     RunResult result,
-    LaunchIndex layout,
     List<Suspect> suspects,
     Ending ending,
     List<Integer> queued,
     List<Waits.Expired> expired,
-    Map<String, Point> caveats,
-    @Nullable List<Delays.Delay> delays,
+    Map<Caveat.Reason, Point> caveats,
+    @Nullable List<Delay> delays,
     Log log) {
   /** Finding a thread's source lines is slow, so a large hang is named by one thread at each pc. */
   private static final int MOST_WAITERS = 256;
 
-  List<Point> pointsOf(Suspect suspect) {
+  private List<Point> pointsOf(Suspect suspect) {
     if (suspect.kind() != FindingKind.HANG) {
-      return suspect.culprits().stream().map(act -> Point.of(act.event)).toList();
+      return suspect.culprits().stream().map(Point::of).toList();
     }
     List<Point> roots = FindingKey.roots(ending.stalls());
     Set<Integer> pcs = new HashSet<>();
@@ -48,7 +47,7 @@ record RawRun(
   }
 
   FindingKey keyOf(Suspect suspect) {
-    return FindingKey.of(layout.threads, suspect.kind(), pointsOf(suspect));
+    return FindingKey.of(result.threads(), suspect.kind(), pointsOf(suspect));
   }
 
   boolean suspects(FindingKey finding) {
@@ -56,25 +55,34 @@ record RawRun(
         .anyMatch(suspect -> suspect.kind() == finding.kind() && keyOf(suspect).equals(finding));
   }
 
+  SampledFinding.Evidence evidence(Suspect suspect, @Nullable Counterexample confirmed) {
+    boolean hangs = suspect.kind() == FindingKind.HANG;
+    return new SampledFinding.Evidence(
+        result.threads(),
+        confirmed,
+        suspect.culprits(),
+        pointsOf(suspect),
+        hangs ? ending.stalls().size() : 0,
+        hangs ? queued : List.of());
+  }
+
   /** The whole result. */
-  RunResult with(List<Diagnosis> findings, List<String> notes, boolean doubtful) {
+  RunResult with(List<SampledFinding> findings, List<Caveat> notes, boolean doubtful) {
     Map<Site, RunResult.Expiry> expiries = new LinkedHashMap<>();
     for (Waits.Expired limit : expired) {
       expiries.computeIfAbsent(
-          layout.threads.site(limit.thread(), limit.pc()),
+          result.threads().site(limit.thread(), limit.pc()),
           site ->
-              new RunResult.Expiry(
-                  layout.nameOf(limit.thread()), site, limit.time() / Timing.NS, limit.report()));
+              new RunResult.Expiry(limit.thread(), site, limit.time() / Timing.NS, limit.report()));
     }
     boolean reduced = result.schedule().only() != null && delays != null;
     return new RunResult(
+        result.threads(),
         result.schedule(),
         doubtful ? RunResult.End.CUT : result.end(),
         findings,
         notes,
-        reduced
-            ? requireNonNull(delays).stream().map(delay -> delay.describe(layout)).toList()
-            : List.of(),
+        reduced ? requireNonNull(delays) : List.of(),
         result.virtualTimeNs(),
         result.ranks(),
         result.launches(),

@@ -3,14 +3,11 @@ package dev.fenceline.internal.engine.simulate;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.AccessPartition;
-import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Restart;
 import dev.fenceline.internal.interpreter.Semantics;
 import dev.fenceline.internal.program.Threads;
-import dev.fenceline.internal.verify.Assumptions;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +17,6 @@ final class Replayer {
 
   private final LaunchIndexes layouts;
   private final Setup setup;
-  private final List<Grant> grants;
   private final Map<Integer, Interpreter> interpreters = new HashMap<>();
   private int forksEach;
   private @Nullable Schedule last;
@@ -29,7 +25,6 @@ final class Replayer {
   Replayer(LaunchIndexes layouts, Setup setup) {
     this.layouts = layouts;
     this.setup = setup;
-    grants = Assumptions.parse(setup.assumptions());
   }
 
   RawRun play(Schedule schedule) {
@@ -47,7 +42,7 @@ final class Replayer {
       Tracer tracer =
           new Tracer(layouts.withRoomFor(forksEach), !listener.equals(TraceListener.NONE));
       try {
-        World world = world(schedule, new Log(0), tracer);
+        World world = world(schedule, new Log(), tracer);
         RawRun played = new Engine(world, schedule).run();
         // The axioms must see a promise together with its write.
         boolean small = played.log().size() < FindingConfirmer.WHOLE_RUN;
@@ -71,13 +66,13 @@ final class Replayer {
     }
   }
 
-  /** Plays a run again and keeps its events, stopping soon after there are {@code room} of them. */
-  RawRun record(Schedule schedule, int room) {
+  /** Plays a run again for a log that records it, until that is full. */
+  RawRun record(Schedule schedule, Log log) {
     if (!schedule.equals(last)) {
       play(schedule);
     }
     Tracer none = new Tracer(layouts.withRoomFor(forksEach), false);
-    return new Engine(world(schedule, new Log(room), none), schedule).run();
+    return new Engine(world(schedule, log, none), schedule).run();
   }
 
   /** What the instructions of the last run meant. */
@@ -115,7 +110,7 @@ final class Replayer {
           Threads threads = layouts.withRoomFor(forks).threads;
           return new Interpreter(
               threads,
-              Semantics.forgetful(threads, setup.model(), grants),
+              Semantics.forgetful(threads, setup.model(), setup.grants()),
               AccessPartition.learningFast(threads.program().regions()),
               Interpreter.NO_BOUND,
               new Budget(setup.expired(), Long.MAX_VALUE));

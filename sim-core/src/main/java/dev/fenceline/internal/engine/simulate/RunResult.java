@@ -1,27 +1,29 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.program.Threads;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What one run showed. Times are virtual nanoseconds from its start.
  *
+ * @param threads what the numbers of threads mean
  * @param findings a litmus test's races are among them, though they do not fail it
  * @param caveats why a run was cut, and which findings were too large for the axioms to confirm
- * @param delays in words, those of a reduced schedule
+ * @param delays those of a reduced schedule
  * @param ranks one for each GPU
  * @param launches those that started, in the program's order
  * @param expiries the waits that outlasted their limits, the earliest at each line
  * @param outcome the value of each column of a litmus test that finished
  */
 public record RunResult(
+    Threads threads,
     Schedule schedule,
     End end,
-    List<Diagnosis> findings,
-    List<String> caveats,
-    List<String> delays,
+    List<SampledFinding> findings,
+    List<Caveat> caveats,
+    List<Delay> delays,
     long virtualTimeNs,
     List<RankTime> ranks,
     List<LaunchTime> launches,
@@ -51,7 +53,7 @@ public record RunResult(
   public record LaunchTime(int launch, long startNs, long endNs, long waitingNs) {}
 
   /** A wait that reached its limit, and what its code says then. */
-  public record Expiry(String thread, Site site, long atNs, String report) {}
+  public record Expiry(int thread, Site site, long atNs, String report) {}
 
   /**
    * How much was done.

@@ -71,6 +71,6 @@ final class ScheduleShrinker {
   }
 
   private static List<Integer> idsOf(RawRun played) {
-    return requireNonNull(played.delays()).stream().map(Delays.Delay::id).toList();
+    return requireNonNull(played.delays()).stream().map(Delay::id).toList();
   }
 }

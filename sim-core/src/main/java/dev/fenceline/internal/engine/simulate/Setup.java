@@ -1,42 +1,39 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Reading;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /**
  * How to simulate a program.
  *
- * @param assumptions as the user typed them
+ * @param readings those of the fabric rules that are granted
  * @param enough given the findings so far, whether to look for no more
  * @param expired polled now and then, from any thread; once true, runs are cut short
- * @param strict whether to grant only the readings of the fabric rules that are documented
  */
 public record Setup(
     Hardware hardware,
     MemoryModel model,
-    List<String> assumptions,
-    Predicate<List<Diagnosis>> enough,
-    BooleanSupplier expired,
-    boolean strict) {
-  /** With the default readings of the fabric rules. */
-  public Setup(
-      Hardware hardware,
-      MemoryModel model,
-      List<String> assumptions,
-      Predicate<List<Diagnosis>> enough,
-      BooleanSupplier expired) {
-    this(hardware, model, assumptions, enough, expired, false);
-  }
-
+    List<Grant> grants,
+    Set<Reading> readings,
+    Predicate<List<SampledFinding>> enough,
+    BooleanSupplier expired) {
   Setup with(MemoryModel other, BooleanSupplier over) {
-    return new Setup(hardware, other, assumptions, enough, over, strict);
+    return new Setup(hardware, other, grants, readings, enough, over);
   }
 
-  /** Stops at the first finding, and never runs out of time. */
-  public static Setup of(Hardware hardware, MemoryModel model, List<String> assumptions) {
-    return new Setup(hardware, model, assumptions, findings -> !findings.isEmpty(), () -> false);
+  /** Assumes nothing, stops at the first finding, and never runs out of time. */
+  public static Setup of(Hardware hardware, MemoryModel model) {
+    return new Setup(
+        hardware,
+        model,
+        List.of(),
+        Reading.profile(false),
+        findings -> !findings.isEmpty(),
+        () -> false);
   }
 }

@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.confirm.RecordedRun;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.Misuses;
@@ -128,7 +129,7 @@ final class SimulatedMemory {
       position = Math.max(floor, position);
       if (position > floor
           && !Waits.hasFailed(runner)
-          && world.delays.of(Delays.Kind.STALE_LOAD, runner, event) > 0) {
+          && world.delays.of(Delay.Kind.STALE_LOAD, runner, event) > 0) {
         position = floor;
       }
       load.positions[part] = atomic ? pastAtomics(cell, position, read) : position;
@@ -217,7 +218,9 @@ final class SimulatedMemory {
               ? promised
               : event.withValue(source == null ? event.access().initial() : source.value);
       int logged =
-          promised != null ? Log.NOT_KEPT : world.log.read(taken[part], source, runner.time);
+          promised != null
+              ? RecordedRun.LEFT_OUT
+              : world.log.read(taken[part], source, runner.time);
       // The elements of a vector are unordered, so none gains from what another acquires.
       Clock gained = runner.clock;
       runner.clock = before;
@@ -280,7 +283,7 @@ final class SimulatedMemory {
       write.whole = event.access().spansCells() ? wholes : 0;
       write.sentAt = runner.time;
       write.noise = world.timing.noise(runner.thread, runner.occasion(event) + unitOf(event) * 31);
-      write.delay = world.delays.of(Delays.Kind.LATE_STORE, runner, event);
+      write.delay = world.delays.of(Delay.Kind.LATE_STORE, runner, event);
       write.landsAt = world.timing.landing(runner, cell, sent, write.noise) + write.delay;
       insert(
           runner,

@@ -4,7 +4,6 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.engine.FindingKey;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.report.Diagnosis;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -93,9 +92,9 @@ public final class Simulator {
               ? reduced(failing, failure(judge).orElseThrow())
               : first;
     }
-    List<String> caveats = new ArrayList<>(judge.caveats());
-    if (late && !caveats.contains(FindingConfirmer.OUT_OF_TIME)) {
-      caveats.add(FindingConfirmer.OUT_OF_TIME);
+    List<Caveat> caveats = new ArrayList<>(judge.caveats());
+    if (late && !caveats.contains(Caveat.OUT_OF_TIME)) {
+      caveats.add(Caveat.OUT_OF_TIME);
     }
     return new Campaign(
         count,
@@ -138,7 +137,7 @@ public final class Simulator {
   }
 
   /** Runs can show that a finding needs no weak memory, but never that it does. */
-  private List<Diagnosis> followedUp(FindingConfirmer judge, RawRun sample) {
+  private List<SampledFinding> followedUp(FindingConfirmer judge, RawRun sample) {
     Set<FindingKey> open =
         new LinkedHashSet<>(setup.model() == MemoryModel.SC ? Set.of() : judge.findings().keySet());
     Replayer sequential = new Replayer(layouts, setup.with(MemoryModel.SC, setup.expired()));
@@ -146,14 +145,9 @@ public final class Simulator {
     for (long seed = 0; seed < runs && !open.isEmpty() && !setup.expired().getAsBoolean(); seed++) {
       open.removeIf(sequential.play(Schedule.hunting(seed))::suspects);
     }
-    return judge.findings().entrySet().stream()
+    return judge.findings().values().stream()
         .map(
-            found ->
-                found
-                    .getValue()
-                    .withFollowUp(
-                        open.contains(found.getKey()) ? Optional.empty() : Optional.of(false),
-                        List.of()))
+            found -> new SampledFinding(found.key(), found.evidence(), !open.contains(found.key())))
         .toList();
   }
 }

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.execution.Event;
 import java.util.List;
 
 /**
@@ -10,4 +11,4 @@ import java.util.List;
  * @param cell where a race is
  * @param events how many events the run had had by then
  */
-record Suspect(FindingKind kind, List<ClockedEvent> culprits, long cell, long events) {}
+record Suspect(FindingKind kind, List<Event> culprits, long cell, long events) {}

@@ -31,7 +31,7 @@ final class World {
   final Launches launches;
 
   /** The first place at which each thing that limits the run's meaning happened. */
-  final Map<String, Point> caveats = new LinkedHashMap<>();
+  final Map<Caveat.Reason, Point> caveats = new LinkedHashMap<>();
 
   World(
       LaunchIndex layout,
@@ -78,7 +78,7 @@ final class World {
     }
   }
 
-  void caveat(Event event, String reason) {
+  void caveat(Event event, Caveat.Reason reason) {
     caveats.putIfAbsent(reason, Point.of(event));
   }
 

@@ -3,11 +3,18 @@ package dev.fenceline.internal.engine.simulate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.confirm.OrderedExecution;
+import dev.fenceline.internal.confirm.RecordedRun;
+import dev.fenceline.internal.confirm.Slice;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Semantics;
+import dev.fenceline.internal.model.Demands;
 import dev.fenceline.internal.model.Races;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Threads;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -16,6 +23,7 @@ import java.util.stream.Collectors;
 /** Has the axioms look at whole runs, whether or not anything was found in them. */
 final class Audit {
   private static final int ROOM = 20_000;
+  private static final int PAIRS = 12;
 
   private Audit() {}
 
@@ -24,19 +32,22 @@ final class Audit {
     for (int seed = 0; seed < seeds; seed++) {
       Schedule schedule = seed == 0 ? Schedule.realistic(seed) : Schedule.hunting(seed);
 
-      RawRun played = player.record(schedule, ROOM);
+      RawRun played = player.record(schedule, new Log(ROOM, event -> true));
       if (played.log().isFull()) {
         // A loop with effects that never ends.
         continue;
       }
       audit(played, player.semantics());
+      if (seed == 1) {
+        auditNarrowing(played.result().threads(), played.log().recorded, setup.model());
+      }
     }
   }
 
   private static void audit(RawRun played, Semantics semantics) {
-    Slice slice = new Slice(played.layout().threads, played.log());
-    slice.keepAll();
-    Slice.Checked run = slice.build();
+    RecordedRun recorded = played.log().recorded;
+    Slice slice = Slice.whole(played.result().threads(), recorded);
+    OrderedExecution run = slice.build();
     Execution execution = run.execution();
     Supplier<String> text =
         () ->
@@ -58,7 +69,7 @@ final class Audit {
         .withFailMessage(() -> run.firstBroken(semantics.model()) + " is broken by " + text.get())
         .isEmpty();
     if (played.result().end() == RunResult.End.HUNG) {
-      assertThat(played.ending().fairness(execution).areMetBy(run.causality(), run.orders()))
+      assertThat(run.meets(played.ending().fairness(execution)))
           .withFailMessage(() -> "a hang ignores a write in " + text.get())
           .isTrue();
     }
@@ -75,7 +86,7 @@ final class Audit {
             .map(
                 suspect ->
                     suspect.culprits().stream()
-                        .map(act -> slice.idOf(slice.positionOf(act, suspect.cell())))
+                        .map(act -> slice.idOf(recorded.positionOf(act, suspect.cell())))
                         .sorted()
                         .toList())
             .toList();
@@ -85,5 +96,32 @@ final class Audit {
     assertThat(races.containsAll(suspected))
         .withFailMessage(() -> "of " + suspected + " only " + races + " race in " + text.get())
         .isTrue();
+  }
+
+  /** However far the past of two accesses is narrowed, they race exactly if they did before. */
+  private static void auditNarrowing(Threads threads, RecordedRun run, MemoryModel model) {
+    int left = PAIRS;
+    for (int b = run.size() - 1; b > 0 && left > 0; b--) {
+      for (int a = 0; a < b && left > 0; a++) {
+        if (conflict(run.event(a), run.event(b))) {
+          left--;
+          Slice slice = Slice.prefix(threads, run, List.of(a, b));
+          boolean raced = slice.build().meets(Demands.race(slice.idOf(a), slice.idOf(b)));
+          slice.narrow(List.of(a, b), () -> false);
+          OrderedExecution narrow = slice.build();
+
+          assertThat(narrow.firstBroken(model)).isEmpty();
+          assertThat(narrow.meets(Demands.race(slice.idOf(a), slice.idOf(b)))).isEqualTo(raced);
+        }
+      }
+    }
+  }
+
+  private static boolean conflict(Event a, Event b) {
+    return a.isAccess()
+        && b.isAccess()
+        && (a.isWrite() || b.isWrite())
+        && a.thread() != b.thread()
+        && a.access().cell() == b.access().cell();
   }
 }

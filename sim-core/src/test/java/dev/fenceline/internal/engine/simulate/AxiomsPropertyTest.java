@@ -57,27 +57,23 @@ class AxiomsPropertyTest {
 
   @Property(seed = "1")
   void everyRunSatisfiesPtx(@ForAll("sketches") Sketch sketch) {
-    Audit.runs(sketch.program(), Setup.of(Hardware.GENERIC, MemoryModel.PTX, List.of()), SEEDS);
+    Audit.runs(sketch.program(), Setup.of(Hardware.GENERIC, MemoryModel.PTX), SEEDS);
   }
 
   @Property(seed = "2")
   void everyRunUnderScIsSequentiallyConsistent(@ForAll("sketches") Sketch sketch) {
-    Audit.runs(sketch.program(), Setup.of(Hardware.GENERIC, MemoryModel.SC, List.of()), SEEDS);
+    Audit.runs(sketch.program(), Setup.of(Hardware.GENERIC, MemoryModel.SC), SEEDS);
   }
 
   @Property(seed = "3")
   void everyRunHonoursItsAssumptions(
       @ForAll("sketches") Sketch sketch, @ForAll("assumptions") List<String> assumptions) {
-    Audit.runs(sketch.program(), Setup.of(Hardware.GENERIC, MemoryModel.PTX, assumptions), SEEDS);
+    Audit.runs(sketch.program(), Kernels.assuming(assumptions, false), SEEDS);
   }
 
   @Property(seed = "4")
   void everyRunSatisfiesTheFabricRules(
       @ForAll("transfers") TransferSketch sketch, @ForAll boolean strict) {
-    Audit.runs(
-        sketch.program(),
-        new Setup(
-            Hardware.GENERIC, MemoryModel.PTX, List.of(), found -> false, () -> false, strict),
-        SEEDS);
+    Audit.runs(sketch.program(), Kernels.assuming(List.of(), strict), SEEDS);
   }
 }

@@ -7,10 +7,13 @@ import static dev.fenceline.kernel.Scope.SYS;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Assumptions;
+import dev.fenceline.internal.verify.SampledFindings;
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
@@ -23,7 +26,7 @@ import java.util.function.BiConsumer;
 
 /** Small programs for the simulator's tests. */
 final class Kernels {
-  static final Setup PTX = Setup.of(Hardware.GENERIC, MemoryModel.PTX, List.of());
+  static final Setup PTX = Setup.of(Hardware.GENERIC, MemoryModel.PTX);
 
   private Kernels() {}
 
@@ -84,7 +87,22 @@ final class Kernels {
         });
   }
 
-  static List<FindingKind> kinds(List<Diagnosis> findings) {
-    return findings.stream().map(Diagnosis::kind).toList();
+  static List<FindingKind> kinds(List<SampledFinding> findings) {
+    return findings.stream().map(SampledFinding::kind).toList();
+  }
+
+  static Setup assuming(List<String> assumptions, boolean strict) {
+    List<Grant> grants = Assumptions.parse(assumptions);
+    return new Setup(
+        Hardware.GENERIC,
+        MemoryModel.PTX,
+        grants,
+        Assumptions.readings(strict, grants),
+        PTX.enough(),
+        PTX.expired());
+  }
+
+  static List<Diagnosis> explained(RunResult run) {
+    return new SampledFindings(Hardware.GENERIC).explain(run.findings());
   }
 }

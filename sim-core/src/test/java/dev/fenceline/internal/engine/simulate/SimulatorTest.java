@@ -18,6 +18,10 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.verify.Costs;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Sample;
+import dev.fenceline.internal.verify.Sampler;
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Kernel;
@@ -37,8 +41,25 @@ class SimulatorTest {
     return Simulator.run(program, setup, Schedule.realistic(1), TraceListener.NONE);
   }
 
+  private static Sampler sampler(Program program) {
+    return new Sampler(program, Options.DEFAULT, Costs.DEFAULT);
+  }
+
+  /** All that a run shows, in a form that can be compared. */
+  private static List<Object> shown(RunResult run) {
+    return List.of(
+        run.schedule(),
+        run.end(),
+        Kernels.explained(run),
+        run.caveats(),
+        run.delays(),
+        run.launches(),
+        run.counts(),
+        run.traceHash());
+  }
+
   private static Setup fitting(int blocks) {
-    return Setup.of(Hardware.GENERIC.withResidency(blocks, 1), MemoryModel.PTX, List.of());
+    return Setup.of(Hardware.GENERIC.withResidency(blocks, 1), MemoryModel.PTX);
   }
 
   @Test
@@ -46,8 +67,13 @@ class SimulatorTest {
     for (Kernel kernel : List.of(Kernels.exchange(), Kernels.exchange(RELAXED, RELEASE, 1))) {
       Program program = stage(kernel, 3, 1, 2, 3);
 
-      assertThat(Simulator.runMany(program, PTX, 5, 60, 4))
-          .isEqualTo(Simulator.runMany(program, PTX, 5, 60, 1));
+      Sample alone = sampler(program).runMany(5, 60, 1);
+      Sample shared = sampler(program).runMany(5, 60, 4);
+
+      assertThat(shared.report()).isEqualTo(alone.report());
+      assertThat(shared.timing()).isEqualTo(alone.timing());
+      assertThat(shared.notable()).isEqualTo(alone.notable());
+      assertThat(shared.campaign().traceHash()).isEqualTo(alone.campaign().traceHash());
     }
   }
 
@@ -81,9 +107,10 @@ class SimulatorTest {
 
     assertThat(campaign.first().findings()).isEmpty();
     assertThat(kinds(failure.findings())).containsExactly(FindingKind.ASSERTION);
-    assertThat(failure.findings().get(0).needsWeakMemory()).contains(false);
+    assertThat(Kernels.explained(failure).get(0).needsWeakMemory()).contains(false);
     assertThat(failure.delays()).hasSizeBetween(1, 2);
-    assertThat(Simulator.run(program, PTX, typed, TraceListener.NONE)).isEqualTo(failure);
+    assertThat(shown(Simulator.run(program, PTX, typed, TraceListener.NONE)))
+        .isEqualTo(shown(failure));
     assertThatThrownBy(() -> Schedule.parse(1, "only-")).isInstanceOf(BadInputException.class);
   }
 
@@ -92,7 +119,7 @@ class SimulatorTest {
     RunResult result = once(stage(Kernels.exchange(WEAK, RELAXED, 2), 2, 1, 2, 1), PTX);
 
     assertThat(kinds(result.findings())).containsExactly(FindingKind.RACE);
-    assertThat(result.findings().get(0).missingLink()).contains("release");
+    assertThat(Kernels.explained(result).get(0).missingLink()).contains("release");
     assertThat(result.caveats()).isEmpty();
   }
 
@@ -146,7 +173,8 @@ class SimulatorTest {
     RunResult result = once(program, fitting(2));
 
     assertThat(result.end()).isEqualTo(RunResult.End.HUNG);
-    assertThat(result.findings().get(0).message()).contains("GPU 0 block 2 never got an SM");
+    assertThat(Kernels.explained(result).get(0).message())
+        .contains("GPU 0 block 2 never got an SM");
     assertThat(once(program, fitting(3)).end()).isEqualTo(RunResult.End.FINISHED);
   }
 
@@ -253,18 +281,17 @@ class SimulatorTest {
     assertThat(result.counts().bytes()).isEqualTo(2 * (3 + 1) * 4);
     assertThat(result.counts().assertions()).isEqualTo(6);
 
-    assertThat(result).isEqualTo(once(program, PTX));
+    assertThat(shown(result)).isEqualTo(shown(once(program, PTX)));
   }
 
   @Test
   void aRunThatIsCutShortSaysSo() {
-    Setup expired =
-        new Setup(Hardware.GENERIC, MemoryModel.PTX, List.of(), findings -> false, () -> true);
+    Setup expired = PTX.with(MemoryModel.PTX, () -> true);
     Campaign campaign = Simulator.runMany(stage(Kernels.exchange(), 4, 1, 8, 3), expired, 1, 10, 2);
 
     assertThat(campaign.cut()).isTrue();
     assertThat(campaign.first().end()).isEqualTo(RunResult.End.CUT);
-    assertThat(campaign.caveats()).singleElement().asString().contains("time ran out");
+    assertThat(campaign.caveats()).containsExactly(Caveat.OUT_OF_TIME);
   }
 
   @Test
@@ -324,13 +351,14 @@ class SimulatorTest {
   @Test
   void aKernelsWarningIsACaveatAndHidesNoOther() {
     Program program = stage(onWords((t, words) -> t.warn("withdrawn")), 2, 1, 1, 1);
-    Setup expired =
-        new Setup(Hardware.GENERIC, MemoryModel.PTX, List.of(), findings -> false, () -> true);
 
-    assertThat(once(program, PTX).caveats()).singleElement().asString().endsWith(": withdrawn");
-    assertThat(Simulator.runMany(program, expired, 1, 2, 1).caveats())
-        .hasSize(2)
-        .contains(FindingConfirmer.OUT_OF_TIME);
+    assertThat(Sampler.sample(program, Options.DEFAULT, 1).caveats())
+        .first()
+        .asString()
+        .endsWith(": withdrawn");
+    assertThat(Sampler.sample(program, Options.DEFAULT.withCancelled(() -> true), 2).caveats())
+        .anyMatch(caveat -> caveat.endsWith(": withdrawn"))
+        .anyMatch(caveat -> caveat.startsWith("time ran out"));
   }
 
   @Test

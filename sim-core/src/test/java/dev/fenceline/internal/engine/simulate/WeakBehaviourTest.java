@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 /** Each weak behaviour gives a wrong value with no race, and goes when the model forbids it. */
 class WeakBehaviourTest {
   private static final int RUNS = 200;
-  private static final Setup SC = Setup.of(Hardware.GENERIC, MemoryModel.SC, List.of());
+  private static final Setup SC = Setup.of(Hardware.GENERIC, MemoryModel.SC);
 
   private static List<FindingKind> found(Kernel kernel, Setup setup) {
     Campaign campaign = Simulator.runMany(stage(kernel, 2, 1, 1, 1), setup, 1, RUNS, 1);
@@ -75,8 +75,7 @@ class WeakBehaviourTest {
             });
 
     assertThat(found(packet, PTX)).containsExactly(FindingKind.ASSERTION);
-    assertThat(found(packet, Setup.of(Hardware.GENERIC, MemoryModel.PTX, List.of("atomic-8"))))
-        .isEmpty();
+    assertThat(found(packet, Kernels.assuming(List.of("atomic-8"), false))).isEmpty();
   }
 
   @Test

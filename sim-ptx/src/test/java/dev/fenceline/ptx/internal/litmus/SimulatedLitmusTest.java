@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.engine.simulate.Campaign;
 import dev.fenceline.internal.engine.simulate.Hardware;
+import dev.fenceline.internal.engine.simulate.SampledFinding;
 import dev.fenceline.internal.engine.simulate.Setup;
 import dev.fenceline.internal.engine.simulate.Simulator;
 import dev.fenceline.internal.program.Program;
@@ -24,7 +25,7 @@ import org.junit.jupiter.api.TestFactory;
 
 /** Holds the simulator's outcomes between those of hardware and those of the model. */
 class SimulatedLitmusTest {
-  private static final Setup SETUP = Setup.of(Hardware.GENERIC, MemoryModel.PTX, List.of());
+  private static final Setup SETUP = Setup.of(Hardware.GENERIC, MemoryModel.PTX);
 
   /** Without {@code fenceline.thorough}, only an outcome that is yet to show gets all its runs. */
   private static final int FIRST_RUNS =
@@ -81,7 +82,7 @@ class SimulatedLitmusTest {
     assertThat(campaign.caveats()).isEmpty();
     assertThat(campaign.runs()).isEqualTo(runs);
     assertThat(seen).isSubsetOf(answer.outcomes().stream().map(Report.Outcome::values).toList());
-    assertThat(campaign.findings().stream().map(Diagnosis::kind))
+    assertThat(campaign.findings().stream().map(SampledFinding::kind))
         .isSubsetOf(model.findings().stream().map(Diagnosis::kind).toList());
     boolean asked = question.quantifier() != Question.Quantifier.FORALL;
     return seen.stream().anyMatch(values -> question.condition().holdsIn(values) == asked);

@@ -1,4 +1,4 @@
-package dev.fenceline.internal.engine.explore;
+package dev.fenceline.internal.confirm;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
@@ -12,31 +12,31 @@ import dev.fenceline.internal.model.Orders;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Holds what the explorer found against the axioms. */
-final class Confirmer {
+/** Holds what an engine found against the axioms. */
+public final class Confirmer {
   private final MemoryModel model;
   private final Budget budget;
 
-  Confirmer(Interpreter interpreter) {
+  public Confirmer(Interpreter interpreter) {
     model = interpreter.semantics().model();
     budget = interpreter.budget();
   }
 
   /** Whether the demands can be met while loose reads stay loose. */
-  boolean isPossible(Execution execution, Demands demands) {
+  public boolean isPossible(Execution execution, Demands demands) {
     return OrderSearch.find(new Causality(execution, budget), model, demands, budget).isPresent();
   }
 
   /** Orders under which every axiom holds, with every read exact, and the demands are met. */
-  Optional<Orders> orders(Execution execution, Demands demands) {
+  public Optional<Orders> orders(Execution execution, Demands demands) {
     Causality unordered = new Causality(execution.exact(), budget);
     Optional<Orders> found = OrderSearch.find(unordered, model, demands, budget);
     found.ifPresent(
         orders -> {
-          Causality causality = unordered.withFenceOrder(orders.fenceOrder());
-          Optional<Axioms.Axiom> broken =
-              new Axioms(causality, orders).firstBroken(Axioms.of(model));
-          if (broken.isPresent() || !demands.areMetBy(causality, orders)) {
+          OrderedExecution ordered =
+              new OrderedExecution(unordered.withFenceOrder(orders.fenceOrder()), orders);
+          Optional<Axioms.Axiom> broken = ordered.firstBroken(model);
+          if (broken.isPresent() || !ordered.meets(demands)) {
             throw new IllegalStateException(
                 "the search for orders broke "
                     + broken.map(Object::toString).orElse("its demands"));
@@ -46,7 +46,7 @@ final class Confirmer {
   }
 
   /** For demands that exact reads do not meet: whether they might, had some wait ended later. */
-  boolean needsOtherSources(Execution execution, Demands demands) {
+  public boolean needsOtherSources(Execution execution, Demands demands) {
     // Which write is last is for the order of a counter's updates to say, and only one was tried.
     boolean unordered =
         !demands.notBefore().isEmpty()
