@@ -109,12 +109,12 @@ class StagerTest {
     refusesSetting(Settings.NONE.withShape("threads", 1025), "threads", "1024 threads a block");
     refusesSetting(Settings.NONE.withShape("repeat", 0), "repeat", "at least 1");
     refusesSetting(Settings.NONE.withShape("nodes", 3), "nodes", "spread evenly");
-    refusesSetting(Settings.NONE.withShape("gpus", Integer.MAX_VALUE), "gpus", "1,048,576 threads");
+    refusesSetting(Settings.NONE.withShape("gpus", Integer.MAX_VALUE), "gpus", "1,048,576 blocks");
   }
 
   @Test
   void badDeclarations() {
-    refuses("1,048,576 threads", host -> host.launch("big", t -> {}).blocks(1024).threads(1024));
+    refuses("1,048,576 blocks", host -> host.launch("big", t -> {}).blocks(1 << 20));
     refuses("4 GiB", host -> host.buffer("big", Type.U64, Long.MAX_VALUE));
     refuses("launches nothing", host -> host.launch("nowhere", t -> {}).ranks());
     refuses("kernel: needs a ring", host -> host.require(host.gpus() > 2, "needs a ring"));

@@ -58,7 +58,7 @@ public final class Generators {
   private static List<Shape> machines(Shape smallest, Shape largest) {
     List<Shape> machines = new ArrayList<>();
     for (int gpus = Math.max(1, smallest.gpus());
-        gpus <= Math.min(largest.gpus(), Program.MAX_THREADS);
+        gpus <= Math.min(largest.gpus(), Program.MAX_BLOCKS);
         gpus++) {
       for (int nodes = Math.max(1, smallest.nodes());
           nodes <= Math.min(gpus, largest.nodes());

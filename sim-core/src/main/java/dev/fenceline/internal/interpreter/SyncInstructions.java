@@ -13,7 +13,6 @@ import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Instruction.Join;
-import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
@@ -133,7 +132,7 @@ public final class SyncInstructions {
     Word members = interpreter.read(state, barrier.members());
     Word key = interpreter.read(state, barrier.key());
     Sources inputs = id.sources().union(members.sources()).union(key.sources());
-    if (members.bits() < 1 || members.bits() > Program.MAX_THREADS) {
+    if (members.bits() < 1 || members.bits() > Instruction.Barrier.MOST_MEMBERS) {
       Interpreter.trap(
           state,
           FindingKind.MISUSE,
@@ -193,7 +192,7 @@ public final class SyncInstructions {
             threads.place(state.thread).blockId(),
             id,
             state.nextPhase(SyncPoint.Kind.EXCHANGE, id),
-            (int) Math.max(1, Math.min(Program.MAX_THREADS, members.bits())),
+            (int) Math.max(1, Math.min(Instruction.Barrier.MOST_MEMBERS, members.bits())),
             0);
     ThreadState.Continuation then =
         exchange.kind() == Exchange.Kind.SUM

@@ -87,6 +87,8 @@ public sealed interface Instruction {
       boolean waits,
       boolean ofWarp)
       implements Instruction {
+    public static final int MOST_MEMBERS = 1 << 20;
+
     public Barrier(
         Scope level, Operand id, Operand members, int quorum, Operand key, boolean waits) {
       this(

@@ -21,7 +21,9 @@ public record Program(
     List<Region> regions,
     List<Launch> launches,
     @Nullable Question question) {
-  public static final long MAX_THREADS = 1 << 20;
+  /** In all launches together. It also bounds the number of GPUs, of repeats and of launches. */
+  public static final int MAX_BLOCKS = 1 << 20;
+
   public static final long MAX_BYTES = 4L << 30;
 
   public Program {

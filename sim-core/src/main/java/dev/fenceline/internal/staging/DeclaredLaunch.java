@@ -39,7 +39,7 @@ final class DeclaredLaunch implements Grid {
 
   @Override
   public Grid blocks(int blocks) {
-    this.blocks = inRange("blocks", blocks, 1, (int) Program.MAX_THREADS);
+    this.blocks = inRange("blocks", blocks, 1, Program.MAX_BLOCKS);
     return this;
   }
 
@@ -51,7 +51,7 @@ final class DeclaredLaunch implements Grid {
 
   @Override
   public Grid clusterSize(int blocks) {
-    clusterSize = inRange("blocks a cluster", blocks, 1, (int) Program.MAX_THREADS);
+    clusterSize = inRange("blocks a cluster", blocks, 1, Program.MAX_BLOCKS);
     return this;
   }
 
@@ -95,8 +95,8 @@ final class DeclaredLaunch implements Grid {
     return value;
   }
 
-  double threadsInAll() {
-    return (double) ranks.cardinality() * blocks * threads;
+  double blocksInAll() {
+    return (double) ranks.cardinality() * blocks;
   }
 
   List<Launch> onEachGpu(int round, SiteFinder sites) {

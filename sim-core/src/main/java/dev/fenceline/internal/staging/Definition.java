@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 
 /** Collects what a kernel declares, and lays it out as a program. */
 final class Definition implements Host {
-  static final String THREAD_LIMIT = "the limit is 1,048,576 threads in all launches together";
+  static final String BLOCK_LIMIT = "the limit is 1,048,576 blocks in all launches together";
 
   private final String name;
   private final Shape shape;
@@ -75,17 +75,17 @@ final class Definition implements Host {
   }
 
   Program program() {
-    double threads = threadsOf(before) + threadsOf(repeated) * repeat() + threadsOf(after);
-    if (threads > Program.MAX_THREADS) {
+    double blocks = blocksOf(before) + blocksOf(repeated) * repeat() + blocksOf(after);
+    if (blocks > Program.MAX_BLOCKS) {
       throw new BadInputException(
           String.format(
               Locale.ROOT,
-              "%s would run %,.0f threads; %s. Lower `gpus`, `blocks`, `threads` or `repeat`.",
+              "%s would run %,.0f blocks; %s. Lower `gpus`, `blocks` or `repeat`.",
               name,
-              threads,
-              THREAD_LIMIT));
+              blocks,
+              BLOCK_LIMIT));
     }
-    require(threads > 0, "it launches nothing, so there is nothing to check; call `host.launch`");
+    require(blocks > 0, "it launches nothing, so there is nothing to check; call `host.launch`");
     SiteFinder sites = new SiteFinder();
     List<Launch> launches = new ArrayList<>();
     before.forEach(launch -> launches.addAll(launch.onEachGpu(1, sites)));
@@ -100,8 +100,8 @@ final class Definition implements Host {
     return new Program(name, machine, regions, launches, null);
   }
 
-  private static double threadsOf(List<DeclaredLaunch> launches) {
-    return launches.stream().mapToDouble(DeclaredLaunch::threadsInAll).sum();
+  private static double blocksOf(List<DeclaredLaunch> launches) {
+    return launches.stream().mapToDouble(DeclaredLaunch::blocksInAll).sum();
   }
 
   @Override

@@ -121,8 +121,8 @@ public final class Stager {
       throw new BadSettingException(
           key, false, problem + "; the limit is 1024 threads a block. Use more blocks.");
     }
-    if (size > Program.MAX_THREADS) {
-      throw new BadSettingException(key, false, problem + "; " + Definition.THREAD_LIMIT);
+    if (size > Program.MAX_BLOCKS) {
+      throw new BadSettingException(key, false, problem + "; " + Definition.BLOCK_LIMIT);
     }
     return size;
   }

@@ -82,7 +82,7 @@ final class Contents {
                         .bindings()
                         .with("rank", gpu)
                         .number(
-                            count, "count", 1, Long.MAX_VALUE / Program.MAX_THREADS / Long.BYTES))
+                            count, "count", 1, Long.MAX_VALUE / Program.MAX_BLOCKS / Long.BYTES))
             .toArray();
     long before =
         buffers.values().stream()

@@ -137,7 +137,7 @@ record Launches(
     Extent extent =
         Extent.of(
             values.items().stream()
-                .map(part -> bindings.number(part, key, 1, Program.MAX_THREADS))
+                .map(part -> bindings.number(part, key, 1, Program.MAX_BLOCKS))
                 .toList());
     Integer limit = sizes.limits().get(key);
     return isOwn && limit != null && extent.size() > limit

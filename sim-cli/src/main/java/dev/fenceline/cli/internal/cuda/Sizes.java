@@ -50,7 +50,7 @@ record Sizes(
           int value =
               other != null
                   ? other
-                  : (int) bindings.number(setting.value(), size.key(), 1, Program.MAX_THREADS);
+                  : (int) bindings.number(setting.value(), size.key(), 1, Program.MAX_BLOCKS);
           shape.put(size.key(), value);
           bindings = bindings.with(size.key(), value);
           if (!plan.settings().contains(setting)) {
@@ -66,7 +66,7 @@ record Sizes(
     scenario.machine().ifPresent(machine -> machine.complete(shape));
     int nodes = shape.getOrDefault(Size.NODES.key(), 1);
     int gpus = shape.getOrDefault(Size.GPUS.key(), Math.max(nodes, USUAL_GPUS));
-    if (gpus % nodes != 0 || gpus > Program.MAX_THREADS) {
+    if (gpus % nodes != 0 || gpus > Program.MAX_BLOCKS) {
       throw scenario
           .source()
           .given()

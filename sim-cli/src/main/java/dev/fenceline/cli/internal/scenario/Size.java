@@ -29,6 +29,6 @@ public enum Size {
   }
 
   public int read(Given value) {
-    return value.count(key(), (int) Program.MAX_THREADS);
+    return value.count(key(), Program.MAX_BLOCKS);
   }
 }

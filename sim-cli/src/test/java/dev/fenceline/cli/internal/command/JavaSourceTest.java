@@ -48,7 +48,7 @@ class JavaSourceTest {
           params: {count: 10}  | k.yaml:2:10: param `count` is `10`, but must be
           params: {cuont: 1}   | k.yaml:2:10: K has no param `cuont`; did you mean `count`?
           THREADS: 2000        | k.yaml:2:1: `threads` is 2000; the limit is 1024
-          gpus: 1048576        | 1,048,576
+          gpus: 1048577        | 1,048,576
           """)
   void aMistakeInASettingIsPlacedInTheScenario(String keys, String message) throws IOException {
     Call call =

@@ -29,7 +29,7 @@ public final class ProgramBuilder {
   private final Map<String, Decoded> decoded = new HashMap<>();
   private final List<Call> calls = new ArrayList<>();
   private final FinalCheck finalCheck = new FinalCheck();
-  private long threads;
+  private long blocksInAll;
 
   public ProgramBuilder(PtxModule module, Machine machine) {
     this.module = module;
@@ -48,10 +48,10 @@ public final class ProgramBuilder {
    */
   public void launch(Call call) {
     call.validate();
-    threads += Math.min(call.blocks().size(), Program.MAX_THREADS + 1) * call.threads().size();
-    if (threads > Program.MAX_THREADS) {
+    blocksInAll += call.blocks().size();
+    if (blocksInAll > Program.MAX_BLOCKS) {
       throw new BadInputException(
-          "the launches have more than the limit of 1,048,576 threads in all; use fewer blocks, GPUs or repeats");
+          "the launches have more than the limit of 1,048,576 blocks in all; use fewer blocks, GPUs or repeats");
     } else if (call.clusterShape().size() > machine.slots()) {
       throw new BadInputException(
           "a cluster of %s blocks cannot start on a GPU that holds %s; raise `sms`"

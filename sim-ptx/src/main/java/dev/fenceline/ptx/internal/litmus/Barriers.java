@@ -2,7 +2,6 @@ package dev.fenceline.ptx.internal.litmus;
 
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
-import dev.fenceline.internal.program.Program;
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -88,6 +87,6 @@ final class Barriers {
           "a barrier's thread count cannot be a register that the thread writes; use a number");
     }
     return source.inRange(
-        use.opcode(), needed.getAsLong(), "thread count", 1, (int) Program.MAX_THREADS);
+        use.opcode(), needed.getAsLong(), "thread count", 1, Instruction.Barrier.MOST_MEMBERS);
   }
 }

@@ -20,7 +20,10 @@ import org.antlr.v4.runtime.Token;
 
 /** A test's threads, and the CTAs, clusters and GPUs in which its header row puts them. */
 final class Grid {
-  private static final int HIGHEST = (int) Program.MAX_THREADS - 1;
+  /** Each thread may be a block of its own. */
+  private static final int MOST_THREADS = Program.MAX_BLOCKS;
+
+  private static final int HIGHEST = MOST_THREADS - 1;
   private static final int OWN_CLUSTER = -1;
   private static final List<String> LEVELS = List.of("cta", "cluster", "gpu");
   private static final Pattern THREAD = Pattern.compile("p?([0-9]{1,9})");
@@ -54,7 +57,7 @@ final class Grid {
 
   private void add(ThreadContext header) {
     ThreadBuilder thread = new ThreadBuilder(source, number(header.name));
-    if (threads.size() == Program.MAX_THREADS) {
+    if (threads.size() == MOST_THREADS) {
       throw source.error(header.name, "the limit is 1,048,576 threads; use fewer");
     }
     if (byNumber.putIfAbsent(thread.number(), thread) != null) {
