@@ -10,6 +10,8 @@ public final class InconclusiveReasons {
 
   public static final String OUT_OF_STEP =
       "some lanes repeat this vote while others leave the loop, which is not explored";
+  public static final String RACY_READ =
+      "this read of a racy word was not tried with every value, so more may go wrong after the race; a longer --timeout tries more";
 
   private InconclusiveReasons() {}
 }

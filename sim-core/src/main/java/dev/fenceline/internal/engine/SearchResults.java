@@ -8,6 +8,7 @@ import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.program.Question;
+import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
 import it.unimi.dsi.fastutil.longs.Long2LongLinkedOpenHashMap;
 import it.unimi.dsi.fastutil.longs.Long2LongMap;
@@ -16,6 +17,7 @@ import java.util.BitSet;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -71,6 +73,8 @@ public final class SearchResults {
   private final Set<List<Long>> outcomes = new LinkedHashSet<>();
   private final Map<List<Point>, Doubt> doubts = new LinkedHashMap<>();
   private final Map<Point, String> gaps = new LinkedHashMap<>();
+  private final Set<Site> racing = new HashSet<>();
+  private final Map<Point, Site> sites = new HashMap<>();
   private final BitSet[] reached;
   private final Long2LongMap branches = new Long2LongLinkedOpenHashMap();
   private @Nullable Counterexample example;
@@ -93,6 +97,7 @@ public final class SearchResults {
     copy.doubts.putAll(doubts);
     copy.gaps.putAll(gaps);
     copy.example = example;
+    copy.racing.addAll(racing);
     return copy;
   }
 
@@ -142,9 +147,22 @@ public final class SearchResults {
   }
 
   public void found(Counterexample counterexample) {
-    if (findings.putIfAbsent(FindingKey.of(counterexample), counterexample) == null) {
+    FindingKey key = FindingKey.of(counterexample);
+    if (findings.putIfAbsent(key, counterexample) == null) {
+      if (key.kind() == FindingKind.RACE) {
+        racing.addAll(key.sites());
+      }
       listener.found(counterexample);
     }
+  }
+
+  public boolean hasRace() {
+    return !racing.isEmpty();
+  }
+
+  /** Whether an instruction is at either line of a race that has been found. */
+  public boolean isInRace(Point point) {
+    return racing.contains(sites.computeIfAbsent(point, at -> threads.site(at.thread(), at.pc())));
   }
 
   public void reached(Event event) {

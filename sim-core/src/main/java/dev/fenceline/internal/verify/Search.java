@@ -73,6 +73,7 @@ final class Search {
   private static final long DOUBT_WORK = 300_000;
   private static final long PROMISE_WORK = 300_000;
   private static final long PROMISE_WORK_EACH = 30_000;
+  private static final long RACY_WORK_PER_MINUTE = 4_000_000;
   private static final int MOST_FORKS = 256;
 
   private final MemoryModel model;
@@ -114,7 +115,10 @@ final class Search {
     Outcome explored = explore(litmus);
     boolean unsettled =
         !explored.doubts().isEmpty() || (litmus && !explored.tally().gaps().isEmpty());
-    if (explored.end() != End.COMPLETE || !unsettled || listener.hasEnough()) {
+    boolean complete =
+        explored.end() == End.COMPLETE
+            && !explored.tally().gaps().containsValue(InconclusiveReasons.RACY_READ);
+    if (!complete || !unsettled || listener.hasEnough()) {
       return explored;
     }
     Optional<Outcome> exact =
@@ -125,7 +129,7 @@ final class Search {
   }
 
   private Outcome explore(boolean litmus) {
-    Reductions reductions = new Reductions(options.reductions());
+    Reductions reductions = new Reductions(options.reductions(), racyWork(litmus));
     Outcome reduced = explore(reductions);
     boolean failed = !litmus && !reduced.tally().findings().isEmpty();
     if (reduced.end() == End.COMPLETE
@@ -146,6 +150,14 @@ final class Search {
     // What is in doubt may be there only because a reduction allows too much.
     listener.restarted();
     return explore(new Reductions(false));
+  }
+
+  /** Whole minutes, so that equal options give equal output. */
+  private long racyWork(boolean litmus) {
+    long minutes = Math.max(1, options.timeout().minusNanos(1).toMinutes() + 1);
+    return litmus || !options.reductions()
+        ? Long.MAX_VALUE
+        : RACY_WORK_PER_MINUTE * Math.min(minutes, Integer.MAX_VALUE);
   }
 
   private Outcome explore(Reductions reductions) {

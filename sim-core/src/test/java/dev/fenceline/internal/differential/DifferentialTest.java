@@ -184,8 +184,44 @@ class DifferentialTest {
 
   @Property(seed = "10", tries = 300)
   void workersChangeNothing(@ForAll("sketches") Sketch sketch, @ForAll boolean reduces) {
-    assertThat(new Engines(sketch.program()).inOrder(reduces, 3))
-        .isEqualTo(new Engines(sketch.program()).inOrder(reduces, 1));
+    assertThat(new Engines(sketch.program()).inOrder(new Reductions(reduces), 3))
+        .isEqualTo(new Engines(sketch.program()).inOrder(new Reductions(reduces), 1));
+  }
+
+  @Provide
+  Arbitrary<Sketch> racy() {
+    return Sketches.racy();
+  }
+
+  @Property(seed = "11", tries = 300)
+  void limitingRacyReadsLosesNoFailureAndOwnsUpToTheRest(
+      @ForAll("racy") Sketch sketch, @ForAll("work") long work, @ForAll boolean excuses) {
+    Engines engines =
+        new Engines(
+            sketch.program(),
+            MemoryModel.PTX,
+            excuses ? List.of(Grant.everywhere(Assumption.SAME_VALUE_RACES)) : List.of());
+    Seen plain = decided(engines.explorer(new Reductions(false)));
+    Seen limited = engines.explorer(new Reductions(false, work)).orElseThrow();
+    assertThat(limited.has(FindingKind.RACE)).isEqualTo(plain.has(FindingKind.RACE));
+    assertThat(plain.findings()).containsAll(limited.findings());
+    assertThat(plain.outcomes()).containsAll(limited.outcomes());
+    if (!plain.has(FindingKind.RACE) || !limited.gaps()) {
+      assertThat(limited).isEqualTo(plain);
+    }
+    cover(Map.of("cut short", limited.gaps(), "race-free", !plain.has(FindingKind.RACE)));
+  }
+
+  @Provide
+  Arbitrary<Long> work() {
+    return Arbitraries.of(0L, 100L, 400L);
+  }
+
+  @Property(seed = "12", tries = 150)
+  void workersDoNotChangeWhichRacyReadsAreTried(
+      @ForAll("racy") Sketch sketch, @ForAll("work") long work) {
+    assertThat(new Engines(sketch.program()).inOrder(new Reductions(true, work), 3))
+        .isEqualTo(new Engines(sketch.program()).inOrder(new Reductions(true, work), 1));
   }
 
   /** Returns whether the reduction saved anything. */

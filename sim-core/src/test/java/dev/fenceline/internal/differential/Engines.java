@@ -112,8 +112,7 @@ final class Engines {
   }
 
   /** All that a search tells its caller, in order, when it lends work as often as it can. */
-  List<Object> inOrder(boolean reduces, int workers) {
-    Reductions reductions = new Reductions(reduces);
+  List<Object> inOrder(Reductions reductions, int workers) {
     Parallelism pace = new Parallelism(workers, Parallelism.ALONE.progress());
     List<Object> told = new ArrayList<>();
     run(

@@ -161,6 +161,22 @@ public final class Sketches {
         .withoutEdgeCases();
   }
 
+  /** Programs with a few more loads, most of which race. */
+  static Arbitrary<Sketch> racy() {
+    return Combinators.combine(any(), Arbitraries.integers().between(0, 23).list().ofSize(3))
+        .as(
+            (sketch, places) -> {
+              List<Strand> strands = new ArrayList<>(sketch.strands());
+              for (int place : places) {
+                int reader = place % strands.size();
+                Op load = op(Kind.LOAD, place / 3 % 2, Order.WEAK, 1);
+                strands.set(reader, insert(strands.get(reader), place / 6, load));
+              }
+              return new Sketch(sketch.tidy(), strands);
+            })
+        .withoutEdgeCases();
+  }
+
   private static Strand insert(Strand strand, int position, Op op) {
     List<Op> ops = new ArrayList<>(strand.ops());
     ops.add(Math.min(position, ops.size()), op);

@@ -14,6 +14,7 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 
 /**
@@ -21,10 +22,17 @@ import java.util.stream.IntStream;
  * steps are settled by one cell's clocks; the rest go to a search for orders.
  */
 final class Consistency {
+  /** A search for orders goes over the graph about once more for so many pairs of sc fences. */
+  private static final int PAIRS_PER_PASS = 16;
+
   private final MemoryModel model;
   private final Budget budget;
 
-  Consistency(Interpreter interpreter) {
+  private final LongConsumer work;
+
+  /** {@code work} hears what each search for orders costs, in events. */
+  Consistency(Interpreter interpreter, LongConsumer work) {
+    this.work = work;
     model = interpreter.semantics().model();
     budget = interpreter.budget();
   }
@@ -55,14 +63,13 @@ final class Consistency {
     boolean readsChain = read == access && location.isChain();
     boolean cellAllows =
         readsChain ? !isHidden(graph, location, read) : coheres(graph, location, access, read);
-    return cellAllows
-        && (!needsWholeGraph(graph)
-            || OrderSearch.find(
-                    new Causality(Snapshot.of(graph).execution, budget),
-                    model,
-                    Demands.CELL_BY_CELL,
-                    budget)
-                .isPresent());
+    return cellAllows && (!needsWholeGraph(graph) || hasOrders(graph));
+  }
+
+  private boolean hasOrders(Graph graph) {
+    work.accept(graph.size() * (1 + (long) graph.scFences() * graph.scFences() / PAIRS_PER_PASS));
+    Causality unordered = new Causality(Snapshot.of(graph).execution, budget);
+    return OrderSearch.find(unordered, model, Demands.CELL_BY_CELL, budget).isPresent();
   }
 
   /**

@@ -12,7 +12,7 @@ final class DelegatedSubtree {
   private static final long STACK_BYTES = 64L << 20;
 
   private final Thread thread;
-  private final int depth;
+  private final BranchPath root;
   private volatile boolean stopped;
   private volatile long executions;
 
@@ -24,11 +24,11 @@ final class DelegatedSubtree {
   private @Nullable BranchPath next;
 
   DelegatedSubtree(Walker lender, BranchPath trail) {
-    depth = trail.depth();
+    root = trail;
     next = trail;
     tally = lender.tally.copy(SearchResults.Listener.refusing());
     Walker walker = lender.copy(tally, new Budget(() -> stopped, Long.MAX_VALUE));
-    thread = new Thread(null, () -> explore(walker, trail), "fenceline-search", STACK_BYTES);
+    thread = new Thread(null, () -> explore(walker), "fenceline-search", STACK_BYTES);
     thread.setDaemon(true);
     thread.start();
   }
@@ -56,14 +56,20 @@ final class DelegatedSubtree {
     }
     lender.tally.add(tally, executions, assertions);
     if (next != null) {
-      lender.follow(next, depth + 1);
+      lender.follow(next, root.depth() + 1);
     }
   }
 
-  private void explore(Walker walker, BranchPath root) {
+  /** Ends the loan as if it had never been made. */
+  void cancel(Walker lender) {
+    stop();
+    lender.follow(root, root.depth() + 1);
+  }
+
+  private void explore(Walker walker) {
     try {
       long version = walker.version();
-      walker.follow(root, depth + 1);
+      walker.follow(root, root.depth() + 1);
       while (!walker.branches.isEmpty() && !stopped) {
         walker.take(walker.branches.pop());
         if (walker.version() != version) {

@@ -6,6 +6,7 @@ import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.interpreter.Interpreter;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 
 /**
  * The search: a {@link Walker} takes branch after branch, and lends the oldest to other workers.
@@ -79,7 +80,11 @@ public final class Explorer {
     try {
       walker.start();
       while (!tally.hasEnough()) {
-        if (!walker.branches.isEmpty()) {
+        if (walker.racyReads.counts()) {
+          recall();
+          finishWithinLimit();
+          break;
+        } else if (!walker.branches.isEmpty()) {
           lend();
           report();
           walker.take(walker.branches.pop());
@@ -95,6 +100,35 @@ public final class Explorer {
       throw spent;
     } finally {
       loans.forEach(DelegatedSubtree::stop);
+    }
+  }
+
+  private void finishWithinLimit() {
+    walker.metDeadEnd = true;
+    while (!tally.hasEnough() && !walker.branches.isEmpty()) {
+      report();
+      budget.poll();
+      OpenBranch branch = walker.branches.pop();
+      walker.racyReads.popped(walker.branches.size());
+      // After a dead end, the next branch is how the run goes on at all.
+      if (walker.metDeadEnd || !walker.racyReads.skips(branch)) {
+        walker.take(branch);
+      }
+    }
+  }
+
+  /** Puts the lent branches back under the walker's own, and drops what was done on them. */
+  private void recall() {
+    if (loans.isEmpty()) {
+      return;
+    }
+    List<OpenBranch> own = List.copyOf(walker.branches);
+    walker.branches.clear();
+    while (!loans.isEmpty()) {
+      loans.removeLast().cancel(walker);
+    }
+    for (int i = own.size() - 1; i >= 0; i--) {
+      walker.branches.push(own.get(i));
     }
   }
 

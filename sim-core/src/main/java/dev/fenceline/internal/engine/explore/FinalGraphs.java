@@ -35,10 +35,14 @@ final class FinalGraphs {
   private final Consistency consistency;
 
   FinalGraphs(
-      Interpreter interpreter, SearchResults tally, Reductions reductions, Counters counters) {
+      Interpreter interpreter,
+      SearchResults tally,
+      Reductions reductions,
+      Counters counters,
+      Consistency consistency) {
     this.reductions = reductions;
     this.counters = counters;
-    consistency = new Consistency(interpreter);
+    this.consistency = consistency;
     this.tally = tally;
     confirmer = new Confirmer(interpreter);
     Question question = interpreter.threads().program().question();

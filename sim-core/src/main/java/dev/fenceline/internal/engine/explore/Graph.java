@@ -119,6 +119,10 @@ final class Graph {
     return scFences > 1 || wideReleases > 0;
   }
 
+  int scFences() {
+    return scFences;
+  }
+
   /** Whether some access is bound by a rule that spans cells. */
   boolean spansCells() {
     return spanning > 0;

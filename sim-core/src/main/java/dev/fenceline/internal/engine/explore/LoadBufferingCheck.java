@@ -7,14 +7,18 @@ import dev.fenceline.internal.model.LoadBuffering;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
 import java.util.List;
+import java.util.function.LongConsumer;
 
 /** Looks for reads that could take a later write, and which no explored execution lets them. */
 final class LoadBufferingCheck {
   private final Interpreter interpreter;
   private final SearchResults tally;
   private final Reductions reductions;
+  private final LongConsumer work;
 
-  LoadBufferingCheck(Interpreter interpreter, SearchResults tally, Reductions reductions) {
+  LoadBufferingCheck(
+      Interpreter interpreter, SearchResults tally, Reductions reductions, LongConsumer work) {
+    this.work = work;
     this.interpreter = interpreter;
     this.tally = tally;
     this.reductions = reductions;
@@ -36,6 +40,7 @@ final class LoadBufferingCheck {
         continue;
       }
       slice = slice == null ? new Snapshot(graph, node -> node.isInPrefixOf(write)) : slice;
+      work.accept(slice.execution.size());
       if (isRace(slice.execution, slice.id(read), slice.id(write))) {
         tally.doubt(read.event, write.event);
       }

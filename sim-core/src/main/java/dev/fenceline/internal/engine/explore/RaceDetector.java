@@ -17,11 +17,15 @@ import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.Orders;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 
 /** Spots races and faults as events are added, and has the axioms confirm them when a path ends. */
 final class RaceDetector {
   /** Up to this size a finding is shown in its whole run, which explains it better. */
   private static final int WHOLE_RUN = 3000;
+
+  /** Nor is the end of a run waited for after this much work, in events. */
+  private static final int WHOLE_RUN_WORK = 200_000;
 
   private final Interpreter interpreter;
   private final SearchResults tally;
@@ -35,10 +39,11 @@ final class RaceDetector {
       Interpreter interpreter,
       SearchResults tally,
       Consistency consistency,
-      Reductions reductions) {
+      Reductions reductions,
+      LongConsumer work) {
     this.interpreter = interpreter;
     this.reductions = reductions;
-    loadBuffering = new LoadBufferingCheck(interpreter, tally, reductions);
+    loadBuffering = new LoadBufferingCheck(interpreter, tally, reductions, work);
     this.tally = tally;
     this.consistency = consistency;
     semantics = interpreter.semantics();
@@ -122,8 +127,11 @@ final class RaceDetector {
   }
 
   /** Settles at once in a run too long to be shown whole, which might not end in time. */
-  boolean settleEarly(Graph graph) {
-    boolean due = !graph.suspects.isEmpty() && graph.size() > WHOLE_RUN && !graph.spansCells();
+  boolean settleEarly(Graph graph, long work) {
+    boolean due =
+        !graph.suspects.isEmpty()
+            && (graph.size() > WHOLE_RUN || work > WHOLE_RUN_WORK)
+            && !graph.spansCells();
     if (due) {
       settle(graph, false);
     }

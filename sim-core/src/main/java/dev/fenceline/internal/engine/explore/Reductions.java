@@ -1,11 +1,13 @@
 package dev.fenceline.internal.engine.explore;
 
+import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.Restart;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Where the explorer may take its short cuts. What a search learns here outlasts its restarts. */
 public final class Reductions {
@@ -21,11 +23,21 @@ public final class Reductions {
   private boolean applied;
   private boolean keepsFailedTries;
 
+  private final long racyWork;
+  private @Nullable RacyReads racyReads;
+
+  /** With every value of every racy read. */
   public Reductions(boolean enabled) {
-    this(new Fallback(enabled), new Fallback(enabled));
+    this(enabled, Long.MAX_VALUE);
   }
 
-  private Reductions(Fallback flags, Fallback counters) {
+  /** With so much work, in events, for the values of {@linkplain RacyReads racy reads}. */
+  public Reductions(boolean enabled, long racyWork) {
+    this(new Fallback(enabled), new Fallback(enabled), racyWork);
+  }
+
+  private Reductions(Fallback flags, Fallback counters, long racyWork) {
+    this.racyWork = racyWork;
     this.flags = flags;
     this.counters = counters;
   }
@@ -36,7 +48,7 @@ public final class Reductions {
   }
 
   Reductions copy() {
-    Reductions copy = new Reductions(flags.copy(), counters.copy());
+    Reductions copy = new Reductions(flags.copy(), counters.copy(), Long.MAX_VALUE);
     copy.withChoice.addAll(withChoice);
     copy.reliedOn.addAll(reliedOn);
     copy.applied = applied;
@@ -47,6 +59,14 @@ public final class Reductions {
   /** A number that grows with whatever is learnt without a restart. */
   int version() {
     return withChoice.size() + reliedOn.size() + (applied ? 1 : 0);
+  }
+
+  /** One limit serves all the admission orders of a search, and begins anew with its results. */
+  RacyReads racyReads(SearchResults tally) {
+    if (racyReads == null || !racyReads.isFor(tally)) {
+      racyReads = new RacyReads(tally, racyWork);
+    }
+    return racyReads;
   }
 
   void startAgain() {

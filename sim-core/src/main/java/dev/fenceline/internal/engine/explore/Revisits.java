@@ -20,8 +20,10 @@ final class Revisits {
 
   private final Nodes nodes;
   private final Consistency consistency;
+  private final RacyReads racyReads;
 
-  Revisits(Nodes nodes, Consistency consistency) {
+  Revisits(Nodes nodes, Consistency consistency, RacyReads racyReads) {
+    this.racyReads = racyReads;
     this.nodes = nodes;
     this.consistency = consistency;
   }
@@ -76,7 +78,8 @@ final class Revisits {
     return !node.event.isRead()
         || node.promised
         || node.isReduced()
-        || (!node.stale && tookDefaultSource(graph, node, write));
+        || (!node.stale && tookDefaultSource(graph, node, write))
+        || racyReads.mayLackDefault(graph, node);
   }
 
   /**

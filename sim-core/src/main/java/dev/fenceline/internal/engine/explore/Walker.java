@@ -10,7 +10,9 @@ import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.ProxyRule;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,12 +23,20 @@ import org.jspecify.annotations.Nullable;
  * so memory grows with the depth of the search and not with the number of executions.
  */
 final class Walker {
+  /** Copying so many nodes to a new graph costs about as much as making one. */
+  private static final int COPIES_PER_EVENT = 8;
+
   final Interpreter interpreter;
   final SearchResults tally;
   final Deque<OpenBranch> branches = new ArrayDeque<>();
 
   /** Whether a descent was left half done, as the tally had enough. */
   boolean abandoned;
+
+  final RacyReads racyReads;
+
+  /** Whether the last descent ended at a choice that leads nowhere. Not every branch has one. */
+  boolean metDeadEnd;
 
   private final Reductions reductions;
   private final Counters counters;
@@ -45,6 +55,9 @@ final class Walker {
 
   private int found;
 
+  /** The events that this descent has added or gone over. Unlike ticks, no cache changes it. */
+  private long work;
+
   /** While following a trail, the ordinal of the branch at which a descent stops; otherwise -1. */
   private int sought = -1;
 
@@ -60,12 +73,13 @@ final class Walker {
     flags = new MonotoneFlags(interpreter, reductions);
     nodes = new Nodes(interpreter);
     counters = new Counters(interpreter, reductions, nodes);
-    consistency = new Consistency(interpreter);
-    revisits = new Revisits(nodes, consistency);
+    consistency = new Consistency(interpreter, this::spend);
+    racyReads = reductions.racyReads(tally);
+    revisits = new Revisits(nodes, consistency, racyReads);
     scheduler = new Scheduler(interpreter, tally, flags, counters);
-    suspects = new RaceDetector(interpreter, tally, consistency, reductions);
+    suspects = new RaceDetector(interpreter, tally, consistency, reductions, this::spend);
     arrivals = new Arrivals(interpreter);
-    leaves = new FinalGraphs(interpreter, tally, reductions, counters);
+    leaves = new FinalGraphs(interpreter, tally, reductions, counters, consistency);
   }
 
   /** A walker that knows what this one does and shares nothing with it. It has no branches. */
@@ -82,14 +96,12 @@ final class Walker {
   void start() {
     @Nullable ThreadState[] starts = new ThreadState[interpreter.threads().count()];
     Arrays.setAll(starts, interpreter::start);
-    trail = null;
-    found = 0;
+    begin(null);
     descend(new Graph(interpreter.threads(), starts));
   }
 
   void take(OpenBranch branch) {
-    trail = branch.trail();
-    found = 0;
+    begin(branch.trail());
     Graph graph = branch.graph();
     graph.cutTo(branch.size());
     if (branch.revisited() != null) {
@@ -131,6 +143,19 @@ final class Walker {
     branches.push(requireNonNull(branch));
   }
 
+  private void begin(@Nullable BranchPath branch) {
+    trail = branch;
+    found = 0;
+    work = 0;
+  }
+
+  private void spend(long events) {
+    if (sought < 0) {
+      work += events;
+      racyReads.spend(events);
+    }
+  }
+
   private void push(Graph graph, Node node, @Nullable Node revisited) {
     branches.push(
         new OpenBranch(graph, graph.size(), node, revisited, BranchPath.below(trail, found++)));
@@ -146,8 +171,9 @@ final class Walker {
       }
       return;
     }
+    metDeadEnd = true;
     while (state != null && step(graph, state)) {
-      if (suspects.settleEarly(graph) && tally.hasEnough()) {
+      if (suspects.settleEarly(graph, work) && tally.hasEnough()) {
         abandoned = true;
         return;
       }
@@ -155,6 +181,8 @@ final class Walker {
     }
     if (state == null) {
       counters.ended(graph);
+      spend(graph.threads.count());
+      metDeadEnd = !graph.tears.isEmpty();
     }
     boolean wholeRun = state == null && graph.tears.isEmpty();
     suspects.settle(graph, wholeRun);
@@ -198,6 +226,7 @@ final class Walker {
     boolean alive = add(graph, arrival);
     Node other = arrivals.clashWith(graph, arrival);
     if (other != null && promise == null) {
+      metDeadEnd = false;
       suspects.clashed(graph, other, arrival, !interpreter.isLockstep());
     }
     return alive && other == null;
@@ -233,12 +262,12 @@ final class Walker {
         location.isChain()
             && !reductions.keepsFailedTries()
             && DeadEnds.failsHarmlessly(interpreter, state, writes);
-    Node oldest = null;
+    List<Node> newestFirst = new ArrayList<>(2);
     for (int i = writes.size() - 1; i >= -1; i--) {
       Node source = i < 0 ? null : writes.get(i);
       long value = source == null ? state.next().access().initial() : source.event.value();
       // Later writes of the same value may be a spinner's own, and then this can be a fair hang.
-      if (oldest != null
+      if (!newestFirst.isEmpty()
           && skipsFailures
           && value != writes.get(writes.size() - 1).event.value()
           && !interpreter.endsWait(state, value)) {
@@ -252,15 +281,19 @@ final class Walker {
       Node read = nodes.read(graph, state, previous, graph.nextStamp(), source);
       read.stale =
           location.isChain() ? i < writes.size() - 1 : graph.cause.isOverwritten(source, writes);
-      if (oldest != null) {
-        push(graph, oldest, null);
-      }
-      oldest = read;
+      newestFirst.add(read);
       if (source != null && location.isChain() && isAlreadyBefore(graph, source, read)) {
         break;
       }
     }
-    return add(graph, requireNonNull(oldest));
+    int last = newestFirst.size() - 1;
+    if (last > 0 && sought < 0 && racyReads.prefersNewest(graph, newestFirst.get(last))) {
+      Collections.reverse(newestFirst);
+    }
+    for (int i = 0; i < last; i++) {
+      push(graph, newestFirst.get(i), null);
+    }
+    return add(graph, newestFirst.get(last));
   }
 
   /** Whether a read follows its source even without reading it, which hides all older writes. */
@@ -276,6 +309,7 @@ final class Walker {
   /** Adds a node; false if the graph is then not allowed, or can lead to nothing new. */
   private boolean add(Graph graph, Node node) {
     graph.add(node);
+    spend(1);
     if (node.event.isAccess() && !consistency.allows(graph, node)) {
       graph.cutTo(graph.size() - 1);
       return false;
@@ -289,6 +323,7 @@ final class Walker {
 
   private void revisit(Graph graph, Node read, Node write) {
     Graph revisited = Revisits.prefix(graph, read, write);
+    spend(graph.size() / COPIES_PER_EVENT);
     revisited.add(write);
     if (!consistency.allows(revisited, write)) {
       return;
