@@ -19,6 +19,9 @@ record Bindings(Map<String, Long> numbers, Map<String, Given> params) {
   /** What no buffer may be called. */
   static final List<String> RESERVED = List.of("rank", "gpus", "round");
 
+  /** The name of an element's index. */
+  static final String INDEX = "i";
+
   Bindings with(String name, long value) {
     Map<String, Long> more = new TreeMap<>(numbers);
     more.put(name, value);
@@ -30,7 +33,16 @@ record Bindings(Map<String, Long> numbers, Map<String, Given> params) {
   }
 
   BigInteger whole(Given given) {
-    return Expression.evaluate(given, this::valueOf);
+    return term(given, false).at(0);
+  }
+
+  /** Parses arithmetic once, for every value of {@link #INDEX}. */
+  Expression.Term overIndex(Given given) {
+    return with(INDEX, 0).term(given, true);
+  }
+
+  private Expression.Term term(Given given, boolean indexed) {
+    return Expression.parse(given, name -> valueOf(name, indexed));
   }
 
   /** The value, which must lie in a range; {@code what} names it in a message. */
@@ -52,21 +64,27 @@ record Bindings(Map<String, Long> numbers, Map<String, Given> params) {
     }
   }
 
-  private BigInteger valueOf(Given name) {
+  private Expression.Term valueOf(Given name, boolean indexed) {
     String text = name.text();
     if (!params.containsKey(text) && name.among(List.of("true", "false")).isPresent()) {
-      return text.equalsIgnoreCase("true") ? BigInteger.ONE : BigInteger.ZERO;
+      return new Expression.Fixed(text.equalsIgnoreCase("true") ? BigInteger.ONE : BigInteger.ZERO);
     }
     String known =
         numbers.containsKey(text) || params.containsKey(text) ? text : name.oneOf("name", names());
     Long number = numbers.get(known);
     if (number != null) {
-      return BigInteger.valueOf(number);
+      return indexed && known.equals(INDEX)
+          ? BigInteger::valueOf
+          : new Expression.Fixed(BigInteger.valueOf(number));
     }
     // A param cannot be defined by itself.
+    return without(known).term(Objects.requireNonNull(params.get(known)), indexed);
+  }
+
+  Bindings without(String param) {
     Map<String, Given> others = new TreeMap<>(params);
-    Given definition = Objects.requireNonNull(others.remove(known));
-    return new Bindings(numbers, others).whole(definition);
+    others.remove(param);
+    return new Bindings(numbers, others);
   }
 
   List<String> names() {

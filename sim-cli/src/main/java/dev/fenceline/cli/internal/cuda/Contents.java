@@ -3,9 +3,11 @@ package dev.fenceline.cli.internal.cuda;
 import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.cli.internal.scenario.CudaPlan;
 import dev.fenceline.cli.internal.scenario.Given;
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.Suggestions;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.launch.Datum;
 import dev.fenceline.ptx.internal.launch.Memory;
 import dev.fenceline.ptx.internal.launch.ProgramBuilder;
@@ -14,19 +16,20 @@ import dev.fenceline.ptx.internal.module.SourceName;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /** Declares a scenario's buffers, and gives them and its globals their values. */
 final class Contents {
-  private static final int MOST_ELEMENTS = 1 << 22;
+  private static final int MOST_ELEMENTS = 1 << 24;
 
   private final ProgramBuilder builder;
   private final Memory memory;
@@ -49,6 +52,7 @@ final class Contents {
     Contents contents = new Contents(builder, sizes);
     plan.buffers().forEach(contents::add);
     for (int gpu = 0; gpu < sizes.machine().gpus(); gpu++) {
+      Cancellation.check();
       Bindings bindings = sizes.bindings().with("rank", gpu);
       plan.buffers().forEach(buffer -> contents.fill(buffer, bindings, sources));
       plan.globals().forEach(global -> contents.set(global, bindings));
@@ -106,14 +110,12 @@ final class Contents {
     Memory.Buffer buffer = Objects.requireNonNull(buffers.get(declared.name().text()));
     int gpu = bindings.rank();
     long count = memory.count(buffer, gpu);
-    BiFunction<Given, Bindings, List<Long>> read =
-        (given, own) -> data.elements(given, buffer.type(), own);
     declared
         .initial()
         .ifPresent(
             values -> {
               List<Long> first =
-                  expand(values, varies(values, bindings) ? count : 1, bindings, read);
+                  elements(values, buffer.type(), varies(values, bindings) ? count : 1, bindings);
               requireCount(values, first.size(), count, first.size() <= count);
               memory.fill(
                   buffer, gpu, first, values.isList() || first.size() > 1 ? 0 : first.get(0));
@@ -122,7 +124,8 @@ final class Contents {
         .expected()
         .ifPresent(
             values -> {
-              List<Long> all = expand(values, count, bindings.with("round", sizes.repeat()), read);
+              List<Long> all =
+                  elements(values, buffer.type(), count, bindings.with("round", sizes.repeat()));
               requireCount(values, all.size(), count, all.size() == count);
               Path file = Path.of(declared.position().file());
               int line = declared.position().line();
@@ -171,8 +174,32 @@ final class Contents {
   }
 
   private static boolean varies(CudaPlan.Values values, Bindings bindings) {
-    return Stream.concat(values.items().stream(), bindings.params().values().stream())
-        .anyMatch(item -> Expression.mentions(item, "i"));
+    return values.items().stream().anyMatch(item -> Data.varies(item, bindings));
+  }
+
+  private static boolean isList(CudaPlan.Values values) {
+    return values.isList() || values.items().get(0).text().matches("(?i).*@\\s*each\\b.*");
+  }
+
+  /** As {@link #expand}, for the elements of a buffer. */
+  private List<Long> elements(CudaPlan.Values values, Type type, long count, Bindings bindings) {
+    if (isList(values)) {
+      return expand(values, count, bindings, (given, own) -> data.elements(given, type, own));
+    }
+    take(values, count);
+    Given given = values.items().get(0);
+    if (!varies(values, bindings)) {
+      return Collections.nCopies(
+          (int) count, data.elements(given, type, bindings.with(Bindings.INDEX, 0)).get(0));
+    }
+    LongUnaryOperator series = data.series(given, type, bindings);
+    return LongStream.range(0, count)
+        .mapToObj(
+            index -> {
+              Cancellation.check();
+              return series.applyAsLong(index);
+            })
+        .toList();
   }
 
   /** A list's values, or one value for each of some elements. {@code NAME@each} is a list. */
@@ -182,19 +209,26 @@ final class Contents {
       Bindings bindings,
       BiFunction<Given, Bindings, List<T>> read) {
     List<T> all = new ArrayList<>();
-    boolean once = values.isList() || values.items().get(0).text().matches("(?i).*@\\s*each\\b.*");
+    boolean once = isList(values);
     long steps = once ? values.items().size() : count;
+    take(values, steps);
+    for (int step = 0; step < steps; step++) {
+      Cancellation.check();
+      all.addAll(
+          read.apply(
+              values.items().get(once ? step : 0), bindings.with(Bindings.INDEX, all.size())));
+    }
+    return all;
+  }
+
+  private void take(CudaPlan.Values values, long steps) {
     room -= steps;
     if (room < 0) {
       throw values
           .place()
           .mistake(
-              "more than the limit of 4,194,304 elements, on all GPUs together, get a value of their own; use smaller buffers");
+              "more than the limit of 16,777,216 elements, on all GPUs together, get a value of their own; use smaller buffers");
     }
-    for (int step = 0; step < steps; step++) {
-      all.addAll(read.apply(values.items().get(once ? step : 0), bindings.with("i", all.size())));
-    }
-    return all;
   }
 
   private static void requireCount(CudaPlan.Values values, int given, long count, boolean fits) {

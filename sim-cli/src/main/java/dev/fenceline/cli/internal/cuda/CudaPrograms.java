@@ -60,6 +60,7 @@ public final class CudaPrograms implements Resizer {
   public synchronized Program build() {
     Sizes sizes = Sizes.of(scenario, source.plan(), Map.of());
     PtxModule module = modules.apply(sizes.bindings());
+    Launches.kernels(module, source.plan().launches(), sizes.bindings());
     clock.phase("analysing the kernel and laying out its launches");
     inForce.putAll(sizes.inForce());
     Map<String, Integer> widest = new LinkedHashMap<>();

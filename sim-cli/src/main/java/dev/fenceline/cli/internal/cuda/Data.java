@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -82,6 +83,38 @@ final class Data {
   /** As {@link #of}, as elements of a buffer. */
   List<Long> elements(Given given, Type type, Bindings bindings) {
     return of(given, bindings).stream().map(datum -> bits(given, datum, type)).toList();
+  }
+
+  /**
+   * A value that {@link #varies}, at each index. Arithmetic is parsed only once, as there may be
+   * millions.
+   */
+  LongUnaryOperator series(Given given, Type type, Bindings bindings) {
+    Datum first = of(given, bindings.with(Bindings.INDEX, 0)).get(0);
+    Matcher typed = TYPED.matcher(given.text());
+    Given inner = typed.matches() ? new Given(typed.group(2).strip(), given.blame()) : given;
+    // Refuses a value of the wrong kind.
+    bits(given, first, type);
+
+    if (first instanceof Datum.Pointer || inner.text().contains("@")) {
+      return index -> elements(given, type, bindings.with(Bindings.INDEX, index)).get(0);
+    }
+    Expression.Term term = bindings.overIndex(inner);
+    Type own = first instanceof Datum.Typed cast ? cast.type() : type;
+    return index -> {
+      Datum value = new Datum.Whole(term.at(index));
+      return at(given, () -> value.bits(own));
+    };
+  }
+
+  /** Whether a value names the index, itself or through params. */
+  static boolean varies(Given given, Bindings bindings) {
+    if (Expression.mentions(given, Bindings.INDEX)) {
+      return true;
+    }
+    return bindings.params().entrySet().stream()
+        .filter(param -> Expression.mentions(given, param.getKey()))
+        .anyMatch(param -> varies(param.getValue(), bindings.without(param.getKey())));
   }
 
   /** A float in hexadecimal is a bit pattern. */

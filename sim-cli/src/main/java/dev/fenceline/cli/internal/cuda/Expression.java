@@ -32,11 +32,24 @@ final class Expression {
           List.of("+", "-"),
           List.of("*", "/", "%"));
 
+  /** A value, which may depend on an element's index. */
+  interface Term {
+    BigInteger at(long index);
+  }
+
+  /** A term that is the same for every element. */
+  record Fixed(BigInteger value) implements Term {
+    @Override
+    public BigInteger at(long index) {
+      return value;
+    }
+  }
+
   private final Given given;
-  private final Function<Given, BigInteger> names;
+  private final Function<Given, Term> names;
   private final Deque<String> tokens = new ArrayDeque<>();
 
-  private Expression(Given given, Function<Given, BigInteger> names) {
+  private Expression(Given given, Function<Given, Term> names) {
     this.given = given;
     this.names = names;
     TOKEN
@@ -46,13 +59,13 @@ final class Expression {
         .forEach(token -> tokens.add(token.group()));
   }
 
-  static BigInteger evaluate(Given given, Function<Given, BigInteger> names) {
+  static Term parse(Given given, Function<Given, Term> names) {
     Expression expression = new Expression(given, names);
     if (expression.tokens.size() > MOST_TOKENS) {
       throw given.mistake(
           "this arithmetic has more than the limit of %s parts".formatted(MOST_TOKENS));
     }
-    BigInteger value = expression.binary(0);
+    Term value = expression.binary(0);
     if (!expression.tokens.isEmpty()) {
       throw expression.malformed();
     }
@@ -66,34 +79,44 @@ final class Expression {
         .anyMatch(token -> token.group().equalsIgnoreCase(name));
   }
 
-  private BigInteger binary(int level) {
+  private Term binary(int level) {
     if (level == LEVELS.size()) {
       return unary();
     }
-    BigInteger value = binary(level + 1);
+    Term value = binary(level + 1);
     while (!tokens.isEmpty() && LEVELS.get(level).contains(tokens.peek())) {
-      value = apply(tokens.pop(), value, binary(level + 1));
-      if (value.bitLength() > MOST_BITS) {
-        throw given.mistake("`%s` is too large".formatted(given.text()));
-      }
+      value = combine(tokens.pop(), value, binary(level + 1));
     }
     return value;
   }
 
-  private BigInteger unary() {
+  private Term combine(String operator, Term left, Term right) {
+    Term term =
+        index -> {
+          BigInteger value = apply(operator, left.at(index), right.at(index));
+          if (value.bitLength() > MOST_BITS) {
+            throw given.mistake("`%s` is too large".formatted(given.text()));
+          }
+          return value;
+        };
+    return left instanceof Fixed && right instanceof Fixed ? new Fixed(term.at(0)) : term;
+  }
+
+  private Term unary() {
     String token = tokens.isEmpty() ? "" : tokens.pop();
     Matcher number = NUMBER.matcher(token);
     if (number.matches()) {
-      return number.group(1) != null
-          ? new BigInteger(number.group(1), 16)
-          : new BigInteger(number.group(2));
+      return new Fixed(
+          number.group(1) != null
+              ? new BigInteger(number.group(1), 16)
+              : new BigInteger(number.group(2)));
     }
     return switch (token) {
       case "+" -> unary();
-      case "-" -> unary().negate();
-      case "~" -> unary().not();
+      case "-" -> combine("-", new Fixed(BigInteger.ZERO), unary());
+      case "~" -> combine("^", new Fixed(BigInteger.ONE.negate()), unary());
       case "(" -> {
-        BigInteger value = binary(0);
+        Term value = binary(0);
         if (!")".equals(tokens.poll())) {
           throw malformed();
         }
@@ -110,9 +133,10 @@ final class Expression {
   }
 
   private BigInteger apply(String operator, BigInteger a, BigInteger b) {
-    if ("/%".contains(operator) && b.signum() == 0) {
+    if (b.signum() == 0 && "/%".contains(operator)) {
       throw given.mistake("`%s` divides by zero".formatted(given.text()));
-    } else if (List.of("<<", ">>").contains(operator) && (b.signum() < 0 || b.bitLength() > 7)) {
+    } else if ((operator.equals("<<") || operator.equals(">>"))
+        && (b.signum() < 0 || b.bitLength() > 7)) {
       throw given.mistake("`%s` shifts by %s".formatted(given.text(), b));
     }
     int order = a.compareTo(b);

@@ -29,8 +29,10 @@ record Launches(
     PtxModule module, Sizes sizes, Data data, ProgramBuilder builder, Map<String, Integer> widest) {
   private static final int MOST_SHARED_BYTES = 227 << 10;
 
+  private static final int MOST_NAMED = 20;
+
   void addAll(List<CudaPlan.Launch> launches) {
-    List<Routine> kernels = launches.stream().map(this::kernel).toList();
+    List<Routine> kernels = kernels(module, launches, sizes.bindings());
     for (int round = 1; round <= sizes.repeat(); round++) {
       for (int i = 0; i < launches.size(); i++) {
         Bindings bindings = sizes.bindings().with("round", round);
@@ -41,9 +43,18 @@ record Launches(
     }
   }
 
-  private Routine kernel(CudaPlan.Launch launch) {
+  /** The kernel of each launch, with its body parsed. */
+  static List<Routine> kernels(
+      PtxModule module, List<CudaPlan.Launch> launches, Bindings bindings) {
+    List<Routine> kernels =
+        launches.stream().map(launch -> kernel(module, launch, bindings)).toList();
+    kernels.forEach(Routine::body);
+    return kernels;
+  }
+
+  private static Routine kernel(PtxModule module, CudaPlan.Launch launch, Bindings bindings) {
     Given name = launch.kernel();
-    String spelling = Unit.spelling(name, sizes.bindings());
+    String spelling = Unit.spelling(name, bindings);
     List<Routine> found =
         Unit.instance(module, spelling)
             .map(List::of)
@@ -69,7 +80,11 @@ record Launches(
                 !hint.isEmpty()
                     ? hint
                     : "; the source has "
-                        + (known.isEmpty() ? "none" : String.join(", ", known))
+                        + (known.isEmpty()
+                            ? "none"
+                            : String.join(
+                                    ", ", known.subList(0, Math.min(known.size(), MOST_NAMED)))
+                                + (known.size() > MOST_NAMED ? " and more" : ""))
                         + ", and a template needs its arguments, as in `reduce<float, 2>`"));
   }
 

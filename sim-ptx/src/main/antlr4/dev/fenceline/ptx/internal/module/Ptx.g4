@@ -1,6 +1,7 @@
 // The shape of a PTX module. Which opcodes and qualifiers exist is the decoder's business.
 grammar Ptx;
 
+// The reader asks for one item at a time; this rule says what may follow each.
 module : item* EOF ;
 
 item

@@ -29,6 +29,7 @@ import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.Spot;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -66,8 +67,8 @@ public final class Addresses {
     this.out = out;
     this.symbols = symbols;
     boolean reachesPeers =
-        module.routines().values().stream()
-            .flatMap(routine -> routine.body().operations())
+        module
+            .operationsNear(Pattern.compile("mapa|multicast::cluster"))
             .anyMatch(
                 operation ->
                     operation.opcode().startsWith("mapa")

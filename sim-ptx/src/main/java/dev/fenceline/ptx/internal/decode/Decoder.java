@@ -232,8 +232,8 @@ public final class Decoder {
         Stream.concat(
                 module.variables().values().stream()
                     .flatMap(variable -> variable.initial().stream()),
-                module.routines().values().stream()
-                    .flatMap(routine -> routine.body().operations())
+                module
+                    .operationsNearAddressOfFunction()
                     .filter(operation -> !operation.opcode().startsWith("call"))
                     .flatMap(operation -> operation.arguments().stream()))
             .map(argument -> argument instanceof Argument.ByteOf part ? part.address() : argument)

@@ -4,53 +4,46 @@ import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Follows {@code .file} and {@code .loc}, to know the source line of each instruction. */
+/**
+ * Follows {@code .file} and {@code .loc}, to know the source line of each instruction of a routine.
+ */
 final class LineTable {
   private static final int DEEPEST_CHAIN = 200;
-  private static final Pattern STRING = Pattern.compile("([\\w$]++):([^:$]*+)");
-  private static final Pattern BYTE = Pattern.compile("(?<![\\w.])\\d{1,3}\\b");
 
   /** A chain, with its length. */
   private record Known(Origin origin, int depth) {}
 
   private final Arguments arguments;
-  private final Map<Long, String> files = new HashMap<>();
-  private final Map<String, String> functions = new HashMap<>();
+  private final Map<Long, String> files;
+  private final Supplier<DebugNames> functions;
   private final Map<List<Long>, Known> latest = new HashMap<>();
-  private String routine = "";
+  private final String routine;
   private @Nullable Origin current;
 
-  LineTable(PtxParser.ModuleContext module, Arguments arguments) {
+  LineTable(
+      String symbol, Map<Long, String> files, Supplier<DebugNames> functions, Arguments arguments) {
+    routine = SourceName.of(symbol).simple();
+    this.files = files;
+    this.functions = functions;
     this.arguments = arguments;
-    for (PtxParser.ItemContext item : module.item()) {
-      if (item.fileNumber != null) {
-        String quoted = item.STRING().getText();
-        files.put(
-            arguments.count(item.fileNumber, Integer.MAX_VALUE),
-            unescape(quoted.substring(1, quoted.length() - 1)));
-      } else if (item.SECTION() != null && item.SECTION().getText().contains(".debug_str")) {
-        readNames(item.SECTION().getText());
-      }
-    }
   }
 
-  void enter(String symbol) {
-    routine = SourceName.of(symbol).simple();
-    current = null;
-    latest.clear();
+  /** The path in a {@code .file} directive. */
+  static String path(PtxParser.ItemContext file) {
+    String quoted = file.STRING().getText();
+    return unescape(quoted.substring(1, quoted.length() - 1));
   }
 
   void move(PtxParser.LocationContext location) {
     List<Long> at = numbers(location.position(0));
     Known caller = location.function == null ? null : callerAt(numbers(location.position(1)));
     String function =
-        location.function == null
-            ? routine
-            : functions.getOrDefault(location.function.getText(), "");
+        location.function == null ? routine : functions.get().at(location.function.getText());
     String path = files.get(at.get(0));
     // The compiler gives line 0 to code that it merged from several lines.
     if (path != null && at.get(1) > 0) {
@@ -84,18 +77,6 @@ final class LineTable {
     return position.NUMBER().stream()
         .map(number -> arguments.count(number.getSymbol(), Integer.MAX_VALUE))
         .toList();
-  }
-
-  private void readNames(String section) {
-    for (Matcher string = STRING.matcher(section); string.find(); ) {
-      StringBuilder name = new StringBuilder();
-      BYTE.matcher(string.group(2))
-          .results()
-          .mapToInt(digits -> Integer.parseInt(digits.group()))
-          .filter(code -> code > 0)
-          .forEach(name::appendCodePoint);
-      functions.put(string.group(1), SourceName.of(name.toString()).simple());
-    }
   }
 
   /** A path's bytes beyond ASCII are written in octal. */

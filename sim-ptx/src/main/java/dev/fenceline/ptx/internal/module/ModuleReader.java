@@ -1,15 +1,18 @@
 package dev.fenceline.ptx.internal.module;
 
 import dev.fenceline.internal.program.Program;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.antlr.v4.runtime.Token;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a parse tree into a {@link PtxModule}. */
+/** Turns text into a {@link PtxModule}, whose bodies and initial values are parsed on demand. */
 final class ModuleReader {
   private static final List<String> SPACES =
       List.of("reg", "param", "local", "shared", "global", "const");
@@ -26,29 +29,38 @@ final class ModuleReader {
   }
 
   PtxModule read(String text) {
-    PtxParser.ModuleContext module = syntax.parse(text);
-    LineTable lines = new LineTable(module, arguments);
+    Outline outline = new Outline(text);
+    Map<Long, String> files = new HashMap<>();
+    List<Excerpt> sections = outline.debugNames();
+    Supplier<DebugNames> functions = new Deferred<>(() -> new DebugNames(sections));
+    Function<String, LineTable> lines =
+        symbol -> new LineTable(symbol, files, functions, arguments);
     Map<String, Routine> routines = new LinkedHashMap<>();
     Map<String, Declaration> variables = new LinkedHashMap<>();
-    for (PtxParser.ItemContext item : module.item()) {
-      if (item.addressSize != null && !item.addressSize.getText().equals("64")) {
-        throw syntax
-            .spot(item.addressSize)
-            .mistake("only 64-bit addresses are supported; compile with -m64");
-      } else if (item.declaration() != null) {
-        declarations(item.declaration())
-            .forEach(variable -> variables.put(variable.name(), variable));
-      } else if (item.routine() != null && item.routine().block() != null) {
-        Routine routine = routine(item.routine(), lines);
-        if (routines.put(routine.name(), routine) != null) {
-          throw routine.spot().mistake("`%s` is defined twice".formatted(routine.name()));
-        }
-      }
-    }
+    syntax.items(
+        outline.text(),
+        item -> {
+          if (item.fileNumber != null) {
+            files.put(arguments.count(item.fileNumber, Integer.MAX_VALUE), LineTable.path(item));
+          } else if (item.addressSize != null && !item.addressSize.getText().equals("64")) {
+            throw syntax
+                .spot(item.addressSize)
+                .mistake("only 64-bit addresses are supported; compile with -m64");
+          } else if (item.declaration() != null) {
+            declarations(item.declaration(), outline)
+                .forEach(variable -> variables.put(variable.name(), variable));
+          } else if (item.routine() != null && item.routine().block() != null) {
+            Routine routine = routine(item.routine(), outline, lines);
+            if (routines.put(routine.name(), routine) != null) {
+              throw routine.spot().mistake("`%s` is defined twice".formatted(routine.name()));
+            }
+          }
+        });
     return new PtxModule(file, routines, variables);
   }
 
-  private Routine routine(PtxParser.RoutineContext routine, LineTable lines) {
+  private Routine routine(
+      PtxParser.RoutineContext routine, Outline outline, Function<String, LineTable> lines) {
     Map<String, List<Long>> tuning = new HashMap<>();
     for (PtxParser.QualifierContext qualifier : routine.qualifier()) {
       tuning.put(
@@ -58,45 +70,55 @@ final class ModuleReader {
               .toList());
     }
     Token name = routine.WORD().getSymbol();
-    lines.enter(name.getText());
+    String symbol = name.getText();
+    Excerpt body = outline.within(routine.block().getStart());
+    if (body == null) {
+      throw syntax.spot(name).mistake("the braces of `%s` do not match".formatted(symbol));
+    }
     return new Routine(
         syntax.spot(name),
-        name.getText(),
+        symbol,
         routine.entry != null,
         parameters(routine.results),
         parameters(routine.inputs),
         tuning,
-        block(routine.block(), lines));
+        () -> body.text,
+        new Deferred<>(() -> body(body, lines.apply(symbol))));
   }
 
   private List<Declaration> parameters(PtxParser.@Nullable ParametersContext list) {
     return list == null
         ? List.of()
         : list.parameter().stream()
-            .map(each -> declaration(each.qualifier(), each.declarator()))
+            .map(each -> declaration(each.qualifier(), each.declarator(), null))
             .toList();
   }
 
-  private Statement.Block block(PtxParser.BlockContext block, LineTable lines) {
+  private Statement.Block body(Excerpt text, LineTable lines) {
     List<Statement> statements = new ArrayList<>();
-    for (PtxParser.StatementContext statement : block.statement()) {
-      if (statement.block() != null) {
-        statements.add(block(statement.block(), lines));
-      } else if (statement.location() != null) {
-        lines.move(statement.location());
-      } else if (statement.label != null) {
-        statements.add(
-            new Statement.Label(
-                syntax.spot(statement.label),
-                statement.label.getText(),
-                statement.targets.stream().map(Token::getText).toList()));
-      } else if (statement.declaration() != null) {
-        statements.addAll(declarations(statement.declaration()));
-      } else if (statement.operation() != null) {
-        statements.add(operation(statement.operation(), lines));
-      }
-    }
+    syntax.statements(text, statement -> add(statement, lines, statements));
     return new Statement.Block(statements);
+  }
+
+  private void add(
+      PtxParser.StatementContext statement, LineTable lines, List<Statement> statements) {
+    if (statement.block() != null) {
+      List<Statement> inner = new ArrayList<>();
+      statement.block().statement().forEach(each -> add(each, lines, inner));
+      statements.add(new Statement.Block(inner));
+    } else if (statement.location() != null) {
+      lines.move(statement.location());
+    } else if (statement.label != null) {
+      statements.add(
+          new Statement.Label(
+              syntax.spot(statement.label),
+              statement.label.getText(),
+              statement.targets.stream().map(Token::getText).toList()));
+    } else if (statement.declaration() != null) {
+      statements.addAll(declarations(statement.declaration(), null));
+    } else if (statement.operation() != null) {
+      statements.add(operation(statement.operation(), lines));
+    }
   }
 
   private Statement.Operation operation(PtxParser.OperationContext operation, LineTable lines) {
@@ -112,15 +134,24 @@ final class ModuleReader {
     operation.DIRECTIVE().forEach(qualifier -> opcode.append(qualifier.getText()));
     Spot spot = syntax.spot(operation.opcode);
     return new Statement.Operation(
-        spot, lines.at(spot), guard, opcode.toString(), arguments.list(operation.arguments()));
+        spot,
+        lines.at(spot),
+        guard,
+        opcode.toString().intern(),
+        arguments.list(operation.arguments()));
   }
 
-  private List<Declaration> declarations(PtxParser.DeclarationContext all) {
-    return all.declarator().stream().map(each -> declaration(all.qualifier(), each)).toList();
+  private List<Declaration> declarations(
+      PtxParser.DeclarationContext all, @Nullable Outline outline) {
+    return all.declarator().stream()
+        .map(each -> declaration(all.qualifier(), each, outline))
+        .toList();
   }
 
   private Declaration declaration(
-      List<PtxParser.QualifierContext> qualifiers, PtxParser.DeclaratorContext declarator) {
+      List<PtxParser.QualifierContext> qualifiers,
+      PtxParser.DeclaratorContext declarator,
+      @Nullable Outline outline) {
     Spot spot = syntax.spot(declarator.getStart());
     String space = "";
     String type = "";
@@ -153,24 +184,61 @@ final class ModuleReader {
           .mistake(
               "unknown directive, or a declaration that lacks its state space or type, as in `.reg .b32 %r1;`");
     }
-    List<Argument> initial = new ArrayList<>();
-    if (declarator.argument() != null) {
-      flatten(arguments.read(declarator.argument()), initial);
-    }
+    PtxParser.ArgumentContext given = declarator.argument();
+    Excerpt omitted = given == null || outline == null ? null : outline.within(given.getStart());
+    Supplier<List<Argument>> values = values(given, omitted);
     for (PtxParser.DimensionContext dimension : declarator.dimension()) {
       long most = Program.MAX_BYTES / Math.max(1, count);
       count *=
           dimension.NUMBER() == null
-              ? Math.min(most, initial.size())
+              ? Math.min(most, values.get().size())
               : arguments.count(dimension.NUMBER().getSymbol(), most);
     }
-    if (initial.size() > count) {
-      throw spot.mistake("there are more initial values than elements");
-    }
+    List<Argument> initial = new InitialValues(spot, values, count);
     int range =
         declarator.range == null ? 0 : (int) arguments.count(declarator.range, Integer.MAX_VALUE);
     return new Declaration(
         spot, declarator.WORD().getText(), space, type, alignment, count, range, external, initial);
+  }
+
+  private Supplier<List<Argument>> values(
+      PtxParser.@Nullable ArgumentContext given, @Nullable Excerpt omitted) {
+    if (omitted != null) {
+      return new Deferred<>(() -> flatten(syntax.argument(omitted)));
+    }
+    List<Argument> values = given == null ? List.of() : flatten(given);
+    return () -> values;
+  }
+
+  private static final class InitialValues extends AbstractList<Argument> {
+    private final Spot spot;
+    private final Supplier<List<Argument>> values;
+    private final long most;
+
+    InitialValues(Spot spot, Supplier<List<Argument>> values, long most) {
+      this.spot = spot;
+      this.values = values;
+      this.most = most;
+    }
+
+    @Override
+    public Argument get(int index) {
+      return values.get().get(index);
+    }
+
+    @Override
+    public int size() {
+      if (values.get().size() > most) {
+        throw spot.mistake("there are more initial values than elements");
+      }
+      return values.get().size();
+    }
+  }
+
+  private List<Argument> flatten(PtxParser.ArgumentContext given) {
+    List<Argument> values = new ArrayList<>();
+    flatten(arguments.read(given), values);
+    return values;
   }
 
   private static void flatten(Argument value, List<Argument> into) {
