@@ -16,7 +16,7 @@ import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.models.Variant;
 import dev.fenceline.models.mscclpp.MemorySemaphore.Version;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -28,7 +28,7 @@ class MemorySemaphoreTest {
   }
 
   /** GPU 0 sends and GPU 1 receives; the word is on GPU 1. */
-  private static Trial pair(Variant variant, Version version, Step sender, Step receiver) {
+  private static PortCheck pair(Variant variant, Version version, Step sender, Step receiver) {
     Kernel kernel =
         host -> {
           MemorySemaphore semaphore = MemorySemaphore.declare(host, "s", variant, version, 0);
@@ -36,7 +36,7 @@ class MemorySemaphoreTest {
           host.launch("send", t -> sender.run(t, semaphore, word)).ranks(0).threads(1);
           host.launch("receive", t -> receiver.run(t, semaphore, word)).ranks(1);
         };
-    return Trial.of(kernel).set("threads", 1);
+    return PortCheck.of(kernel).set("threads", 1);
   }
 
   private static void publish(GpuThread t, MemorySemaphore semaphore, Address word) {

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.models.BuiltInKernels;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -17,12 +17,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MscclppKernelsTest {
-  private static Trial trial(String name) {
-    return Trial.of(BuiltInKernels.named("mscclpp." + name).orElseThrow());
+  private static PortCheck trial(String name) {
+    return PortCheck.of(BuiltInKernels.named("mscclpp." + name).orElseThrow());
   }
 
   /** The smallest shape that shows most faults. */
-  private static Trial upstream(String name) {
+  private static PortCheck upstream(String name) {
     return trial(name).set("variant", "upstream").set("threads", 1).set("repeat", 1);
   }
 
@@ -39,7 +39,7 @@ class MscclppKernelsTest {
   @ParameterizedTest
   @CsvSource({"all-pairs,cuda", "two-phase,cuda", "two-phase,rocm", "alternating,cuda"})
   void everyRepairedAllReducePassesInPlace(String algorithm, String platform) {
-    Trial trial = trial("allreduce").set("algorithm", algorithm).set("platform", platform);
+    PortCheck trial = trial("allreduce").set("algorithm", algorithm).set("platform", platform);
     trial.set("repeat", 3).passes();
     trial.set("inPlace", true).set("gpus", 3).set("threads", 1).set("repeat", 3).passes();
   }
@@ -72,7 +72,7 @@ class MscclppKernelsTest {
   @Test
   void rocmWritesLl16WithPlainStores() {
     upstream("ll8").set("platform", "rocm").set("repeat", 3).passes();
-    Trial ll16 = upstream("ll16").set("platform", "rocm");
+    PortCheck ll16 = upstream("ll16").set("platform", "rocm");
     ll16.assume("atomic-8").failsOnAnyMachine(RACE);
     ll16.assume("plain-flags").set("repeat", 3).passes();
     ll16.set("variant", "repaired").set("repeat", 3).passes();
@@ -80,7 +80,7 @@ class MscclppKernelsTest {
 
   @Test
   void twoPhaseSendsItsSumsWithAPlainStore() {
-    Trial twoPhase = upstream("allreduce").set("algorithm", "two-phase");
+    PortCheck twoPhase = upstream("allreduce").set("algorithm", "two-phase");
     Report report = twoPhase.assume("atomic-8").failsOnAnyMachine(RACE);
     assertThat(report.text()).contains("packet.assign(");
     twoPhase.assume("plain-flags").failsOnlyWithWeakMemory(ASSERTION);
@@ -90,7 +90,7 @@ class MscclppKernelsTest {
 
   @Test
   void inPlaceOneBlockOverwritesWhatAnotherHasYetToSend() {
-    Trial inPlace = upstream("allreduce").set("inPlace", true).assume("atomic-8");
+    PortCheck inPlace = upstream("allreduce").set("inPlace", true).assume("atomic-8");
     inPlace.set("blocks", 2).passes();
     inPlace.set("gpus", 3).failsOnAnyMachine(RACE, ASSERTION);
     inPlace.set("gpus", 3).set("inPlace", false).passes();
@@ -98,7 +98,7 @@ class MscclppKernelsTest {
 
   @Test
   void aChangeOfSizeMeetsOldPacketsWithTheSameFlag() {
-    Trial alternating =
+    PortCheck alternating =
         upstream("allreduce").set("algorithm", "alternating").assume("atomic-8", "plain-flags");
     alternating.passes();
     alternating.set("repeat", 2).failsOnAnyMachine(ASSERTION);
@@ -108,7 +108,7 @@ class MscclppKernelsTest {
   @ParameterizedTest
   @ValueSource(strings = {"ll8", "ll16", "allreduce"})
   void aFlagThatWrapsToZeroMatchesUnwrittenScratch(String name) {
-    Trial nearTheEnd = upstream(name).set("epoch", "0xFFFFFFFE");
+    PortCheck nearTheEnd = upstream(name).set("epoch", "0xFFFFFFFE");
     nearTheEnd.assume("atomic-8").passes();
     nearTheEnd.assume("atomic-8").set("repeat", 2).failsOnAnyMachine(ASSERTION);
     nearTheEnd.set("variant", "repaired").set("repeat", 4).passes();
@@ -118,7 +118,7 @@ class MscclppKernelsTest {
   @Test
   void twoSignallersCanStoreTheirCountsOutOfOrder() {
     upstream("semaphore").set("threads", 2).set("repeat", 3).passes();
-    Trial twoSignallers = upstream("semaphore").set("blocks", 2);
+    PortCheck twoSignallers = upstream("semaphore").set("blocks", 2);
     twoSignallers.failsOnAnyMachine(HANG);
     twoSignallers.set("version", "0.8.0").failsOnAnyMachine(HANG);
     twoSignallers.set("version", "0.9.0").passes();
@@ -126,7 +126,7 @@ class MscclppKernelsTest {
 
   @Test
   void semaphoreCountsWrap() {
-    Trial nearTheEnd = upstream("semaphore").set("version", "0.9.0").set("epoch", -2);
+    PortCheck nearTheEnd = upstream("semaphore").set("version", "0.9.0").set("epoch", -2);
     nearTheEnd.passes();
     nearTheEnd.set("repeat", 2).failsOnAnyMachine(RACE, ASSERTION, HANG);
     nearTheEnd.set("repeat", 3).set("variant", "repaired").passes();

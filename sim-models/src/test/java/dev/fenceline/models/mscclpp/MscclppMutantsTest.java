@@ -3,6 +3,7 @@ package dev.fenceline.models.mscclpp;
 import static dev.fenceline.check.FindingKind.ASSERTION;
 import static dev.fenceline.check.FindingKind.HANG;
 import static dev.fenceline.check.FindingKind.RACE;
+import static dev.fenceline.internal.program.edit.InstructionOrdering.Kind.BLOCK_BARRIER;
 import static dev.fenceline.kernel.Order.ACQUIRE;
 import static dev.fenceline.kernel.Order.RELAXED;
 import static dev.fenceline.kernel.Order.RELEASE;
@@ -13,7 +14,6 @@ import static dev.fenceline.models.Platform.ROCM;
 import static dev.fenceline.models.Variant.REPAIRED;
 import static dev.fenceline.models.Variant.UPSTREAM;
 
-import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.kernel.Address;
 import dev.fenceline.kernel.AtomicOp;
@@ -27,8 +27,8 @@ import dev.fenceline.kernel.Value;
 import dev.fenceline.models.Platform;
 import dev.fenceline.models.Variant;
 import dev.fenceline.models.mscclpp.MemorySemaphore.Version;
-import dev.fenceline.models.testing.Edit;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
+import dev.fenceline.models.testing.Weakening;
 import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
@@ -37,11 +37,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each test breaks one step of a repaired kernel. Leaving a wait early shows as a wrong value. */
 class MscclppMutantsTest {
-  private static Trial small(Kernel kernel) {
-    return Trial.of(kernel).set("threads", 1).set("repeat", 1);
+  private static PortCheck small(Kernel kernel) {
+    return PortCheck.of(kernel).set("threads", 1).set("repeat", 1);
   }
 
-  private static Trial with(Packet mutant) {
+  private static PortCheck with(Packet mutant) {
     return small(
         new PacketExchange(mutant.payloadWords()) {
           @Override
@@ -125,17 +125,17 @@ class MscclppMutantsTest {
 
   @Test
   void semaphoreWeakerOrNarrower() {
-    for (Edit edit :
+    for (Weakening edit :
         List.of(
-            Edit.atomics(RELEASE, Mode.of(RELAXED, SYS)),
-                Edit.loads(ACQUIRE, Mode.of(RELAXED, SYS)),
-            Edit.atomics(RELEASE, Mode.of(RELEASE, GPU)),
-                Edit.loads(ACQUIRE, Mode.of(ACQUIRE, GPU)))) {
+            Weakening.atomics(RELEASE, Mode.of(RELAXED, SYS)),
+                Weakening.loads(ACQUIRE, Mode.of(RELAXED, SYS)),
+            Weakening.atomics(RELEASE, Mode.of(RELEASE, GPU)),
+                Weakening.loads(ACQUIRE, Mode.of(ACQUIRE, GPU)))) {
       small(new SemaphoreExchange()).edit(edit).failsOnlyWithWeakMemory(RACE, ASSERTION);
     }
   }
 
-  private static Trial withSemaphore(Function<Host, MemorySemaphore> mutant) {
+  private static PortCheck withSemaphore(Function<Host, MemorySemaphore> mutant) {
     return small(
         new SemaphoreExchange() {
           @Override
@@ -147,7 +147,7 @@ class MscclppMutantsTest {
 
   @Test
   void semaphoreExpectedNotIncremented() {
-    Trial trial =
+    PortCheck trial =
         withSemaphore(
             host ->
                 new MemorySemaphore(host, "s", REPAIRED, Version.V0_9_0, 0) {
@@ -162,7 +162,7 @@ class MscclppMutantsTest {
 
   @Test
   void semaphoreWaitsForEquality() {
-    Trial trial =
+    PortCheck trial =
         withSemaphore(
             host ->
                 new MemorySemaphore(host, "s", REPAIRED, Version.V0_9_0, 0) {
@@ -177,10 +177,10 @@ class MscclppMutantsTest {
 
   @Test
   void syncerRelaxedAddOrPoll() {
-    for (Edit edit :
+    for (Weakening edit :
         List.of(
-            Edit.atomics(RELEASE, Mode.of(RELAXED, GPU)),
-            Edit.loads(ACQUIRE, Mode.of(RELAXED, GPU)))) {
+            Weakening.atomics(RELEASE, Mode.of(RELAXED, GPU)),
+            Weakening.loads(ACQUIRE, Mode.of(RELAXED, GPU)))) {
       small(new SyncerExchange()).edit(edit).failsOnlyWithWeakMemory(RACE, ASSERTION);
     }
   }
@@ -188,12 +188,12 @@ class MscclppMutantsTest {
   @ParameterizedTest
   @ValueSource(ints = {0, 1})
   void syncerBlockBarrierDropped(int dropped) {
-    Trial.of(new SyncerExchange())
-        .edit(Edit.drop(Instruction.Barrier.class, number -> number == dropped))
+    PortCheck.of(new SyncerExchange())
+        .edit(Weakening.drop(BLOCK_BARRIER, number -> number == dropped))
         .failsOnAnyMachine(RACE, ASSERTION);
   }
 
-  private static Trial withSyncer(Function<Host, DeviceSyncer> mutant) {
+  private static PortCheck withSyncer(Function<Host, DeviceSyncer> mutant) {
     return small(
         new SyncerExchange() {
           @Override
@@ -205,7 +205,7 @@ class MscclppMutantsTest {
 
   @Test
   void syncerWithTwoCounters() {
-    Trial trial =
+    PortCheck trial =
         withSyncer(
             host ->
                 new DeviceSyncer(host, "s", REPAIRED, 0) {
@@ -220,7 +220,7 @@ class MscclppMutantsTest {
 
   @Test
   void syncerZeroesAfterTheAdd() {
-    Trial trial =
+    PortCheck trial =
         withSyncer(
             host ->
                 new DeviceSyncer(host, "s", REPAIRED, 0) {
@@ -236,7 +236,7 @@ class MscclppMutantsTest {
 
   @Test
   void syncerNeverZeroes() {
-    Trial trial =
+    PortCheck trial =
         withSyncer(
             host ->
                 new DeviceSyncer(host, "s", REPAIRED, 0) {

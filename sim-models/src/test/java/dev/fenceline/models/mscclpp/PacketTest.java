@@ -19,8 +19,7 @@ import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
 import dev.fenceline.models.Platform;
 import dev.fenceline.models.Variant;
-import dev.fenceline.models.testing.Edit;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -39,13 +38,13 @@ class PacketTest {
   }
 
   /** One thread on each GPU, with 16 zeroed words. */
-  private static Trial run(int gpus, BiConsumer<GpuThread, Buffer> body) {
+  private static PortCheck run(int gpus, BiConsumer<GpuThread, Buffer> body) {
     Kernel kernel =
         host -> {
           Buffer memory = host.buffer("memory", Type.U32, 16);
           host.launch("test", t -> body.accept(t, memory));
         };
-    return Trial.of(kernel).set("gpus", gpus).set("threads", 1);
+    return PortCheck.of(kernel).set("gpus", gpus).set("threads", 1);
   }
 
   private static void expect(GpuThread t, Address start, long... words) {
@@ -95,7 +94,7 @@ class PacketTest {
   })
   void ll16HasTheWidthsAndOrdersOfItsForm(Variant variant, Platform platform, String expected) {
     Packet ll16 = Packet.ll16(variant, platform);
-    Trial trial =
+    PortCheck trial =
         run(
             1,
             (t, memory) -> {
@@ -129,7 +128,7 @@ class PacketTest {
         .passes();
   }
 
-  private static Trial handOver(long maxSpinCount, boolean sent) {
+  private static PortCheck handOver(long maxSpinCount, boolean sent) {
     return run(
         2,
         (t, memory) -> {
@@ -147,8 +146,10 @@ class PacketTest {
   void aSmallSpinLimitIsCounted(long limit) {
     Report report = handOver(limit, true).failsOnAnyMachine(ASSERTION);
     assertThat(report.text()).contains("maxSpinCount of " + limit);
-    // Without that assertion, the payload is right after any number of failed attempts.
-    handOver(limit, true).edit(Edit.drop(Instruction.Check.class, number -> number == 0)).passes();
+    // The payload is right after any number of failed attempts.
+    assertThat(handOver(limit, true).allFindings())
+        .isNotEmpty()
+        .allSatisfy(finding -> assertThat(finding.message()).contains("maxSpinCount"));
     assertThat(handOver(limit, false).instructions().filter(Instruction.Load.class::isInstance))
         .as("limit + 1 attempts, and the wait after them")
         .hasSize((int) limit + 2);

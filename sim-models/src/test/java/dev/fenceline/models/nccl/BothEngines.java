@@ -19,7 +19,7 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Kernel;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -34,7 +34,7 @@ final class BothEngines {
 
   /** The kinds of finding, which must be the same in all four searches. */
   static Set<FindingKind> kinds(Kernel kernel, int threads) {
-    Program program = Trial.of(kernel).set("gpus", 1).set("threads", threads).program();
+    Program program = PortCheck.of(kernel).set("gpus", 1).set("threads", threads).program();
     Set<Set<FindingKind>> answers = new HashSet<>();
     for (boolean strict : List.of(false, true)) {
       Threads placed = new Threads(program, 1, Reading.profile(strict));

@@ -7,7 +7,7 @@ import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,7 +31,7 @@ class CftFenceTest {
         host ->
             host.launch(
                 "fence", t -> CftFence.memFence(Coop.cta(t), order, producer, consumer, scope));
-    return Trial.of(kernel)
+    return PortCheck.of(kernel)
         .set("gpus", 1)
         .instructions()
         .map(CftFenceTest::spell)

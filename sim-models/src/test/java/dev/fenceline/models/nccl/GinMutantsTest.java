@@ -17,7 +17,7 @@ import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -34,7 +34,7 @@ class GinMutantsTest {
           .failsOnAnyMachine(RACE, ASSERTION);
     }
     // The sync that ends a put adjoins the opening one.
-    Trial.of(
+    PortCheck.of(
             new GinAllGather() {
               @Override
               GinBarrierSession open(Coop coop, Gin gin, boolean world, int index) {
@@ -46,7 +46,7 @@ class GinMutantsTest {
 
   @Test
   void epochNotSaved() {
-    Trial neverClosed = withOrder(ACQ_REL, t -> {}).set("variant", "upstream");
+    PortCheck neverClosed = withOrder(ACQ_REL, t -> {}).set("variant", "upstream");
     neverClosed.passes();
     neverClosed.set("repeat", 2).failsOnAnyMachine(RACE, ASSERTION);
   }
@@ -75,8 +75,8 @@ class GinMutantsTest {
   }
 
   /** GPU 0 puts and then stores. After the barriers GPU 1 reads the put, and perhaps the store. */
-  private static Trial afterAPut(Order order, int barriers, boolean readsStore) {
-    return Trial.of(
+  private static PortCheck afterAPut(Order order, int barriers, boolean readsStore) {
+    return PortCheck.of(
             host -> {
               DevComm comm = NcclParams.requirements(host).declare(host);
               Mailboxes mail = Mailboxes.declare(host);
@@ -138,8 +138,8 @@ class GinMutantsTest {
 
   @Test
   void theGeneralConstructorTakesOtherTeamsAndSplitsToo() {
-    Trial general =
-        Trial.of(
+    PortCheck general =
+        PortCheck.of(
                 host -> {
                   DevComm comm = NcclParams.requirements(host).declare(host);
                   LsaBarrierHandle inner = comm.declareLsaBarrier(host, "pairs", 2);
@@ -165,7 +165,7 @@ class GinMutantsTest {
     general.set("variant", "upstream").failsOnlyWithWeakMemory(RACE, ASSERTION);
   }
 
-  private static Trial withOrder(Order order, Consumer<GpuThread> before) {
+  private static PortCheck withOrder(Order order, Consumer<GpuThread> before) {
     return handOver(
         (t, comm) -> {
           before.accept(t);
@@ -173,8 +173,8 @@ class GinMutantsTest {
         });
   }
 
-  private static Trial offBy(int error) {
-    return Trial.of(
+  private static PortCheck offBy(int error) {
+    return PortCheck.of(
             new GinAllGather() {
               @Override
               GinBarrierSession open(Coop coop, Gin gin, boolean world, int index) {
@@ -191,8 +191,8 @@ class GinMutantsTest {
         .set("repeat", 1);
   }
 
-  private static Trial hybrid(Consumer<BarrierSession> steps) {
-    return Trial.of(
+  private static PortCheck hybrid(Consumer<BarrierSession> steps) {
+    return PortCheck.of(
             new HybridExchange() {
               @Override
               void sync(BarrierSession barrier, Order order, FenceLevel fence) {
@@ -203,8 +203,8 @@ class GinMutantsTest {
         .set("repeat", 1);
   }
 
-  private static Trial putToSelf(FenceLevel fence) {
-    return Trial.of(
+  private static PortCheck putToSelf(FenceLevel fence) {
+    return PortCheck.of(
         host -> {
           DevComm comm = NcclParams.requirements(host).declare(host);
           Mailboxes mail = Mailboxes.declare(host);

@@ -19,7 +19,7 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Value;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
@@ -273,7 +273,7 @@ class GinTest {
 
   @Test
   void aRailOnlyNetworkReachesNoOtherRail() {
-    Trial trial =
+    PortCheck trial =
         between(s -> s.put(0, signalInc(0)), r -> r.waitThenCheck(0)).set("railOnly", true);
     trial.passes();
     trial.set("gpus", 4).failsOnAnyMachine(MISUSE);
@@ -295,7 +295,7 @@ class GinTest {
         .hasMessageContaining(message);
   }
 
-  private static Trial acrossThreads(Consumer<GpuThread> order) {
+  private static PortCheck acrossThreads(Consumer<GpuThread> order) {
     return between(
             s -> {
               if (s.t.threadIdx() == 0) {
@@ -310,7 +310,7 @@ class GinTest {
         .set("threads", 2);
   }
 
-  private static Trial reuse(Consumer<Side> wait) {
+  private static PortCheck reuse(Consumer<Side> wait) {
     return between(
         s -> {
           s.put(1, 0, signalInc(0), LocalAction.counterInc(0));
@@ -320,7 +320,7 @@ class GinTest {
         r -> r.waitThenCheck(0));
   }
 
-  private static Trial takenAsArrival(Consumer<Side> wait) {
+  private static PortCheck takenAsArrival(Consumer<Side> wait) {
     return between(
         s -> {
           s.put(1, 0, NONE, LocalAction.counterInc(0));
@@ -334,8 +334,8 @@ class GinTest {
         });
   }
 
-  private static Trial between(Consumer<Side> sender, Consumer<Side> receiver) {
-    return Trial.of(
+  private static PortCheck between(Consumer<Side> sender, Consumer<Side> receiver) {
+    return PortCheck.of(
             host -> {
               DevComm comm =
                   DevComm.requirements()

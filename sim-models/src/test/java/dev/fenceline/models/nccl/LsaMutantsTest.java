@@ -4,6 +4,7 @@ import static dev.fenceline.check.FindingKind.ASSERTION;
 import static dev.fenceline.check.FindingKind.HANG;
 import static dev.fenceline.check.FindingKind.MISUSE;
 import static dev.fenceline.check.FindingKind.RACE;
+import static dev.fenceline.internal.program.edit.InstructionOrdering.Kind.FENCE;
 import static dev.fenceline.kernel.Order.ACQUIRE;
 import static dev.fenceline.kernel.Order.ACQ_REL;
 import static dev.fenceline.kernel.Order.RELAXED;
@@ -14,33 +15,32 @@ import static dev.fenceline.models.nccl.Mutants.handOver;
 import static dev.fenceline.models.nccl.Mutants.skippingSync;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.kernel.Condition;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Value;
-import dev.fenceline.models.testing.Edit;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
+import dev.fenceline.models.testing.Weakening;
 import java.util.List;
 import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 
 /** Each test breaks one step of the LSA barrier. Leaving it early shows as a wrong value. */
 class LsaMutantsTest {
-  private static final Trial ONCE = Trial.of(new LsaAllReduce()).set("repeat", 1);
+  private static final PortCheck ONCE = PortCheck.of(new LsaAllReduce()).set("repeat", 1);
 
   @Test
   void weakerOrNarrowerStoreOrPoll() {
-    for (Edit edit :
+    for (Weakening edit :
         List.of(
-            Edit.stores(RELEASE, Mode.of(RELAXED, SYS)),
-            Edit.loads(ACQUIRE, Mode.of(RELAXED, SYS)),
-            Edit.stores(RELEASE, Mode.of(RELEASE, GPU)),
-            Edit.loads(ACQUIRE, Mode.of(ACQUIRE, GPU)))) {
+            Weakening.stores(RELEASE, Mode.of(RELAXED, SYS)),
+            Weakening.loads(ACQUIRE, Mode.of(RELAXED, SYS)),
+            Weakening.stores(RELEASE, Mode.of(RELEASE, GPU)),
+            Weakening.loads(ACQUIRE, Mode.of(ACQUIRE, GPU)))) {
       ONCE.edit(edit).failsOnlyWithWeakMemory(RACE, ASSERTION);
     }
     ONCE.set("version", "2.30.7")
-        .edit(Edit.drop(Instruction.Fence.class, any -> true))
+        .edit(Weakening.drop(FENCE, any -> true))
         .failsOnlyWithWeakMemory(RACE, ASSERTION);
   }
 
@@ -56,7 +56,7 @@ class LsaMutantsTest {
     // With a fixed target, only the first barrier waits.
     mutant((current, arrivals) -> current.times(0).plus(1), LsaMutantsTest::rolling)
         .failsOnAnyMachine(RACE, ASSERTION);
-    Trial neverClosed =
+    PortCheck neverClosed =
         handOver((t, comm) -> LsaBarrierSession.open(Coop.cta(t), comm, 0, false).sync(ACQ_REL));
     neverClosed.passes();
     neverClosed.set("repeat", 2).failsOnAnyMachine(RACE, ASSERTION);
@@ -65,7 +65,7 @@ class LsaMutantsTest {
   @Test
   void rollingTestReplaced() {
     mutant((current, arrivals) -> current.plus(arrivals), Value::is).failsOnAnyMachine(HANG);
-    Trial unsigned = mutant((current, arrivals) -> current.plus(arrivals), Value::atLeast);
+    PortCheck unsigned = mutant((current, arrivals) -> current.plus(arrivals), Value::atLeast);
     unsigned.passes();
     unsigned.set("epoch", "0xFFFFFFFE").failsOnAnyMachine(RACE, ASSERTION, HANG);
   }
@@ -89,7 +89,7 @@ class LsaMutantsTest {
 
   @Test
   void twoCoopsOnOneIndex() {
-    Trial shared =
+    PortCheck shared =
         handOver(
             (t, comm) -> {
               try (var barrier = LsaBarrierSession.open(Coop.cta(t), comm, 0, false)) {
@@ -103,7 +103,7 @@ class LsaMutantsTest {
 
   @Test
   void aTeamAcrossNodes() {
-    Trial.of(
+    PortCheck.of(
             host -> {
               DevComm comm = DevComm.requirements().declare(host);
               LsaBarrierHandle handle = comm.declareLsaBarrier(host, "wide", 2);
@@ -115,7 +115,7 @@ class LsaMutantsTest {
         .failsOnAnyMachine(MISUSE);
   }
 
-  private static Trial multimem(Order arrive, Order wait) {
+  private static PortCheck multimem(Order arrive, Order wait) {
     return handOver(
             (t, comm) -> {
               try (var barrier = LsaBarrierSession.open(Coop.cta(t), comm, 0, true)) {
@@ -126,7 +126,7 @@ class LsaMutantsTest {
         .set("threads", 1);
   }
 
-  private static Trial withoutSync(int dropped, boolean closes) {
+  private static PortCheck withoutSync(int dropped, boolean closes) {
     return handOver(
         (t, comm) -> {
           var barrier = LsaBarrierSession.open(skippingSync(Coop.cta(t), dropped), comm, 0, false);
@@ -141,9 +141,9 @@ class LsaMutantsTest {
     return Utility.reached(seen, target, Integer.SIZE);
   }
 
-  private static Trial mutant(
+  private static PortCheck mutant(
       BiFunction<Value, Integer, Value> next, BiFunction<Value, Value, Condition> test) {
-    return Trial.of(
+    return PortCheck.of(
             new LsaAllReduce() {
               @Override
               LsaBarrierSession open(Coop coop, DevComm comm, int index, boolean multimem) {

@@ -5,7 +5,7 @@ import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Host;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Type;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 
@@ -28,7 +28,7 @@ final class Mutants {
   /**
    * Every thread writes a word, meets the others, and reads the word of its twin on the next GPU.
    */
-  static Trial handOver(BiConsumer<GpuThread, DevComm> meet) {
+  static PortCheck handOver(BiConsumer<GpuThread, DevComm> meet) {
     Kernel kernel =
         (Host host) -> {
           DevComm comm = NcclParams.requirements(host).declare(host);
@@ -43,6 +43,6 @@ final class Mutants {
                 t.checkEquals(t.load(data.on((t.rank() + 1) % t.ranks()).at(word)), 7, "the word");
               });
         };
-    return Trial.of(kernel);
+    return PortCheck.of(kernel);
   }
 }

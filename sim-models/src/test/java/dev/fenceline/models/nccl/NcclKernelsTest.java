@@ -6,21 +6,21 @@ import static dev.fenceline.check.FindingKind.RACE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.internal.report.Diagnosis;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The verdicts of the built-in kernels, as the manual gives them. */
 class NcclKernelsTest {
-  private static final Trial LSA = Trial.of(new LsaAllReduce());
-  private static final Trial GIN = Trial.of(new GinAllGather());
-  private static final Trial HYBRID = Trial.of(new HybridExchange());
-  private static final Trial SPLIT = HYBRID.set("variant", "upstream").set("repeat", 1);
+  private static final PortCheck LSA = PortCheck.of(new LsaAllReduce());
+  private static final PortCheck GIN = PortCheck.of(new GinAllGather());
+  private static final PortCheck HYBRID = PortCheck.of(new HybridExchange());
+  private static final PortCheck SPLIT = HYBRID.set("variant", "upstream").set("repeat", 1);
 
   @Test
   void repairedKernelsPassThreeRoundsAndWrapAround() {
-    for (Trial kernel : List.of(LSA, GIN, HYBRID)) {
-      Trial two = kernel.set("gpus", 2);
+    for (PortCheck kernel : List.of(LSA, GIN, HYBRID)) {
+      PortCheck two = kernel.set("gpus", 2);
       two.set("repeat", 3).passes();
       two.set("epoch", "0xFFFFFFFE").set("version", "2.30.7").passes();
       two.set("threads", 1).set("blocks", 2).set("repeat", 1).passes();
@@ -34,7 +34,7 @@ class NcclKernelsTest {
   @Test
   void theRepairedSessionOrdersEveryPairOfItsTeam() {
     for (String team : List.of("world", "lsa", "rail")) {
-      Trial all = HYBRID.set("team", team).set("partners", "all");
+      PortCheck all = HYBRID.set("team", team).set("partners", "all");
       all.passes();
       all.set("puts", "before").set("repeat", 1).passes();
     }
@@ -44,7 +44,7 @@ class NcclKernelsTest {
 
   @Test
   void theExamplesRelaxedEntryHasNoAcquire() {
-    Trial upstream = LSA.set("variant", "upstream");
+    PortCheck upstream = LSA.set("variant", "upstream");
     upstream.assume("launch-fences").failsOnlyWithWeakMemory(RACE, ASSERTION);
     upstream.assume("launch-fences", "polls-acquire").passes();
   }
@@ -52,7 +52,7 @@ class NcclKernelsTest {
   @Test
   void theLaterExampleLeansOnLaunchFences() {
     for (String version : List.of("2.29.7", "2.30.7")) {
-      Trial upstream = LSA.set("variant", "upstream").set("version", version);
+      PortCheck upstream = LSA.set("variant", "upstream").set("version", version);
       upstream.set("repeat", 1).failsOnlyWithWeakMemory(RACE, ASSERTION);
       upstream.assume("launch-fences").passes();
     }
@@ -60,7 +60,7 @@ class NcclKernelsTest {
 
   @Test
   void onASharedSignalAFastPeerStandsInForASlowOne() {
-    Trial upstream = GIN.set("variant", "upstream").set("threads", 1);
+    PortCheck upstream = GIN.set("variant", "upstream").set("threads", 1);
     upstream.set("gpus", 3).assume("launch-fences").failsOnAnyMachine(RACE, ASSERTION);
     upstream.set("gpus", 3).set("repeat", 1).passes();
     upstream.set("epoch", "0xFFFFFFFE").set("repeat", 3).passes();
@@ -70,7 +70,7 @@ class NcclKernelsTest {
   @Test
   void waitingForEachPeerInTurnNeedsAThreadForEach() {
     for (String version : List.of("2.29.7", "2.30.7")) {
-      Trial upstream = GIN.set("variant", "upstream").set("version", version).set("repeat", 1);
+      PortCheck upstream = GIN.set("variant", "upstream").set("version", version).set("repeat", 1);
       upstream.set("gpus", 3).set("threads", 1).failsOnAnyMachine(HANG);
       upstream.set("gpus", 3).set("threads", 2).passes();
       upstream.set("gpus", 4).set("threads", 2).failsOnAnyMachine(HANG);
@@ -96,7 +96,7 @@ class NcclKernelsTest {
 
   @Test
   void theSplitOrderNeedsBothAssumptions() {
-    Trial all = SPLIT.set("partners", "all");
+    PortCheck all = SPLIT.set("partners", "all");
     SPLIT.assume("launch-fences", "polls-acquire").failsOnlyWithWeakMemory(RACE);
     SPLIT.assume("launch-fences", "flags-release").failsOnlyWithWeakMemory(RACE);
     all.assume("polls-acquire", "flags-release").passes();
@@ -115,7 +115,7 @@ class NcclKernelsTest {
 
   @Test
   void aCrossRailPutOutlivesTheBarrierUntilThePutFence() {
-    Trial before = SPLIT.set("puts", "before");
+    PortCheck before = SPLIT.set("puts", "before");
     before.set("order", "seq_cst").assume("launch-fences").failsOnAnyMachine(RACE, ASSERTION);
     before.set("gpus", 2).passes();
     before.set("version", "2.30.7").set("threads", 3).passes();

@@ -8,7 +8,7 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Type;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
@@ -84,8 +84,8 @@ class TeamsAndCoopsTest {
   /** What a thread of GPU 4, of 2 nodes x 3 GPUs, computes while it is staged. */
   private static <T> T seenBy(int thread, Function<GpuThread, T> look) {
     AtomicReference<T> seen = new AtomicReference<>();
-    Trial trial =
-        Trial.of(
+    PortCheck trial =
+        PortCheck.of(
             host ->
                 host.launch(
                     "look",
@@ -98,8 +98,8 @@ class TeamsAndCoopsTest {
     return Objects.requireNonNull(seen.get());
   }
 
-  private static Trial fromThreadZeroTo(int reader, Function<GpuThread, Coop> coop) {
-    return Trial.of(
+  private static PortCheck fromThreadZeroTo(int reader, Function<GpuThread, Coop> coop) {
+    return PortCheck.of(
             host -> {
               Buffer word = host.buffer("word", Type.U32, 1);
               host.launch(

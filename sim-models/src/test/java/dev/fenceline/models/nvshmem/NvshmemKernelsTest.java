@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.models.BuiltInKernels;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -17,11 +17,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class NvshmemKernelsTest {
-  private static Trial trial(String name) {
-    return Trial.of(BuiltInKernels.named("nvshmem." + name).orElseThrow());
+  private static PortCheck trial(String name) {
+    return PortCheck.of(BuiltInKernels.named("nvshmem." + name).orElseThrow());
   }
 
-  private static Trial upstream(String name) {
+  private static PortCheck upstream(String name) {
     return trial(name).set("variant", "upstream").assume("launch-fences");
   }
 
@@ -57,14 +57,14 @@ class NvshmemKernelsTest {
 
   @Test
   void waitUntilAcquiresAtTooNarrowAScope() {
-    Trial trial = upstream("put-signal").set("wait", "wait-until").set("send", "fence");
+    PortCheck trial = upstream("put-signal").set("wait", "wait-until").set("send", "fence");
     trial.failsOnlyWithWeakMemory(RACE, ASSERTION);
     trial.assume("polls-acquire").set("repeat", 3).passes();
   }
 
   @Test
   void signalWaitUntilDoesNotAcquire() {
-    Trial trial = upstream("put-signal").set("repeat", 1);
+    PortCheck trial = upstream("put-signal").set("repeat", 1);
     trial.failsOnlyWithWeakMemory(RACE, ASSERTION);
     trial.assume("polls-acquire").passes();
   }
@@ -86,9 +86,9 @@ class NvshmemKernelsTest {
 
   @Test
   void norDoesItReleaseInOtherThreadsOrWhenItRelays() {
-    Trial secondThread = trial("barrier").set("gpus", 3).set("elements", 1).set("repeat", 1);
-    for (Trial trial : List.of(secondThread, relaying(4))) {
-      Trial upstream = trial.set("variant", "upstream");
+    PortCheck secondThread = trial("barrier").set("gpus", 3).set("elements", 1).set("repeat", 1);
+    for (PortCheck trial : List.of(secondThread, relaying(4))) {
+      PortCheck upstream = trial.set("variant", "upstream");
       upstream.assume("launch-fences", "polls-acquire").failsOnlyWithWeakMemory(RACE, ASSERTION);
       upstream.assume("polls-acquire", "flags-release").passes();
     }
@@ -97,7 +97,7 @@ class NvshmemKernelsTest {
   @ParameterizedTest
   @CsvSource({"put-signal,-2", "barrier,0x7FFFFFFFFFFFFFFE"})
   void onlyRepairedSurvivesWrapAround(String name, String epoch) {
-    Trial trial =
+    PortCheck trial =
         trial(name).set("epoch", epoch).set("elements", 1).assume("polls-acquire", "plain-flags");
     trial.set("variant", "upstream").set("repeat", 1).passes();
     trial.set("variant", "upstream").failsOnAnyMachine(ASSERTION, HANG);
@@ -107,7 +107,7 @@ class NvshmemKernelsTest {
   @ParameterizedTest
   @CsvSource({"block,2,3,7", "warp,2,70,100", "thread,3,2,4"})
   void everyElementOfEachPeerIsCheckedOnce(String group, int blocks, int threads, int elements) {
-    Trial trial =
+    PortCheck trial =
         trial("put-signal")
             .set("gpus", 3)
             .set("group", group)
@@ -127,7 +127,7 @@ class NvshmemKernelsTest {
         .hasMessageContaining("set `nodes` to 1");
   }
 
-  private static Trial relaying(int gpus) {
+  private static PortCheck relaying(int gpus) {
     return trial("barrier")
         .set("gpus", gpus)
         .set("group", "thread")

@@ -3,6 +3,9 @@ package dev.fenceline.models.nvshmem;
 import static dev.fenceline.check.FindingKind.ASSERTION;
 import static dev.fenceline.check.FindingKind.HANG;
 import static dev.fenceline.check.FindingKind.RACE;
+import static dev.fenceline.internal.program.edit.InstructionOrdering.Kind.BLOCK_BARRIER;
+import static dev.fenceline.internal.program.edit.InstructionOrdering.Kind.FENCE;
+import static dev.fenceline.internal.program.edit.InstructionOrdering.Kind.STORE;
 import static dev.fenceline.kernel.Order.RELAXED;
 import static dev.fenceline.kernel.Order.SC;
 import static dev.fenceline.kernel.Scope.GPU;
@@ -11,8 +14,9 @@ import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.Mutations.Use;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.kernel.Address;
 import dev.fenceline.kernel.Buffer;
@@ -22,13 +26,10 @@ import dev.fenceline.kernel.Host;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Value;
 import dev.fenceline.models.Variant;
-import dev.fenceline.models.testing.Edit;
-import dev.fenceline.models.testing.Trial;
-import java.util.Collections;
+import dev.fenceline.models.testing.PortCheck;
+import dev.fenceline.models.testing.Weakening;
 import java.util.List;
 import java.util.function.Function;
-import java.util.function.ObjIntConsumer;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,37 +38,31 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Each test breaks one step of a repaired kernel. Leaving a barrier early shows as a wrong value.
  */
 class NvshmemMutantsTest {
-  private static final Trial PUT_SIGNAL = Trial.of(new PutSignalKernel()).set("repeat", 1);
+  private static final PortCheck PUT_SIGNAL = PortCheck.of(new PutSignalKernel()).set("repeat", 1);
 
   /** Only thread 0 fences: first as the sender, then as the receiver. */
-  private static Edit dropFence(int which) {
-    return Edit.drop(Instruction.Fence.class, number -> number == which);
+  private static Weakening dropFence(int which) {
+    return Weakening.drop(FENCE, number -> number == which);
   }
 
-  private static Edit onFence(int which, ObjIntConsumer<List<Instruction>> change) {
-    return code ->
-        IntStream.range(0, code.size())
-            .filter(pc -> code.get(pc) instanceof Instruction.Fence)
-            .skip(which)
-            .findFirst()
-            .ifPresent(pc -> change.accept(code, pc));
-  }
-
-  private static Edit narrowFence(int which) {
-    return onFence(which, (code, pc) -> code.set(pc, new Instruction.Fence(SC, GPU)));
+  private static Weakening narrowFence(int which) {
+    return uses ->
+        List.of(Weakening.change(Weakening.ofKind(FENCE, uses).get(which), Mode.of(SC, GPU)));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"put-signal", "fence", "quiet"})
   void sendersFenceDroppedNarrowedOrLate(String send) {
-    Edit late =
-        onFence(
-            0,
-            (code, pc) -> {
-              assertThat(code.get(pc + 1)).isInstanceOf(Instruction.Store.class);
-              Collections.swap(code, pc, pc + 1);
-            });
-    for (Edit edit : List.of(dropFence(0), narrowFence(0), late)) {
+    Weakening late =
+        uses -> {
+          Use fence = Weakening.ofKind(FENCE, uses).get(0);
+          Use signal = uses.get(uses.indexOf(fence) + 1);
+          assertThat(signal.ordering().kind()).isEqualTo(STORE);
+          return List.of(
+              new Edit.Drop(fence.line(), fence.ordering()),
+              new Edit.Add(signal.line(), true, fence.ordering()));
+        };
+    for (Weakening edit : List.of(dropFence(0), narrowFence(0), late)) {
       PUT_SIGNAL.set("send", send).edit(edit).failsOnlyWithWeakMemory(RACE, ASSERTION);
     }
   }
@@ -75,21 +70,21 @@ class NvshmemMutantsTest {
   @Test
   void noSyncAfterTheCopy() {
     PUT_SIGNAL
-        .edit(Edit.drop(Instruction.Barrier.class, number -> number == 1))
+        .edit(Weakening.drop(BLOCK_BARRIER, number -> number == 1))
         .failsOnAnyMachine(RACE, ASSERTION);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"signal-wait-until", "wait-until"})
   void receiversFenceDroppedOrNarrowed(String wait) {
-    for (Edit edit : List.of(dropFence(1), narrowFence(1))) {
+    for (Weakening edit : List.of(dropFence(1), narrowFence(1))) {
       PUT_SIGNAL.set("wait", wait).edit(edit).failsOnlyWithWeakMemory(RACE);
     }
   }
 
   @Test
   void plainPolling() {
-    Report report = PUT_SIGNAL.edit(Edit.loads(RELAXED, Mode.WEAK)).failsOnAnyMachine(RACE);
+    Report report = PUT_SIGNAL.edit(Weakening.loads(RELAXED, Mode.WEAK)).failsOnAnyMachine(RACE);
     assertThat(report.findings()).anyMatch(race -> race.message().contains("signals"));
   }
 
@@ -125,7 +120,7 @@ class NvshmemMutantsTest {
             return leaving;
           }
         };
-    Trial.of(kernel).set("wait", "wait-until").set("repeat", 1).failsOnAnyMachine(ASSERTION);
+    PortCheck.of(kernel).set("wait", "wait-until").set("repeat", 1).failsOnAnyMachine(ASSERTION);
   }
 
   @Test
@@ -143,7 +138,7 @@ class NvshmemMutantsTest {
 
   @Test
   void counterNotIncremented() {
-    Trial stuck =
+    PortCheck stuck =
         barrier(
             state ->
                 new Team(state, 2) {
@@ -172,7 +167,7 @@ class NvshmemMutantsTest {
 
   @Test
   void barrierWaitsForEquality() {
-    Trial equality =
+    PortCheck equality =
         barrier(
             state ->
                 new Team(state, 2) {
@@ -187,7 +182,7 @@ class NvshmemMutantsTest {
 
   @Test
   void barrierWaitsForThePeAhead() {
-    Trial ahead =
+    PortCheck ahead =
         barrier(
             state ->
                 new Team(state, 2) {
@@ -209,15 +204,15 @@ class NvshmemMutantsTest {
             return teams;
           }
         };
-    Trial.of(shared)
+    PortCheck.of(shared)
         .set("blocks", 2)
         .set("threads", 1)
         .set("repeat", 1)
         .failsOnAnyMachine(ASSERTION);
   }
 
-  private static Trial comparing(Comparison comparison) {
-    return Trial.of(
+  private static PortCheck comparing(Comparison comparison) {
+    return PortCheck.of(
         new PutSignalKernel() {
           @Override
           Goal goal(Variant variant, long value) {
@@ -226,7 +221,7 @@ class NvshmemMutantsTest {
         });
   }
 
-  private static Trial twoSenders(SignalOp op) {
+  private static PortCheck twoSenders(SignalOp op) {
     Kernel kernel =
         host -> {
           Nvshmem nvshmem = Nvshmem.declare(host, Variant.REPAIRED);
@@ -246,10 +241,10 @@ class NvshmemMutantsTest {
                 }
               });
         };
-    return Trial.of(kernel).set("gpus", 3).set("threads", 1);
+    return PortCheck.of(kernel).set("gpus", 3).set("threads", 1);
   }
 
-  private static Trial barrier(Function<Team.State, Team> mutant) {
+  private static PortCheck barrier(Function<Team.State, Team> mutant) {
     Kernel kernel =
         new BarrierKernel() {
           @Override
@@ -257,7 +252,7 @@ class NvshmemMutantsTest {
             return mutant.apply(super.teamOf(teams, groupIdx).state);
           }
         };
-    return Trial.of(kernel)
+    return PortCheck.of(kernel)
         .set("group", "thread")
         .set("threads", 1)
         .set("elements", 1)

@@ -18,7 +18,7 @@ import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.models.Variant;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class NvshmemTest {
   /** Copies 31 bytes, with room on both sides that must stay untouched. */
-  private static Trial copy(Group group, int toOffset, int fromOffset) {
+  private static PortCheck copy(Group group, int toOffset, int fromOffset) {
     Kernel kernel =
         host -> {
           Nvshmem nvshmem = Nvshmem.declare(host, Variant.UPSTREAM);
@@ -44,13 +44,13 @@ class NvshmemTest {
                 }
               });
         };
-    return Trial.of(kernel).set("gpus", 1).set("threads", group == Group.THREAD ? 1 : 3);
+    return PortCheck.of(kernel).set("gpus", 1).set("threads", group == Group.THREAD ? 1 : 3);
   }
 
   @ParameterizedTest
   @CsvSource({"BLOCK,16,0,16", "WARP,8,16,8", "THREAD,4,8,4", "BLOCK,0,6,2", "WARP,3,3,1"})
   void aCopyIsAsWideAsBothAddressesAllow(Group group, int toOffset, int fromOffset, int widest) {
-    Trial trial = copy(group, toOffset, fromOffset);
+    PortCheck trial = copy(group, toOffset, fromOffset);
     trial.passes();
     List<Integer> widths =
         trial
@@ -68,7 +68,7 @@ class NvshmemTest {
   }
 
   /** Thread 1 sends data and then each of the values to thread 0 of the same GPU. */
-  private static Trial withinOneGpu(Variant variant, Wait wait, int... values) {
+  private static PortCheck withinOneGpu(Variant variant, Wait wait, int... values) {
     Kernel kernel =
         host -> {
           Nvshmem nvshmem = Nvshmem.declare(host, variant);
@@ -89,7 +89,7 @@ class NvshmemTest {
                 }
               });
         };
-    return Trial.of(kernel).set("gpus", 1);
+    return PortCheck.of(kernel).set("gpus", 1);
   }
 
   @Test
@@ -151,7 +151,7 @@ class NvshmemTest {
   }
 
   /** Ranks 3 and 1 exchange a number through a team of their own. */
-  private static Trial inTeam(int[] pes, int... callers) {
+  private static PortCheck inTeam(int[] pes, int... callers) {
     Kernel kernel =
         host -> {
           Team team = Nvshmem.declare(host, Variant.REPAIRED).team(host, "odd", pes);
@@ -165,7 +165,7 @@ class NvshmemTest {
                   })
               .ranks(callers);
         };
-    return Trial.of(kernel).set("gpus", 4).set("threads", 1);
+    return PortCheck.of(kernel).set("gpus", 4).set("threads", 1);
   }
 
   @Test

@@ -15,7 +15,7 @@ import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
 import dev.fenceline.models.Variant;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -28,8 +28,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SpinsTest {
   private static final Spins SPINS = Spins.untimed();
 
-  private static Trial alone(Kernel kernel) {
-    return Trial.of(kernel).set("gpus", 1).set("threads", 1);
+  private static PortCheck alone(Kernel kernel) {
+    return PortCheck.of(kernel).set("gpus", 1).set("threads", 1);
   }
 
   /** Each comparison of the type's extremes and of 0 and 1, against arithmetic with no limits. */
@@ -89,7 +89,7 @@ class SpinsTest {
   @ValueSource(ints = {-1, 6, 7, Integer.MAX_VALUE})
   void anUnknownCodeLoadsNothing(int code) {
     Comparison unknown = Comparison.ofCode(code);
-    Trial trial =
+    PortCheck trial =
         onCell(
             U32,
             0,
@@ -112,7 +112,7 @@ class SpinsTest {
   })
   void theAddVariantWorksInUnsigned64Bits(
       Type type, long value, long addend, long operand, boolean ends) {
-    Trial trial =
+    PortCheck trial =
         onCell(
             type,
             value,
@@ -129,12 +129,12 @@ class SpinsTest {
   @ParameterizedTest
   @EnumSource(names = {"U8", "F32"})
   void otherTypesAreRefused(Type type) {
-    Trial trial =
+    PortCheck trial =
         onCell(type, 0, (t, cell) -> SPINS.waitUntil(t, cell, Comparison.EQ, t.load(cell)));
     assertThatThrownBy(trial::passes).hasMessageContaining("16, 32 or 64 bits, not on " + type);
   }
 
-  private static Trial onCell(Type type, long value, BiConsumer<GpuThread, Address> body) {
+  private static PortCheck onCell(Type type, long value, BiConsumer<GpuThread, Address> body) {
     return alone(
         host -> {
           Buffer cell = host.buffer("cell", type, 1, value);

@@ -15,7 +15,7 @@ import dev.fenceline.kernel.Address;
 import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.models.Variant;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,7 +26,7 @@ class TimeoutRecordTest {
   }
 
   /** Thread 0 runs the body on an S16, and thread 1 changes it once the record's flag is up. */
-  private static Trial releasedByTheFlag(Variant variant, long from, long to, Body body) {
+  private static PortCheck releasedByTheFlag(Variant variant, long from, long to, Body body) {
     Kernel kernel =
         host -> {
           TimeoutRecord record =
@@ -43,7 +43,7 @@ class TimeoutRecordTest {
                 }
               });
         };
-    return Trial.of(kernel).set("gpus", 1);
+    return PortCheck.of(kernel).set("gpus", 1);
   }
 
   @ParameterizedTest
@@ -102,13 +102,13 @@ class TimeoutRecordTest {
                 }
               });
         };
-    Trial.of(kernel).set("gpus", 1).failsOnAnyMachine(ASSERTION);
+    PortCheck.of(kernel).set("gpus", 1).failsOnAnyMachine(ASSERTION);
   }
 
   @Test
   void twoExpiredThreadsRaceOnUpstreamsRecord() {
-    Trial timed =
-        Trial.of(new PutSignalKernel())
+    PortCheck timed =
+        PortCheck.of(new PutSignalKernel())
             .set("timeouts", true)
             .set("group", "thread")
             .set("elements", 2)

@@ -14,7 +14,7 @@ import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Value;
 import dev.fenceline.models.Variant;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,7 +47,8 @@ class WaitSetTest {
   }
 
   /** The variables are 10, 20, 30, 40; a digit of {@code status} stands for each. */
-  private static Trial still(String status, Comparison comparison, List<Integer> to, Body body) {
+  private static PortCheck still(
+      String status, Comparison comparison, List<Integer> to, Body body) {
     Kernel kernel =
         host -> {
           Nvshmem nvshmem = Nvshmem.declare(host, Variant.REPAIRED);
@@ -62,7 +63,7 @@ class WaitSetTest {
                 body.run(t, set.excluding(excluded.at(0)), indices.at(0));
               });
         };
-    return Trial.of(kernel).set("gpus", 1).set("threads", 1);
+    return PortCheck.of(kernel).set("gpus", 1).set("threads", 1);
   }
 
   @Test
@@ -149,7 +150,7 @@ class WaitSetTest {
   }
 
   /** GPU 1 sends data under flag 1, and GPU 0 reads it after the body. Flag 0 never changes. */
-  private static Trial handOver(Variant variant, int flag0, Body body) {
+  private static PortCheck handOver(Variant variant, int flag0, Body body) {
     Kernel kernel =
         host -> {
           Nvshmem nvshmem = Nvshmem.declare(host, variant);
@@ -170,6 +171,6 @@ class WaitSetTest {
                 }
               });
         };
-    return Trial.of(kernel).set("threads", 1);
+    return PortCheck.of(kernel).set("threads", 1);
   }
 }

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.models.BuiltInKernels;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -17,11 +17,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class XlaKernelsTest {
-  private static Trial trial(String name) {
-    return Trial.of(BuiltInKernels.named("xla." + name).orElseThrow());
+  private static PortCheck trial(String name) {
+    return PortCheck.of(BuiltInKernels.named("xla." + name).orElseThrow());
   }
 
-  private static Trial upstream(String name) {
+  private static PortCheck upstream(String name) {
     return trial(name).set("variant", "upstream");
   }
 
@@ -77,7 +77,7 @@ class XlaKernelsTest {
 
   @Test
   void twoShotReusesItsStagingBufferTooSoon() {
-    Trial withLeadingBarriers = upstream("two-shot").set("version", "leading-barriers");
+    PortCheck withLeadingBarriers = upstream("two-shot").set("version", "leading-barriers");
     withLeadingBarriers.set("repeat", 1).passes();
     Report report = withLeadingBarriers.failsOnAnyMachine(RACE, ASSERTION);
     assertThat(racingLines(report))

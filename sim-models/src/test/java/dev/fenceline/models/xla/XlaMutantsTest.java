@@ -3,6 +3,8 @@ package dev.fenceline.models.xla;
 import static dev.fenceline.check.FindingKind.ASSERTION;
 import static dev.fenceline.check.FindingKind.HANG;
 import static dev.fenceline.check.FindingKind.RACE;
+import static dev.fenceline.internal.program.edit.InstructionOrdering.Kind.BLOCK_BARRIER;
+import static dev.fenceline.internal.program.edit.InstructionOrdering.Kind.FENCE;
 import static dev.fenceline.kernel.Order.ACQUIRE;
 import static dev.fenceline.kernel.Order.RELAXED;
 import static dev.fenceline.kernel.Order.RELEASE;
@@ -10,7 +12,6 @@ import static dev.fenceline.kernel.Scope.GPU;
 import static dev.fenceline.kernel.Scope.SYS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.kernel.Buffer;
@@ -21,8 +22,8 @@ import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Value;
 import dev.fenceline.models.Platform;
 import dev.fenceline.models.Variant;
-import dev.fenceline.models.testing.Edit;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
+import dev.fenceline.models.testing.Weakening;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -31,18 +32,19 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each test breaks one step of a repaired kernel. Leaving a barrier early shows as a wrong sum. */
 class XlaMutantsTest {
-  static Stream<Trial> allReduces() {
-    return Stream.of(Trial.of(new OneShot()), Trial.of(new TwoShot()));
+  static Stream<PortCheck> allReduces() {
+    return Stream.of(PortCheck.of(new OneShot()), PortCheck.of(new TwoShot()));
   }
 
   @ParameterizedTest(name = "{index}")
   @MethodSource("allReduces")
-  void weakerOrNarrowerPutOrWait(Trial kernel) {
-    for (Edit edit :
+  void weakerOrNarrowerPutOrWait(PortCheck kernel) {
+    for (Weakening edit :
         List.of(
-            Edit.stores(RELEASE, Mode.of(RELAXED, SYS)), Edit.loads(ACQUIRE, Mode.of(RELAXED, SYS)),
-            Edit.stores(RELEASE, Mode.of(RELEASE, GPU)),
-                Edit.loads(ACQUIRE, Mode.of(ACQUIRE, GPU)))) {
+            Weakening.stores(RELEASE, Mode.of(RELAXED, SYS)),
+                Weakening.loads(ACQUIRE, Mode.of(RELAXED, SYS)),
+            Weakening.stores(RELEASE, Mode.of(RELEASE, GPU)),
+                Weakening.loads(ACQUIRE, Mode.of(ACQUIRE, GPU)))) {
       kernel.set("repeat", 1).edit(edit).failsOnlyWithWeakMemory(RACE, ASSERTION);
     }
   }
@@ -51,10 +53,10 @@ class XlaMutantsTest {
   void anyBlockBarrierDropped() {
     for (int barrier = 0; barrier < 4; barrier++) {
       int dropped = barrier;
-      Edit edit = Edit.drop(Instruction.Barrier.class, number -> number == dropped);
-      Trial.of(new TwoShot()).set("repeat", 1).edit(edit).failsOnAnyMachine(RACE, ASSERTION);
+      Weakening edit = Weakening.drop(BLOCK_BARRIER, number -> number == dropped);
+      PortCheck.of(new TwoShot()).set("repeat", 1).edit(edit).failsOnAnyMachine(RACE, ASSERTION);
       if (barrier < 2) {
-        Trial.of(new OneShot()).set("repeat", 1).edit(edit).failsOnAnyMachine(RACE, ASSERTION);
+        PortCheck.of(new OneShot()).set("repeat", 1).edit(edit).failsOnAnyMachine(RACE, ASSERTION);
       }
     }
   }
@@ -93,7 +95,7 @@ class XlaMutantsTest {
           @Override
           void requireThreadForEachPeer(Host host) {}
         };
-    Trial.of(unguarded).set("threads", 1).failsOnAnyMachine(HANG);
+    PortCheck.of(unguarded).set("threads", 1).failsOnAnyMachine(HANG);
   }
 
   @Test
@@ -106,8 +108,8 @@ class XlaMutantsTest {
           }
         };
     // Each pad's first use is sound, so it takes a third launch.
-    Trial.of(stuck).set("repeat", 2).passes();
-    Trial.of(stuck).set("repeat", 3).failsOnAnyMachine(ASSERTION);
+    PortCheck.of(stuck).set("repeat", 2).passes();
+    PortCheck.of(stuck).set("repeat", 3).failsOnAnyMachine(ASSERTION);
   }
 
   @Test
@@ -119,7 +121,7 @@ class XlaMutantsTest {
             return counter;
           }
         };
-    Trial.of(fromZero).set("repeat", 1).failsOnAnyMachine(ASSERTION);
+    PortCheck.of(fromZero).set("repeat", 1).failsOnAnyMachine(ASSERTION);
   }
 
   @Test
@@ -131,7 +133,7 @@ class XlaMutantsTest {
             super.sync(t, launch, launch.value());
           }
         };
-    Trial.of(reused).set("repeat", 1).failsOnAnyMachine(ASSERTION);
+    PortCheck.of(reused).set("repeat", 1).failsOnAnyMachine(ASSERTION);
   }
 
   @Test
@@ -156,16 +158,16 @@ class XlaMutantsTest {
             return staging.get(0);
           }
         };
-    Trial.of(single).set("repeat", 1).passes();
-    Trial.of(single).failsOnAnyMachine(RACE, ASSERTION);
+    PortCheck.of(single).set("repeat", 1).passes();
+    PortCheck.of(single).failsOnAnyMachine(RACE, ASSERTION);
   }
 
   @Test
   void barrierKernelWithoutItsBlockBarrier() {
     Report report =
-        Trial.of(new MultiGpuBarrier())
+        PortCheck.of(new MultiGpuBarrier())
             .set("repeat", 1)
-            .edit(Edit.drop(Instruction.Barrier.class, number -> true))
+            .edit(Weakening.drop(BLOCK_BARRIER, number -> true))
             .failsOnAnyMachine(RACE, HANG);
     assertThat(report.findings())
         .filteredOn(finding -> finding.kind() == RACE)
@@ -174,14 +176,14 @@ class XlaMutantsTest {
 
   @ParameterizedTest(name = "{index}")
   @MethodSource("allReduces")
-  void eitherRocmFenceCanGo(Trial kernel) {
-    Trial rocm = kernel.set("platform", "rocm").set("repeat", 1);
-    rocm.edit(Edit.drop(Instruction.Fence.class, number -> number % 2 == 0)).passes();
-    rocm.edit(Edit.drop(Instruction.Fence.class, number -> number % 2 == 1)).passes();
+  void eitherRocmFenceCanGo(PortCheck kernel) {
+    PortCheck rocm = kernel.set("platform", "rocm").set("repeat", 1);
+    rocm.edit(Weakening.drop(FENCE, number -> number % 2 == 0)).passes();
+    rocm.edit(Weakening.drop(FENCE, number -> number % 2 == 1)).passes();
   }
 
-  private static Trial with(SignalKernel kernel, CollectiveSignal signal) {
+  private static PortCheck with(SignalKernel kernel, CollectiveSignal signal) {
     Kernel mutant = host -> kernel.define(host, Variant.REPAIRED, signal, 0);
-    return Trial.of(mutant).set("repeat", 2);
+    return PortCheck.of(mutant).set("repeat", 2);
   }
 }

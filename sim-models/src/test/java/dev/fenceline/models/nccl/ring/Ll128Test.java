@@ -12,19 +12,19 @@ import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.Host;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.models.Variant;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class Ll128Test {
-  private static final Trial RING = Trial.of(new RingAllReduce()).set("protocol", "ll128");
+  private static final PortCheck RING = PortCheck.of(new RingAllReduce()).set("protocol", "ll128");
 
   @ParameterizedTest
   @EnumSource
   void needsWholeLines(Variant variant) {
-    Trial ring = RING.set("variant", variant).set("elements", 1);
+    PortCheck ring = RING.set("variant", variant).set("elements", 1);
     ring.set("threads", 1).failsOnlyWithWeakMemory(ASSERTION);
     Report torn = ring.assume("atomic-16", "launch-fences").failsOnAnyMachine(ASSERTION);
     assertThat(torn.findings()).extracting(Diagnosis::kind).containsOnly(ASSERTION);
@@ -33,7 +33,7 @@ class Ll128Test {
 
   @Test
   void passesAtEveryShape() {
-    Trial ring = RING.assume("atomic-128");
+    PortCheck ring = RING.assume("atomic-128");
     ring.set("repeat", 3).passes();
     ring.set("threads", 1).set("gpus", 3).passes();
     ring.set("threads", 1).set("blocks", 2).passes();
@@ -61,7 +61,7 @@ class Ll128Test {
             };
           }
         };
-    Trial.of(guarded)
+    PortCheck.of(guarded)
         .set("protocol", "ll128")
         .set("threads", threads)
         .set("elements", elements)

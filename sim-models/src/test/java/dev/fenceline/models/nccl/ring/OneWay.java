@@ -6,7 +6,7 @@ import dev.fenceline.kernel.Kernel;
 import dev.fenceline.models.internal.Inputs;
 import dev.fenceline.models.nccl.ring.Transfer.Chunk;
 import dev.fenceline.models.nccl.ring.Transfer.Output;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 
 /**
  * GPU 0 sends chunks through one connection of a ring, and GPU 1 checks them. Nothing flows back
@@ -14,13 +14,13 @@ import dev.fenceline.models.testing.Trial;
  */
 record OneWay(RingAllReduce ring) implements Kernel {
   /** Three chunks through two slots. */
-  static Trial of(RingAllReduce ring, Protocol protocol) {
-    Trial trial = Trial.of(new OneWay(ring)).set("protocol", protocol).set("slots", 2);
+  static PortCheck of(RingAllReduce ring, Protocol protocol) {
+    PortCheck trial = PortCheck.of(new OneWay(ring)).set("protocol", protocol).set("slots", 2);
     return protocol == Protocol.LL128 ? trial.assume("atomic-128") : trial;
   }
 
   /** LL's second line is used by two steps that have the same flag, and by none between them. */
-  static Trial wrapping(RingAllReduce ring) {
+  static PortCheck wrapping(RingAllReduce ring) {
     return of(ring, Protocol.LL)
         .set("threads", 1)
         .set("flagBits", 2)

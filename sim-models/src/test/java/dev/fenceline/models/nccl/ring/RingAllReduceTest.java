@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,10 +16,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class RingAllReduceTest {
-  private static final Trial RING = Trial.of(new RingAllReduce());
-  private static final Trial UPSTREAM = RING.set("variant", "upstream");
+  private static final PortCheck RING = PortCheck.of(new RingAllReduce());
+  private static final PortCheck UPSTREAM = RING.set("variant", "upstream");
 
-  private static Trial repaired(Protocol protocol) {
+  private static PortCheck repaired(Protocol protocol) {
     return RING.set("protocol", protocol);
   }
 
@@ -57,7 +57,8 @@ class RingAllReduceTest {
   @ParameterizedTest
   @CsvSource({"simple,40,333", "ll,40,333", "ll128,8,60", "ll128,3,31", "ll128,43,333"})
   void everyElementIsCheckedOnceOnEveryGpu(String protocol, int threads, int elements) {
-    Trial trial = RING.set("protocol", protocol).set("threads", threads).set("elements", elements);
+    PortCheck trial =
+        RING.set("protocol", protocol).set("threads", threads).set("elements", elements);
     assertThat(
             trial
                 .set("gpus", 3)
@@ -76,14 +77,14 @@ class RingAllReduceTest {
 
   @Test
   void upstreamSimpleDoesNotReleaseTheHead() {
-    Trial reuse = OneWay.of(new RingAllReduce(), Protocol.SIMPLE).set("variant", "upstream");
+    PortCheck reuse = OneWay.of(new RingAllReduce(), Protocol.SIMPLE).set("variant", "upstream");
     reuse.assume("polls-acquire", "launch-fences").failsOnlyWithWeakMemory(RACE);
     reuse.assume("polls-acquire", "flags-release").passes();
   }
 
   @Test
   void upstreamSimpleDoesNotFenceAnEmptySlice() {
-    Trial twice = UPSTREAM.set("repeat", 2).set("slices", 1).assume("polls-acquire");
+    PortCheck twice = UPSTREAM.set("repeat", 2).set("slices", 1).assume("polls-acquire");
     twice.passes();
     twice.set("elements", 1).set("slices", 1).failsOnlyWithWeakMemory(RACE);
     twice.set("elements", 1).assume("polls-acquire", "launch-fences").passes();
@@ -91,14 +92,14 @@ class RingAllReduceTest {
 
   @Test
   void upstreamLlTears() {
-    Trial ll = UPSTREAM.set("protocol", "ll").set("threads", 1);
+    PortCheck ll = UPSTREAM.set("protocol", "ll").set("threads", 1);
     assertNoRace(ll.assume("launch-fences").failsOnlyWithWeakMemory(ASSERTION));
     ll.set("threads", 2).set("repeat", 2).assume("atomic-8").passes();
   }
 
   @Test
   void upstreamLlCanReadALineFromBeforeItsFill() {
-    Trial wraps = OneWay.wrapping(new RingAllReduce());
+    PortCheck wraps = OneWay.wrapping(new RingAllReduce());
     wraps.passes();
     wraps
         .set("variant", "upstream")
@@ -119,7 +120,7 @@ class RingAllReduceTest {
   @ParameterizedTest
   @CsvSource({"32,0x7FFFFFF8", "8,0x78"})
   void llCleansWhereUpstreamsMasksSay(int flagBits, long mask) {
-    Trial.of(
+    PortCheck.of(
             host -> {
               Fifo fifo = Fifo.fromParams(host);
               LlConnection ll = new LlConnection(host, fifo, new Credits(host, fifo), 2);

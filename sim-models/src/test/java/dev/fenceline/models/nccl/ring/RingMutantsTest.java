@@ -3,6 +3,8 @@ package dev.fenceline.models.nccl.ring;
 import static dev.fenceline.check.FindingKind.ASSERTION;
 import static dev.fenceline.check.FindingKind.HANG;
 import static dev.fenceline.check.FindingKind.RACE;
+import static dev.fenceline.internal.program.edit.InstructionOrdering.Kind.BLOCK_BARRIER;
+import static dev.fenceline.internal.program.edit.InstructionOrdering.Kind.FENCE;
 import static dev.fenceline.kernel.Order.ACQUIRE;
 import static dev.fenceline.kernel.Order.RELAXED;
 import static dev.fenceline.kernel.Order.RELEASE;
@@ -11,14 +13,13 @@ import static dev.fenceline.models.nccl.ring.Protocol.LL;
 import static dev.fenceline.models.nccl.ring.Protocol.LL128;
 import static dev.fenceline.models.nccl.ring.Protocol.SIMPLE;
 
-import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.kernel.Address;
 import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Host;
 import dev.fenceline.kernel.Value;
-import dev.fenceline.models.testing.Edit;
-import dev.fenceline.models.testing.Trial;
+import dev.fenceline.models.testing.PortCheck;
+import dev.fenceline.models.testing.Weakening;
 import java.util.List;
 import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
@@ -63,8 +64,11 @@ class RingMutantsTest {
 
   @Test
   void aRingNeedsCreditOnlyWithMoreGpusThanAFifoHoldsChunks() {
-    Trial ring =
-        Trial.of(widerWindow(NO_CREDIT_WAIT)).set("protocol", LL).set("slots", 2).set("threads", 1);
+    PortCheck ring =
+        PortCheck.of(widerWindow(NO_CREDIT_WAIT))
+            .set("protocol", LL)
+            .set("slots", 2)
+            .set("threads", 1);
     ring.set("repeat", 3).passes();
     ring.set("gpus", 3).failsOnAnyMachine(HANG);
   }
@@ -105,24 +109,24 @@ class RingMutantsTest {
 
   @Test
   void simpleWithoutTheFenceBeforeTheTail() {
-    simple()
-        .edit(Edit.drop(Instruction.Fence.class, number -> true))
-        .failsOnlyWithWeakMemory(RACE, ASSERTION);
+    simple().edit(Weakening.drop(FENCE, number -> true)).failsOnlyWithWeakMemory(RACE, ASSERTION);
   }
 
   @ParameterizedTest
   @ValueSource(ints = {0, 1})
   void simpleWithoutTheBarrierAfterWaitingOrBeforePosting(int dropped) {
     simple()
-        .edit(Edit.drop(Instruction.Barrier.class, number -> number % 2 == dropped))
+        .edit(Weakening.drop(BLOCK_BARRIER, number -> number % 2 == dropped))
         .failsOnAnyMachine(RACE, ASSERTION);
   }
 
   @Test
   void simpleWithEitherRepairUndone() {
-    Trial reuse = OneWay.of(new RingAllReduce(), SIMPLE);
-    reuse.edit(Edit.loads(ACQUIRE, Mode.of(RELAXED, SYS))).failsOnlyWithWeakMemory(RACE, ASSERTION);
-    reuse.edit(Edit.stores(RELEASE, Mode.of(RELAXED, SYS))).failsOnlyWithWeakMemory(RACE);
+    PortCheck reuse = OneWay.of(new RingAllReduce(), SIMPLE);
+    reuse
+        .edit(Weakening.loads(ACQUIRE, Mode.of(RELAXED, SYS)))
+        .failsOnlyWithWeakMemory(RACE, ASSERTION);
+    reuse.edit(Weakening.stores(RELEASE, Mode.of(RELAXED, SYS))).failsOnlyWithWeakMemory(RACE);
   }
 
   @Test
@@ -156,7 +160,7 @@ class RingMutantsTest {
 
   @Test
   void llWithoutTheWrapFill() {
-    Trial wraps =
+    PortCheck wraps =
         OneWay.wrapping(
             connecting(
                 (host, fifo, credits, chunk) ->
@@ -202,8 +206,8 @@ class RingMutantsTest {
         .failsOnAnyMachine(ASSERTION);
   }
 
-  private static Trial simple() {
-    return Trial.of(new RingAllReduce());
+  private static PortCheck simple() {
+    return PortCheck.of(new RingAllReduce());
   }
 
   private static RingAllReduce earlyHead() {
@@ -238,8 +242,8 @@ class RingMutantsTest {
     };
   }
 
-  private static Trial with(Protocol protocol, Connector mutant) {
-    return Trial.of(connecting(mutant)).set("protocol", protocol);
+  private static PortCheck with(Protocol protocol, Connector mutant) {
+    return PortCheck.of(connecting(mutant)).set("protocol", protocol);
   }
 
   private static RingAllReduce connecting(Connector mutant) {

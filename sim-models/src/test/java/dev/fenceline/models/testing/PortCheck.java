@@ -7,6 +7,10 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.Editor;
+import dev.fenceline.internal.program.edit.Line;
+import dev.fenceline.internal.program.edit.Mutations;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.staging.Settings;
@@ -20,34 +24,39 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A kernel with its settings and perhaps a mutation, and assertions on what a check says of it. */
-public record Trial(Kernel kernel, Settings settings, List<Edit> edits, List<String> assumptions) {
-  public static Trial of(Kernel kernel) {
-    return new Trial(kernel, Settings.NONE, List.of(), List.of());
+/** Checks a port under both memory models, perhaps weakened, and looks into its instructions. */
+public record PortCheck(
+    Kernel kernel, Settings settings, List<Weakening> edits, List<String> assumptions) {
+  public static PortCheck of(Kernel kernel) {
+    return new PortCheck(kernel, Settings.NONE, List.of(), List.of());
   }
 
   /** Sets a key of the shape or a param, as {@code --set} does. */
-  public Trial set(String key, Object value) {
+  public PortCheck set(String key, Object value) {
     Settings changed =
         Settings.SHAPE_KEYS.contains(key)
             ? settings.withShape(key, (Integer) value)
             : settings.withParam(key, value.toString());
-    return new Trial(kernel, changed, edits, assumptions);
+    return new PortCheck(kernel, changed, edits, assumptions);
   }
 
-  public Trial edit(Edit edit) {
-    return new Trial(
+  public PortCheck edit(Weakening edit) {
+    return new PortCheck(
         kernel, settings, Stream.concat(edits.stream(), Stream.of(edit)).toList(), assumptions);
   }
 
-  public Trial assume(String... names) {
-    return new Trial(kernel, settings, edits, List.of(names));
+  public PortCheck assume(String... names) {
+    return new PortCheck(kernel, settings, edits, List.of(names));
   }
 
   public Program program() {
     Program program = Stager.stage(kernel, settings);
-    for (Edit edit : edits) {
-      program = edit.applyTo(program);
+    for (Weakening edit : edits) {
+      List<Edit> picked = edit.among(Mutations.uses(program, Line::new));
+      Program before = program;
+      // A mutant that changes nothing would survive for the wrong reason.
+      assertThat(picked).isNotEmpty().allMatch(one -> Editor.changes(before, one));
+      program = Editor.apply(program, picked);
     }
     return program;
   }
@@ -82,6 +91,13 @@ public record Trial(Kernel kernel, Settings settings, List<Edit> edits, List<Str
   public Report failsOnlyWithWeakMemory(FindingKind... kinds) {
     passesUnder(MemoryModel.SC);
     return finds(MemoryModel.PTX, kinds);
+  }
+
+  /** Every finding of a search that goes on to the end. */
+  public List<Diagnosis> allFindings() {
+    Report report = check(MemoryModel.PTX, found -> false);
+    assertThat(report.coverage()).as(report::text).isEqualTo(Report.Coverage.EXHAUSTIVE);
+    return report.findings();
   }
 
   private void passesUnder(MemoryModel model) {
