@@ -1,0 +1,2 @@
+source: message-passing-relaxed.litmus
+expect: allowed
