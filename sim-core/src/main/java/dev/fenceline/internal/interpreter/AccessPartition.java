@@ -5,10 +5,10 @@ import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Cuts memory into cells, so that accesses of mixed sizes overlap wholly or not at all, and knows
@@ -34,6 +34,8 @@ public final class AccessPartition {
   private final int[] families;
 
   private final Int2IntMap familyCuts = new Int2IntOpenHashMap();
+  private byte @Nullable [] lastPage;
+  private long lastNumber;
   private boolean wasContradicted;
   private long version;
 
@@ -77,17 +79,21 @@ public final class AccessPartition {
   /** Forgets the answers given, and what was learnt too. */
   public void forgetLessons() {
     pages.clear();
+    lastPage = null;
     familyCuts.clear();
   }
 
-  /** Forgets a cell that will not be accessed again, unless the next start needs it. */
-  public void forget(long cell) {
-    byte[] page = pages.get(cell / PAGE);
-    int word = wordOf(cell);
-    if (page != null && page[word + POLLED] == 0) {
-      Arrays.fill(page, word, word + MASKS, (byte) 0);
-      if (Arrays.equals(page, new byte[page.length])) {
-        pages.remove(cell / PAGE);
+  /** Forgets whole pages that will not be accessed again, unless the next start needs them. */
+  public void forget(long first, int bytes) {
+    lastPage = null;
+    for (long number = first / PAGE; number < (first + bytes) / PAGE; number++) {
+      byte[] page = pages.get(number);
+      boolean polled = false;
+      for (int word = 0; page != null && word < page.length; word += MASKS) {
+        polled |= page[word + POLLED] != 0;
+      }
+      if (!polled) {
+        pages.remove(number);
       }
     }
   }
@@ -166,7 +172,11 @@ public final class AccessPartition {
   }
 
   private byte[] pageOf(long at) {
-    return pages.computeIfAbsent(at / PAGE, unused -> new byte[PAGE / WORD * MASKS]);
+    if (lastPage == null || lastNumber != at / PAGE) {
+      lastNumber = at / PAGE;
+      lastPage = pages.computeIfAbsent(lastNumber, unused -> new byte[PAGE / WORD * MASKS]);
+    }
+    return lastPage;
   }
 
   /** Where in its page the masks of a byte's word start. */

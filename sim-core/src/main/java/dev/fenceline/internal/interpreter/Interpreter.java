@@ -247,10 +247,22 @@ public final class Interpreter {
   /** The thread after all the events of its next step, which are given with their values. */
   public ThreadState resumeStep(ThreadState before, Event[] step) {
     ThreadState state = before.copy();
+    resumeInPlace(state, step);
+    return state;
+  }
+
+  /** As {@link #resumeStep}, but changes the state itself, of which no copy may be in use. */
+  public void resumeInPlace(ThreadState state, Event[] step) {
+    state.forked = null;
     state.batch = step;
     state.position = step.length;
     state.then.accept(state, step);
-    return run(state);
+    run(state);
+  }
+
+  /** Makes a state small that will be kept for long. No copy of it may be in use. */
+  public void dropDeadRegisters(ThreadState state) {
+    state.registers.retain(loops(state.thread).liveBefore(state.pc));
   }
 
   /** A spinning thread at the start of one more pass, which follows the one that failed. */

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A thread between two events. Only the interpreter writes to one, and only before handing it out,
- * so engines keep them as snapshots.
+ * so engines keep them as snapshots, unless they ask for a step in place.
  */
 public final class ThreadState {
   /** Whether a thread can go on. */

@@ -18,6 +18,11 @@ public final class Patterns<H> {
 
     /** Puts a head, and all that is before it, before the acquire. */
     void follow(H head);
+
+    /** Whether, scopes apart, a head is morally strong with the acquire. */
+    default boolean matches(H head) {
+      return true;
+    }
   }
 
   /** The heads that a strong read came by, and that no acquire has used up. */
@@ -60,6 +65,17 @@ public final class Patterns<H> {
     return nothingNew ? this : new Patterns<>(fences, new Observed<>(address, heads, observed));
   }
 
+  /** Without an observation that a later one covers, as one of a later atomic of a chain does. */
+  public Patterns<H> forgetting(long address, @Nullable ReleaseHeads<H> heads) {
+    Observed<H> kept = null;
+    for (Observed<H> at = observed; at != null; at = at.older) {
+      if (at.address != address || at.heads != heads) {
+        kept = new Observed<>(at.address, at.heads, kept);
+      }
+    }
+    return observed == null ? this : new Patterns<>(fences, kept);
+  }
+
   /** After an acquire read, which ends the patterns that reads of its address began. */
   public Patterns<H> acquiringAt(long address, Scope scope, Acquirer<H> thread) {
     return acquiring(false, address, scope, thread);
@@ -85,7 +101,7 @@ public final class Patterns<H> {
     boolean usedUp = true;
     for (ReleaseHeads<H> at = heads; at != null; at = at.older()) {
       Scope distance = thread.distanceTo(at.head());
-      if (at.scope().includes(distance) && scope.includes(distance)) {
+      if (at.scope().includes(distance) && scope.includes(distance) && thread.matches(at.head())) {
         thread.follow(at.head());
       } else if (at.scope().includes(distance)) {
         usedUp = false;

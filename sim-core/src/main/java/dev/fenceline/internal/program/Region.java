@@ -105,6 +105,9 @@ public record Region(
   /** The initial contents of up to eight bytes, little-endian. */
   public long initialBits(long offset, int bytes) {
     long bits = 0;
+    if (fill == 0 && offset >= (long) initial.size() * type.bytes()) {
+      return 0;
+    }
     for (int i = 0; i < bytes; i++) {
       long element = (offset + i) / type.bytes();
       long value = element < initial.size() ? initial.get((int) element) : fill;

@@ -122,6 +122,7 @@ public final class Threads {
   private final Map<String, Supplier<Site>> warnings = new LinkedHashMap<>();
   private boolean usesTransfers;
   private boolean usesFabric;
+  private boolean usesProxies;
 
   public Threads(Program program) {
     this(program, 1, Reading.profile(false));
@@ -141,6 +142,7 @@ public final class Threads {
     this.room = room;
     this.readings = Set.copyOf(readings);
     this.program = program;
+    usesProxies = program.regions().stream().anyMatch(Region::isAlias);
     int launches = program.launches().size();
     launchSizes = new int[launches];
     previousLaunch = new int[launches];
@@ -239,8 +241,24 @@ public final class Threads {
       }
       agents += instruction instanceof Instruction.Fork ? 1 : 0;
       usesFabric |= instruction instanceof Instruction.FabricFence;
+      usesProxies |= usesTransfers || modeOf(instruction).proxy() != Proxy.GENERIC;
     }
     return agents;
+  }
+
+  private static Mode modeOf(Instruction instruction) {
+    if (instruction instanceof Instruction.Load load) {
+      return load.mode();
+    }
+    if (instruction instanceof Instruction.Store store) {
+      return store.mode();
+    }
+    return instruction instanceof Instruction.Atomic atomic ? atomic.mode() : Mode.WEAK;
+  }
+
+  /** Whether any access may go through an alias, or through another proxy than the generic one. */
+  public boolean usesProxies() {
+    return usesProxies;
   }
 
   /** The readings of the fabric rules under which the program is judged. */

@@ -6,9 +6,11 @@ import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.interpreter.SyncInstructions;
 import dev.fenceline.internal.model.Fabric;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.LinkedClock;
 import dev.fenceline.internal.program.Instruction;
+import it.unimi.dsi.fastutil.longs.Long2ObjectArrayMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
-import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -16,8 +18,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Barriers, votes, forks, joins and launch boundaries. */
@@ -29,7 +29,7 @@ final class BarrierPhases {
     final List<SimulatedThread> waiters = new ArrayList<>();
 
     /** All that is before the arrivals with each key. Only litmus tests use a key but 0. */
-    final Long2ObjectMap<Clock> clocks = new Long2ObjectOpenHashMap<>(1);
+    final Long2ObjectMap<LinkedClock.Builder> clocks = new Long2ObjectArrayMap<>(1);
 
     /** What a pattern through the fabric can run from, if it can run through this meeting. */
     @Nullable Clock carried;
@@ -46,6 +46,12 @@ final class BarrierPhases {
 
     Gathering(SyncPoint meeting) {
       this.meeting = meeting;
+    }
+
+    /** All that is before the arrivals with a key so far. */
+    LinkedClock clock(long key) {
+      LinkedClock.Builder builder = clocks.get(key);
+      return builder == null ? LinkedClock.ZERO : builder.build();
     }
 
     /** The arrivals that a wait follows, or null if they are too few yet. */
@@ -65,6 +71,8 @@ final class BarrierPhases {
   }
 
   private final World world;
+  private final Waits waits;
+  private final Stepper stepper;
 
   /** The meetings that belong to no one block. */
   private final Map<SyncPoint, Gathering> wide = new HashMap<>();
@@ -72,7 +80,9 @@ final class BarrierPhases {
   /** The start of each transfer whose completion nobody has waited for. */
   private final Map<Integer, ClockedEvent> unawaited = new LinkedHashMap<>();
 
-  BarrierPhases(World world) {
+  BarrierPhases(World world, Waits waits, Stepper stepper) {
+    this.waits = waits;
+    this.stepper = stepper;
     this.world = world;
   }
 
@@ -91,6 +101,7 @@ final class BarrierPhases {
     if ((byOrder || meeting.kind() == SyncPoint.Kind.EXCHANGE) && !fits(runner, event, gathering)) {
       return false;
     }
+    boolean known = false;
     if (gathering.arrivals.size() == meeting.members()) {
       world.caveat(event, Caveat.Reason.SURPLUS_ARRIVAL);
     } else {
@@ -98,33 +109,39 @@ final class BarrierPhases {
       gathering.time = Math.max(gathering.time, runner.time);
       // A transfer's completion orders its own accesses, and nothing that came before them.
       boolean cumulative = meeting.ordersMemory() && meeting.kind() != SyncPoint.Kind.COMPLETION;
-      Clock clock =
-          gathering
-              .clocks
-              .getOrDefault(arrive.key(), world.zero)
-              .join(cumulative ? runner.clock : world.zero);
-      gathering.clocks.put(
-          arrive.key(), meeting.ordersMemory() ? publish(runner, event, meeting, clock) : clock);
+      LinkedClock.Builder clock = gathering.clocks.get(arrive.key());
+      if (clock == null) {
+        clock = new LinkedClock.Builder(world.ordering.cache);
+        gathering.clocks.put(arrive.key(), clock);
+      }
+      if (cumulative) {
+        clock.add(runner.clock);
+        known = true;
+      }
+      if (meeting.ordersMemory()) {
+        publish(runner, event, meeting, clock);
+      }
       if (world.layout.threads.usesFabric() && meeting.ordersMemory()) {
-        Clock carried = Objects.requireNonNullElse(gathering.carried, world.zero);
+        Clock carried = Objects.requireNonNullElse(gathering.carried, Clock.ZERO);
         gathering.carried =
             carried
-                .join(cumulative ? runner.carried : world.zero)
+                .join(cumulative ? runner.carried : Clock.ZERO)
                 .with(runner.thread, event.step());
       }
     }
-    world.advance(runner, runner.state.step());
+    stepper.advance(runner, runner.state.step());
     if (meeting.kind() == SyncPoint.Kind.LAUNCH) {
       runner.block.grid.end = gathering;
     } else if (runner.state.isRunning()
         && runner.state.next().action() instanceof Action.Wait wait
         && wait.meeting().equals(meeting)) {
       runner.gathering = gathering;
+      runner.hasArrived = known && wait.key() == arrive.key();
     } else if (byOrder) {
       gathering.departed.add(event);
     }
     if (meeting.kind() == SyncPoint.Kind.EXCHANGE && gathering.arrivals.size() == 1) {
-      world.waits.voteOpened(runner);
+      waits.voteOpened(runner);
     }
     if (meeting.quorum() > 0 || gathering.arrivals.size() == meeting.members()) {
       gathering.waiters.forEach(waiter -> world.agenda.book(waiter, gathering.time));
@@ -154,23 +171,32 @@ final class BarrierPhases {
 
   @SuppressWarnings("ReferenceEquality") // The list stands for its meeting.
   private boolean fits(SimulatedThread runner, Event arrival, Gathering gathering) {
-    ClockedEvent act = world.ordering.act(runner, arrival);
     for (int i = runner.followed == gathering.previous ? 0 : gathering.previous.size();
         i > 0;
         i--) {
       // With other timing it might have come in the phase before. The axioms' graph will tell.
-      ClockedEvent earlier = new ClockedEvent(gathering.previous.get(i - 1), world.zero, 0);
+      ClockedEvent earlier = new ClockedEvent(gathering.previous.get(i - 1), LinkedClock.ZERO, 0);
+      ClockedEvent act = world.ordering.act(runner, arrival);
       if (!earlier.isBefore(act)) {
         world.detector.clash(earlier, act);
         break;
       }
     }
-    Optional<Event> other =
-        Stream.concat(gathering.arrivals.stream().limit(1), gathering.departed.stream())
-            .filter(present -> Misuses.clash(world.layout.threads, present, arrival))
-            .findFirst();
-    other.ifPresent(present -> world.detector.clash(new ClockedEvent(present, world.zero, 0), act));
-    return other.isEmpty();
+    boolean fits = gathering.arrivals.isEmpty() || !clashes(gathering.arrivals.get(0), arrival);
+    for (int i = 0; fits && i < gathering.departed.size(); i++) {
+      fits = !clashes(gathering.departed.get(i), arrival);
+    }
+    return fits;
+  }
+
+  private boolean clashes(Event present, Event arrival) {
+    boolean clashes = Misuses.clash(world.layout.threads, present, arrival);
+    if (clashes) {
+      world.detector.clash(
+          new ClockedEvent(present, LinkedClock.ZERO, 0),
+          new ClockedEvent(arrival, LinkedClock.ZERO, 0));
+    }
+    return clashes;
   }
 
   /** Passes a wait, or returns false and has the thread woken when it might. */
@@ -186,8 +212,10 @@ final class BarrierPhases {
     }
     runner.gathering = null;
     if (meeting.ordersMemory()) {
-      runner.clock = runner.clock.join(gathering.clocks.getOrDefault(key, runner.clock));
+      LinkedClock met = gathering.clock(key);
+      runner.clock = runner.hasArrived ? met : runner.clock.join(met, world.ordering.cache);
     }
+    runner.hasArrived = false;
     if (gathering.carried != null && Fabric.carriesPatterns(world.layout.threads, event)) {
       runner.carried = runner.carried.join(gathering.carried);
     }
@@ -208,7 +236,7 @@ final class BarrierPhases {
     Event passed = event.withValue(SyncInstructions.result(world.layout.threads, event, followed));
     runner.followed = barrier ? followed : runner.followed;
     world.log.passed(passed, followed, runner.time);
-    world.advance(runner, new Event[] {passed});
+    stepper.advance(runner, new Event[] {passed});
     return true;
   }
 
@@ -224,19 +252,20 @@ final class BarrierPhases {
   }
 
   /** A thread that ends is known whole, as are the agents that it never started. */
-  private Clock publish(SimulatedThread runner, Event event, SyncPoint meeting, Clock clock) {
+  private void publish(
+      SimulatedThread runner, Event event, SyncPoint meeting, LinkedClock.Builder clock) {
     if (meeting.kind() != SyncPoint.Kind.LAUNCH
         && meeting.kind() != SyncPoint.Kind.JOIN
         && !completes(meeting)) {
-      return clock.with(runner.thread, event.step());
+      clock.add(runner.thread, event.step());
+      return;
     }
-    Clock ended = clock.with(runner.thread, Clock.ALL);
+    clock.add(runner.thread, Stamp.ENDED);
     for (int agent = world.layout.threads.place(runner.thread).agents();
         agent > runner.forks;
         agent--) {
-      ended = ended.with(runner.thread + agent, Clock.ALL);
+      clock.add(runner.thread + agent, Stamp.ENDED);
     }
-    return ended;
   }
 
   private static boolean completes(SyncPoint meeting) {

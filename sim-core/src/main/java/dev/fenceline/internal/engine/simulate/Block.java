@@ -22,6 +22,8 @@ final class Block {
 
   final int threads;
 
+  final boolean sharesCode;
+
   /** Its threads, by index, while it is resident. */
   final List<SimulatedThread> lanes = new ArrayList<>();
 
@@ -46,7 +48,7 @@ final class Block {
   final Map<SyncPoint, BarrierPhases.Gathering> gatherings = new HashMap<>();
   final List<ClockedEvent> releaseFences = new ArrayList<>();
   final List<FabricPatterns.Sighting> sightings = new ArrayList<>();
-  final LongList sharedCells = new LongArrayList();
+  final LongList sharedPages = new LongArrayList();
 
   /** Intervals for the trace. */
   final List<long[]> waits = new ArrayList<>();
@@ -56,6 +58,7 @@ final class Block {
   Block(Threads.Place first, Launches.Grid grid) {
     id = first.blockId();
     numbers = first.blockEnd() - id;
+    sharesCode = first.sharesCode();
     threads = first.blockSize();
     this.grid = grid;
     track = new TraceListener.Track(grid.launch, first.block());

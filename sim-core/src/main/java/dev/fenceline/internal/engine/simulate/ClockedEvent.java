@@ -1,20 +1,21 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.order.LinkedClock;
 import dev.fenceline.kernel.Proxy;
 
 /** An event, and what is base-before it in other threads. */
 class ClockedEvent extends Stamp {
   final Event event;
-  final Clock clock;
+  final LinkedClock clock;
   private final long kind;
 
-  ClockedEvent(Event event, Clock clock, long kind) {
+  ClockedEvent(Event event, LinkedClock clock, long kind) {
     this(event.thread(), event.step(), event, clock, kind);
   }
 
   /** An event that stands for another step, as one thread's end stands for its whole launch's. */
-  ClockedEvent(int thread, int step, Event event, Clock clock, long kind) {
+  ClockedEvent(int thread, int step, Event event, LinkedClock clock, long kind) {
     super(
         thread,
         step,

@@ -38,6 +38,11 @@ final class CrossProxyReads {
     return came && !used;
   }
 
+  /** Whether a step is the load that has a promise. */
+  boolean concerns(Event step) {
+    return given != null && given.thread() == step.thread() && given.step() == step.step();
+  }
+
   /** Logs a load with the promised value and returns it; null for any other load. */
   @Nullable Event take(SimulatedThread runner, Event read) {
     if (given == null

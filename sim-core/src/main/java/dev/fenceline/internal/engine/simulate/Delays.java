@@ -65,12 +65,31 @@ final class Delays {
 
   /** A delay of one event; often 0. */
   long of(Delay.Kind kind, SimulatedThread runner, Event event) {
-    if (masks[kind.ordinal()] == 0) {
-      return 0;
-    }
+    return masks[kind.ordinal()] == 0
+        ? 0
+        : draw(kind, runner.thread, event.pc(), occasion(runner, event));
+  }
+
+  /** Whether an event would be delayed if that were asked for. */
+  boolean has(Delay.Kind kind, SimulatedThread runner, Event event) {
+    return masks[kind.ordinal()] != 0
+        && happens(
+            kind, SeededHash.mix(seed + kind.ordinal(), runner.thread, occasion(runner, event)));
+  }
+
+  private static long occasion(SimulatedThread runner, Event event) {
     // The parts of a vector are delayed apart, unless they must not tear.
     long part = event.isAccess() ? event.access().offset() / event.access().unit() : 0;
-    return draw(kind, runner.thread, event.pc(), SeededHash.mix(runner.occasion(event), part));
+    return SeededHash.mix(runner.occasion(event), part);
+  }
+
+  private boolean happens(Delay.Kind kind, long noise) {
+    long mask = masks[kind.ordinal()];
+    return mask != 0 && (noise & mask) == 0 && (only == null || only.contains(idOf(noise)));
+  }
+
+  private static int idOf(long noise) {
+    return (int) (noise >>> (Long.SIZE - ID_BITS));
   }
 
   /** The delays that happened, or null if there were too many to list. */
@@ -79,16 +98,14 @@ final class Delays {
   }
 
   private long draw(Delay.Kind kind, int thread, int pc, long occasion) {
-    long mask = masks[kind.ordinal()];
     long noise = SeededHash.mix(seed + kind.ordinal(), thread, occasion);
-    int id = (int) (noise >>> (Long.SIZE - ID_BITS));
-    if (mask == 0 || (noise & mask) != 0 || (only != null && !only.contains(id))) {
+    if (!happens(kind, noise)) {
       return 0;
     }
     long least = SHORTEST << SeededHash.upTo(SeededHash.mix(noise, 1), DOUBLINGS);
     long length = least + SeededHash.upTo(SeededHash.mix(noise, 2), least);
     if (taken.size() <= MOST_LISTED) {
-      taken.putIfAbsent(id, new Delay(id, kind, thread, pc, length / Timing.NS));
+      taken.putIfAbsent(idOf(noise), new Delay(idOf(noise), kind, thread, pc, length / Timing.NS));
     }
     return length;
   }

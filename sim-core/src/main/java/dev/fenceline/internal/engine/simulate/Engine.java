@@ -7,6 +7,7 @@ import dev.fenceline.internal.engine.Outcomes;
 import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.Indivisibility;
 import dev.fenceline.internal.model.MoralStrength;
@@ -24,6 +25,13 @@ import org.jspecify.annotations.Nullable;
 final class Engine {
   private final World world;
   private final Schedule schedule;
+  private final Waits waits;
+  private final Stepper stepper;
+  private final LateLoads lateLoads;
+  private final SimulatedMemory memory;
+  private final PlainAccesses plainAccesses;
+  private final BarrierPhases gatherings;
+  private final Launches launches;
   private final @Nullable Outcomes outcomes;
 
   /** The last states of a litmus test's threads. */
@@ -33,9 +41,16 @@ final class Engine {
   private long fences;
   private long assertions;
 
-  Engine(World world, Schedule schedule) {
+  Engine(World world) {
     this.world = world;
-    this.schedule = schedule;
+    schedule = world.schedule;
+    waits = new Waits(world);
+    stepper = new Stepper(world, waits);
+    lateLoads = new LateLoads(world);
+    memory = new SimulatedMemory(world, waits, stepper, lateLoads);
+    plainAccesses = new PlainAccesses(world, waits, stepper);
+    gatherings = new BarrierPhases(world, waits, stepper);
+    launches = new Launches(world);
     Question question = world.layout.program.question();
     outcomes = question == null ? null : new Outcomes(question, world.interpreter);
   }
@@ -43,9 +58,9 @@ final class Engine {
   RawRun run() {
     boolean whole;
     try {
-      world.launches.start();
+      launches.start();
       whole = drain();
-      while (whole && world.waits.giveLastChance()) {
+      while (whole && waits.giveLastChance()) {
         whole = drain();
       }
     } catch (Budget.Spent spent) {
@@ -61,7 +76,7 @@ final class Engine {
       if (world.log.isFull()) {
         return false;
       }
-      world.waits.wake(runner);
+      waits.wake(runner);
       takeTurn(runner);
       if (!runner.block.parked.isEmpty()) {
         accessLine(runner.block, runner.warp);
@@ -73,7 +88,7 @@ final class Engine {
   private void takeTurn(SimulatedThread runner) {
     while (true) {
       world.interpreter.budget().tick();
-      if (!world.lateLoads.settle(runner)) {
+      if (!lateLoads.settle(runner)) {
         break;
       }
       if (!runner.state.isRunning()) {
@@ -105,14 +120,15 @@ final class Engine {
   /**
    * When a plain access is performed matters only if it races, and the race is found either way. So
    * a thread makes them in one turn, each at its own time, which spares a large run most of its
-   * turns and lets threads end one by one instead of holding their registers all at once.
+   * turns and lets threads end one by one instead of holding their registers all at once. A barrier
+   * only notes the time of each arrival.
    */
   private static boolean mayRunAhead(SimulatedThread runner, Event event) {
     return runner.drag == 0
         && runner.state.loopHead() < 0
         && (event.isAccess()
             ? !event.access().mode().order().isStrong()
-            : ProxyRule.isLaunchBoundary(event));
+            : ProxyRule.isLaunchBoundary(event) || event.meets(SyncPoint.Kind.BARRIER));
   }
 
   /** When an instruction can take effect: its inputs have come, and any fence in it is complete. */
@@ -155,14 +171,25 @@ final class Engine {
         runner.block.parked.add(runner);
         return false;
       }
-      world.memory.access(List.of(runner));
+      if (!plainAccesses.perform(runner)) {
+        memory.access(List.of(runner));
+      }
     } else if (action instanceof Action.Wait wait) {
-      return world.gatherings.pass(runner, event, wait);
+      boolean passed = gatherings.pass(runner, event, wait);
+      if (!passed && runner.block.sharesCode && wait.meeting().kind() == SyncPoint.Kind.BARRIER) {
+        // Most threads of a large run wait at once. Liveness is worth finding for shared code.
+        world.interpreter.dropDeadRegisters(runner.state);
+      }
+      return passed;
     } else if (action instanceof Action.Arrive arrive) {
       runner.votedAt = arrive.meeting().ordersMemory() ? runner.votedAt : event.index();
-      if (!world.gatherings.arrive(runner, arrive)) {
+      if (!gatherings.arrive(runner, arrive)) {
         clashed = true;
         return false;
+      }
+      ThreadState agent = runner.state.forked();
+      if (agent != null) {
+        launches.fork(runner, agent);
       }
     } else {
       Event done = performAlone(runner, event);
@@ -170,7 +197,7 @@ final class Engine {
       if (action instanceof Action.Fault fault) {
         world.detector.fault(world.ordering.act(runner, event), fault.kind());
       }
-      world.advance(runner, new Event[] {done});
+      stepper.advance(runner, new Event[] {done});
     }
     return true;
   }
@@ -205,14 +232,14 @@ final class Engine {
     block.parked.removeAll(parked);
     long time = parked.stream().mapToLong(lane -> lane.time).max().orElseThrow();
     parked.forEach(lane -> lane.time = Math.max(time, world.agenda.now()));
-    world.memory.access(parked);
+    memory.access(parked);
     parked.forEach(
         lane -> world.agenda.book(lane, lane.time + Timing.NS * world.hardware.issueNs()));
   }
 
   private void stop(SimulatedThread runner) {
     if (runner.state.status() == ThreadState.Status.SPINNING) {
-      world.waits.sleep(runner);
+      waits.sleep(runner);
     } else if (runner.state.status() == ThreadState.Status.RUNAWAY) {
       world.caveats.putIfAbsent(
           Caveat.Reason.ENDLESS_LOOP, new Point(runner.thread, runner.state.pc()));
@@ -225,17 +252,16 @@ final class Engine {
       runner.done = true;
       // Its block may stay for long.
       runner.state = runner.state.withoutRegisters();
-      world.launches.ended(runner);
+      launches.ended(runner);
     }
   }
 
   private RawRun finish(boolean whole) {
-    List<SimulatedThread> live =
-        world.launches.live().stream().filter(runner -> !runner.done).toList();
+    List<SimulatedThread> live = launches.live().stream().filter(runner -> !runner.done).toList();
     Ending ending =
         new Ending(
             Stream.concat(ended.stream(), live.stream().map(runner -> runner.state)).toList());
-    List<Integer> queued = world.launches.queued();
+    List<Integer> queued = launches.queued();
     RunResult.End end =
         switch (!whole || !world.caveats.isEmpty()
             ? Ending.Kind.CUT
@@ -246,10 +272,7 @@ final class Engine {
           case CUT -> RunResult.End.CUT;
         };
     if (end == RunResult.End.FINISHED) {
-      world
-          .gatherings
-          .unawaited()
-          .forEach(start -> world.detector.fault(start, FindingKind.MISUSE));
+      gatherings.unawaited().forEach(start -> world.detector.fault(start, FindingKind.MISUSE));
     }
     List<Suspect> suspects = new ArrayList<>(world.detector.suspects());
     if (end == RunResult.End.HUNG) {
@@ -257,14 +280,13 @@ final class Engine {
     }
     List<List<Long>> outcome = new ArrayList<>();
     if (outcomes != null && end == RunResult.End.FINISHED) {
-      outcomes.forEach(ending, world.memory::lastWrite, (values, picked) -> outcome.add(values));
+      outcomes.forEach(ending, world.cells::lastWrite, (values, picked) -> outcome.add(values));
     }
     long last =
         Math.max(
-            world.launches.lastEnd(),
-            live.stream().mapToLong(runner -> runner.time).max().orElse(0));
-    long time = world.waits.finish(last, end == RunResult.End.HUNG);
-    List<RunResult.LaunchTime> launches = world.launches.finish(time);
+            launches.lastEnd(), live.stream().mapToLong(runner -> runner.time).max().orElse(0));
+    long time = waits.finish(last, end == RunResult.End.HUNG);
+    List<RunResult.LaunchTime> times = launches.finish(time);
     RunResult.Counts counts =
         new RunResult.Counts(
             world.log.size(),
@@ -281,8 +303,8 @@ final class Engine {
             List.of(),
             List.of(),
             time / Timing.NS,
-            ranks(launches),
-            launches,
+            ranks(times),
+            times,
             List.of(),
             counts,
             SeededHash.mix(world.log.hash(), time),
@@ -292,16 +314,16 @@ final class Engine {
         suspects,
         ending,
         queued,
-        world.waits.expired(),
+        waits.expired(),
         world.caveats,
         world.delays.taken(),
         world.log);
   }
 
-  private List<RunResult.RankTime> ranks(List<RunResult.LaunchTime> launches) {
+  private List<RunResult.RankTime> ranks(List<RunResult.LaunchTime> times) {
     long[] ends = new long[world.layout.gpus()];
     long[] waits = new long[ends.length];
-    for (RunResult.LaunchTime launch : launches) {
+    for (RunResult.LaunchTime launch : times) {
       int gpu = world.layout.program.launches().get(launch.launch()).gpu();
       ends[gpu] = Math.max(ends[gpu], launch.endNs());
       waits[gpu] += launch.waitingNs();

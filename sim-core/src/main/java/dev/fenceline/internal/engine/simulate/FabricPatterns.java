@@ -3,6 +3,8 @@ package dev.fenceline.internal.engine.simulate;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,15 +23,21 @@ final class FabricPatterns {
 
   private final Threads threads;
 
-  FabricPatterns(Threads threads) {
+  private final @Nullable JoinCache cache;
+
+  FabricPatterns(Threads threads, @Nullable JoinCache cache) {
+    this.cache = cache;
     this.threads = threads;
   }
 
   /** Gives a strong write its ends; {@code own} are the heads that plain PTX gives it. */
   void write(
-      SimulatedThread runner, Write write, @Nullable ReleaseHeads own, @Nullable Write observed) {
+      SimulatedThread runner,
+      Write write,
+      @Nullable ReleaseHeads<ClockedEvent> own,
+      @Nullable Write observed) {
     List<ClockedEvent> heads = new ArrayList<>();
-    for (ReleaseHeads at = own; at != null; at = at.older()) {
+    for (ReleaseHeads<ClockedEvent> at = own; at != null; at = at.older()) {
       heads.add(at.head());
     }
     List<ClockedEvent> fences = runner.block.releaseFences;
@@ -66,12 +74,13 @@ final class FabricPatterns {
     for (Ends ends = sighting.ends(); ends != null; ends = ends.older()) {
       for (ClockedEvent head : ends.heads()) {
         int step = Ordering.stepNamed(head);
-        if (head.thread == runner.thread || runner.clock.get(head.thread) >= step) {
+        if (head.thread == runner.thread || runner.clock.knows(head.thread, step)) {
           continue;
         }
         switch (Fabric.synchronisation(threads, head.event, ends.write(), sighting.read(), point)) {
-          case BASE -> runner.clock = runner.clock.join(head.clock).with(head.thread, step);
-          case LINK -> runner.clock = runner.clock.linkedAfter(head.clock, head.thread, step);
+          case BASE -> runner.clock = runner.clock.after(head.clock, head.thread, step, cache);
+          case LINK ->
+              runner.clock = runner.clock.linkedAfter(head.clock, head.thread, step, cache);
           case NONE -> {}
         }
       }

@@ -96,7 +96,7 @@ final class LateLoads {
       return false;
     }
     runner.pending = null;
-    int position = world.memory.visible(runner, pending.cell);
+    int position = world.timing.visible(runner, pending.cell);
     if (position > pending.cell.positionOf(pending.source)
         && canTake(pending, pending.cell.get(position))) {
       retake(runner, pending, pending.cell.get(position));

@@ -1,7 +1,5 @@
 package dev.fenceline.internal.engine.simulate;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.interpreter.ThreadState;
@@ -91,7 +89,7 @@ final class Launches {
             + Timing.NS * world.hardware.agentNs()
             + world.delays.of(Delay.Kind.LATE_AGENT, state.thread());
     SimulatedThread agent =
-        new SimulatedThread(state, threads.place(state.thread()), issuer.block, world.zero, time);
+        new SimulatedThread(state, threads.place(state.thread()), issuer.block, time);
     issuer.forks++;
     issuer.block.agents++;
     agents.add(agent);
@@ -113,7 +111,7 @@ final class Launches {
       }
     }
     if (block.running == 0 && block.agents == 0) {
-      world.forget(block);
+      forget(block);
     }
   }
 
@@ -214,26 +212,38 @@ final class Launches {
       block.startedAt = Math.max(time, grid.startedAt) + world.timing.startOf(block);
       block.running = block.threads;
       resident.add(block);
-      for (int thread = block.id; thread < block.id + block.numbers; thread++) {
-        ThreadState state = world.interpreter.start(thread);
-        if (state != null) {
-          long start =
-              block.startedAt
-                  + SeededHash.upTo(
-                      world.timing.noise(thread, -2), Timing.NS * world.hardware.barrierNs());
-          SimulatedThread runner =
-              new SimulatedThread(state, threads.place(thread), block, world.zero, start);
-          runner.gathering = grid.start;
-          runner.drag = world.delays.of(Delay.Kind.STRAGGLER, thread) / DRAG;
-          block.lanes.add(runner);
-          world.agenda.book(runner, start);
-        }
-      }
-      if (grid.start != null) {
-        world.ordering.fencesBlock(
-            boundary(grid.start, block.lanes.get(0).state.next(), Clock.ALL));
+      world.agenda.at(block.startedAt, () -> startThreads(block));
+    }
+  }
+
+  private void startThreads(Block block) {
+    BarrierPhases.Gathering previous = block.grid.start;
+    for (int thread = block.id; thread < block.id + block.numbers; thread++) {
+      ThreadState state = world.interpreter.start(thread);
+      if (state != null) {
+        long start =
+            block.startedAt
+                + SeededHash.upTo(
+                    world.timing.noise(thread, -2), Timing.NS * world.hardware.barrierNs());
+        SimulatedThread runner = new SimulatedThread(state, threads.place(thread), block, start);
+        runner.gathering = previous;
+        runner.drag = world.delays.of(Delay.Kind.STRAGGLER, thread) / DRAG;
+        block.lanes.add(runner);
+        world.agenda.book(runner, start);
       }
     }
+    if (previous != null && threads.usesProxies()) {
+      world.ordering.fencesBlock(boundary(previous, block.lanes.get(0).state.next(), Stamp.ENDED));
+    }
+  }
+
+  /** Lets go of a block that has ended, with all its agents. */
+  private void forget(Block block) {
+    world.cells.forget(block);
+    world.ordering.forget(block);
+    block.lanes.clear();
+    block.gatherings.clear();
+    world.interpreter.release(block.id, block.numbers);
   }
 
   private void leave(Block block) {
@@ -250,13 +260,15 @@ final class Launches {
       return;
     }
     BarrierPhases.Gathering end = grid.end;
-    if (end != null) {
+    if (end != null && threads.usesProxies()) {
       for (Event arrival : end.arrivals) {
         if (threads.place(arrival.thread()).blockId() == arrival.thread()) {
-          world.ordering.fencesBlock(boundary(end, arrival, Clock.ALL - 1));
+          world.ordering.fencesBlock(boundary(end, arrival, Stamp.ENDED - 1));
         }
       }
-      world.ordering.launchEnded(boundary(end, end.arrivals.get(0), Clock.ALL - 1));
+      world.ordering.launchEnded(boundary(end, end.arrivals.get(0), Stamp.ENDED - 1));
+    }
+    if (end != null) {
       start(
           layout.nextLaunch(grid.launch),
           grid.endedAt + Timing.NS * world.hardware.launchNs(),
@@ -273,7 +285,6 @@ final class Launches {
    * is after them all, so any one thread can stand for the launch.
    */
   private static ClockedEvent boundary(BarrierPhases.Gathering ends, Event event, int step) {
-    return new ClockedEvent(
-        ends.arrivals.get(0).thread(), step, event, requireNonNull(ends.clocks.get(0)), 0);
+    return new ClockedEvent(ends.arrivals.get(0).thread(), step, event, ends.clock(0), 0);
   }
 }

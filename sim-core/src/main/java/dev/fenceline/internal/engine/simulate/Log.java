@@ -58,6 +58,25 @@ final class Log {
     return position;
   }
 
+  /** Logs a read of a plain store, or of the initial value. */
+  void readOf(Event event, @Nullable PlainStore source, long time) {
+    int position = add(event, time);
+    hash += source == null ? 0 : source.number;
+    if (position >= 0) {
+      recorded.reads(
+          position, event, source == null ? Execution.INITIAL : source.logged(event.access()));
+    }
+  }
+
+  /** Logs one part of a plain store. */
+  void store(Event event, PlainStore store, @Nullable PlainStore after, long time) {
+    int position = add(event, time);
+    if (position >= 0) {
+      store.log(event.access(), position);
+      recorded.writes(position, after == null ? Execution.INITIAL : after.logged(event.access()));
+    }
+  }
+
   /** Gives a read another source. */
   void retake(int position, Event event, @Nullable Write source) {
     hash += source == null ? 0 : source.number;

@@ -5,6 +5,10 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.order.LinkedClock;
+import dev.fenceline.internal.order.Patterns;
+import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
@@ -17,22 +21,28 @@ import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps each thread's clock by the rules of {@code Causality}, and answers from the clocks. */
 @SuppressWarnings("EnumOrdinal") // Only in hashes and tables, which nothing outside a run reads.
 final class Ordering {
-  /** The heads that a strong read came by. */
-  record Observed(Event read, long chain, ReleaseHeads heads) {}
+  static final Patterns<ClockedEvent> NO_PATTERNS = new Patterns<>();
 
+  private static final int LEAST_HEAD_ROOM = 16;
+
+  /** Smaller clocks are joined faster than a cache is made. */
+  private static final int CACHED_FROM = 4096;
+
+  final @Nullable JoinCache cache;
   private final LaunchIndex layout;
   private final Threads threads;
   private final Superseded superseded;
   private final @Nullable FabricPatterns fabric;
 
   /** All that is before the last {@code fence.sc} that covered each instance of each scope. */
-  private final Long2ObjectMap<Clock> lastFences = new Long2ObjectOpenHashMap<>();
+  private final Long2ObjectMap<LinkedClock> lastFences = new Long2ObjectOpenHashMap<>();
 
   /** What can serve as a proxy fence for each block, and as an alias or fabric fence for any. */
   private final Int2ObjectMap<List<ClockedEvent>> proxyFences = new Int2ObjectOpenHashMap<>();
@@ -43,7 +53,8 @@ final class Ordering {
     this.layout = layout;
     this.superseded = superseded;
     threads = layout.threads;
-    fabric = threads.usesFabric() ? new FabricPatterns(threads) : null;
+    cache = threads.count() < CACHED_FROM ? null : new JoinCache();
+    fabric = threads.usesFabric() ? new FabricPatterns(threads, cache) : null;
   }
 
   ClockedEvent act(SimulatedThread runner, Event event) {
@@ -148,22 +159,33 @@ final class Ordering {
         fabric.observe(runner, event, source);
       }
       if (source.heads != null && MoralStrength.startsAcquirePattern(event)) {
-        // A later write of a chain has all the heads of an earlier one.
-        runner.unacquired.removeIf(earlier -> earlier.chain() == source.chain);
-        runner.unacquired.add(new Observed(event, source.chain, source.heads));
+        observe(runner, addressOf(event), source);
       }
     }
     if (!MoralStrength.order(event).acquires()) {
       return read;
     }
-    runner.unacquired.removeIf(
-        observed ->
-            MoralStrength.sameAddress(observed.read().access(), event.access())
-                && acquire(runner, observed.heads(), event));
+    runner.patterns =
+        runner.patterns.acquiringAt(
+            addressOf(event), MoralStrength.scope(event), new Acquire(runner, event));
     if (fabric != null) {
       fabric.acquire(runner, event);
     }
     return new ClockedEvent(event, runner.clock, read.kind());
+  }
+
+  private static void observe(SimulatedThread runner, long address, Write source) {
+    if (source.chain != source.number) {
+      // A later write of a chain has all the heads of an earlier one.
+      runner.observed = runner.observed == null ? new Long2ObjectOpenHashMap<>(2) : runner.observed;
+      runner.patterns =
+          runner.patterns.forgetting(address, runner.observed.put(source.chain, source.heads));
+    }
+    runner.patterns = runner.patterns.observing(address, source.heads);
+  }
+
+  private static long addressOf(Event access) {
+    return SeededHash.mix(access.access().cell(), access.access().region());
   }
 
   /** Gives a write its heads, with those of the write that it observes as an atomic, if any. */
@@ -176,12 +198,13 @@ final class Ordering {
     long address =
         SeededHash.mix(
             access.cell(), access.region(), access.width() << 8 | access.mode().proxy().ordinal());
-    ReleaseHeads own = runner.releases == null ? null : runner.releases.get(address);
+    ReleaseHeads<ClockedEvent> own = runner.releases == null ? null : runner.releases.get(address);
     if (order.releases()) {
       // A copy keeps no heads or observers alive, but an element of a vector needs its observers.
       own =
           ReleaseHeads.own(
               access.parts() > 1 ? write : new ClockedEvent(write.event, write.clock, write.kind()),
+              access.mode().scope(),
               own);
       runner.releases = runner.releases == null ? new Long2ObjectOpenHashMap<>(2) : runner.releases;
       runner.releases.put(address, own);
@@ -189,16 +212,43 @@ final class Ordering {
     if (fabric != null) {
       fabric.write(runner, write, own, observed);
     }
-    ReleaseHeads inherited = observed == null ? null : observed.heads;
-    write.heads =
-        ReleaseHeads.concat(
-            own, ReleaseHeads.concat(runner.fences, inherited, superseded), superseded);
+    ReleaseHeads<ClockedEvent> inherited = observed == null ? null : observed.heads;
+    write.headRoom = observed == null ? LEAST_HEAD_ROOM : observed.headRoom;
+    if (inherited != null
+        && runner.patterns.headsOfWrite(own, null) != null
+        && --write.headRoom < 0) {
+      inherited = pruned(inherited, write);
+    }
+    write.heads = runner.patterns.headsOfWrite(own, inherited);
+  }
+
+  /** A counter that is never reset would otherwise gather heads for ever. */
+  private @Nullable ReleaseHeads<ClockedEvent> pruned(
+      ReleaseHeads<ClockedEvent> heads, Write write) {
+    List<ClockedEvent> all = new ArrayList<>();
+    for (ReleaseHeads<ClockedEvent> at = heads; at != null; at = at.older()) {
+      all.add(at.head());
+    }
+    Collections.reverse(all);
+    superseded.remove(all);
+    write.headRoom = LEAST_HEAD_ROOM + all.size();
+    ReleaseHeads<ClockedEvent> left = null;
+    for (ClockedEvent head : all) {
+      left = new ReleaseHeads<>(head, MoralStrength.scope(head.event), left);
+    }
+    return left;
+  }
+
+  /** The clock of a release, which each acquirer would otherwise have to join for itself. */
+  LinkedClock publish(SimulatedThread runner) {
+    runner.clock = runner.clock.joined(cache);
+    return runner.clock;
   }
 
   /** The fence order is that in which the run comes to each {@code fence.sc}. */
   void fence(SimulatedThread runner, Event event, Action.Fence fence) {
     if (fence.order().acquires()) {
-      runner.unacquired.removeIf(observed -> acquire(runner, observed.heads(), event));
+      runner.patterns = runner.patterns.acquiringAll(fence.scope(), new Acquire(runner, event));
     }
     acquireThroughFabric(runner, event);
     if (fence.order() == Order.SC) {
@@ -206,15 +256,17 @@ final class Ordering {
       for (Scope scope : scopes) {
         runner.clock =
             runner.clock.join(
-                lastFences.getOrDefault(instanceKey(runner.thread, scope), runner.clock));
+                lastFences.getOrDefault(instanceKey(runner.thread, scope), runner.clock), cache);
       }
-      Clock after = runner.clock.with(runner.thread, event.step());
+      LinkedClock after =
+          publish(runner).after(LinkedClock.ZERO, runner.thread, event.step(), cache).joined(cache);
       scopes.forEach(scope -> lastFences.put(instanceKey(runner.thread, scope), after));
     }
     if (fence.order().releases()) {
-      runner.fences = ReleaseHeads.own(act(runner, event), runner.fences);
+      ClockedEvent head = new ClockedEvent(event, publish(runner), kindOf(event));
+      runner.patterns = runner.patterns.releasing(head, fence.scope());
       if (fabric != null) {
-        runner.block.releaseFences.add(runner.fences.head());
+        runner.block.releaseFences.add(head);
       }
     }
   }
@@ -222,7 +274,7 @@ final class Ordering {
   /** A proxy, alias or fabric fence. */
   void proxyFence(SimulatedThread runner, Event event) {
     acquireThroughFabric(runner, event);
-    ClockedEvent fence = act(runner, event);
+    ClockedEvent fence = new ClockedEvent(event, publish(runner), kindOf(event));
     if (Fabric.isReleaseFence(event)) {
       runner.block.releaseFences.add(fence);
     }
@@ -249,11 +301,14 @@ final class Ordering {
   /** Forgets a block that has ended, with all its agents. */
   void forget(Block block) {
     lastFences.remove(instanceKey(block.id, Scope.CTA));
+    if (threads.clusterOf(block.id).size() == 1) {
+      lastFences.remove(instanceKey(block.id, Scope.CLUSTER));
+    }
   }
 
   /** Whether a fence would synchronise with one of some heads. */
-  boolean synchronises(@Nullable ReleaseHeads heads, Event point) {
-    for (ReleaseHeads at = heads; at != null; at = at.older()) {
+  boolean synchronises(@Nullable ReleaseHeads<ClockedEvent> heads, Event point) {
+    for (ReleaseHeads<ClockedEvent> at = heads; at != null; at = at.older()) {
       if (MoralStrength.morallyStrong(threads, at.head().event, point)) {
         return true;
       }
@@ -272,36 +327,44 @@ final class Ordering {
     }
   }
 
-  /** Returns whether nothing is left that a wider acquire could gain. */
-  private boolean acquire(SimulatedThread runner, ReleaseHeads heads, Event point) {
-    boolean all = true;
-    for (ReleaseHeads at = heads; at != null; at = at.older()) {
-      ClockedEvent head = at.head();
-      int step = stepNamed(head);
-      if (head instanceof Write element
-          && head.thread != runner.thread
-          && MoralStrength.morallyStrong(threads, head.event, point)) {
-        follow(
-            element,
-            new ClockedEvent(runner.thread, point.step(), head.event, runner.clock, head.kind()));
-      }
-      if (head.thread == runner.thread || runner.clock.get(head.thread) >= step) {
-        continue;
-      }
-      if (MoralStrength.morallyStrong(threads, head.event, point)) {
-        runner.clock = runner.clock.join(head.clock).with(head.thread, step);
-      } else {
-        all &=
-            !MoralStrength.scope(head.event).includes(threads.distance(head.thread, runner.thread));
-      }
-    }
-    return all;
-  }
+  /** A thread at an acquire load or fence. */
+  private final class Acquire implements Patterns.Acquirer<ClockedEvent> {
+    private final SimulatedThread runner;
+    private final Event point;
 
-  /** Puts an element of a vector, which no clock can name, before whatever follows an acquire. */
-  private void follow(Write element, ClockedEvent acquire) {
-    if (!element.generic || !isSeenBy(element, acquire)) {
-      element.observedBy(acquire);
+    Acquire(SimulatedThread runner, Event point) {
+      this.runner = runner;
+      this.point = point;
+    }
+
+    @Override
+    public Scope distanceTo(ClockedEvent head) {
+      return threads.distance(head.thread, runner.thread);
+    }
+
+    @Override
+    public boolean matches(ClockedEvent head) {
+      return head.thread == runner.thread
+          || MoralStrength.morallyStrong(threads, head.event, point);
+    }
+
+    @Override
+    public void follow(ClockedEvent head) {
+      if (head.thread == runner.thread) {
+        return;
+      }
+      if (head instanceof Write element) {
+        // No clock can name an element of a vector, so the acquire counts as observing it.
+        ClockedEvent acquire =
+            new ClockedEvent(runner.thread, point.step(), head.event, runner.clock, head.kind());
+        if (!element.generic || !isSeenBy(element, acquire)) {
+          element.observedBy(acquire);
+        }
+      }
+      int step = stepNamed(head);
+      if (!runner.clock.knows(head.thread, step)) {
+        runner.clock = runner.clock.after(head.clock, head.thread, step, cache);
+      }
     }
   }
 

@@ -17,7 +17,7 @@ final class Recordings {
   private static final int MOST_WHOLE = 1_000_000;
 
   /** No instruction accesses more than these aligned bytes, so its parts stay together. */
-  private static final int SECTOR = 32;
+  private static final int SECTOR = 64;
 
   private final Replayer player;
   private final RawRun played;

@@ -43,7 +43,7 @@ final class Replayer {
           new Tracer(layouts.withRoomFor(forksEach), !listener.equals(TraceListener.NONE));
       try {
         World world = world(schedule, new Log(), tracer);
-        RawRun played = new Engine(world, schedule).run();
+        RawRun played = new Engine(world).run();
         // The axioms must see a promise together with its write.
         boolean small = played.log().size() < FindingConfirmer.WHOLE_RUN;
         if (interpreter().cells().wasContradicted()) {
@@ -72,7 +72,7 @@ final class Replayer {
       play(schedule);
     }
     Tracer none = new Tracer(layouts.withRoomFor(forksEach), false);
-    return new Engine(world(schedule, log, none), schedule).run();
+    return new Engine(world(schedule, log, none)).run();
   }
 
   /** What the instructions of the last run meant. */

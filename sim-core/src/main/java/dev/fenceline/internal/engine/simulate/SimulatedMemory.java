@@ -7,7 +7,7 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.model.MoralStrength;
-import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.order.LinkedClock;
 import it.unimi.dsi.fastutil.longs.Long2LongMap;
 import it.unimi.dsi.fastutil.longs.Long2LongOpenHashMap;
 import java.util.ArrayList;
@@ -42,18 +42,20 @@ final class SimulatedMemory {
   }
 
   private final World world;
-  private final List<Region> regions;
+  private final Waits waits;
+  private final Stepper stepper;
+  private final LateLoads lateLoads;
   private final boolean sequential;
   private final boolean hunts;
-  private final CellTable cells = new CellTable();
-  private long writes;
   private long wholes;
 
-  SimulatedMemory(World world, boolean hunts) {
+  SimulatedMemory(World world, Waits waits, Stepper stepper, LateLoads lateLoads) {
     this.world = world;
-    regions = world.layout.program.regions();
+    this.waits = waits;
+    this.stepper = stepper;
+    this.lateLoads = lateLoads;
     sequential = world.interpreter.semantics().model() == MemoryModel.SC;
-    this.hunts = hunts;
+    hunts = world.schedule.hunts();
   }
 
   /** Performs the next instruction of some threads, which is an access, all in one instant. */
@@ -83,43 +85,18 @@ final class SimulatedMemory {
     }
   }
 
-  /** The last write to a cell in coherence order, if there is any. */
-  List<Event> lastWrite(long name) {
-    Cell cell = cells.get(name);
-    return cell == null || cell.last() == Cell.INITIAL
-        ? List.of()
-        : List.of(cell.get(cell.last()).event);
-  }
-
-  /** The position of the last write that a thread's load would find now. */
-  int visible(SimulatedThread runner, Cell cell) {
-    int position = cell.last();
-    while (position > cell.oldest && !world.timing.isVisible(cell.get(position), runner, cell)) {
-      position--;
-    }
-    return position;
-  }
-
-  /** Drops the shared memory of a block that has ended, with all its agents. */
-  void forget(Block block) {
-    for (long name : block.sharedCells) {
-      cells.removeAround(name);
-      world.interpreter.cells().forget(name);
-    }
-  }
-
   private void choose(Plan load) {
     SimulatedThread runner = load.runner;
     for (int part = 0; part < load.events.length; part++) {
       Event event = load.events[part];
-      Cell cell = cell(runner, event.access());
+      Cell cell = world.cells.inFull(runner, event.access());
       load.cells[part] = cell;
       boolean atomic = event.access().role() != Action.Role.PLAIN;
       if (sequential || Waits.mustSeeAll(runner) || (atomic && event.access().spansCells())) {
         load.positions[part] = cell.last();
         continue;
       }
-      int position = visible(runner, cell);
+      int position = world.timing.visible(runner, cell);
       if (position == cell.last() && !hunts) {
         load.positions[part] = position;
         continue;
@@ -202,11 +179,11 @@ final class SimulatedMemory {
   private ClockedEvent[] load(Plan load) {
     SimulatedThread runner = load.runner;
 
-    world.timing.load(runner, load.cells[0], load.events[0]);
+    world.timing.load(runner, load.cells[0].home, load.events[0]);
     Event[] taken = new Event[load.events.length];
     ClockedEvent[] reads = new ClockedEvent[taken.length];
     Stamp remembered = null;
-    Clock before = runner.clock;
+    LinkedClock before = runner.clock;
     for (int part = 0; part < taken.length; part++) {
       Cell cell = load.cells[part];
       Event event = load.events[part];
@@ -222,29 +199,29 @@ final class SimulatedMemory {
               ? RecordedRun.LEFT_OUT
               : world.log.read(taken[part], source, runner.time);
       // The elements of a vector are unordered, so none gains from what another acquires.
-      Clock gained = runner.clock;
+      LinkedClock gained = runner.clock;
       runner.clock = before;
       ClockedEvent issued = world.ordering.act(runner, taken[part]);
       reads[part] = world.ordering.read(runner, issued, source);
-      runner.clock = part == 0 ? runner.clock : gained.join(runner.clock);
+      runner.clock = part == 0 ? runner.clock : gained.join(runner.clock, world.ordering.cache);
       cell.readCount++;
       if (unwritten && Misuses.needsWrite(world.layout.threads, event)) {
         world.detector.fault(reads[part], FindingKind.MISUSE);
       }
-      world.waits.read(runner, cell, taken[part], source);
+      waits.read(runner, taken[part], source);
       if (event.access().role() == Action.Role.PLAIN) {
         // What an acquire gains is a clock of its own, too large to keep for every flag.
         remembered = world.detector.remembered(issued, remembered);
         world.detector.read(cell, reads[part], remembered);
         if (promised == null) {
-          world.lateLoads.offer(runner, cell, reads[part], source, logged);
+          lateLoads.offer(runner, cell, reads[part], source, logged);
         }
       }
     }
     if (MoralStrength.order(taken[0]).acquires()) {
       runner.time = runner.loadedAt;
     }
-    world.advance(runner, taken);
+    stepper.advance(runner, taken);
     return reads;
   }
 
@@ -273,18 +250,21 @@ final class SimulatedMemory {
   private void store(SimulatedThread runner, @Nullable Plan read) {
     Event[] events = runner.state.step();
     long sent = 0;
+    if (MoralStrength.order(events[0]).releases()) {
+      runner.clock = world.ordering.publish(runner);
+    }
     for (int part = 0; part < events.length; part++) {
       Event event = events[part];
-      Cell cell = cell(runner, event.access());
-      sent = part == 0 ? world.timing.store(runner, cell, event) : sent;
+      Cell cell = world.cells.inFull(runner, event.access());
+      sent = part == 0 ? world.timing.store(runner, cell.home, event) : sent;
       Write write = new Write(event, runner.clock, world.ordering.kindOf(event));
-      write.number = ++writes;
+      write.number = world.cells.nextWrite();
       write.chain = write.number;
       write.whole = event.access().spansCells() ? wholes : 0;
       write.sentAt = runner.time;
       write.noise = world.timing.noise(runner.thread, runner.occasion(event) + unitOf(event) * 31);
       write.delay = world.delays.of(Delay.Kind.LATE_STORE, runner, event);
-      write.landsAt = world.timing.landing(runner, cell, sent, write.noise) + write.delay;
+      write.landsAt = world.timing.landing(runner, cell.home, sent, write.noise) + write.delay;
       insert(
           runner,
           cell,
@@ -293,7 +273,7 @@ final class SimulatedMemory {
           read == null ? null : read.events[part]);
     }
     runner.writes++;
-    world.advance(runner, events);
+    stepper.advance(runner, events);
   }
 
   /** The position of the write that a store comes after. */
@@ -322,31 +302,16 @@ final class SimulatedMemory {
       }
     }
     write.landsAt = Math.max(write.landsAt, previous == null ? 0 : previous.landsAt);
-    world.timing.awaitAcknowledgement(runner, cell, write);
+    world.timing.awaitAcknowledgement(runner, cell.home, write.landsAt, write.delay);
     world.ordering.write(runner, write, observed);
     cell.insert(position + 1, write);
     world.log.write(write, previous, runner.time);
     world.detector.write(cell, write);
-    world.waits.written(cell, write);
+    waits.written(cell, write);
     while (cell.last() >= MOST_RECENT
         || (cell.last() >= (hunts ? RECENT_WHEN_HUNTING : 1)
             && cell.get(1).landsAt + world.timing.spread() < world.agenda.now())) {
       world.detector.retire(cell, cell.dropOldest(), write);
     }
-  }
-
-  private Cell cell(SimulatedThread runner, Action.Access access) {
-    Cell cell = cells.get(access.cell());
-    if (cell == null) {
-      Region region = regions.get(access.region());
-      region = region.isAlias() ? regions.get(region.aliasOf()) : region;
-      cell = new Cell(region.space() == Region.Space.SHARED ? Cell.SHARED : region.gpu());
-      cells.put(access.cell(), cell);
-      // In a cluster, the cell may be another block's, which outlives this one.
-      if (cell.home == Cell.SHARED && world.layout.threads.clusterOf(runner.thread).size() == 1) {
-        runner.block.sharedCells.add(access.cell());
-      }
-    }
-    return cell;
   }
 }

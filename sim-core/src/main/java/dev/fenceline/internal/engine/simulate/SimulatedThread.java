@@ -2,9 +2,12 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.LinkedClock;
+import dev.fenceline.internal.order.Patterns;
+import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Threads;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -45,21 +48,24 @@ final class SimulatedThread {
   int votedAt = -1;
 
   boolean done;
-  Clock clock;
+  LinkedClock clock = LinkedClock.ZERO;
 
   /** The steps from which a pattern through the fabric can run to here. */
-  Clock carried;
+  Clock carried = Clock.ZERO;
 
-  /** Its release fences, and its release writes by cell. */
-  @Nullable ReleaseHeads fences;
+  Patterns<ClockedEvent> patterns = Ordering.NO_PATTERNS;
 
-  @Nullable Long2ObjectMap<ReleaseHeads> releases;
+  /** Its release writes, by address. */
+  @Nullable Long2ObjectMap<ReleaseHeads<ClockedEvent>> releases;
 
-  /** What it has observed, and a later acquire could still synchronise with. */
-  final List<Ordering.Observed> unacquired = new ArrayList<>(0);
+  /** By chain of atomics, the heads that it has last observed. */
+  @Nullable Long2ObjectMap<ReleaseHeads<ClockedEvent>> observed;
 
   /** The meeting that its next event waits for, once it has joined it. */
   BarrierPhases.@Nullable Gathering gathering;
+
+  /** Whether it has just arrived at that meeting, which so knows all that it does. */
+  boolean hasArrived;
 
   /** The arrivals at the last barrier that it passed. */
   List<Event> followed = List.of();
@@ -67,19 +73,17 @@ final class SimulatedThread {
   Waits.@Nullable Wait wait;
 
   /** Its reads in the current passes of its loops. */
-  final List<Waits.Poll> polls = new ArrayList<>(0);
+  List<Waits.Poll> polls = List.of();
 
   long waited;
   LateLoads.@Nullable Pending pending;
 
-  SimulatedThread(ThreadState state, Threads.Place place, Block block, Clock clock, long time) {
+  SimulatedThread(ThreadState state, Threads.Place place, Block block, long time) {
     thread = state.thread();
     isAgent = place.agent() > 0;
     warp = place.thread() / WARP;
     this.state = state;
     this.block = block;
-    this.clock = clock;
-    carried = clock;
     this.time = time;
     startedAt = time;
   }

@@ -10,6 +10,9 @@ import dev.fenceline.internal.program.Mode;
  * run remembers millions of them.
  */
 class Stamp {
+  /** The step by which a clock knows a thread that has ended. */
+  static final int ENDED = Integer.MAX_VALUE;
+
   final int thread;
   final int step;
   final int pc;
@@ -43,12 +46,12 @@ class Stamp {
 
   /** Whether this is base-before another event. */
   final boolean isBefore(ClockedEvent later) {
-    return thread == later.thread ? step < later.step : step <= later.clock.get(thread);
+    return thread == later.thread ? step < later.step : later.clock.knows(thread, step);
   }
 
   /** Whether base causality, or synchronisation at fabric fences, leads to another event. */
   final boolean isLinkedTo(ClockedEvent later) {
-    return thread == later.thread ? step < later.step : step <= later.clock.linked(thread);
+    return thread == later.thread ? step < later.step : later.clock.isLinkedFrom(thread, step);
   }
 
   /** This with its event, given another access of its cell. */

@@ -42,9 +42,9 @@ final class Timing {
     return SeededHash.mix(seed, thread, occasion);
   }
 
-  /** One way from a thread to a cell. */
-  long latency(SimulatedThread runner, Cell cell) {
-    Path path = path(runner, cell);
+  /** One way from a thread to the {@link Cell#home} of a cell. */
+  long latency(SimulatedThread runner, int home) {
+    Path path = path(runner, home);
     return NS * (path == Path.SHARED ? hardware.sharedNs() : link(path).latencyNs());
   }
 
@@ -54,38 +54,38 @@ final class Timing {
   }
 
   /** Sends a load on its way, and notes when its value will have come. */
-  void load(SimulatedThread runner, Cell cell, Event first) {
-    long latency = latency(runner, cell);
-    long sent = send(runner, cell, cell.home >= 0 ? cell.home : runner.gpu(), first);
+  void load(SimulatedThread runner, int home, Event first) {
+    long latency = latency(runner, home);
+    long sent = send(runner, home, home >= 0 ? home : runner.gpu(), first);
     long jitter = SeededHash.upTo(noise(runner.thread, runner.occasion(first)), latency / JITTER);
     runner.loadedAt = Math.max(runner.loadedAt, sent + 2 * latency + jitter);
   }
 
   /** When the link has taken a store. An atomic went with its load. */
-  long store(SimulatedThread runner, Cell cell, Event first) {
+  long store(SimulatedThread runner, int home, Event first) {
     return first.access().role() == Action.Role.PLAIN
-        ? send(runner, cell, runner.gpu(), first)
+        ? send(runner, home, runner.gpu(), first)
         : runner.time;
   }
 
   /** When a part of a store that left at some time reaches its memory. */
-  long landing(SimulatedThread runner, Cell cell, long sent, long noise) {
-    long latency = latency(runner, cell);
+  long landing(SimulatedThread runner, int home, long sent, long noise) {
+    long latency = latency(runner, home);
     return sent + latency + SeededHash.upTo(noise, latency / JITTER);
   }
 
   /** Notes a write that the block's later releases must wait for. */
-  void awaitAcknowledgement(SimulatedThread runner, Cell cell, Write write) {
+  void awaitAcknowledgement(SimulatedThread runner, int home, long landsAt, long delay) {
     if (runner.isAgent) {
-      runner.loadedAt = Math.max(runner.loadedAt, write.landsAt + latency(runner, cell));
+      runner.loadedAt = Math.max(runner.loadedAt, landsAt + latency(runner, home));
       return;
     }
     Block block = runner.block;
-    long known = write.landsAt + latency(runner, cell);
+    long known = landsAt + latency(runner, home);
     block.drainedAll = Math.max(block.drainedAll, known);
     // The end of a launch is no fence, so a hunt lets a store outlive it.
-    block.settledAt = Math.max(block.settledAt, known - write.delay);
-    if (path(runner, cell).compareTo(Path.MEMORY) <= 0) {
+    block.settledAt = Math.max(block.settledAt, known - delay);
+    if (path(runner, home).compareTo(Path.MEMORY) <= 0) {
       block.drainedNear = Math.max(block.drainedNear, known);
     }
   }
@@ -99,12 +99,21 @@ final class Timing {
     return write.landsAt
         + SeededHash.upTo(
             SeededHash.mix(write.noise, runner.block.id), cell.home == Cell.SHARED ? 0 : spread)
-        - latency(runner, cell);
+        - latency(runner, cell.home);
   }
 
   /** Whether a load that a thread issues now would find the write. */
-  boolean isVisible(Write write, SimulatedThread runner, Cell cell) {
+  private boolean isVisible(Write write, SimulatedThread runner, Cell cell) {
     return write.landsAt + spread <= runner.time || visibleFrom(write, runner, cell) <= runner.time;
+  }
+
+  /** The position of the last write that a thread's load would find now. */
+  int visible(SimulatedThread runner, Cell cell) {
+    int position = cell.last();
+    while (position > cell.oldest && !isVisible(cell.get(position), runner, cell)) {
+      position--;
+    }
+    return position;
   }
 
   /** The most by which a block sees a write later than it landed. */
@@ -128,8 +137,8 @@ final class Timing {
             };
   }
 
-  private long send(SimulatedThread runner, Cell cell, int sender, Event first) {
-    Path path = path(runner, cell);
+  private long send(SimulatedThread runner, int home, int sender, Event first) {
+    Path path = path(runner, home);
     if (path == Path.SHARED) {
       return runner.time;
     }
@@ -147,14 +156,14 @@ final class Timing {
     return runner.time + busy[sender] - agenda.now();
   }
 
-  private Path path(SimulatedThread runner, Cell cell) {
-    if (cell.home == Cell.SHARED) {
+  private Path path(SimulatedThread runner, int home) {
+    if (home == Cell.SHARED) {
       return Path.SHARED;
     }
-    if (cell.home < 0 || cell.home == runner.gpu()) {
+    if (home < 0 || home == runner.gpu()) {
       return Path.MEMORY;
     }
-    return cell.home / gpusPerNode == runner.gpu() / gpusPerNode ? Path.PEER : Path.NETWORK;
+    return home / gpusPerNode == runner.gpu() / gpusPerNode ? Path.PEER : Path.NETWORK;
   }
 
   private Hardware.Link link(Path path) {

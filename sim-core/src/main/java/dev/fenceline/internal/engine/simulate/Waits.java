@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * reached it, so a wait costs the same however long it lasts.
  */
 final class Waits {
-  /** A read in a loop. */
-  record Poll(Cell cell, Event read, @Nullable Write source) {}
+  /** A read in a loop; its source is null too if that was not looked up. */
+  record Poll(Event read, @Nullable Write source) {}
 
   /** A sleeper's interest in a cell, which lapses when it wakes. */
   record Watch(SimulatedThread runner, Wait owner, int sleep, long value) {
@@ -78,7 +78,7 @@ final class Waits {
   }
 
   /** Notes a read that a thread has not moved past yet. */
-  void read(SimulatedThread runner, Cell cell, Event read, @Nullable Write source) {
+  void read(SimulatedThread runner, Event read, @Nullable Write source) {
     int since = runner.state.passSince();
     if (since < 0) {
       return;
@@ -86,7 +86,8 @@ final class Waits {
     if (!runner.polls.isEmpty() && runner.polls.get(0).read().index() < since) {
       runner.polls.removeIf(poll -> poll.read().index() < since);
     }
-    runner.polls.add(new Poll(cell, read, source));
+    runner.polls = runner.polls.isEmpty() ? new ArrayList<>(2) : runner.polls;
+    runner.polls.add(new Poll(read, source));
     if (runner.wait == null && runner.state.waitingSince() >= 0) {
       runner.wait = new Wait(runner.state.loopHead(), runner.time);
     }
@@ -106,7 +107,7 @@ final class Waits {
       runner.wait = null;
     }
     if (!runner.polls.isEmpty() && runner.state.passSince() < 0) {
-      runner.polls.clear();
+      runner.polls = List.of();
     }
   }
 
@@ -137,7 +138,9 @@ final class Waits {
       wait.sleeps++;
       sleepers.remove(runner);
       int failed = runner.state.waitingSince();
-      runner.polls.removeIf(poll -> poll.read().index() >= failed);
+      if (!runner.polls.isEmpty()) {
+        runner.polls.removeIf(poll -> poll.read().index() >= failed);
+      }
       runner.state = world.interpreter.retry(runner.state);
       int pass = runner.state.isRunning() ? runner.state.next().index() : failed;
       wait.lastChanceAt = wait.seesAll ? pass : -1;
@@ -235,7 +238,7 @@ final class Waits {
   }
 
   private void watch(Watch watch, Poll poll) {
-    Cell cell = poll.cell();
+    Cell cell = world.cells.inFull(watch.runner(), poll.read().access());
     if (cell.watches == null) {
       cell.watches = new ArrayList<>(1);
     } else if (Integer.bitCount(cell.watches.size()) == 1) {

@@ -1,6 +1,8 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.order.LinkedClock;
+import dev.fenceline.internal.order.ReleaseHeads;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +36,10 @@ final class Write extends ClockedEvent {
   boolean extended;
 
   /** The first events of the release patterns that an observer of it synchronises with. */
-  @Nullable ReleaseHeads heads;
+  @Nullable ReleaseHeads<ClockedEvent> heads;
+
+  /** How many more heads its chain may gather before they are pruned. */
+  int headRoom;
 
   FabricPatterns.@Nullable Ends ends;
 
@@ -43,7 +48,7 @@ final class Write extends ClockedEvent {
 
   int logged;
 
-  Write(Event event, Clock clock, long kind) {
+  Write(Event event, LinkedClock clock, long kind) {
     super(event, clock, kind);
     value = event.value();
   }

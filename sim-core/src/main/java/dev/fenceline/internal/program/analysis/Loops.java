@@ -7,6 +7,8 @@ import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Operands;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashSet;
@@ -23,6 +25,7 @@ public final class Loops {
   private final Liveness liveness;
   private final @Nullable Loop[] byStart;
   private final @Nullable Loop[] innerByStart;
+  private final Int2ObjectMap<BitSet> liveBefore = new Int2ObjectOpenHashMap<>(2);
   private final BitSet innerRepeats = new BitSet();
   private final BitSet inWait = new BitSet();
   private final BitSet solePolls = new BitSet();
@@ -127,6 +130,11 @@ public final class Loops {
       solePolls.set(poll);
       usedPolls.set(poll, liveness.at(exits.iterator().next()).intersects(written));
     }
+  }
+
+  /** The registers live before any instruction. The set is shared: do not change it. */
+  public BitSet liveBefore(int pc) {
+    return liveBefore.computeIfAbsent(pc, liveness::before);
   }
 
   public BitSet liveAt(int label) {

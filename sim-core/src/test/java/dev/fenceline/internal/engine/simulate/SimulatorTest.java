@@ -95,7 +95,7 @@ class SimulatorTest {
   @Test
   void aSeedGivesAKnownHash() {
     assertThat(Simulator.runMany(stage(Kernels.exchange(), 2, 1, 2, 2), PTX, 1, 20, 1).traceHash())
-        .isEqualTo(-9016286546395719242L);
+        .isEqualTo(-6058706188335431590L);
   }
 
   @Test
