@@ -142,16 +142,6 @@ public final class Interpreter {
         && (atomic.target() == Instruction.NO_TARGET || !own.isEverRead(atomic.target()));
   }
 
-  /** Whether a thread's sole poll would end its wait by reading a value. */
-  public boolean endsWait(ThreadState waiter, long value) {
-    ThreadState state = recall(waiter, value);
-    while (state.isRunning() && state.waitingSince() == waiter.waitingSince()) {
-      state = recall(state, state.next().value());
-    }
-    return state.status() != ThreadState.Status.SPINNING
-        || state.waitingSince() != waiter.waitingSince();
-  }
-
   public long valueOf(ThreadState state, Operand operand) {
     return read(state, operand).bits();
   }
@@ -227,15 +217,20 @@ public final class Interpreter {
 
   /** Whether a running thread is about to read the one cell that its wait polls. */
   public boolean isSolePoll(ThreadState state) {
+    return isPoll(state) && loops(state.thread).isSolePoll(state.next().pc());
+  }
+
+  /** The same, in a wait that may also load words that seem not to change. */
+  public boolean isPoll(ThreadState state) {
     Event next = state.next();
     return next.isRead()
-        && loops(state.thread).isSolePoll(next.pc())
+        && loops(state.thread).isMainPoll(next.pc())
         && next.access().parts() == 1
         && !next.access().spansCells()
         && state.waitingSince() >= 0;
   }
 
-  /** For a sole poll: whether its value can matter once the wait has ended. */
+  /** For a poll: whether its value can matter once the wait has ended. */
   public boolean usesPolledValue(ThreadState state) {
     return loops(state.thread).isUsedAfterWait(state.next().pc());
   }

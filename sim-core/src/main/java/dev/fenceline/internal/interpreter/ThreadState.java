@@ -189,6 +189,20 @@ public final class ThreadState {
         : -1;
   }
 
+  /** Whether the try of a wait that the thread was in as {@code earlier} has ended in failure. */
+  public boolean hasFailedTry(ThreadState earlier) {
+    if (status == Status.SPINNING && spinsSince == earlier.waitingSince()) {
+      return true;
+    }
+    // A failed try whose accesses another might not make is kept, and the next one begins.
+    Iteration before = earlier.iterations;
+    return before != null
+        && iterations != null
+        && iterations.loop().isSameAs(before.loop())
+        && iterations.enteredAt() == before.enteredAt()
+        && iterations.firstEvent() > before.firstEvent();
+  }
+
   /** For a spinning thread: it would spin whatever its reads after this index took. */
   public int spinSettledAt() {
     return spinSettledAt;

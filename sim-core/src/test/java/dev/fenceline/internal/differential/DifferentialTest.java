@@ -189,6 +189,22 @@ class DifferentialTest {
   }
 
   @Provide
+  Arbitrary<Sketch> reloading() {
+    return Sketches.reloading();
+  }
+
+  @Property(seed = "13", tries = 400)
+  void reducingWaitsWithFixedLoadsKeepsFindingsAndOutcomes(@ForAll("reloading") Sketch sketch) {
+    boolean saved = compareReduced(sketch);
+    boolean written = has(sketch, op -> op.location() == 3);
+    cover(
+        Map.of(
+            "saved, unwritten", saved && !written,
+            "saved, written", saved && written,
+            "not saved", !saved));
+  }
+
+  @Provide
   Arbitrary<Sketch> racy() {
     return Sketches.racy();
   }

@@ -169,7 +169,16 @@ final class Lowering {
       case EXCH -> latest = observe(atomic(op, Operator.EXCH, value, Operand.ZERO, registers++));
       case CAS ->
           latest = observe(atomic(op, Operator.CAS, value, constant(op.value() - 1), registers++));
-      case AWAIT, AWAIT_FLAG, AWAIT_BOTH, AWAIT_EITHER, AWAIT_CAS, AWAIT_EXCH, AWAIT_VOTE ->
+      case AWAIT,
+          AWAIT_FLAG,
+          AWAIT_INDIRECT,
+          AWAIT_ABOVE,
+          AWAIT_OR_ABORT,
+          AWAIT_BOTH,
+          AWAIT_EITHER,
+          AWAIT_CAS,
+          AWAIT_EXCH,
+          AWAIT_VOTE ->
           await(op, block);
       case BARRIER, ARRIVE ->
           code.add(
@@ -230,7 +239,10 @@ final class Lowering {
     code.add(new Branch(Operand.ONE, head));
     exits.forEach(
         exit -> code.set(exit, new Branch(((Branch) code.get(exit)).condition(), code.size())));
-    latest = op.kind() == Kind.AWAIT_FLAG ? latest : observe(new Operand.Register(result));
+    latest =
+        op.kind() == Kind.AWAIT_FLAG || loadsSecondWord(op)
+            ? latest
+            : observe(new Operand.Register(result));
   }
 
   private void attempt(Op op, List<Integer> block, int result, List<Integer> exits) {
@@ -244,6 +256,10 @@ final class Lowering {
       exitIf.accept(
           compute(
               Operator.EQ, atomic(op, operator, Operand.ONE, Operand.ZERO, result), Operand.ZERO));
+      return;
+    }
+    if (loadsSecondWord(op)) {
+      attemptWithSecondWord(op, result, exitIf);
       return;
     }
     Operand done =
@@ -268,6 +284,28 @@ final class Lowering {
       done = new Operand.Register(registers++);
     }
     exitIf.accept(done);
+  }
+
+  private static boolean loadsSecondWord(Op op) {
+    return List.of(Kind.AWAIT_INDIRECT, Kind.AWAIT_ABOVE, Kind.AWAIT_OR_ABORT).contains(op.kind());
+  }
+
+  private void attemptWithSecondWord(Op op, int result, Consumer<Operand> exitIf) {
+    Op second = op.with(op.scope() == Scope.SYS ? Order.RELAXED : Order.WEAK, Scope.SYS);
+    Operand address = address(op, op.location());
+    if (op.kind() == Kind.AWAIT_INDIRECT) {
+      Operand moved = compute(Operator.AND, load(second, 3, registers++), constant(2));
+      address = compute(Operator.XOR, address, compute(Operator.SHL, moved, Operand.ONE));
+    }
+    code.add(new Load(List.of(result), Type.U32, address, mode(op)));
+    Operand least = constant(op.value());
+    if (op.kind() == Kind.AWAIT_ABOVE) {
+      least = compute(Operator.ADD, load(second, 3, registers++), least);
+    }
+    exitIf.accept(compute(Operator.GE, new Operand.Register(result), least));
+    if (op.kind() == Kind.AWAIT_OR_ABORT) {
+      exitIf.accept(compute(Operator.EQ, load(second, 3, registers++), constant(2)));
+    }
   }
 
   private int lanesWith(List<Integer> block, Kind... kinds) {

@@ -26,6 +26,12 @@ public record Sketch(boolean tidy, List<Strand> strands) {
     AWAIT,
     /** A wait whose value is not used. */
     AWAIT_FLAG,
+    /** A wait that loads its flag's address from location 3 in every try. */
+    AWAIT_INDIRECT,
+    /** A wait for more than location 3 holds, which it loads after the flag. */
+    AWAIT_ABOVE,
+    /** A wait that gives up once location 3 holds 2, which it loads after a failed poll. */
+    AWAIT_OR_ABORT,
     AWAIT_BOTH,
     AWAIT_EITHER,
     AWAIT_CAS,

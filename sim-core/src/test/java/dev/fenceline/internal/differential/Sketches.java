@@ -161,6 +161,49 @@ public final class Sketches {
         .withoutEdgeCases();
   }
 
+  /** Flag and counter protocols whose waits load a second word, which up to two steps write. */
+  static Arbitrary<Sketch> reloading() {
+    Arbitrary<Op> write =
+        Combinators.combine(
+                Arbitraries.of(Kind.STORE, Kind.STORE, Kind.STORE, Kind.RED),
+                order(),
+                Arbitraries.of(1, 2))
+            .as((kind, order, value) -> op(kind, 3, order, value));
+    return Combinators.combine(
+            Arbitraries.oneOf(mutants(flagSeeds()), counterProtocols()),
+            Arbitraries.of(Kind.AWAIT_INDIRECT, Kind.AWAIT_ABOVE, Kind.AWAIT_OR_ABORT),
+            write.list().ofMaxSize(2),
+            Arbitraries.integers().between(0, 575).withDistribution(RandomDistribution.uniform()))
+        .as(
+            (sketch, wait, writes, bits) -> {
+              Sketch edited = sketch;
+              for (int i = 0; i < sketch.ops().size(); i++) {
+                edited =
+                    edited.edit(
+                        i,
+                        op ->
+                            op.kind() == Kind.AWAIT_FLAG
+                                ? new Op(
+                                    wait,
+                                    op.location(),
+                                    op.order(),
+                                    op.scope(),
+                                    op.value(),
+                                    Twist.NONE)
+                                : op);
+              }
+              List<Strand> strands = new ArrayList<>(edited.strands());
+              int where = bits;
+              for (Op op : writes) {
+                int writer = where % 6 % strands.size();
+                strands.set(writer, insert(strands.get(writer), where / 6 % 4, op));
+                where /= 24;
+              }
+              return new Sketch(sketch.tidy(), strands);
+            })
+        .withoutEdgeCases();
+  }
+
   /** Programs with a few more loads, most of which race. */
   static Arbitrary<Sketch> racy() {
     return Combinators.combine(any(), Arbitraries.integers().between(0, 23).list().ofSize(3))

@@ -33,8 +33,10 @@ final class Counters {
   private final Threads threads;
   private final Reductions reductions;
   private final Nodes nodes;
+  private final FixedLoads fixedLoads;
 
-  Counters(Interpreter interpreter, Reductions reductions, Nodes nodes) {
+  Counters(Interpreter interpreter, Reductions reductions, FixedLoads fixedLoads, Nodes nodes) {
+    this.fixedLoads = fixedLoads;
     this.interpreter = interpreter;
     this.reductions = reductions;
     this.nodes = nodes;
@@ -44,12 +46,17 @@ final class Counters {
   /** Whether a thread is at a wait on a counter, and so cannot go on until that ends. */
   boolean isWait(Graph graph, ThreadState state) {
     return graph.hasCounters()
-        && interpreter.isSolePoll(state)
+        && fixedLoads.isAtPoll(state)
         && graph.location(state.next()).isCounter();
   }
 
+  boolean canEnd(Graph graph, ThreadState state) {
+    Tries tries = new Tries(interpreter, graph, state, graph.last(state.thread()));
+    return needs(graph, state, tries).isPresent();
+  }
+
   /** How many of its counter's writes a wait needs, if there are enough. */
-  OptionalInt needs(Graph graph, ThreadState state) {
+  private OptionalInt needs(Graph graph, ThreadState state, Tries tries) {
     Location location = graph.location(state.next());
     Node previous = graph.last(state.thread());
     int count = Math.max(location.stored(), settled(location, previous));
@@ -57,7 +64,7 @@ final class Counters {
       count = location.writes.get(i).isBeforeWhatFollows(previous) ? i + 1 : count;
     }
     long value = location.valueAfter(count);
-    while (!interpreter.endsWait(state, value)) {
+    while (!tries.ends(value)) {
       if (count == location.writes.size()) {
         return OptionalInt.empty();
       }
@@ -81,8 +88,10 @@ final class Counters {
     if (!location.isCounter()) {
       return null;
     }
-    boolean waits = interpreter.isSolePoll(state);
-    int count = waits ? needs(graph, state).orElse(location.writes.size()) : location.writes.size();
+    boolean waits = fixedLoads.isAtPoll(state);
+    Tries tries = new Tries(interpreter, graph, state, previous);
+    int count =
+        waits ? needs(graph, state, tries).orElse(location.writes.size()) : location.writes.size();
     List<Node> observed = new ArrayList<>();
     for (Node write : location.writes.subList(0, count)) {
       if (!write.isBeforeWhatFollows(previous) || !needsNoFence(write, event)) {
@@ -94,9 +103,9 @@ final class Counters {
     Node read =
         nodes.reading(
             graph, state, location.valueAfter(count), new Counted.Reading(count, observed));
-    read.waiter = waits ? state : null;
     if (waits) {
-      checkWait(graph, location, state, read, count, observed);
+      checkWait(graph, location, tries, read, count, observed);
+      fixedLoads.standFor(graph, read, state, tries);
     }
     return read;
   }
@@ -150,7 +159,8 @@ final class Counters {
     }
     for (Node read : graph.nodes) {
       if (read.waiter != null && read.counted instanceof Counted.Reading reading) {
-        checkLater(graph.location(read.event), read, read.waiter, reading.writes());
+        Tries tries = new Tries(interpreter, graph, read.waiter, read.previous);
+        checkLater(graph.location(read.event), read, tries, reading.writes());
       }
     }
   }
@@ -163,12 +173,7 @@ final class Counters {
   }
 
   private void checkWait(
-      Graph graph,
-      Location location,
-      ThreadState state,
-      Node read,
-      int count,
-      List<Node> observed) {
+      Graph graph, Location location, Tries tries, Node read, int count, List<Node> observed) {
     List<Node> writes = location.writes;
     int settled = settled(location, read.previous);
     long known = location.valueAfter(location.stored());
@@ -188,11 +193,11 @@ final class Counters {
       }
     }
     for (long value : partial(known, open, read.event)) {
-      require(!interpreter.endsWait(state, value), read.event);
+      require(!tries.ends(value), read.event);
     }
   }
 
-  private void checkLater(Location location, Node read, ThreadState waiter, int count) {
+  private void checkLater(Location location, Node read, Tries tries, int count) {
     List<Operation> later = new ArrayList<>();
     for (int i = count; i < location.writes.size(); i++) {
       if (!read.isInPrefixOf(location.writes.get(i))) {
@@ -207,10 +212,7 @@ final class Counters {
     LongSet values = partial(taken, later, read.event);
     values.add(Operation.applyAll(taken, later));
     for (long value : values) {
-      require(
-          value == taken
-              || (!interpreter.usesPolledValue(waiter) && interpreter.endsWait(waiter, value)),
-          read.event);
+      require(tries.endsAlike(value, taken), read.event);
     }
   }
 

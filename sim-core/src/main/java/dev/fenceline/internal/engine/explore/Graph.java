@@ -149,6 +149,9 @@ final class Graph {
       location.updates += node.counted == null ? 0 : 1;
     } else if (node.takesWrite()) {
       location(event).reads.add(node);
+      for (int i = 0; i < node.fixedLoads.size(); i++) {
+        location(node.fixedLoads.get(i)).fixedFor.add(node);
+      }
     } else if (event.action() instanceof Action.Arrive arrive) {
       arrivals.computeIfAbsent(arrive.meeting(), unused -> new ArrayList<>()).add(node);
     }
@@ -190,6 +193,9 @@ final class Graph {
         location.chained = Math.min(location.chained, location.writes.size());
       } else if (node.takesWrite()) {
         pop(location(event).reads);
+        for (int i = 0; i < node.fixedLoads.size(); i++) {
+          pop(location(node.fixedLoads.get(i)).fixedFor);
+        }
       } else if (event.action() instanceof Action.Arrive arrive) {
         pop(arrivals(arrive.meeting()));
       }

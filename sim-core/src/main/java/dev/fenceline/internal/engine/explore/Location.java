@@ -11,6 +11,9 @@ final class Location {
   final List<Node> writes = new ArrayList<>();
   final List<Node> reads = new ArrayList<>();
 
+  /** The polls whose waits {@linkplain FixedLoads rely on} the cell's not changing. */
+  final List<Node> fixedFor = new ArrayList<>();
+
   /** How many of the first writes each follow the one before by causality. */
   int chained;
 

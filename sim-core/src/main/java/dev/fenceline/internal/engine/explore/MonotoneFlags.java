@@ -26,8 +26,13 @@ import org.jspecify.annotations.Nullable;
 final class MonotoneFlags {
   private final Interpreter interpreter;
   private final Reductions reductions;
+  private final FixedLoads fixedLoads;
+  private final Nodes nodes;
 
-  MonotoneFlags(Interpreter interpreter, Reductions reductions) {
+  MonotoneFlags(
+      Interpreter interpreter, Reductions reductions, FixedLoads fixedLoads, Nodes nodes) {
+    this.fixedLoads = fixedLoads;
+    this.nodes = nodes;
     this.interpreter = interpreter;
     this.reductions = reductions;
   }
@@ -35,12 +40,29 @@ final class MonotoneFlags {
   boolean appliesTo(ThreadState state) {
     // The conditions know nothing of links between fabric fences.
     return !interpreter.threads().usesFabric()
-        && interpreter.isSolePoll(state)
+        && fixedLoads.isAtPoll(state)
         && reductions.flags.allow(interpreter.threads(), state.next().access());
   }
 
+  boolean canEnd(Graph graph, ThreadState state) {
+    Tries tries = new Tries(interpreter, graph, state, graph.last(state.thread()));
+    return source(graph, state, tries).isPresent();
+  }
+
+  /** The loose read of a thread's poll. If no write ends the wait, it takes the last. */
+  Node read(Graph graph, ThreadState state) {
+    Node previous = graph.last(state.thread());
+    Tries tries = new Tries(interpreter, graph, state, previous);
+    List<Node> writes = graph.location(state.next()).writes;
+    int position = source(graph, state, tries).orElse(writes.size() - 1);
+    Node source = position < 0 ? null : writes.get(position);
+    Node loose = nodes.read(graph, state, previous, graph.nextStamp(), source);
+    fixedLoads.standFor(graph, loose, state, tries);
+    return loose;
+  }
+
   /** The position of the write that ends a thread's wait: -1 for the initial one, or none yet. */
-  OptionalInt source(Graph graph, ThreadState state) {
+  private static OptionalInt source(Graph graph, ThreadState state, Tries tries) {
     Event poll = state.next();
     List<Node> writes = graph.location(poll).writes;
     Node previous = graph.last(state.thread());
@@ -49,8 +71,7 @@ final class MonotoneFlags {
       position--;
     }
     for (; position < writes.size(); position++) {
-      if (interpreter.endsWait(
-          state, position < 0 ? poll.access().initial() : writes.get(position).event.value())) {
+      if (tries.ends(position < 0 ? poll.access().initial() : writes.get(position).event.value())) {
         return OptionalInt.of(position);
       }
     }
@@ -100,9 +121,8 @@ final class MonotoneFlags {
   /** Whether taking a later write would change nothing but add order. */
   private boolean isNoWeaker(Graph graph, Node wait, Node later) {
     ThreadState waiter = requireNonNull(wait.waiter);
-    long value = later.event.value();
-    if (value != wait.event.value()
-        && (interpreter.usesPolledValue(waiter) || !interpreter.endsWait(waiter, value))) {
+    if (!new Tries(interpreter, graph, waiter, wait.previous)
+        .endsAlike(later.event.value(), wait.event.value())) {
       return false;
     }
     List<Node> heads = headsCovering(graph, later, wait);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.ThreadState;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +64,9 @@ final class Node {
 
   /** For a loose read, the thread just before it; see {@link MonotoneFlags}. */
   @Nullable ThreadState waiter;
+
+  /** For such a read, the other reads of its wait; see {@link FixedLoads}. */
+  List<Event> fixedLoads = List.of();
 
   @Nullable Counted counted;
 

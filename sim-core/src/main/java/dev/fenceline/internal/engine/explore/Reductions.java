@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class Reductions {
   final Fallback flags;
   final Fallback counters;
+  final Fallback fixedLoads;
 
   /** The flags on which a wait could have taken a later write. */
   private final LongSet withChoice = new LongOpenHashSet();
@@ -33,10 +34,11 @@ public final class Reductions {
 
   /** With so much work, in events, for the values of {@linkplain RacyReads racy reads}. */
   public Reductions(boolean enabled, long racyWork) {
-    this(new Fallback(enabled), new Fallback(enabled), racyWork);
+    this(new Fallback(enabled), new Fallback(enabled), new Fallback(enabled), racyWork);
   }
 
-  private Reductions(Fallback flags, Fallback counters, long racyWork) {
+  private Reductions(Fallback flags, Fallback counters, Fallback fixedLoads, long racyWork) {
+    this.fixedLoads = fixedLoads;
     this.racyWork = racyWork;
     this.flags = flags;
     this.counters = counters;
@@ -48,7 +50,8 @@ public final class Reductions {
   }
 
   Reductions copy() {
-    Reductions copy = new Reductions(flags.copy(), counters.copy(), Long.MAX_VALUE);
+    Reductions copy =
+        new Reductions(flags.copy(), counters.copy(), fixedLoads.copy(), Long.MAX_VALUE);
     copy.withChoice.addAll(withChoice);
     copy.reliedOn.addAll(reliedOn);
     copy.applied = applied;

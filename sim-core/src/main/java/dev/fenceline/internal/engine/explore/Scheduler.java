@@ -59,12 +59,12 @@ final class Scheduler {
                 ? state
                 : pastBound;
       } else if (counters.isWait(graph, state)) {
-        if (counters.needs(graph, state).isPresent()) {
+        if (counters.canEnd(graph, state)) {
           return state;
         }
         unending = state;
       } else if (flags.appliesTo(state)) {
-        if (flags.source(graph, state).isPresent()) {
+        if (flags.canEnd(graph, state)) {
           return state;
         }
         unending = state;
@@ -158,7 +158,8 @@ final class Scheduler {
       } else if (beforeLoop == null
           && event.isRead()
           && !interpreter.discardsResult(event)
-          && !interpreter.onlyWaits(event)) {
+          && !interpreter.onlyWaits(event)
+          && (node.waiter == null || interpreter.usesPolledValue(node.waiter))) {
         if (node.stale) {
           return true;
         }

@@ -41,6 +41,7 @@ final class Walker {
   private final Reductions reductions;
   private final Counters counters;
   private final @Nullable LoadBufferingAttempt promise;
+  private final FixedLoads fixedLoads;
   private final MonotoneFlags flags;
   private final Nodes nodes;
   private final Consistency consistency;
@@ -70,9 +71,10 @@ final class Walker {
     this.tally = tally;
     this.reductions = reductions;
     this.promise = promise;
-    flags = new MonotoneFlags(interpreter, reductions);
     nodes = new Nodes(interpreter);
-    counters = new Counters(interpreter, reductions, nodes);
+    fixedLoads = new FixedLoads(interpreter, reductions);
+    flags = new MonotoneFlags(interpreter, reductions, fixedLoads, nodes);
+    counters = new Counters(interpreter, reductions, fixedLoads, nodes);
     consistency = new Consistency(interpreter, this::spend);
     racyReads = reductions.racyReads(tally);
     revisits = new Revisits(nodes, consistency, racyReads);
@@ -244,20 +246,11 @@ final class Walker {
     if (counted != null) {
       return add(graph, counted);
     }
+    if (flags.appliesTo(state)) {
+      return add(graph, flags.read(graph, state));
+    }
     Location location = graph.location(state.next());
     List<Node> writes = location.writes;
-    if (flags.appliesTo(state)) {
-      int position = flags.source(graph, state).orElse(writes.size() - 1);
-      Node loose =
-          nodes.read(
-              graph,
-              state,
-              previous,
-              graph.nextStamp(),
-              position < 0 ? null : writes.get(position));
-      loose.waiter = state;
-      return add(graph, loose);
-    }
     boolean skipsFailures =
         location.isChain()
             && !reductions.keepsFailedTries()
@@ -270,7 +263,7 @@ final class Walker {
       if (!newestFirst.isEmpty()
           && skipsFailures
           && value != writes.get(writes.size() - 1).event.value()
-          && !interpreter.endsWait(state, value)) {
+          && !new Tries(interpreter, graph, state, previous).ends(value)) {
         if (source != null
             && source.isBeforeWhatFollows(previous)
             && ProxyRule.needsNoFence(graph.threads, source.event, state.next())) {
@@ -340,6 +333,9 @@ final class Walker {
   }
 
   private void inspect(Graph graph, Node node) {
+    if (node.event.isWrite()) {
+      fixedLoads.added(graph, node);
+    }
     if (node.event.isAccess()) {
       if (node.counted == null
           && !(graph.hasCounters() && graph.location(node.event).isCounter())) {

@@ -5,15 +5,12 @@ import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
-import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Operands;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +25,7 @@ public final class Loops {
   private final Int2ObjectMap<BitSet> liveBefore = new Int2ObjectOpenHashMap<>(2);
   private final BitSet innerRepeats = new BitSet();
   private final BitSet inWait = new BitSet();
+  private final BitSet mainPolls = new BitSet();
   private final BitSet solePolls = new BitSet();
   private final BitSet usedPolls = new BitSet();
 
@@ -96,40 +94,20 @@ public final class Loops {
     return solePolls.get(pc);
   }
 
-  /** Whether what a sole poll read can matter once its wait has ended. */
+  /** Whether an instruction is its wait's {@link Poll}, though the wait may have other loads. */
+  public boolean isMainPoll(int pc) {
+    return mainPolls.get(pc);
+  }
+
+  /** Whether what such a poll read can matter once its wait has ended. */
   public boolean isUsedAfterWait(int pc) {
     return usedPolls.get(pc);
   }
 
-  private void findSolePoll(List<Instruction> code, Loop loop) {
-    int poll = -1;
-    Set<Integer> exits = new HashSet<>();
-    BitSet written = new BitSet();
-    for (int pc = loop.head(); pc <= loop.end(); pc++) {
-      Instruction instruction = code.get(pc);
-      Operands.written(instruction).forEach(written::set);
-      if (instruction instanceof Branch branch) {
-        if (!loop.contains(branch.destination())) {
-          exits.add(branch.destination());
-        } else if (branch.destination() != loop.head() && branch.destination() != pc + 1) {
-          return;
-        }
-        if (pc == loop.end() && !Liveness.isUnconditional(branch)) {
-          exits.add(pc + 1);
-        }
-      } else if (instruction instanceof Load && poll < 0 && pc < loop.firstFork()) {
-        poll = pc;
-      } else if (!(instruction instanceof Compute
-          || instruction instanceof Convert
-          || (instruction instanceof Fence && pc < loop.firstFork()))) {
-        return;
-      }
-    }
-    // With two ways out, the value would pick between them.
-    if (poll >= 0 && exits.size() == 1) {
-      solePolls.set(poll);
-      usedPolls.set(poll, liveness.at(exits.iterator().next()).intersects(written));
-    }
+  private void add(Poll poll) {
+    mainPolls.set(poll.pc());
+    solePolls.set(poll.pc(), poll.isSole());
+    usedPolls.set(poll.pc(), poll.isUsedAfter());
   }
 
   /** The registers live before any instruction. The set is shared: do not change it. */
@@ -148,7 +126,7 @@ public final class Loops {
       inWait.set(loop.head(), loop.end() + 1);
     }
     if (loop.kind() == Loop.Kind.WAIT) {
-      findSolePoll(code, loop);
+      Poll.of(code, loop, liveness).ifPresent(this::add);
     }
   }
 
