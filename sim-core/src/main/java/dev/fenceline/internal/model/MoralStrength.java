@@ -13,8 +13,7 @@ public final class MoralStrength {
 
   /** Whether two accesses or fences are morally strong. */
   public static boolean morallyStrong(Threads threads, Event a, Event b) {
-    if (proxy(a) != proxy(b)
-        || (a.isAccess() && b.isAccess() && !overlapCompletely(a.access(), b.access()))) {
+    if (!areAlike(a, b)) {
       return false;
     }
     if (a.thread() == b.thread()) {
@@ -25,6 +24,12 @@ public final class MoralStrength {
         && order(b).isStrong()
         && scope(a).includes(needed)
         && scope(b).includes(needed);
+  }
+
+  /** What moral strength asks beside scopes: one proxy, and of two accesses, the same bytes. */
+  public static boolean areAlike(Event a, Event b) {
+    return proxy(a) == proxy(b)
+        && (!a.isAccess() || !b.isAccess() || overlapCompletely(a.access(), b.access()));
   }
 
   /** Whether a read that takes a write observes it. */

@@ -97,6 +97,20 @@ public final class Clock {
     return requireNonNull(merge(grownTo(height), other.grownTo(height), cache));
   }
 
+  /** As {@link #join} and then {@link #with}, in one step for clocks of few keys. */
+  public Clock joinWith(Clock other, int key, int time, @Nullable JoinCache cache) {
+    if (shift > 0 || other.shift > 0 || key >= WIDTH || get(key) >= time) {
+      return join(other, cache).with(key, time);
+    }
+    int[] joined =
+        Arrays.copyOf(times, Math.max(key + 1, Math.max(times.length, other.times.length)));
+    for (int slot = 0; slot < other.times.length; slot++) {
+      joined[slot] = Math.max(joined[slot], other.times[slot]);
+    }
+    joined[key] = Math.max(joined[key], time);
+    return leaf(Math.max(floor, other.floor), joined);
+  }
+
   /** The clock of some entries, each a key above a time, in ascending order. */
   static Clock ofSorted(long[] entries, int count) {
     return count == 0 ? ZERO : build(entries, 0, count, shiftFor(keyOf(entries[count - 1])));

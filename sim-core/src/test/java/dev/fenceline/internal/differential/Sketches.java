@@ -195,7 +195,11 @@ public final class Sketches {
               List<Strand> strands = new ArrayList<>(edited.strands());
               int where = bits;
               for (Op op : writes) {
-                int writer = where % 6 % strands.size();
+                int writer = where % 6 % (strands.size() + 1);
+                // A thread of its own writes after the wait has been added, in no order with it.
+                if (writer == strands.size()) {
+                  strands.add(strand(1));
+                }
                 strands.set(writer, insert(strands.get(writer), where / 6 % 4, op));
                 where /= 24;
               }

@@ -78,7 +78,7 @@ final class LoadBufferingCheck {
       return graph.cause.proxyPreserved(read, write);
     }
     // What follows the atomic's write cannot lead here through a read of that write.
-    if (write.base[read.thread()] > read.event.step() + 1
+    if (write.past.base().get(read.thread()) > read.event.step() + 1
         && ProxyRule.needsNoFence(graph.threads, read.event, write.event)) {
       return true;
     }
@@ -87,7 +87,7 @@ final class LoadBufferingCheck {
     }
     int half = read.event.index() + 1;
     boolean exchanges = LoadBuffering.ignoresItsRead(read.after.next());
-    if (!exchanges && write.porf[read.thread()] <= half + 1) {
+    if (!exchanges && write.porf.get(read.thread()) <= half + 1) {
       return true;
     }
     // The write observes, through atomics alone, a write of the atomic's own thread.
@@ -96,7 +96,7 @@ final class LoadBufferingCheck {
         seen != null;
         seen = graph.cause.observed(seen.readHalf())) {
       if (seen.thread() == read.thread()) {
-        boolean settles = seen.event.index() > half || write.porf[read.thread()] <= half + 1;
+        boolean settles = seen.event.index() > half || write.porf.get(read.thread()) <= half + 1;
         return settles
             && seen.event.index() >= half
             && graph.cause.proxyPreserved(read, seen)

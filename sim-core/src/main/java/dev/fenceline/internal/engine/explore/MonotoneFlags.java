@@ -6,8 +6,8 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.interpreter.ThreadState;
-import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.order.ReleaseHeads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
@@ -144,12 +144,11 @@ final class MonotoneFlags {
 
   private static List<Node> headsCovering(Graph graph, @Nullable Node source, Node wait) {
     List<Node> heads = new ArrayList<>();
-    for (Node write = source; write != null; write = graph.cause.observed(write.readHalf())) {
-      for (Node head : write.releaseHeads) {
-        if (MoralStrength.scope(head.event)
-            .includes(graph.threads.distance(head.thread(), wait.thread()))) {
-          heads.add(head);
-        }
+    for (ReleaseHeads<Node> at = source == null ? null : source.releaseHeads;
+        at != null;
+        at = at.older()) {
+      if (at.scope().includes(graph.threads.distance(at.head().thread(), wait.thread()))) {
+        heads.add(at.head());
       }
     }
     return heads;

@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.Patterns;
+import dev.fenceline.internal.order.ReleaseHeads;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -37,21 +40,23 @@ final class Node {
   Node[] arrivals = NONE;
 
   /** How many events of each thread are porf-before this one. */
-  int[] porf;
+  Clock porf;
 
-  /** The last step of each thread that is base-before this one, leaving out the fence order. */
-  int[] base;
+  Past past;
 
-  /** {@link #base} as it was when this step began, and as the step's events so far leave it. */
-  int[] baseAtStep;
+  /** {@link #past} as it was when this step began, and as the step's events so far leave it. */
+  Past pastAtStep;
 
-  int[] baseAfter;
+  Past pastAfter;
 
-  /** The thread's release fences up to here that no later one makes redundant. */
-  Node[] releaseFences = NONE;
+  /** The release and acquire patterns that the thread has begun, up to and with this event. */
+  Patterns<Node> patterns;
 
-  /** For a write, the first events of the release patterns that end in it. */
-  Node[] releaseHeads = NONE;
+  /** For a strong write, its thread's release writes to that address that still count. */
+  @Nullable ReleaseHeads<Node> ownReleases;
+
+  /** For a strong write, the first events of the release patterns that a read of it observes. */
+  @Nullable ReleaseHeads<Node> releaseHeads;
 
   /** For a write, one that it is known to be causally after. */
   @Nullable Node follows;
@@ -70,24 +75,19 @@ final class Node {
 
   @Nullable Counted counted;
 
-  Node(
-      Event event,
-      int stamp,
-      @Nullable Node previous,
-      @Nullable Node source,
-      ThreadState after,
-      Clocks clocks) {
+  Node(Event event, int stamp, @Nullable Node previous, @Nullable Node source, ThreadState after) {
     this.event = event;
     this.stamp = stamp;
     this.previous = previous;
     this.source = source;
     this.after = after;
     midAtomic = after.isMidAtomic();
-    porf = previous == null ? clocks.emptyPorf : previous.porf;
-    baseAfter = previous == null ? clocks.emptyBase : previous.baseAfter;
-    baseAtStep =
-        previous != null && previous.event.step() == event.step() ? previous.baseAtStep : baseAfter;
-    base = baseAtStep;
+    porf = previous == null ? Clock.ZERO : previous.porf;
+    pastAfter = previous == null ? Past.NONE : previous.pastAfter;
+    pastAtStep =
+        previous != null && previous.event.step() == event.step() ? previous.pastAtStep : pastAfter;
+    past = pastAtStep;
+    patterns = previous == null ? new Patterns<>() : previous.patterns;
   }
 
   int thread() {
@@ -98,11 +98,11 @@ final class Node {
   boolean isInPrefixOf(Node other) {
     return thread() == other.thread()
         ? event.index() <= other.event.index()
-        : event.index() < other.porf[thread()];
+        : event.index() < other.porf.get(thread());
   }
 
   boolean isBaseBefore(Node other) {
-    return isBefore(other, 0);
+    return isBefore(other, other.past.base());
   }
 
   /** Whether this is base-before whatever a thread does after its event {@code last}. */
@@ -110,7 +110,12 @@ final class Node {
     return last != null
         && (thread() == last.thread()
             ? event.index() <= last.event.index()
-            : event.step() <= last.baseAfter[thread()]);
+            : event.step() <= last.pastAfter.base().get(thread()));
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A past that gains nothing stays the same object.
+  boolean hasAcquired() {
+    return past != pastAtStep;
   }
 
   /** Whether it is a read that the search gives a source of its own choosing, and never another. */
@@ -125,18 +130,18 @@ final class Node {
 
   /** Whether a link leads to {@code other}; only in a program with fabric operations. */
   boolean isLinkedTo(Node other) {
-    return isBefore(other, 1);
+    return isBefore(other, other.past.links());
   }
 
   /** Whether a pattern can run from here to {@code other}; only with fabric operations. */
   boolean carriesPatternTo(Node other) {
-    return isBefore(other, 2);
+    return isBefore(other, other.past.patterns());
   }
 
-  private boolean isBefore(Node other, int part) {
+  private boolean isBefore(Node other, Clock ofOther) {
     return thread() == other.thread()
         ? event.step() < other.event.step()
-        : event.step() <= other.base[part * porf.length + thread()];
+        : event.step() <= ofOther.get(thread());
   }
 
   /** The read half of an atomic's write, or null. */

@@ -8,24 +8,23 @@ import dev.fenceline.internal.interpreter.SyncInstructions;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.MoralStrength;
-import dev.fenceline.kernel.Scope;
-import java.util.ArrayList;
-import java.util.Arrays;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.JoinCache;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the node for a thread's next event, and works out its clocks. */
 final class Nodes {
   private final Interpreter interpreter;
-  private final Clocks clocks;
+  private final JoinCache cache = new JoinCache();
+  private final Synchronisation synchronisation;
   private final Map<SyncPoint, BarrierClock> gathered = new HashMap<>();
 
   Nodes(Interpreter interpreter) {
     this.interpreter = interpreter;
-    clocks = new Clocks(interpreter.threads());
+    synchronisation = new Synchronisation(interpreter.threads(), cache);
   }
 
   /** A read that takes a write, or the initial one for null. */
@@ -42,9 +41,7 @@ final class Nodes {
     if (source != null) {
       node.porf = follow(node, source);
     }
-    if (MoralStrength.order(event).acquires()) {
-      acquire(graph, node);
-    }
+    synchronisation.read(graph, node);
     return node;
   }
 
@@ -59,9 +56,7 @@ final class Nodes {
     for (Node update : reading.observed()) {
       node.porf = follow(node, update);
     }
-    if (MoralStrength.order(event).acquires()) {
-      acquire(graph, node);
-    }
+    synchronisation.read(graph, node);
     return node;
   }
 
@@ -73,20 +68,11 @@ final class Nodes {
     }
     Node node = make(state, event.withValue(value), graph.nextStamp(), previous, null);
     if (event.action() instanceof Action.Fence fence) {
-      if (fence.order().acquires()) {
-        acquire(graph, node);
-      }
-      if (fence.order().releases()) {
-        Stream<Node> wider =
-            Arrays.stream(node.releaseFences)
-                .filter(older -> !fence.scope().includes(MoralStrength.scope(older.event)));
-        node.releaseFences = Stream.concat(wider, Stream.of(node)).toArray(Node[]::new);
-      }
+      synchronisation.fence(graph, node, fence);
     } else if (Fabric.isAcquireFence(event)) {
-      acquireThroughFabric(graph, node);
-      node.baseAfter = node.base;
+      synchronisation.acquired(graph, node);
     } else if (event.isWrite() && MoralStrength.order(event).isStrong()) {
-      node.releaseHeads = releaseHeads(graph, node);
+      synchronisation.strongWrite(graph, node);
     }
     return node;
   }
@@ -94,10 +80,7 @@ final class Nodes {
   private Node make(
       ThreadState state, Event event, int stamp, @Nullable Node previous, @Nullable Node source) {
     interpreter.budget().tick();
-    Node node =
-        new Node(event, stamp, previous, source, interpreter.recall(state, event.value()), clocks);
-    node.releaseFences = previous == null ? Node.NONE : previous.releaseFences;
-    return node;
+    return new Node(event, stamp, previous, source, interpreter.recall(state, event.value()));
   }
 
   private Node waitFor(Graph graph, ThreadState state, @Nullable Node previous, SyncPoint meeting) {
@@ -112,138 +95,23 @@ final class Nodes {
     Node node = make(state, state.next().withValue(value), graph.nextStamp(), previous, null);
     BarrierClock all = gathered.get(meeting);
     if (all == null || !all.isOf(arrivals)) {
-      all = new BarrierClock(graph, meeting, arrivals, clocks);
+      all = new BarrierClock(graph, meeting, arrivals, cache);
       gathered.put(meeting, all);
     }
     node.arrivals = all.arrivals;
-    node.porf = clocks.union(all.porf, node.porf);
+    node.porf = all.porf.join(node.porf, cache);
     if (meeting.ordersMemory()) {
-      node.base =
+      Past joined = all.past.join(node.past, cache);
+      node.past =
           graph.threads.usesFabric() && !Fabric.carriesPatterns(graph.threads, node.event)
-              ? clocks.join(node.base, all.base, 0, 0, Clocks.Parts.CAUSAL)
-              : clocks.union(all.base, node.base);
+              ? joined.with(joined.base(), joined.links(), node.past.patterns())
+              : joined;
     }
-    node.baseAfter = node.base;
+    node.pastAfter = node.past;
     return node;
   }
 
-  private static Node[] releaseHeads(Graph graph, Node write) {
-    List<Node> heads = new ArrayList<>(Arrays.asList(write.releaseFences));
-    if (MoralStrength.order(write.event).releases()) {
-      heads.add(write);
-    }
-    for (Node earlier : graph.location(write.event).writes) {
-      if (earlier.thread() == write.thread()
-          && MoralStrength.order(earlier.event).releases()
-          && MoralStrength.sameAddress(earlier.event.access(), write.event.access())) {
-        heads.add(earlier);
-      }
-    }
-    return heads.toArray(Node.NONE);
-  }
-
-  /** Joins every release that ends in an acquire pattern at a read or fence. */
-  private void acquire(Graph graph, Node point) {
-    if (point.event.isRead()) {
-      synchronise(graph, point, point);
-      for (Node read : graph.location(point.event).reads) {
-        if (read.event.precedes(point.event)
-            && MoralStrength.sameAddress(read.event.access(), point.event.access())) {
-          synchronise(graph, read, point);
-        }
-      }
-    } else {
-      Scope scope = MoralStrength.scope(point.event);
-      for (Node node = point.previous;
-          node != null && !isAcquireFence(node, scope);
-          node = node.previous) {
-        synchronise(graph, node, point);
-      }
-    }
-    if (graph.threads.usesFabric()) {
-      acquireThroughFabric(graph, point);
-    }
-    point.baseAfter =
-        point.baseAfter == point.baseAtStep
-            ? point.base
-            : clocks.join(point.baseAfter, point.base, point.thread(), 0, Clocks.Parts.ALL);
-  }
-
-  /** The same for patterns through the fabric, which can run into transfers and across barriers. */
-  private void acquireThroughFabric(Graph graph, Node point) {
-    List<Node> reads = new ArrayList<>(point.event.isRead() ? List.of(point) : List.of());
-    List<Node> releases = new ArrayList<>();
-    for (Node node : graph.nodes) {
-      if (Fabric.isReleaseFence(node.event)) {
-        releases.add(node);
-      } else if (MoralStrength.startsAcquirePattern(node.event)
-          && (point.event.isRead()
-              ? node.event.precedes(point.event)
-                  && MoralStrength.sameAddress(node.event.access(), point.event.access())
-              : node.carriesPatternTo(point))) {
-        reads.add(node);
-      }
-    }
-    for (Node read : reads) {
-      for (Node seen = graph.cause.observed(read);
-          seen != null;
-          seen = graph.cause.observed(seen.readHalf())) {
-        Node write = seen;
-        for (Node head :
-            Stream.concat(
-                    Arrays.stream(write.releaseHeads),
-                    releases.stream().filter(fence -> fence.carriesPatternTo(write)))
-                .toList()) {
-          switch (Fabric.synchronisation(
-              graph.threads, head.event, write.event, read.event, point.event)) {
-            case BASE -> receive(point, head, Clocks.Parts.CAUSAL);
-            case LINK -> receive(point, head, Clocks.Parts.LINK);
-            case NONE -> {}
-          }
-        }
-      }
-    }
-  }
-
-  private static boolean isAcquireFence(Node node, Scope atLeast) {
-    return node.event.action() instanceof Action.Fence fence
-        && fence.order().acquires()
-        && fence.scope().includes(atLeast);
-  }
-
-  private void synchronise(Graph graph, Node read, Node point) {
-    if (!MoralStrength.startsAcquirePattern(read.event)) {
-      return;
-    }
-    if (read.counted instanceof Counted.Reading reading) {
-      reading.observed().forEach(update -> receiveReleases(graph, update, point));
-      return;
-    }
-    for (Node write = graph.cause.observed(read);
-        write != null;
-        write = graph.cause.observed(write.readHalf())) {
-      receiveReleases(graph, write, point);
-    }
-  }
-
-  private void receiveReleases(Graph graph, Node write, Node point) {
-    for (Node head : write.releaseHeads) {
-      if (!head.isBaseBefore(point) && graph.cause.morallyStrong(head, point)) {
-        receive(point, head, Clocks.Parts.CAUSAL);
-      }
-    }
-  }
-
-  private void receive(Node point, Node head, Clocks.Parts parts) {
-    // A clock cannot name one element of a vector without the others, so it names none.
-    boolean wide = head.event.isAccess() && head.event.access().parts() > 1;
-    point.base =
-        clocks.join(
-            point.base, head.base, head.thread(), head.event.step() - (wide ? 1 : 0), parts);
-  }
-
-  private int[] follow(Node node, Node earlier) {
-    return clocks.join(
-        node.porf, earlier.porf, earlier.thread(), earlier.event.index() + 1, Clocks.Parts.ALL);
+  private Clock follow(Node node, Node earlier) {
+    return node.porf.joinWith(earlier.porf, earlier.thread(), earlier.event.index() + 1, cache);
   }
 }

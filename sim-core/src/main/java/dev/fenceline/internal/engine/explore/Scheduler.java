@@ -177,7 +177,7 @@ final class Scheduler {
     for (Node write : graph.location(read.event).writes) {
       boolean ordered =
           write.thread() == read.thread()
-              || write.event.step() <= read.baseAtStep[write.thread()]
+              || write.event.step() <= read.pastAtStep.base().get(write.thread())
               || read.isBaseBefore(write);
       if (!ordered || !ProxyRule.needsNoFence(graph.threads, write.event, read.event)) {
         return true;

@@ -291,9 +291,9 @@ final class Walker {
 
   /** Whether a read follows its source even without reading it, which hides all older writes. */
   private static boolean isAlreadyBefore(Graph graph, Node source, Node read) {
-    boolean throughRead = source.thread() != read.thread() && read.base != read.baseAtStep;
+    boolean throughRead = source.thread() != read.thread() && read.hasAcquired();
     if (throughRead) {
-      return source.event.step() <= read.baseAtStep[source.thread()]
+      return source.event.step() <= read.pastAtStep.base().get(source.thread())
           && ProxyRule.needsNoFence(graph.threads, source.event, read.event);
     }
     return graph.cause.causes(source, read);

@@ -1,0 +1,205 @@
+package dev.fenceline.internal.engine.explore;
+
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.model.Fabric;
+import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.order.Patterns;
+import dev.fenceline.internal.order.ReleaseHeads;
+import dev.fenceline.internal.program.Threads;
+import dev.fenceline.kernel.Order;
+import dev.fenceline.kernel.Scope;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a new node through its thread's {@link Patterns}, and joins the releases that it gains. */
+@SuppressWarnings("ReferenceEquality") // Clocks and lists of heads are shared.
+final class Synchronisation {
+  private record Alias(long cell, int region) {}
+
+  private final Threads threads;
+  private final JoinCache cache;
+  private final Map<Alias, Long> aliases = new HashMap<>();
+
+  Synchronisation(Threads threads, JoinCache cache) {
+    this.threads = threads;
+    this.cache = cache;
+  }
+
+  void read(Graph graph, Node read) {
+    Order order = MoralStrength.order(read.event);
+    if (!order.isStrong()) {
+      return;
+    }
+    long address = addressOf(read.event.access());
+    if (MoralStrength.startsAcquirePattern(read.event)) {
+      if (read.counted instanceof Counted.Reading reading) {
+        for (Node update : reading.observed()) {
+          read.patterns = read.patterns.observing(address, update.releaseHeads);
+        }
+      } else {
+        read.patterns = read.patterns.observing(address, headsObservedBy(graph, read));
+      }
+    }
+    if (order.acquires()) {
+      Scope scope = MoralStrength.scope(read.event);
+      read.patterns = read.patterns.acquiringAt(address, scope, new Acquire(read));
+      acquired(graph, read);
+    }
+  }
+
+  void fence(Graph graph, Node node, Action.Fence fence) {
+    if (fence.order().acquires()) {
+      node.patterns = node.patterns.acquiringAll(fence.scope(), new Acquire(node));
+      acquired(graph, node);
+    }
+    if (fence.order().releases()) {
+      node.patterns = node.patterns.releasing(node, fence.scope());
+    }
+  }
+
+  void strongWrite(Graph graph, Node write) {
+    ReleaseHeads<Node> own = earlierReleases(graph, write);
+    if (MoralStrength.order(write.event).releases()) {
+      Scope scope = MoralStrength.scope(write.event);
+      own =
+          standsFor(write, own)
+              ? ReleaseHeads.own(write, scope, own)
+              : new ReleaseHeads<>(write, scope, own);
+    }
+    write.ownReleases = own;
+    write.releaseHeads = write.patterns.headsOfWrite(own, headsObservedBy(graph, write.readHalf()));
+  }
+
+  /** Ends a node that may have acquired, with the patterns through the fabric if there are any. */
+  void acquired(Graph graph, Node point) {
+    if (threads.usesFabric()) {
+      acquireThroughFabric(graph, point);
+    }
+    point.pastAfter =
+        point.pastAfter == point.pastAtStep ? point.past : point.pastAfter.join(point.past, cache);
+  }
+
+  private static @Nullable ReleaseHeads<Node> headsObservedBy(Graph graph, @Nullable Node read) {
+    Node write = graph.cause.observed(read);
+    return write == null ? null : write.releaseHeads;
+  }
+
+  private static @Nullable ReleaseHeads<Node> earlierReleases(Graph graph, Node write) {
+    List<Node> writes = graph.location(write.event).writes;
+    for (int i = writes.size() - 1; i >= 0; i--) {
+      Node earlier = writes.get(i);
+      if (earlier.ownReleases != null
+          && earlier.thread() == write.thread()
+          && MoralStrength.sameAddress(earlier.event.access(), write.event.access())) {
+        return earlier.ownReleases;
+      }
+    }
+    return null;
+  }
+
+  /** A release of another size or proxy synchronises with other acquires. */
+  private boolean standsFor(Node write, @Nullable ReleaseHeads<Node> earlier) {
+    for (ReleaseHeads<Node> at = earlier; at != null; at = at.older()) {
+      if (!MoralStrength.areAlike(at.head().event, write.event)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** A number for a cell as it is reached through one virtual address. */
+  private long addressOf(Action.Access access) {
+    return threads.program().regions().get(access.region()).isAlias()
+        ? aliases.computeIfAbsent(
+            new Alias(access.cell(), access.region()), unused -> -1L - aliases.size())
+        : access.cell();
+  }
+
+  /** These patterns can run into transfers and across barriers, so no one thread keeps them. */
+  private void acquireThroughFabric(Graph graph, Node point) {
+    List<Node> reads = new ArrayList<>(point.event.isRead() ? List.of(point) : List.of());
+    List<Node> releases = new ArrayList<>();
+    for (Node node : graph.nodes) {
+      if (Fabric.isReleaseFence(node.event)) {
+        releases.add(node);
+      } else if (MoralStrength.startsAcquirePattern(node.event)
+          && (point.event.isRead()
+              ? node.event.precedes(point.event)
+                  && MoralStrength.sameAddress(node.event.access(), point.event.access())
+              : node.carriesPatternTo(point))) {
+        reads.add(node);
+      }
+    }
+    for (Node read : reads) {
+      for (Node write = graph.cause.observed(read);
+          write != null;
+          write = graph.cause.observed(write.readHalf())) {
+        ReleaseHeads<Node> inherited = headsObservedBy(graph, write.readHalf());
+        for (ReleaseHeads<Node> at = write.releaseHeads;
+            at != null && at != inherited;
+            at = at.older()) {
+          receiveThroughFabric(at.head(), write.event, read.event, point);
+        }
+        for (Node fence : releases) {
+          if (fence.carriesPatternTo(write)) {
+            receiveThroughFabric(fence, write.event, read.event, point);
+          }
+        }
+      }
+    }
+  }
+
+  private void receiveThroughFabric(Node head, Event write, Event read, Node point) {
+    switch (Fabric.synchronisation(threads, head.event, write, read, point.event)) {
+      case BASE -> receive(point, head, true);
+      case LINK -> receive(point, head, false);
+      case NONE -> {}
+    }
+  }
+
+  private void receive(Node point, Node head, boolean causes) {
+    Past past = point.past;
+    point.past =
+        past.with(
+            causes ? after(past.base(), head.past.base(), head) : past.base(),
+            threads.usesFabric() ? after(past.links(), head.past.links(), head) : past.links(),
+            past.patterns());
+  }
+
+  private Clock after(Clock clock, Clock ofHead, Node head) {
+    // A clock cannot name one element of a vector without the others, so it names none.
+    boolean wide = head.event.isAccess() && head.event.access().parts() > 1;
+    return clock.joinWith(ofHead, head.thread(), head.event.step() - (wide ? 1 : 0), cache);
+  }
+
+  private final class Acquire implements Patterns.Acquirer<Node> {
+    private final Node point;
+
+    Acquire(Node point) {
+      this.point = point;
+    }
+
+    @Override
+    public Scope distanceTo(Node head) {
+      return threads.distance(head.thread(), point.thread());
+    }
+
+    @Override
+    public boolean matches(Node head) {
+      return MoralStrength.areAlike(head.event, point.event);
+    }
+
+    @Override
+    public void follow(Node head) {
+      if (!head.isBaseBefore(point)) {
+        receive(point, head, true);
+      }
+    }
+  }
+}
