@@ -7,6 +7,7 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.ThreadView;
+import dev.fenceline.internal.program.analysis.PollingLoops;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.InstructionOrdering;
 import dev.fenceline.internal.program.edit.Line;
@@ -35,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * The edits that a repair is chosen from. Each is at full strength; the chosen ones are trimmed.
  */
 final class CandidateEdits {
-  private record ThreadCode(Code code, Placement placement, WaitLoops waits) {}
+  private record ThreadCode(Code code, Placement placement, PollingLoops waits) {}
 
   /** An instruction that marks its line, and does not only compute. */
   private record Step(
@@ -106,7 +107,7 @@ final class CandidateEdits {
   }
 
   private void read(Code code, Placement placement) {
-    WaitLoops waits = WaitLoops.of(code.instructions());
+    PollingLoops waits = new PollingLoops(code.instructions());
     threads.add(new ThreadCode(code, placement, waits));
     for (int pc = 0; pc < code.instructions().size(); pc++) {
       Instruction instruction = code.instructions().get(pc);
@@ -116,7 +117,7 @@ final class CandidateEdits {
                 instruction,
                 InstructionOrdering.of(instruction),
                 code.sites().at(pc),
-                waits.polls(pc),
+                waits.reloads(pc),
                 waits.endsAt(pc)));
       }
     }
@@ -267,7 +268,8 @@ final class CandidateEdits {
       boolean inWait = false;
       for (ThreadCode thread : threads) {
         List<Placement.Span> spans = thread.placement().spans(thread.code(), add);
-        inWait |= spans.stream().anyMatch(thread.waits()::encloses);
+        inWait |=
+            spans.stream().anyMatch(span -> thread.waits().encloses(span.start(), span.end()));
         effect.add(spans.stream().map(span -> add.after() ? span.end() : span.start()).toList());
       }
       if (!inWait) {

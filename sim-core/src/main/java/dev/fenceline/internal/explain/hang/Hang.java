@@ -10,7 +10,6 @@ import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.explain.index.CodeReader;
 import dev.fenceline.internal.explain.index.ExecutionIndex;
 import dev.fenceline.internal.explain.index.Formula;
-import dev.fenceline.internal.explain.index.LoopRange;
 import dev.fenceline.internal.explain.index.MbarrierHistory;
 import dev.fenceline.internal.explain.index.StepText;
 import dev.fenceline.internal.explain.picture.Traces;
@@ -21,6 +20,7 @@ import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Picture;
 import dev.fenceline.kernel.Scope;
@@ -87,8 +87,7 @@ public final class Hang {
       // A later launch that would write a flag is no reason for this one to wait on it.
       if (!awaitsLaunch(stall)) {
         new CodeReader(run, stall.thread())
-            .writesFrom(
-                loop(stall).map(LoopRange::end).orElse(isQueued(stall) ? -1 : stall.pc()) + 1)
+            .writesFrom(loop(stall).map(Loop::end).orElse(isQueued(stall) ? -1 : stall.pc()) + 1)
             .forEach(
                 (address, pc) ->
                     pendingWrites
@@ -207,9 +206,9 @@ public final class Hang {
     return own.subList(Math.max(0, Math.min(from, own.size())), own.size());
   }
 
-  private Optional<LoopRange> loop(Stall stall) {
+  private Optional<Loop> loop(Stall stall) {
     return stall.meeting() == null
-        ? LoopRange.around(run.code(stall.thread()), stall.pc())
+        ? run.loops(stall.thread()).around(stall.pc())
         : Optional.empty();
   }
 

@@ -4,13 +4,16 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.kernel.Type;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a thread's instructions for what it waits for, and what it has yet to write. */
 public final class CodeReader {
@@ -22,15 +25,15 @@ public final class CodeReader {
   private final ExecutionIndex run;
   private final int thread;
   private final List<Instruction> code;
-  private final LoopRange loop;
+  private final @Nullable Loop loop;
   private int effort;
 
   public CodeReader(ExecutionIndex run, int thread) {
-    this(run, thread, new LoopRange(0, -1));
+    this(run, thread, null);
   }
 
   /** For a thread that spins in a loop, whose reads are then unknowns rather than numbers. */
-  public CodeReader(ExecutionIndex run, int thread, LoopRange loop) {
+  public CodeReader(ExecutionIndex run, int thread, @Nullable Loop loop) {
     this.run = run;
     this.thread = thread;
     this.loop = loop;
@@ -45,6 +48,9 @@ public final class CodeReader {
 
   /** The test that would end the spin, if it is simple. */
   public Optional<Formula> exitTest() {
+    if (loop == null) {
+      return Optional.empty();
+    }
     Formula test = null;
     for (int pc = loop.end(); pc >= loop.head(); pc--) {
       if (code.get(pc) instanceof Instruction.Branch branch) {
@@ -53,7 +59,7 @@ public final class CodeReader {
         if (!condition.isPolled()) {
           continue;
         }
-        boolean leaves = !loop.holds(branch.destination());
+        boolean leaves = !loop.contains(branch.destination());
         if (!leaves && branch.destination() != loop.head()) {
           return Optional.empty();
         }
@@ -110,7 +116,7 @@ public final class CodeReader {
           ? new Formula.Known(Arithmetic.convert(convert.to(), convert.from(), known.bits()))
           : value;
     }
-    return loaded(pc, LoopRange.targets(instruction).indexOf(register));
+    return loaded(pc, Operands.written(instruction).indexOf(register));
   }
 
   private Formula computed(Instruction.Compute compute, int pc) {
@@ -151,7 +157,7 @@ public final class CodeReader {
       Action.Access part = run.event(id).access();
       if (!part.writes() && part.offset() <= offset && offset < part.offset() + part.bytes()) {
         long bits = Arithmetic.normalise(run.type(id), run.elementBits(id, offset));
-        return loop.holds(pc)
+        return loop != null && loop.contains(pc)
             ? new Formula.Polled(
                 id, offset, run.names().memory(part.region(), offset, part.width()))
             : new Formula.Known(bits);
@@ -180,6 +186,6 @@ public final class CodeReader {
   }
 
   private boolean defines(int pc, int register) {
-    return LoopRange.targets(code.get(pc)).contains(register);
+    return Operands.written(code.get(pc)).contains(register);
   }
 }

@@ -17,6 +17,7 @@ import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.ThreadView;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.analysis.PollingLoops;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
@@ -33,6 +34,7 @@ public final class ExecutionIndex {
   private static final int MOST_VIEWS = 4096;
 
   private final Map<Integer, List<Instruction>> views = new HashMap<>();
+  private final Map<Integer, PollingLoops> loops = new HashMap<>();
   private final Execution execution;
   private final Orders orders;
   private final Names names;
@@ -176,6 +178,7 @@ public final class ExecutionIndex {
   public List<Instruction> code(int thread) {
     if (views.size() > MOST_VIEWS) {
       views.clear();
+      loops.clear();
     }
     Threads.Place place = threads().place(thread);
     return views.computeIfAbsent(
@@ -187,6 +190,11 @@ public final class ExecutionIndex {
                 threads().launchOf(thread).gpu(),
                 place.block(),
                 place.thread()));
+  }
+
+  public PollingLoops loops(int thread) {
+    List<Instruction> code = code(thread);
+    return loops.computeIfAbsent(thread, unused -> new PollingLoops(code));
   }
 
   /** The instruction that made an event; a thread's end counts as an exit. */

@@ -38,8 +38,7 @@ public final class Signals {
   public boolean polls(int id) {
     return run.event(id).isRead()
         && polls.computeIfAbsent(
-            run.step(id),
-            unused -> LoopRange.polls(run.code(run.event(id).thread()), run.event(id).pc()));
+            run.step(id), unused -> run.loops(run.event(id).thread()).polls(run.event(id).pc()));
   }
 
   /** Whether a read's value decides what its thread does next. */
@@ -57,12 +56,13 @@ public final class Signals {
     Event event = run.event(read);
     IntList own = execution.ofThread(event.thread());
     return polls(read)
-        && LoopRange.around(run.code(event.thread()), event.pc())
+        && run.loops(event.thread())
+            .around(event.pc())
             .filter(
                 loop ->
                     own.intStream()
                         .skip(event.index())
-                        .allMatch(id -> loop.holds(run.event(id).pc())))
+                        .allMatch(id -> loop.contains(run.event(id).pc())))
             .isPresent();
   }
 
@@ -73,7 +73,7 @@ public final class Signals {
     }
     Event event = run.event(read);
     List<Instruction> code = run.code(event.thread());
-    int head = LoopRange.around(code, event.pc()).orElseThrow().head();
+    int head = run.loops(event.thread()).around(event.pc()).orElseThrow().head();
     return IntStream.range(event.pc() + 1, code.size())
         .anyMatch(
             pc ->

@@ -3,7 +3,6 @@ package dev.fenceline.internal.explain.race;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.explain.index.ExecutionIndex;
-import dev.fenceline.internal.explain.index.LoopRange;
 import dev.fenceline.internal.explain.index.StepText;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Site;
@@ -71,7 +70,10 @@ final class BarrierIntervals {
     int high = Math.min(code.size(), Math.max(first.pc(), second.pc()));
     boolean wraps =
         code.subList(low, high).stream().anyMatch(Instruction.Barrier.class::isInstance)
-            && LoopRange.around(code, low).filter(loop -> loop.holds(high)).isPresent();
+            && run.loops(first.thread())
+                .around(low)
+                .filter(loop -> loop.contains(high))
+                .isPresent();
     return first.pc() == second.pc() || (first.pc() < second.pc()) != wraps;
   }
 

@@ -3,7 +3,6 @@ package dev.fenceline.internal.explain.race;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.explain.index.CodeReader;
 import dev.fenceline.internal.explain.index.ExecutionIndex;
-import dev.fenceline.internal.explain.index.LoopRange;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Scope;
@@ -38,7 +37,7 @@ final class UnseenWait {
       for (int pc = from; pc < end && !(code.get(pc) instanceof Instruction.Barrier); pc++) {
         if (thread != run.event(second).thread()
             && code.get(pc) instanceof Instruction.Load load
-            && LoopRange.polls(code, pc)
+            && run.loops(thread).polls(pc)
             && new CodeReader(run, thread)
                 .number(load.address(), pc)
                 .filter(signalled::contains)
