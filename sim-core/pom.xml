@@ -33,4 +33,41 @@
       </testResource>
     </testResources>
   </build>
+
+  <profiles>
+    <profile>
+      <id>api</id>
+      <activation>
+        <file>
+          <exists>${basedir}/src/api/last-release.jar</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <executions>
+              <!-- Users implement these, so a new abstract method would break them. -->
+              <execution>
+                <id>implementers</id>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+                <configuration>
+                  <parameter>
+                    <includes>
+                      <include>dev.fenceline.kernel.Kernel</include>
+                      <include>dev.fenceline.device.Backend</include>
+                      <include>dev.fenceline.device.Memory</include>
+                    </includes>
+                  </parameter>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
