@@ -34,7 +34,7 @@ class ArchitectureTest {
   private static final String INTERNAL = "dev.fenceline..internal..";
   private static final DescribedPredicate<JavaClass> CORE =
       resideInAPackage("dev.fenceline..").and(not(resideInAnyPackage(MODELS, PTX, DEVICES, CLI)));
-  private static final JavaClasses CLASSES =
+  static final JavaClasses CLASSES =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("dev.fenceline");
@@ -169,7 +169,7 @@ class ArchitectureTest {
         || value.getClass().getName().startsWith("java.util.concurrent.");
   }
 
-  private static boolean isPublished(JavaClass type) {
+  static boolean isPublished(JavaClass type) {
     return !resideInAPackage(INTERNAL).test(type)
         && isVisible(type.getModifiers())
         && type.getEnclosingClass().map(ArchitectureTest::isPublished).orElse(true);
