@@ -79,7 +79,7 @@ public final class Workloads {
             new Extent(threads, 1, 1),
             Optional.of(blocks),
             0,
-            List.of(Call.argument(kernel, 0, List.of(words)))));
+            List.of(builder.argument(kernel, 0, List.of(words)))));
     return new ProgramWorkload(builder.build("test", SourceText.NONE));
   }
 

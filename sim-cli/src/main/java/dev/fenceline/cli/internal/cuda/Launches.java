@@ -182,7 +182,7 @@ record Launches(
                           .mistake(
                               "argument %s of `%s`: %s"
                                   .formatted(position + 1, launch.kernel().text(), message)));
-          arguments.add(Data.at(place, () -> Call.argument(kernel, position, one)));
+          arguments.add(Data.at(place, () -> builder.argument(kernel, position, one)));
         }
       }
     }

@@ -100,7 +100,7 @@ class IdiomsTest {
             "cluster".equals(one.group(5)) ? Optional.of(extent(one.group(6))) : Optional.empty(),
             "sharedBytes".equals(one.group(5)) ? Integer.parseInt(one.group(6)) : 0,
             IntStream.range(0, values.size())
-                .mapToObj(i -> Call.argument(kernel, i, List.of(values.get(i))))
+                .mapToObj(i -> builder.argument(kernel, i, List.of(values.get(i))))
                 .toList()));
     return builder.build(kernel.name(), SourceText.NONE);
   }

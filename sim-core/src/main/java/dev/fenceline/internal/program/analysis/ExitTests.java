@@ -9,7 +9,7 @@ import java.util.BitSet;
 import java.util.List;
 
 /** Finds the branches that decide how often a loop goes round. */
-final class ExitTests {
+public final class ExitTests {
   private ExitTests() {}
 
   /**
@@ -19,7 +19,7 @@ final class ExitTests {
    * @param innerEnd the end of a wait that shares the loop's head, whose jumps there are its own
    * @return their distances from the head
    */
-  static BitSet of(List<Instruction> code, int head, int innerEnd, int end) {
+  public static BitSet of(List<Instruction> code, int head, int innerEnd, int end) {
     BitSet needed = new BitSet();
     BitSet ending = new BitSet();
     BitSet returning = new BitSet();

@@ -8,6 +8,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.Trap;
@@ -51,6 +52,7 @@ public final class Decoder {
   private final Strings strings = new Strings();
   private final Names globals;
   private final Node exit;
+  private @Nullable Set<String> taken;
 
   private Decoder(PtxModule module, Routine kernel, int gpus) {
     this.module = module;
@@ -151,6 +153,7 @@ public final class Decoder {
   }
 
   private void operation(Statement.Operation operation, Names names, Frame frame) {
+    Cancellation.check();
     out.at(operation.origin().calledFrom(frame.call()));
     Step step = new Step(operation, names, symbols, out);
     if (out.isTooLarge()) {
@@ -228,26 +231,11 @@ public final class Decoder {
   /** A pointer can name any function whose address the module takes. */
   private void callThrough(
       Step s, Operand pointer, List<Argument> results, List<Argument> arguments, Frame frame) {
-    Set<String> taken =
-        Stream.concat(
-                module.variables().values().stream()
-                    .flatMap(variable -> variable.initial().stream()),
-                module
-                    .operationsNearAddressOfFunction()
-                    .filter(operation -> !operation.opcode().startsWith("call"))
-                    .flatMap(operation -> operation.arguments().stream()))
-            .map(argument -> argument instanceof Argument.ByteOf part ? part.address() : argument)
-            .flatMap(
-                argument ->
-                    argument instanceof Argument.Name named
-                        ? Stream.of(named.text())
-                        : Stream.empty())
-            .collect(Collectors.toSet());
     Node after = out.label();
     Origin origin = out.origin();
     for (Routine callee : module.routines().values()) {
       if (!callee.isKernel()
-          && taken.contains(callee.name())
+          && addressesTaken().contains(callee.name())
           && callee.parameters().size() == arguments.size()
           && callee.results().size() == results.size()) {
         out.when(
@@ -261,6 +249,27 @@ public final class Decoder {
     }
     out.emit(new Trap(FindingKind.MISUSE, "this calls a pointer that is no function of its type"));
     out.place(after);
+  }
+
+  private Set<String> addressesTaken() {
+    if (taken == null) {
+      taken =
+          Stream.concat(
+                  module.variables().values().stream()
+                      .flatMap(variable -> variable.initial().stream()),
+                  module
+                      .operationsNearAddressOfFunction()
+                      .filter(operation -> !operation.opcode().startsWith("call"))
+                      .flatMap(operation -> operation.arguments().stream()))
+              .map(argument -> argument instanceof Argument.ByteOf part ? part.address() : argument)
+              .flatMap(
+                  argument ->
+                      argument instanceof Argument.Name named
+                          ? Stream.of(named.text())
+                          : Stream.empty())
+              .collect(Collectors.toSet());
+    }
+    return taken;
   }
 
   private void inline(

@@ -10,10 +10,12 @@ import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.kernel.Type;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 
 /**
  * A PTX type: one element, or two side by side. A predicate is {@link Type#U8}.
@@ -21,18 +23,26 @@ import java.util.stream.Stream;
  * @param name as in an opcode
  */
 record Format(String name, Type element, int lanes) {
+  private static final Map<String, Format> BY_NAME = byName();
+
   static Optional<Format> named(String name) {
-    boolean packed = name.matches("(b?f16|f32|[su]16)x2");
-    String element =
-        packed ? name.substring(0, name.length() - 2) : name.equals("pred") ? "u8" : name;
-    if (name.equals("b128")) {
-      return Optional.of(new Format(name, U64, 2));
+    return Optional.ofNullable(BY_NAME.get(name));
+  }
+
+  private static Map<String, Format> byName() {
+    List<Format> all =
+        new ArrayList<>(List.of(new Format("pred", Type.U8, 1), new Format("b128", U64, 2)));
+    for (Type type : Type.values()) {
+      String name = type.name().toLowerCase(Locale.ROOT);
+      all.add(new Format(name, type, 1));
+      if (name.startsWith("u")) {
+        all.add(new Format("b" + name.substring(1), type, 1));
+      }
+      if (type.bytes() == Short.BYTES || type == Type.F32) {
+        all.add(new Format(name + "x2", type, 2));
+      }
     }
-    String spelling = element.replaceFirst("^b(?=\\d)", "u").toUpperCase(Locale.ROOT);
-    return Stream.of(Type.values())
-        .filter(type -> type.name().equals(spelling) && name.equals(name.toLowerCase(Locale.ROOT)))
-        .findFirst()
-        .map(type -> new Format(name, type, packed ? 2 : 1));
+    return all.stream().collect(Collectors.toUnmodifiableMap(Format::name, format -> format));
   }
 
   static int bits(Type type) {

@@ -35,6 +35,9 @@ final class Assertions {
   }
 
   static void addChecks(Graph graph) {
+    if (graph.nodes().stream().noneMatch(node -> node.instruction instanceof Trap)) {
+      return;
+    }
     Assertions assertions = new Assertions(graph);
     for (Node node : graph.nodes()) {
       if (!node.isPure() || node.reads().stream().anyMatch(assertions.loaded::get)) {

@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.flow;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Load;
@@ -7,7 +8,10 @@ import dev.fenceline.internal.program.Operand;
 import dev.fenceline.kernel.Scope;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -30,8 +34,10 @@ final class Divergence {
     Dominators after = Dominators.after(graph);
     BitSet varies = new BitSet();
     perThread.forEach(varies::set);
+    Map<Optional<Node>, Set<Node>> before = new HashMap<>();
     Set<Node> divergent = new HashSet<>();
     for (int known = -1; known < varies.cardinality(); ) {
+      Cancellation.check();
       known = varies.cardinality();
       for (Node node : graph.nodes()) {
         boolean fed = node.reads().stream().anyMatch(varies::get);
@@ -44,7 +50,12 @@ final class Divergence {
           node.writes().forEach(varies::set);
         }
         if (fed && node.isBranch() && divergent.add(node)) {
-          Set<Node> steered = after.steeredBy(node);
+          // Many branches may lead to one far join, and what lies before it is read only once.
+          Optional<Node> join = after.join(node);
+          Set<Node> seen =
+              before.computeIfAbsent(join, unused -> new HashSet<>(join.stream().toList()));
+          Set<Node> steered = Graph.reach(node.successors(), other -> !seen.contains(other));
+          seen.addAll(steered);
           if (steered.stream().anyMatch(isBlockBarrier)) {
             return true;
           }

@@ -1,111 +1,118 @@
 package dev.fenceline.ptx.internal.flow;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction.Exit;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** The nearest node through which every path passes, by Cooper, Harvey and Kennedy's iteration. */
 final class Dominators {
   private static final int NONE = -1;
 
-  private final Graph graph;
+  private final List<Node> nodes;
 
-  /** By position, with one more for the end of the thread. */
+  /** By position, with one more for the end of the paths. */
   private final int[] parent;
 
   private final int[] rank;
 
-  private Dominators(Graph graph, List<Integer> order, IntFunction<List<Integer>> before) {
-    this.graph = graph;
-    parent = new int[graph.size() + 1];
-    rank = new int[graph.size() + 1];
+  /** The tree in preorder: where each subtree starts, and its size. */
+  private final int[] first;
+
+  private final int[] size;
+
+  /**
+   * @param order the positions that count, the root first and each other after one of its sources
+   * @param sources by position, those that are next to it on the way to the root
+   */
+  private Dominators(List<Node> nodes, int[] order, int[][] sources) {
+    this.nodes = nodes;
+    parent = new int[nodes.size() + 1];
+    rank = new int[parent.length];
+    first = new int[parent.length];
+    size = new int[parent.length];
     Arrays.fill(parent, NONE);
-    for (int i = 0; i < order.size(); i++) {
-      rank[order.get(i)] = i;
+    for (int i = 0; i < order.length; i++) {
+      rank[order[i]] = i;
     }
-    parent[order.get(0)] = order.get(0);
+    parent[order[0]] = order[0];
     for (boolean changed = true; changed; ) {
+      Cancellation.check();
       changed = false;
-      for (int node : order.subList(1, order.size())) {
+      for (int i = 1; i < order.length; i++) {
+        int[] others = sources[order[i]];
         int common = NONE;
-        for (int other : before.apply(node)) {
-          common = parent[other] == NONE ? common : common == NONE ? other : meet(other, common);
+        // The deepest first, so that many jumps to one place climb the tree only once.
+        for (int at = others.length - 1; at >= 0; at--) {
+          common = parent[others[at]] == NONE ? common : meet(others[at], common);
         }
-        changed |= parent[node] != common;
-        parent[node] = common;
+        changed |= parent[order[i]] != common;
+        parent[order[i]] = common;
       }
+    }
+    for (int i = order.length - 1; i >= 0; i--) {
+      size[order[i]]++;
+      if (i > 0) {
+        first[order[i]] = 1 + size[parent[order[i]]];
+        size[parent[order[i]]] += size[order[i]];
+      }
+    }
+    for (int i = 1; i < order.length; i++) {
+      first[order[i]] += first[parent[order[i]]];
     }
   }
 
   /** Over the paths from the entry. */
-  static Dominators before(Graph graph, List<List<Node>> predecessors) {
-    return new Dominators(
-        graph,
-        IntStream.range(0, graph.size()).boxed().toList(),
-        node -> indices(predecessors.get(node)));
+  static Dominators before(Graph graph, int[][] predecessors) {
+    return new Dominators(graph.nodes(), IntStream.range(0, graph.size()).toArray(), predecessors);
   }
 
   /** Over the paths to an exit; those that trap or never end do not count. */
   static Dominators after(Graph graph) {
-    List<List<Node>> predecessors = graph.predecessors();
-    int end = graph.size();
-    List<Integer> order = new ArrayList<>(List.of(end));
+    int[][] successors = new int[graph.size()][];
+    for (Node node : graph.nodes()) {
+      successors[node.index] =
+          node.instruction instanceof Exit
+              ? new int[] {graph.size()}
+              : node.ends()
+                  ? new int[0]
+                  : node.isBranch()
+                      ? new int[] {node.taken.index, node.next.index}
+                      : new int[] {node.next.index};
+    }
+    return after(graph.nodes(), successors);
+  }
+
+  /** Over some paths to the position after the last node's. */
+  static Dominators after(List<Node> nodes, int[][] successors) {
+    int[][] predecessors = Graph.inverse(successors);
+    int[] order = new int[nodes.size() + 1];
+    order[0] = nodes.size();
     BitSet seen = new BitSet();
-    graph.nodes().stream()
-        .filter(node -> node.instruction instanceof Exit)
-        .forEach(node -> order.add(node.index));
-    for (int at = 1; at < order.size(); at++) {
-      Node node = graph.nodes().get(order.get(at));
-      for (Node earlier : predecessors.get(node.index)) {
-        if (!seen.get(earlier.index) && earlier.ownSuccessors().contains(node)) {
-          seen.set(earlier.index);
-          order.add(earlier.index);
+    int found = 1;
+    for (int at = 0; at < found; at++) {
+      for (int earlier : predecessors[order[at]]) {
+        if (!seen.get(earlier)) {
+          seen.set(earlier);
+          order[found++] = earlier;
         }
       }
     }
-    return new Dominators(
-        graph,
-        order,
-        at ->
-            graph.nodes().get(at).ends()
-                ? List.of(end)
-                : indices(graph.nodes().get(at).ownSuccessors()));
+    return new Dominators(nodes, Arrays.copyOf(order, found), successors);
   }
 
-  boolean dominates(Node above, Node below) {
-    int at = below.index;
-    while (rank[at] > rank[above.index]) {
-      at = parent[at];
-    }
-    return at == above.index;
+  boolean dominates(int above, int below) {
+    return first[above] <= first[below] && first[below] < first[above] + size[above];
   }
 
-  /** For {@link #after}: the node at which a branch's ways join, if they do. */
-  Optional<Node> join(Node branch) {
-    int at = parent[branch.index];
-    return at == NONE || at == graph.size() ? Optional.empty() : Optional.of(graph.nodes().get(at));
-  }
-
-  /** For {@link #after}: the nodes that run, or run again, as a branch decides. */
-  Set<Node> steeredBy(Node branch) {
-    Node join = join(branch).orElse(null);
-    return Graph.reach(branch.successors(), node -> !node.equals(join));
-  }
-
-  /** For {@link #after}: whether some path from a node leads to an exit. */
-  boolean canExit(Node node) {
-    return parent[node.index] != NONE;
-  }
-
-  private int meet(int first, int second) {
-    int a = first;
-    int b = second;
+  /** The nearest position that dominates two; the second may be -1, for none. */
+  int meet(int one, int other) {
+    int a = one;
+    int b = other == NONE ? one : other;
     while (a != b) {
       if (rank[a] > rank[b]) {
         a = parent[a];
@@ -116,7 +123,20 @@ final class Dominators {
     return a;
   }
 
-  private static List<Integer> indices(List<Node> nodes) {
-    return nodes.stream().map(node -> node.index).toList();
+  /** For {@link #after}: the node at which a branch's ways join, if they do. */
+  Optional<Node> join(Node branch) {
+    int at = parent[branch.index];
+    return at == NONE || at == nodes.size() ? Optional.empty() : Optional.of(nodes.get(at));
+  }
+
+  /** For {@link #after}: the nodes that run, or run again, as a branch decides. */
+  Set<Node> steeredBy(Node branch) {
+    Node join = join(branch).orElse(null);
+    return Graph.reach(branch.successors(), node -> !node.equals(join));
+  }
+
+  /** For {@link #after}: whether some path from a position leads to the end. */
+  boolean canExit(int position) {
+    return parent[position] != NONE;
   }
 }

@@ -1,7 +1,6 @@
 package dev.fenceline.ptx.internal.flow;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Barrier;
@@ -16,7 +15,6 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -51,12 +49,13 @@ final class Expiry {
 
   /** A path so far. */
   private static final class Path {
-    Node node;
+    final Trail trail = new Trail();
     final Map<Integer, Term> registers = new HashMap<>();
-    final Facts facts = new Facts();
+    final Facts facts = new Facts(trail);
     final List<Update> updates = new ArrayList<>();
     final Map<Node, Integer> visits = new HashMap<>();
-    final Set<Term> polls = new HashSet<>();
+    final Map<Term, Boolean> polls = new HashMap<>();
+    Node node;
     @Nullable Term counted;
     @Nullable Term bound;
     int stepsOutside;
@@ -68,20 +67,28 @@ final class Expiry {
       this.node = node;
     }
 
-    Path copy() {
-      Path copy = new Path(node);
-      copy.registers.putAll(registers);
-      copy.facts.addAll(facts);
-      copy.updates.addAll(updates);
-      copy.visits.putAll(visits);
-      copy.polls.addAll(polls);
-      copy.counted = counted;
-      copy.bound = bound;
-      copy.stepsOutside = stepsOutside;
-      copy.readOther = readOther;
-      copy.testedOther = testedOther;
-      copy.testedPoll = testedPoll;
-      return copy;
+    void set(int register, Term value) {
+      trail.put(registers, register, value);
+    }
+
+    /** What takes the path back to where it is now. */
+    Runnable wayBack() {
+      int changes = trail.length();
+      int updated = updates.size();
+      Term wasCounted = counted;
+      Term wasBound = bound;
+      int steps = stepsOutside;
+      boolean[] flags = {readOther, testedOther, testedPoll};
+      return () -> {
+        trail.goBackTo(changes);
+        updates.subList(updated, updates.size()).clear();
+        counted = wasCounted;
+        bound = wasBound;
+        stepsOutside = steps;
+        readOther = flags[0];
+        testedOther = flags[1];
+        testedPoll = flags[2];
+      };
     }
   }
 
@@ -178,9 +185,11 @@ final class Expiry {
   }
 
   /** Tells of each path that passes the test of the limit. */
-  private void follow(Path start, boolean expired, BiConsumer<Path, Fate> ends) {
-    for (Deque<Path> pending = new ArrayDeque<>(List.of(start)); !pending.isEmpty(); ) {
-      Path path = pending.pop();
+  private void follow(Path path, boolean expired, BiConsumer<Path, Fate> ends) {
+    for (Deque<Runnable> pending = new ArrayDeque<>(List.of(path.wayBack()));
+        !pending.isEmpty(); ) {
+      Cancellation.check();
+      pending.pop().run();
       Fate fate = advance(path, expired, pending);
       if (++paths > MOST_PATHS || steps > MOST_STEPS) {
         fates.add(Fate.UNKNOWN);
@@ -191,11 +200,12 @@ final class Expiry {
     }
   }
 
-  private @Nullable Fate advance(Path path, boolean expired, Deque<Path> others) {
+  private @Nullable Fate advance(Path path, boolean expired, Deque<Runnable> others) {
     while (++steps <= MOST_STEPS) {
       Node node = path.node;
       boolean inside = path.stepsOutside == 0 && spin.body.contains(node);
-      int visit = path.visits.merge(node, 1, Integer::sum);
+      int visit = path.visits.getOrDefault(node, 0) + 1;
+      path.trail.put(path.visits, node, visit);
       if (inside && visit > 1 && node.equals(spin.head)) {
         return Fate.REPEATS;
       } else if (!inside && (!expired || path.counted == null)) {
@@ -216,10 +226,13 @@ final class Expiry {
           path.testedOther |=
               expired && path.counted != null && !polled && !condition.mentions(limit::equals);
           path.testedPoll |= expired && path.counted != null && polled;
-          Path other = path.copy();
-          other.node = node.taken;
-          other.facts.assume(condition, true);
-          others.push(other);
+          Runnable back = path.wayBack();
+          others.push(
+              () -> {
+                back.run();
+                path.node = node.taken;
+                path.facts.assume(condition, true);
+              });
           path.facts.assume(condition, false);
         } else if (known) {
           path.node = node.taken;
@@ -227,7 +240,7 @@ final class Expiry {
       } else if (node.equals(limit.test())) {
         test(path, expired);
       } else if (node.isPure()) {
-        terms.run(node, path.registers);
+        path.set(node.writes().get(0), terms.resultOf(node, path.registers));
       } else {
         works |= !expired && Operands.alwaysHasEffect(node.instruction);
         access(node, visit, inside, path);
@@ -240,10 +253,9 @@ final class Expiry {
     List<Operand> sides = Operands.of(limit.comparison());
     path.counted = terms.of(sides.get(limit.counted()), path.registers);
     path.bound = terms.of(sides.get(1 - limit.counted()), path.registers);
-    terms.run(limit.test(), path.registers);
+    Term real = terms.resultOf(limit.test(), path.registers);
     long value = expired ? limit.expired() : 1 - limit.expired();
-    Term real =
-        requireNonNull(path.registers.put(limit.comparison().target(), terms.constant(value)));
+    path.set(limit.comparison().target(), terms.constant(value));
     if (expired) {
       path.facts.assume(real, value != 0);
     }
@@ -254,9 +266,9 @@ final class Expiry {
     if (!targets.isEmpty() && !Operands.of(node.instruction).isEmpty()) {
       Term address = terms.of(Operands.of(node.instruction).get(0), path.registers);
       if (inside) {
-        path.polls.add(address);
+        path.trail.put(path.polls, address, true);
       }
-      path.readOther |= !path.polls.contains(address);
+      path.readOther |= !path.polls.containsKey(address);
     }
     path.readOther |= !inside && node.instruction instanceof Barrier;
     if (node.instruction instanceof Instruction.Atomic atomic) {
@@ -269,7 +281,7 @@ final class Expiry {
               terms.unknown(new Result(node, visit, 0))));
     }
     for (int element = 0; element < targets.size(); element++) {
-      path.registers.put(targets.get(element), terms.unknown(new Result(node, visit, element)));
+      path.set(targets.get(element), terms.unknown(new Result(node, visit, element)));
     }
   }
 

@@ -18,13 +18,18 @@ final class Facts {
   private static final int DEEPEST = 8;
 
   private final Map<Term, Boolean> known = new LinkedHashMap<>();
+  private final Trail trail;
+
+  Facts(Trail trail) {
+    this.trail = trail;
+  }
 
   void addAll(Facts other) {
     known.putAll(other.known);
   }
 
   void assume(Term term, boolean holds) {
-    if (known.put(term, holds) != null) {
+    if (trail.put(known, term, holds) != null) {
       return;
     }
     if (term.negated().isPresent()) {

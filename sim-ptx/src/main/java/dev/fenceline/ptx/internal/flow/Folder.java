@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.flow;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Store;
@@ -25,18 +26,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Conditional constant propagation: makes a copy of a graph for known inputs, without what they
- * decide. The graph is only read, so several threads may fold it at once.
+ * decide. The graph is only read, so several threads may fold it at once, each with a folder of its
+ * own.
  */
 final class Folder {
-  /** What some registers hold; null stands for a value that is not known. */
-  private static final class State {
-    final @Nullable Long[] values;
-
-    State(@Nullable Long[] values) {
-      this.values = values;
-    }
-  }
-
   private final Graph graph;
   private final PrivateMemory memory;
   private final List<Region> regions;
@@ -45,7 +38,11 @@ final class Folder {
   /** For a register with several definitions, its position in a state; otherwise -1. */
   private final int[] positions;
 
+  private final BitSet writtenOnce = new BitSet();
   private int varying;
+
+  /** For each register with one definition, the leaders of the blocks that read it, if needed. */
+  private @Nullable Map<Integer, List<Integer>> readers;
 
   Folder(Graph graph, PrivateMemory memory, List<Region> regions) {
     this.graph = graph;
@@ -59,11 +56,13 @@ final class Folder {
       if (node.instruction instanceof Store) {
         node.slabs.forEach(slab -> slab.registers().forEach(slot -> definitions[slot] = 2));
       }
-      List<Node> successors = node.successors();
-      if (successors.size() != 1 || node.next.index != node.index + 1) {
+      if (node.ends() || node.forks() || node.next.index != node.index + 1) {
         leaders.set(node.index + 1);
-        successors.forEach(next -> leaders.set(next.index));
+        node.successors().forEach(next -> leaders.set(next.index));
       }
+    }
+    for (int register = 0; register < definitions.length; register++) {
+      writtenOnce.set(register, definitions[register] == 1);
     }
     positions = new int[definitions.length];
     Arrays.setAll(positions, register -> definitions[register] > 1 ? varying++ : -1);
@@ -80,13 +79,37 @@ final class Folder {
         .fold(new TreeMap<>());
   }
 
+  private List<Integer> readersOf(int register) {
+    if (readers == null) {
+      Map<Integer, List<Integer>> all = new HashMap<>();
+      Map<PrivateMemory.Slab, int[]> defined = new HashMap<>();
+      int leader = 0;
+      for (Node node : graph.nodes()) {
+        leader = leaders.get(node.index) ? node.index : leader;
+        for (int read : node.reads()) {
+          all.computeIfAbsent(read, unused -> new ArrayList<>(2)).add(leader);
+        }
+        for (PrivateMemory.Slab slab : node.slabs) {
+          for (int slot :
+              defined.computeIfAbsent(
+                  slab, unused -> slab.registers().filter(writtenOnce::get).toArray())) {
+            all.computeIfAbsent(slot, unused -> new ArrayList<>(2)).add(leader);
+          }
+        }
+      }
+      readers = all;
+    }
+    return readers.getOrDefault(register, List.of());
+  }
+
   private final class Run {
-    private final @Nullable State[] atLeader = new State[graph.size()];
+    private final @Nullable Constants[] atLeader = new Constants[graph.size()];
+    private final BitSet pending = new BitSet();
+    private int firstPending;
     private final @Nullable Long[] fixed = new Long[graph.registers()];
     private final BitSet defined = new BitSet();
-    private State state = new State(new Long[varying]);
+    private Constants state = Constants.none(varying);
     private final Map<Operand.Special, Long> indices;
-    private boolean changed = true;
 
     Run(Map<Operand.Special, Long> indices) {
       this.indices = indices;
@@ -100,29 +123,37 @@ final class Folder {
             set(register, value);
             add(copies, Node.move(register, new Operand.Constant(value), origin));
           });
-      atLeader[0] = state;
-      while (changed) {
-        changed = false;
-        sweep(node -> run(node, instruction -> {}));
+      merge(0);
+      // The earliest block first, so that a loop settles before what follows it is looked at.
+      for (int at = 0; at >= 0; at = pending.nextSetBit(firstPending)) {
+        pending.clear(at);
+        firstPending = at;
+        block(at, node -> run(node, instruction -> {}));
       }
       Map<Node, Node> labels = new HashMap<>();
       Function<Node, Node> label =
           node -> labels.computeIfAbsent(node, unused -> Node.skip(node.origin));
       copies.get(copies.size() - 1).then(label.apply(graph.entry()));
-      sweep(node -> copy(node, copies, label));
+      leaders.stream()
+          .filter(at -> at < graph.size())
+          .forEach(at -> block(at, node -> copy(node, copies, label)));
       return new Graph(copies, graph.registers());
     }
 
-    private void sweep(Predicate<Node> visit) {
-      boolean reached = false;
-      for (Node node : graph.nodes()) {
-        if (leaders.get(node.index)) {
-          State known = atLeader[node.index];
-          reached = known != null;
-          state = known == null ? state : new State(known.values.clone());
+    private void block(int leader, Predicate<Node> visit) {
+      Cancellation.check();
+      Constants known = atLeader[leader];
+      if (known != null) {
+        state = known;
+        for (int at = leader; visit.test(graph.nodes().get(at)) && !leaders.get(at + 1); ) {
+          at++;
         }
-        reached = reached && visit.test(node);
       }
+    }
+
+    private void revisit(int leader) {
+      pending.set(leader);
+      firstPending = Math.min(firstPending, leader);
     }
 
     private boolean copy(Node node, List<Node> copies, Function<Node, Node> label) {
@@ -132,7 +163,7 @@ final class Folder {
       int first = copies.size();
       boolean goesOn = run(node, instruction -> add(copies, new Node(instruction, node.origin)));
       Node last = copies.get(copies.size() - 1);
-      if (node.successors().size() == 2) {
+      if (node.forks()) {
         last.taking(label.apply(node.taken)).then(label.apply(node.next));
         if (node.isBranch() && last.condition() instanceof Operand.Constant known) {
           last.jumpTo(known.bits() != 0 ? last.taken : last.next);
@@ -215,7 +246,7 @@ final class Folder {
     private @Nullable Long valueOf(Operand operand) {
       if (operand instanceof Operand.Register register) {
         int position = positions[register.index()];
-        return position < 0 ? fixed[register.index()] : state.values[position];
+        return position < 0 ? fixed[register.index()] : state.get(position);
       }
       return operand instanceof Operand.Special special
           ? indices.get(special)
@@ -224,28 +255,22 @@ final class Folder {
 
     private void set(int register, @Nullable Long value) {
       if (positions[register] >= 0) {
-        state.values[positions[register]] = value;
+        state = state.with(positions[register], value);
       } else if (!defined.get(register)) {
         defined.set(register);
         fixed[register] = value;
       } else if (fixed[register] != null && !Objects.equals(fixed[register], value)) {
         fixed[register] = null;
-        changed = true;
+        readersOf(register).forEach(this::revisit);
       }
     }
 
     private void merge(int leader) {
-      State known = atLeader[leader];
-      if (known == null) {
-        atLeader[leader] = new State(state.values.clone());
-        changed = true;
-        return;
-      }
-      for (int i = 0; i < varying; i++) {
-        if (known.values[i] != null && !Objects.equals(known.values[i], state.values[i])) {
-          known.values[i] = null;
-          changed = true;
-        }
+      Constants known = atLeader[leader];
+      Constants common = known == null ? state : known.meet(state);
+      if (!common.equals(known)) {
+        atLeader[leader] = common;
+        revisit(leader);
       }
     }
   }

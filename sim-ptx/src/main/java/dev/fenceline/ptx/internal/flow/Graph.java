@@ -1,22 +1,23 @@
 package dev.fenceline.ptx.internal.flow;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Operand;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A kernel's nodes, in an order in which each loop is one range that starts with its head. */
 public final class Graph {
@@ -63,26 +64,28 @@ public final class Graph {
 
   /** Drops the nodes that do nothing or are never reached, after changes that added none. */
   void compact() {
-    Set<Node> reached = new HashSet<>(postorder(Node::successors));
-    number(nodes.stream().filter(reached::contains).toList());
+    postorder(Map.of());
+    Object search = entry.visitor;
+    List<Node> reached = new ArrayList<>(nodes.size());
+    for (Node node : nodes) {
+      if (Objects.equals(node.visitor, search)) {
+        reached.add(node);
+      }
+    }
+    number(reached);
   }
 
   /** Finds the order afresh, after any change. */
   void reorder() {
-    number(reversed(postorder(Node::successors)));
+    number(reversed(postorder(Map.of())));
     Map<Node, List<Node>> exits = new HashMap<>();
     for (Cycle cycle : Cycle.of(this)) {
       exits.put(cycle.head(), cycle.exits());
     }
     // What a search finishes first comes last, so a loop's exits go before its body.
-    number(
-        reversed(
-            postorder(
-                node ->
-                    Stream.concat(
-                            exits.getOrDefault(node, List.of()).stream(),
-                            node.successors().stream())
-                        .toList())));
+    if (!exits.isEmpty()) {
+      number(reversed(postorder(exits)));
+    }
   }
 
   List<List<Node>> predecessors() {
@@ -90,6 +93,37 @@ public final class Graph {
     nodes.forEach(node -> all.add(new ArrayList<>(1)));
     nodes.forEach(node -> node.successors().forEach(next -> all.get(next.index).add(node)));
     return all;
+  }
+
+  int[][] predecessorPositions() {
+    int[][] successors = new int[nodes.size()][];
+    for (Node node : nodes) {
+      successors[node.index] =
+          node.ends()
+              ? new int[0]
+              : node.forks()
+                  ? new int[] {node.taken.index, node.next.index}
+                  : new int[] {node.next.index};
+    }
+    return inverse(successors);
+  }
+
+  /** Turns edges between positions round. They may lead to one position more than they leave. */
+  static int[][] inverse(int[][] edges) {
+    int[] counts = new int[edges.length + 1];
+    for (int[] targets : edges) {
+      for (int target : targets) {
+        counts[target]++;
+      }
+    }
+    int[][] inverse = new int[counts.length][];
+    Arrays.setAll(inverse, at -> new int[counts[at]]);
+    for (int source = edges.length - 1; source >= 0; source--) {
+      for (int target : edges[source]) {
+        inverse[target][--counts[target]] = source;
+      }
+    }
+    return inverse;
   }
 
   /** For each register, the nodes that write it. */
@@ -103,23 +137,12 @@ public final class Graph {
     return all;
   }
 
-  /** Adds to some registers those that they feed through nodes of a kind. */
-  void spread(BitSet fed, Predicate<Node> carries) {
-    for (int known = 0; known < fed.cardinality(); ) {
-      known = fed.cardinality();
-      for (Node node : nodes) {
-        if (carries.test(node) && node.reads().stream().anyMatch(fed::get)) {
-          node.writes().forEach(fed::set);
-        }
-      }
-    }
-  }
-
   /** The nodes on the paths from some starts, where a path ends before a node that is not open. */
   static Set<Node> reach(List<Node> starts, Predicate<Node> open) {
     Set<Node> reached = new LinkedHashSet<>();
     Deque<Node> pending = new ArrayDeque<>(starts);
     while (!pending.isEmpty()) {
+      Cancellation.check();
       Node node = pending.pop();
       if (open.test(node) && reached.add(node)) {
         node.successors().forEach(pending::push);
@@ -137,14 +160,19 @@ public final class Graph {
     return node;
   }
 
-  /** Whether some path from a node reads a register before writing it. */
-  static boolean isLive(Node start, int register) {
+  /**
+   * Whether some path from a node reads a register before writing it.
+   *
+   * @param known the answer for a node on the way, or null to look further
+   */
+  static boolean isLive(Node start, int register, Function<Node, @Nullable Boolean> known) {
     boolean[] read = {false};
     reach(
         List.of(start),
         node -> {
-          read[0] |= node.reads().contains(register);
-          return !read[0] && !node.writes().contains(register);
+          Boolean answer = known.apply(node);
+          read[0] |= answer != null ? answer : node.reads().contains(register);
+          return !read[0] && answer == null && !node.writes().contains(register);
         });
     return read[0];
   }
@@ -161,21 +189,29 @@ public final class Graph {
     return list;
   }
 
-  private List<Node> postorder(Function<Node, List<Node>> children) {
-    record Visit(Node node, Iterator<Node> rest) {}
-    List<Node> finished = new ArrayList<>();
-    Set<Node> seen = new HashSet<>();
-    Deque<Visit> stack = new ArrayDeque<>();
+  /** Goes to the nodes that {@code first} has for a node before it goes to its successors. */
+  private List<Node> postorder(Map<Node, List<Node>> first) {
+    List<Node> finished = new ArrayList<>(nodes.size());
+    Object search = new Object();
+    Deque<Node> path = new ArrayDeque<>();
+    int[] tried = new int[64];
     entry = pastSkips(entry);
-    for (Node found = entry; found != null || !stack.isEmpty(); ) {
-      if (found != null && seen.add(found)) {
+    for (Node found = entry; found != null || !path.isEmpty(); ) {
+      if (found != null && !search.equals(found.visitor)) {
+        Cancellation.check();
+        found.visitor = search;
         found.next = found.ends() ? found : pastSkips(found.next);
-        found.taken = found.successors().size() == 2 ? pastSkips(found.taken) : found;
-        stack.push(new Visit(found, children.apply(found).iterator()));
+        found.taken = found.forks() ? pastSkips(found.taken) : found;
+        path.push(found);
+        tried = path.size() < tried.length ? tried : Arrays.copyOf(tried, 2 * tried.length);
+        tried[path.size()] = 0;
       }
-      found = stack.element().rest().hasNext() ? stack.element().rest().next() : null;
+      Node node = path.element();
+      List<Node> early = first.isEmpty() ? List.of() : first.getOrDefault(node, List.of());
+      int child = tried[path.size()]++;
+      found = child < early.size() ? early.get(child) : node.successor(child - early.size());
       if (found == null) {
-        finished.add(stack.pop().node());
+        finished.add(path.pop());
       }
     }
     return finished;
@@ -185,6 +221,9 @@ public final class Graph {
   private static Node pastSkips(Node start) {
     if (!start.isSkip()) {
       return start;
+    }
+    if (!start.next.isSkip()) {
+      return start.next;
     }
     Set<Node> passed = new HashSet<>();
     Node node = start;

@@ -23,8 +23,11 @@ final class HiddenExits {
 
   /** Returns whether it changed anything. */
   static boolean expose(Graph graph) {
+    if (graph.nodes().stream().noneMatch(HiddenExits::selects)) {
+      return false;
+    }
     Terms terms = new Terms(graph);
-    List<List<Node>> predecessors = graph.predecessors();
+    Uses uses = new Uses(graph.nodes());
     Set<Node> done = new HashSet<>();
     for (Cycle cycle : Cycle.of(graph)) {
       Set<Node> body = cycle.withoutEffects().map(Cycle::body).orElse(Set.of());
@@ -35,45 +38,52 @@ final class HiddenExits {
         List<Node> tail = new ArrayList<>();
         for (Node at = branch;
             tail.size() < LONGEST_TAIL
-                && predecessors.get(at.index).size() == 1
-                && predecessors.get(at.index).get(0).isPure(); ) {
-          at = predecessors.get(at.index).get(0);
+                && uses.predecessors(at).size() == 1
+                && uses.predecessors(at).get(0).isPure(); ) {
+          at = uses.predecessors(at).get(0);
           tail.add(0, at);
         }
-        if (split(terms, tail, branch, !body.contains(branch.taken))) {
+        if (split(terms, uses, tail, branch, !body.contains(branch.taken))) {
           done.add(branch);
         }
       }
     }
-    graph.reorder();
+    if (!done.isEmpty()) {
+      graph.reorder();
+    }
     return !done.isEmpty();
   }
 
-  private static boolean split(Terms terms, List<Node> tail, Node branch, boolean leavesIf) {
+  private static boolean split(
+      Terms terms, Uses uses, List<Node> tail, Node branch, boolean leavesIf) {
     Map<Integer, Term> registers = new HashMap<>();
     Map<Node, Term> conditions = new LinkedHashMap<>();
     for (Node node : tail) {
-      if (node.instruction instanceof Instruction.Compute select
-          && select.operator() == Operator.SELECT
-          && select.type() == Type.U64) {
-        conditions.put(node, terms.of(select.c(), registers));
+      if (selects(node)) {
+        conditions.put(node, terms.of(((Instruction.Compute) node.instruction).c(), registers));
       }
       terms.run(node, registers);
     }
     for (Map.Entry<Node, Term> select : conditions.entrySet()) {
       for (boolean holds : List.of(true, false)) {
-        Facts facts = new Facts();
+        Facts facts = new Facts(new Trail());
         facts.assume(select.getValue(), holds);
         List<Node> rest = tail.subList(tail.indexOf(select.getKey()), tail.size());
         if (feedsSum(rest)
             && Boolean.valueOf(leavesIf)
                 .equals(facts.truthOf(terms.of(branch.condition(), registers)))) {
-          leaveAt(rest, holds, leavesIf ? branch.taken : branch.next);
+          leaveAt(uses, rest, holds, leavesIf ? branch.taken : branch.next);
           return true;
         }
       }
     }
     return false;
+  }
+
+  private static boolean selects(Node node) {
+    return node.instruction instanceof Instruction.Compute select
+        && select.operator() == Operator.SELECT
+        && select.type() == Type.U64;
   }
 
   /** Whether a selection picks a counter's step, or between a counter and its next value. */
@@ -89,14 +99,14 @@ final class HiddenExits {
                         && node.reads().contains(select.target()));
   }
 
-  private static void leaveAt(List<Node> rest, boolean holds, Node exit) {
+  private static void leaveAt(Uses uses, List<Node> rest, boolean holds, Node exit) {
     Node node = rest.get(0);
     Instruction.Compute select = (Instruction.Compute) node.instruction;
     Node leaving = Node.move(select.target(), holds ? select.a() : select.b(), node.origin);
     Node staying = Node.move(select.target(), holds ? select.b() : select.a(), node.origin);
     Node following = exit;
     for (int at = rest.size() - 1; at > 0; at--) {
-      if (Graph.isLive(following, rest.get(at).writes().get(0))) {
+      if (uses.isLive(following, rest.get(at).writes().get(0))) {
         Node copy = new Node(rest.get(at).instruction, rest.get(at).origin);
         copy.then(following);
         following = copy;

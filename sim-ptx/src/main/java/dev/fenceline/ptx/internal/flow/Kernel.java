@@ -59,8 +59,30 @@ public final class Kernel {
   }
 
   private Graph bind(SortedMap<Integer, Long> inputs, List<Region> regions) {
-    int marks = graph.nodes().stream().mapToInt(node -> node.slabs.size()).sum();
-    Graph bound = new Folder(graph, memory, regions).fold(inputs);
+    Graph bound = withoutPrivateAccesses(folder(graph, regions).fold(inputs), regions);
+    TimeOuts timeOuts = new TimeOuts(clock);
+    boolean pruned = Pruner.dropValuesAndBranches(bound);
+    for (int round = 1;
+        round < MOST_ROUNDS && (HiddenExits.expose(bound) || timeOuts.rewrite(bound));
+        round++) {
+      bound = fold(bound, regions);
+      pruned = Pruner.dropValuesAndBranches(bound);
+    }
+    for (int before = Integer.MAX_VALUE; bound.size() < before; ) {
+      before = bound.size();
+      if (RepeatedPolls.merge(bound) || pruned) {
+        pruned = Pruner.dropValuesAndBranches(bound);
+      }
+    }
+    Rotations.unroll(bound, clock);
+    timeOuts.warnOfClock(bound);
+    return bound;
+  }
+
+  private Graph withoutPrivateAccesses(Graph folded, List<Region> regions) {
+    Graph bound = folded;
+    int marks =
+        bound.nodes().stream().allMatch(node -> node.slabs.isEmpty()) ? 0 : Integer.MAX_VALUE - 1;
     // Each address that becomes known narrows what the others can touch.
     for (int before = Integer.MAX_VALUE; marks > 0 && marks < before; ) {
       before = marks;
@@ -69,22 +91,10 @@ public final class Kernel {
       bound = fold(bound, regions);
     }
     PrivateAccesses accesses = new PrivateAccesses(bound, memory);
-    if (accesses.mark() > 0) {
+    if (marks > 0 && accesses.mark() > 0) {
       accesses.expand();
-    }
-    TimeOuts timeOuts = new TimeOuts(clock);
-    int rounds = 0;
-    do {
       bound = fold(bound, regions);
-      Pruner.dropValuesAndBranches(bound);
-    } while (++rounds < MOST_ROUNDS && (HiddenExits.expose(bound) || timeOuts.rewrite(bound)));
-    for (int before = Integer.MAX_VALUE; bound.size() < before; ) {
-      before = bound.size();
-      RepeatedPolls.merge(bound);
-      Pruner.dropValuesAndBranches(bound);
     }
-    Rotations.unroll(bound, clock);
-    timeOuts.warnOfClock(bound);
     return bound;
   }
 

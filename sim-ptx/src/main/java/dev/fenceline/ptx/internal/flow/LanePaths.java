@@ -157,6 +157,6 @@ final class LanePaths {
   }
 
   private static boolean waits(Node node) {
-    return node.instruction instanceof Barrier || Lanes.polls(node);
+    return node.instruction instanceof Barrier || node.polls();
   }
 }

@@ -1,12 +1,10 @@
 package dev.fenceline.ptx.internal.flow;
 
-import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
 import dev.fenceline.kernel.Scope;
-import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -59,13 +57,14 @@ final class Lanes {
   }
 
   private static boolean branchesOnBlock(Graph graph) {
-    BitSet fed = new BitSet();
-    graph.nodes().stream()
-        .filter(node -> Operands.of(node.instruction).contains(Operand.Special.BLOCK_INDEX))
-        .forEach(node -> node.writes().forEach(fed::set));
-    graph.spread(fed, Node::isPure);
-    return graph.nodes().stream()
-        .anyMatch(node -> node.isBranch() && node.reads().stream().anyMatch(fed::get));
+    Uses uses = new Uses(graph.nodes());
+    List<Integer> indices =
+        graph.nodes().stream()
+            .filter(node -> Operands.of(node.instruction).contains(Operand.Special.BLOCK_INDEX))
+            .flatMap(node -> node.writes().stream())
+            .toList();
+    return uses.computedFrom(indices).stream()
+        .anyMatch(register -> uses.readers(register).stream().anyMatch(Node::isBranch));
   }
 
   private static long staying(List<Graph> warp) {
@@ -88,13 +87,14 @@ final class Lanes {
 
   /** How many block barriers a lane surely passes before it first meets its warp. */
   private static long barriersBeforeMeeting(Graph lane) {
-    Dominators before = Dominators.before(lane, lane.predecessors());
+    Dominators before = Dominators.before(lane, lane.predecessorPositions());
     List<Node> meetings = lane.nodes().stream().filter(Lanes::isMeeting).toList();
     return lane.nodes().stream()
         .filter(
             node ->
                 isBarrier(node, 0)
-                    && meetings.stream().allMatch(later -> before.dominates(node, later)))
+                    && meetings.stream()
+                        .allMatch(later -> before.dominates(node.index, later.index)))
         .count();
   }
 
@@ -108,18 +108,21 @@ final class Lanes {
             .toList();
     return waits.size() <= barriers
         && waits.stream().allMatch(node -> isBarrier(node, 0))
-        && lane.nodes().stream()
-            .noneMatch(node -> (waits.contains(node) || polls(node)) && repeats(node));
+        && !repeatsWait(lane, waits);
   }
 
-  private static boolean repeats(Node node) {
-    return Graph.reach(node.successors(), any -> true).contains(node);
-  }
-
-  static boolean polls(Node node) {
-    return !node.isPure()
-        && !node.writes().isEmpty()
-        && !(node.instruction instanceof Instruction.Load load && !load.mode().order().isStrong());
+  /** Every cycle lies within the ranges of its jumps backwards. */
+  private static boolean repeatsWait(Graph lane, List<Node> barriers) {
+    for (int at = lane.size() - 1, head = lane.size(); at >= 0; at--) {
+      Node node = lane.nodes().get(at);
+      for (Node next : node.successors()) {
+        head = next.index <= at ? Math.min(head, next.index) : head;
+      }
+      if (head <= at && (node.polls() || barriers.contains(node))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean isBarrier(Node node, int id) {

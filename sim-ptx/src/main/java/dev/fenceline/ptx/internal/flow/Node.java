@@ -19,6 +19,7 @@ import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
 import dev.fenceline.ptx.internal.module.Origin;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One instruction of a flow graph. The destinations of branches and forks are its edges. */
 public final class Node {
@@ -36,6 +37,13 @@ public final class Node {
 
   /** Its position in the graph. */
   int index = -1;
+
+  /** The last search of its graph that came here. */
+  @Nullable Object visitor;
+
+  private @Nullable Mentions mentions;
+
+  private record Mentions(Instruction instruction, List<Integer> reads, List<Integer> writes) {}
 
   public Node(Instruction instruction, Origin origin) {
     this.instruction = instruction;
@@ -91,6 +99,13 @@ public final class Node {
     return instruction instanceof Compute || instruction instanceof Convert;
   }
 
+  /** Whether it gets a value that another thread may change meanwhile. */
+  boolean polls() {
+    return !isPure()
+        && !writes().isEmpty()
+        && !(instruction instanceof Load load && !load.mode().order().isStrong());
+  }
+
   boolean synchronises() {
     return instruction instanceof Atomic
         || instruction instanceof Fence
@@ -114,22 +129,36 @@ public final class Node {
   }
 
   List<Node> successors() {
-    return ends()
-        ? List.of()
-        : isBranch() || instruction instanceof Fork ? List.of(taken, next) : List.of(next);
+    return ends() ? List.of() : forks() ? List.of(taken, next) : List.of(next);
   }
 
-  /** The successors in the same thread. */
-  List<Node> ownSuccessors() {
-    return instruction instanceof Fork ? List.of(next) : successors();
+  /** One of {@link #successors}, or null past the last. */
+  @Nullable Node successor(int which) {
+    int count = ends() ? 0 : forks() ? 2 : 1;
+    return which >= count ? null : which == count - 1 ? next : taken;
+  }
+
+  /** Whether it has two successors. */
+  boolean forks() {
+    return isBranch() || instruction instanceof Fork;
   }
 
   List<Integer> reads() {
-    return Operands.read(instruction);
+    return mentions().reads();
   }
 
   List<Integer> writes() {
-    return Operands.written(instruction);
+    return mentions().writes();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Comparing would cost as much as asking again.
+  private Mentions mentions() {
+    Mentions known = mentions;
+    if (known == null || known.instruction() != instruction) {
+      known = new Mentions(instruction, Operands.read(instruction), Operands.written(instruction));
+      mentions = known;
+    }
+    return known;
   }
 
   void redirect(Node from, Node to) {

@@ -5,6 +5,7 @@ import static dev.fenceline.internal.program.Operator.LT;
 import static dev.fenceline.kernel.Type.U64;
 
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Compute;
@@ -38,6 +39,7 @@ final class PrivateAccesses {
   /** Notes on each load and store the variables that it may touch, and counts those notes. */
   int mark() {
     do {
+      Cancellation.check();
       changed = false;
       graph.nodes().forEach(this::follow);
     } while (changed);

@@ -1,44 +1,51 @@
 package dev.fenceline.ptx.internal.flow;
 
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
-import java.util.function.Consumer;
 
 /** The computations that a thread makes first, to turn its indices into the kernel's inputs. */
 public final class Prologue {
   private final Graph graph;
-  private final Node first;
-  private Node last;
+  private final BitSet read;
+  private final List<Node> nodes = new ArrayList<>();
 
-  private Prologue(Graph graph) {
+  /**
+   * @param read the registers that the graph reads
+   */
+  Prologue(Graph graph, BitSet read) {
     this.graph = graph;
-    first = Node.skip(graph.entry().origin);
-    last = first;
+    this.read = read;
   }
 
-  static Graph before(Graph graph, Consumer<Prologue> steps) {
-    Prologue prologue = new Prologue(graph);
-    steps.accept(prologue);
-    prologue.last.then(graph.entry());
-    List<Node> nodes = new ArrayList<>();
-    for (Node node = prologue.first; !node.equals(graph.entry()); node = node.next) {
-      nodes.add(node);
+  /** The prologue and then the graph, which is used up. */
+  Graph withKernel() {
+    List<Node> all = new ArrayList<>(nodes);
+    all.addAll(graph.nodes());
+    for (int at = 0; at < nodes.size(); at++) {
+      all.get(at).then(all.get(at + 1));
     }
-    nodes.addAll(graph.nodes());
-    return new Graph(nodes, graph.registers());
+    return new Graph(all, graph.registers());
+  }
+
+  boolean setsConstants() {
+    return nodes.stream().anyMatch(node -> Operands.resultOf(node.instruction) != null);
   }
 
   /** Computes in 32 unsigned bits. */
   public Operand op(Operator operator, Operand a, Operand b) {
     int target = graph.newRegister();
-    last = last.then(new Node(PrivateMemory.step(target, operator, Type.U32, a, b), last.origin));
+    nodes.add(new Node(PrivateMemory.step(target, operator, Type.U32, a, b), graph.entry().origin));
     return new Operand.Register(target);
   }
 
   public void set(int register, Operand value) {
-    last = last.then(Node.move(register, value, last.origin));
+    if (read.get(register)) {
+      nodes.add(Node.move(register, value, graph.entry().origin));
+    }
   }
 }

@@ -14,6 +14,7 @@ import java.util.BitSet;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,6 +27,7 @@ final class Pruner {
   private final Map<Integer, List<Node>> definitions;
   private final BitSet needed = new BitSet();
   private final BitSet read = new BitSet();
+  private final Deque<Node> unfollowed = new ArrayDeque<>();
 
   private Pruner(Graph graph) {
     this.graph = graph;
@@ -62,25 +64,26 @@ final class Pruner {
   /** Keeps every branch that has two ways to go. */
   static void dropValues(Graph graph) {
     Pruner pruner = new Pruner(graph);
+    Set<PrivateMemory.Slab> slabs = new LinkedHashSet<>();
     for (Node node : graph.nodes()) {
       if (node.isBranch() && node.taken.equals(node.next) && !node.isEndless()) {
         node.jumpTo(node.next);
       } else if (!node.isPure()) {
         pruner.keep(node);
       }
-      // A load that is not yet resolved may read any part of the variables that it can touch.
-      node.slabs.forEach(
-          slab ->
-              slab.registers()
-                  .forEach(
-                      slot ->
-                          pruner.definitions.getOrDefault(slot, List.of()).forEach(pruner::keep)));
+      slabs.addAll(node.slabs);
     }
+    // A load that is not yet resolved may read any part of the variables that it can touch.
+    slabs.stream()
+        .flatMapToInt(PrivateMemory.Slab::registers)
+        .forEach(slot -> pruner.definitions.getOrDefault(slot, List.of()).forEach(pruner::keep));
     pruner.sweep(node -> node.next);
   }
 
-  /** Also drops the branches that steer nothing that is kept. */
-  static void dropValuesAndBranches(Graph graph) {
+  /**
+   * Also drops the branches that steer nothing that is kept, and returns whether there were any.
+   */
+  static boolean dropValuesAndBranches(Graph graph) {
     Pruner pruner = new Pruner(graph);
     Dominators after = Dominators.after(graph);
     List<Node> open = new ArrayList<>();
@@ -96,7 +99,10 @@ final class Pruner {
       changed = open.removeIf(branch -> pruner.keepIfItSteers(branch, after));
     }
     pruner.sweep(node -> node.isBranch() ? after.join(node).orElseThrow() : node.next);
-    graph.reorder();
+    if (!open.isEmpty()) {
+      graph.reorder();
+    }
+    return !open.isEmpty();
   }
 
   private boolean keepIfItSteers(Node branch, Dominators after) {
@@ -106,7 +112,8 @@ final class Pruner {
         Graph.reach(
             branch.successors(),
             node -> {
-              steers[0] |= !node.equals(join) && (needed.get(node.index) || !after.canExit(node));
+              steers[0] |=
+                  !node.equals(join) && (needed.get(node.index) || !after.canExit(node.index));
               return !steers[0] && !node.equals(join);
             });
     if (steers[0] || (steered.contains(branch) && !countsOut(branch, steered))) {
@@ -169,13 +176,13 @@ final class Pruner {
   }
 
   private void keep(Node root) {
-    for (Deque<Node> pending = new ArrayDeque<>(List.of(root)); !pending.isEmpty(); ) {
-      Node node = pending.pop();
+    for (unfollowed.push(root); !unfollowed.isEmpty(); ) {
+      Node node = unfollowed.pop();
       needed.set(node.index);
       for (int register : node.reads()) {
         if (!read.get(register)) {
           read.set(register);
-          pending.addAll(definitions.getOrDefault(register, List.of()));
+          unfollowed.addAll(definitions.getOrDefault(register, List.of()));
         }
       }
     }

@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.flow;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Branch;
@@ -8,6 +9,7 @@ import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.analysis.ExitTests;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,15 +22,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Gives registers whose values are never needed together one number, by a linear scan. An engine
  * keeps every register of each live thread.
  *
- * <p>The analyses of loops ask which registers feed a branch without regard to order, so those keep
- * their numbers to themselves throughout the outermost loop. An atomic's unused result goes to a
+ * <p>The analyses of loops ask which registers feed a loop's exit without regard to order, so those
+ * keep their numbers to themselves throughout that loop. An atomic's unused result goes to a
  * register that nothing reads, by which it is known to be unused.
  */
 final class RegisterAllocator {
@@ -47,7 +48,6 @@ final class RegisterAllocator {
     int start;
     int end;
     int number;
-    boolean steers;
 
     Life(int register, int start) {
       this.register = register;
@@ -79,8 +79,9 @@ final class RegisterAllocator {
     RegisterAllocator allocator = new RegisterAllocator(code, registers);
     int[] visited = new int[code.size()];
     Arrays.fill(visited, -1);
-    allocator.lives.forEach(life -> allocator.extendToUses(life, visited));
-    allocator.extendOverLoops();
+    int[] ends = allocator.outermostEnds();
+    allocator.lives.forEach(life -> allocator.extendToUses(life, visited, ends));
+    allocator.jumpsTo.forEach(allocator::extendOverLoop);
     int count = allocator.scan();
     code.replaceAll(
         instruction ->
@@ -108,50 +109,67 @@ final class RegisterAllocator {
   }
 
   /** Covers each path from a definition to a use. A use with none relies on the initial 0. */
-  private void extendToUses(Life life, int[] visited) {
+  private void extendToUses(Life life, int[] visited, int[] outermostEnds) {
+    Cancellation.check();
     Deque<Integer> pending = new ArrayDeque<>(life.uses);
     while (!pending.isEmpty()) {
       for (int pc = pending.pop(); visited[pc] != life.register; pc--) {
+        if (pc <= life.start) {
+          life.start = 0;
+          life.end = outermostEnds[life.end];
+          return;
+        }
         visited[pc] = life.register;
-        life.start = Math.min(life.start, pc);
         for (int jump : jumpsTo.getOrDefault(pc, List.of())) {
           life.end = Math.max(life.end, jump);
           pending.push(jump);
         }
-        if (pc == 0
-            || !fallsThrough(code.get(pc - 1))
-            || written.get(pc - 1).contains(life.register)) {
+        if (!fallsThrough(code.get(pc - 1)) || written.get(pc - 1).contains(life.register)) {
           break;
         }
       }
     }
   }
 
-  private void extendOverLoops() {
-    int[] heads = IntStream.range(0, code.size()).toArray();
-    int[] ends = heads.clone();
-    Deque<Integer> steering = new ArrayDeque<>();
+  /** For each position, the last one from which some jumps lead back to it, or else itself. */
+  private int[] outermostEnds() {
+    int[] ends = new int[code.size()];
     for (int pc = code.size() - 1, head = code.size(), end = pc; pc >= 0; pc--) {
       end = pc < head ? pc : end;
-      head = Math.min(head, pc);
-      if (code.get(pc) instanceof Branch branch) {
-        head = Math.min(head, branch.destination());
-        steering.addAll(read.get(pc));
-      }
+      head =
+          Math.min(
+              head, code.get(pc) instanceof Branch jump ? Math.min(pc, jump.destination()) : pc);
       ends[pc] = end;
     }
-    for (int pc = 1; pc < code.size(); pc++) {
-      heads[pc] = ends[pc] == ends[pc - 1] ? heads[pc - 1] : pc;
+    return ends;
+  }
+
+  private void extendOverLoop(int head, List<Integer> jumps) {
+    int end = jumps.get(jumps.size() - 1);
+    if (end < head) {
+      return;
     }
-    while (!steering.isEmpty()) {
-      Life life = life(steering.pop());
-      if (!life.steers) {
-        life.steers = true;
-        life.start = heads[life.start];
-        life.end = ends[life.end];
-        life.definitions.forEach(pc -> steering.addAll(read.get(pc)));
+    Cancellation.check();
+    BitSet tests = ExitTests.of(code, head, -1, end);
+    // A wait may share its head with a loop around it, so it is enough that a pass starts as one.
+    int quiet = head;
+    while (quiet <= end && !Operands.alwaysHasEffect(code.get(quiet))) {
+      quiet++;
+    }
+    for (int jump : jumps) {
+      if (jump >= head && jump < quiet) {
+        tests.set(0, jump - head + 1);
       }
     }
+    tests.stream()
+        .mapToObj(at -> read.get(head + at))
+        .flatMap(List::stream)
+        .map(this::life)
+        .forEach(
+            life -> {
+              life.start = Math.min(life.start, head);
+              life.end = Math.max(life.end, end);
+            });
   }
 
   private int scan() {

@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.flow;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Fence;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,27 +35,70 @@ final class RepeatedPolls {
   private record Pass(List<Object> polls, Term condition, Point end) {}
 
   private final Terms terms;
+  private final Uses uses;
+  private boolean changed;
+
+  /** Whether a loop was closed, after which more may be live than {@link #uses} knows. */
+  private boolean closedLoop;
 
   private RepeatedPolls(Graph graph) {
     terms = new Terms(graph);
+    uses = new Uses(graph.nodes());
   }
 
-  static void merge(Graph graph) {
-    RepeatedPolls polls = new RepeatedPolls(graph);
+  /** Returns whether it changed anything. */
+  static boolean merge(Graph graph) {
+    RepeatedPolls polls = null;
     for (Node node : graph.nodes()) {
-      if (isPoll(node)) {
+      if (isPoll(node) && mayRepeat(node)) {
+        Cancellation.check();
+        polls = polls == null ? new RepeatedPolls(graph) : polls;
         polls.dropIfRepeated(node);
       }
     }
+    if (polls == null || !polls.changed) {
+      return false;
+    }
     graph.reorder();
+    return true;
+  }
+
+  /** A quick test that the next branch leads straight to another poll of the same kind. */
+  private static boolean mayRepeat(Node start) {
+    Node branch = past(start, node -> node.isPure() || isPoll(node));
+    return branch.isBranch()
+        && branch.successors().stream()
+            .flatMap(
+                side ->
+                    Stream.of(
+                        past(side, Node::isPure),
+                        past(side, node -> node.isPure() || node.instruction instanceof Fence)))
+            .anyMatch(
+                retry -> !retry.equals(start) && isPoll(retry) && form(retry).equals(form(start)));
+  }
+
+  private static Node past(Node start, Predicate<Node> passes) {
+    Node node = start;
+    for (int steps = 0; steps < 2 * LONGEST_PASS && (node.isSkip() || passes.test(node)); steps++) {
+      node = node.next;
+    }
+    return node;
+  }
+
+  private static Instruction form(Node poll) {
+    return Operands.replace(poll.instruction, operand -> Operand.ZERO, target -> 0);
+  }
+
+  private boolean isLive(Node start, int register) {
+    return closedLoop ? Graph.isLive(start, register, node -> null) : uses.isLive(start, register);
   }
 
   private void dropIfRepeated(Node start) {
     Pass first = pass(new Point(start, Map.of(), List.of()), false);
-    Pass stale = pass(new Point(start, Map.of(), List.of()), true);
-    if (first == null || stale == null || !first.condition().mentions(Result.class::isInstance)) {
+    if (first == null || !first.condition().mentions(Result.class::isInstance)) {
       return;
     }
+    Pass stale = Objects.requireNonNull(pass(new Point(start, Map.of(), List.of()), true));
     for (boolean fails : List.of(true, false)) {
       for (boolean overFences : List.of(false, true)) {
         Point retry = side(stale, fails, overFences);
@@ -67,6 +112,8 @@ final class RepeatedPolls {
         if ((alike || second.condition().equals(terms.not(first.condition())))
             && repeats(first, fails, retry, second, alike == fails)) {
           boolean looped = loopIfItTraps(start, retry.node(), second, alike == fails);
+          changed = true;
+          closedLoop |= looped;
           bypass(
               start,
               retry,
@@ -93,7 +140,7 @@ final class RepeatedPolls {
                     entry
                             .getValue()
                             .mentions(name -> name instanceof Result result && result.stale())
-                        && Graph.isLive(again.node(), entry.getKey()));
+                        && isLive(again.node(), entry.getKey()));
   }
 
   /** Copies of one line's poll that end in a trap are a spin with a limit, unrolled whole. */
@@ -130,7 +177,7 @@ final class RepeatedPolls {
             .noneMatch(
                 register ->
                     !terms.of(register, a.registers()).equals(terms.of(register, b.registers()))
-                        && Graph.isLive(a.node(), register.index()));
+                        && isLive(a.node(), register.index()));
   }
 
   private @Nullable Pass pass(Point from, boolean stale) {
@@ -139,7 +186,7 @@ final class RepeatedPolls {
     while (isPoll(at.node()) && at.passed().size() < LONGEST_PASS) {
       Node poll = at.node();
       Map<Integer, Term> registers = at.registers();
-      polls.add(Operands.replace(poll.instruction, operand -> Operand.ZERO, target -> 0));
+      polls.add(form(poll));
       Operands.of(poll.instruction).forEach(operand -> polls.add(terms.of(operand, registers)));
       List<Integer> targets = poll.writes();
       for (int element = 0; element < targets.size(); element++) {
@@ -147,7 +194,7 @@ final class RepeatedPolls {
             targets.get(element), terms.unknown(new Result(polls.size(), element, stale)));
       }
       at.passed().add(poll);
-      at = over(new Point(poll.next, registers, at.passed()), Node::isPure);
+      at = advance(new Point(poll.next, registers, at.passed()), Node::isPure);
     }
     return at.node().isBranch()
         ? new Pass(polls, terms.of(at.node().condition(), at.registers()), at)
@@ -162,8 +209,15 @@ final class RepeatedPolls {
   }
 
   private Point over(Point from, Predicate<Node> passes) {
-    Map<Integer, Term> registers = new HashMap<>(from.registers());
-    List<Node> passed = new ArrayList<>(from.passed());
+    return advance(
+        new Point(from.node(), new HashMap<>(from.registers()), new ArrayList<>(from.passed())),
+        passes);
+  }
+
+  /** As {@link #over}, but it uses up the point. */
+  private Point advance(Point from, Predicate<Node> passes) {
+    Map<Integer, Term> registers = from.registers();
+    List<Node> passed = from.passed();
     Node node = from.node();
     for (int steps = 0; steps < LONGEST_PASS && (node.isSkip() || passes.test(node)); steps++) {
       if (node.isPure()) {

@@ -22,12 +22,15 @@ final class Rotations {
   static void unroll(Graph graph, int clock) {
     Set<Node> done = new HashSet<>();
     for (Cycle cycle : Cycle.of(graph)) {
-      Spin spin = cycle.withoutEffects().map(quiet -> new Spin(quiet, clock)).orElse(null);
-      if (spin != null
-          && spin.body.size() <= LARGEST_BODY
-          && Collections.disjoint(spin.body, done)
-          && spin.endsByPolling()
-          && spin.counters().size() == 1) {
+      Spin spin =
+          cycle
+              .withoutEffects()
+              .filter(quiet -> quiet.body().size() <= LARGEST_BODY)
+              .filter(quiet -> quiet.body().stream().anyMatch(node -> periodOf(node) > 1))
+              .filter(quiet -> Collections.disjoint(done, quiet.body()))
+              .map(quiet -> new Spin(quiet, new Uses(quiet.body()), clock))
+              .orElse(null);
+      if (spin != null && spin.endsByPolling() && spin.counters().size() == 1) {
         long period =
             spin.feeding(spin.counters().get(0)).stream()
                 .mapToLong(Rotations::periodOf)
@@ -39,7 +42,9 @@ final class Rotations {
         }
       }
     }
-    graph.reorder();
+    if (!done.isEmpty()) {
+      graph.reorder();
+    }
   }
 
   private static long periodOf(Node node) {

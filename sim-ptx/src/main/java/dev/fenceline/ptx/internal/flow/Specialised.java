@@ -5,6 +5,7 @@ import dev.fenceline.internal.program.Region;
 import dev.fenceline.ptx.internal.module.Origin;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -43,6 +44,8 @@ public final class Specialised {
   private final Inputs inputs;
   private final List<Region> regions;
   private final SourceText sources;
+  private final boolean readsLanes;
+  private final boolean hasNewConstants;
   private final Map<Long, Code> codeByMask = new HashMap<>();
   private final Map<Long, Lanes> lanesByMask = new HashMap<>();
   private final Map<List<Long>, List<Code>> threadsByMasks = new HashMap<>();
@@ -58,7 +61,13 @@ public final class Specialised {
     this.inputs = inputs;
     this.regions = regions;
     this.sources = sources;
-    graph = Prologue.before(bound, inputs.prologue());
+    BitSet read = new BitSet();
+    bound.nodes().forEach(node -> node.reads().forEach(read::set));
+    readsLanes = read.get(inputs.lanes());
+    Prologue prologue = new Prologue(bound, read);
+    inputs.prologue().accept(prologue);
+    graph = prologue.withKernel();
+    hasNewConstants = prologue.setsConstants();
   }
 
   /** The code of each thread of a block. */
@@ -82,8 +91,7 @@ public final class Specialised {
 
   private List<Long> masks(Graph whole, int block) {
     int warps = (inputs.blockSize() + WARP - 1) / WARP;
-    if (lanesByMask.isEmpty()
-        && whole.nodes().stream().noneMatch(node -> node.reads().contains(inputs.lanes()))) {
+    if (!readsLanes) {
       return Collections.nCopies(warps, 0L);
     }
     List<Long> masks = new ArrayList<>();
@@ -114,7 +122,10 @@ public final class Specialised {
   }
 
   private Graph withLanes(Graph whole, long mask) {
-    Graph folded = kernel.folder(whole, regions).fold(new TreeMap<>(Map.of(inputs.lanes(), mask)));
+    Graph folded =
+        readsLanes || hasNewConstants
+            ? kernel.folder(whole, regions).fold(new TreeMap<>(Map.of(inputs.lanes(), mask)))
+            : whole;
     Pruner.dropValues(folded);
     return folded;
   }

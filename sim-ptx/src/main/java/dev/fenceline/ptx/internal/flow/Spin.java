@@ -21,14 +21,17 @@ import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Operator;
 import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,32 +67,27 @@ final class Spin {
   final Node head;
   final Set<Node> body;
   final int clock;
-  private final BitSet polled = new BitSet();
+  private final Uses inGraph;
+  private final Uses uses;
+  private final Set<Integer> polled;
+  private final Map<Integer, Optional<List<Limit>>> limits = new HashMap<>();
+  private @Nullable List<Integer> carried;
+  private @Nullable Set<Integer> sensed;
+  private @Nullable Boolean advances;
 
-  Spin(Cycle cycle, int clock) {
+  Spin(Cycle cycle, Uses inGraph, int clock) {
     head = cycle.head();
     body = cycle.body();
     this.clock = clock;
-    Set<Node> steering = new HashSet<>();
-    for (int known = -1; known < polled.cardinality(); ) {
-      known = polled.cardinality();
-      for (Node node : body) {
-        boolean fed = node.reads().stream().anyMatch(polled::get);
-        if (fed || !node.isPure()) {
-          node.writes().forEach(polled::set);
-        }
-        if (fed && node.isBranch() && steering.add(node)) {
-          steeredBy(node).forEach(steered -> steered.writes().forEach(polled::set));
-        }
-      }
-      polled.clear(clock);
-    }
+    this.inGraph = inGraph;
+    uses = new Uses(body);
+    polled = PolledRegisters.of(head, body, uses, clock);
   }
 
   /** Whether what it reads can end it, other than by a trap. */
   boolean endsByPolling() {
     return body.stream()
-        .filter(node -> node.isBranch() && node.reads().stream().anyMatch(polled::get))
+        .filter(node -> node.isBranch() && node.reads().stream().anyMatch(polled::contains))
         .flatMap(node -> node.successors().stream())
         .anyMatch(
             exit -> !body.contains(exit) && !(Graph.pastValues(exit).instruction instanceof Trap));
@@ -97,43 +95,47 @@ final class Spin {
 
   /** Whether a pass hands the next anything that it read. */
   boolean carriesReads() {
-    return polled.stream().anyMatch(register -> Graph.isLive(head, register));
+    return polled.stream().anyMatch(register -> inGraph.isLive(head, register));
   }
 
   /** The registers that each pass computes from their own earlier value. */
   List<Integer> counters() {
-    return body.stream()
-        .flatMap(node -> node.writes().stream())
-        .distinct()
-        .filter(register -> !polled.get(register) && isCarried(register))
-        .toList();
+    return carried().stream().filter(register -> !polled.contains(register)).toList();
   }
 
   /** The tests of a counter, or empty if the loop uses it for anything else. */
   Optional<List<Limit>> limitsOf(int counter) {
+    return limits.computeIfAbsent(counter, this::findLimits);
+  }
+
+  private Optional<List<Limit>> findLimits(int counter) {
     Map<Integer, Trend> trends = new HashMap<>(Map.of(counter, new Trend(1, true)));
     Set<Node> users = new LinkedHashSet<>();
-    for (boolean changed = true; changed; ) {
-      changed = false;
-      for (Node node : body) {
-        if (node.reads().stream().anyMatch(trends::containsKey) && users.add(node)) {
-          changed = true;
-          if (!node.isPure()
-              || node.reads().stream()
-                  .anyMatch(
-                      register ->
-                          polled.get(register)
-                              && !trends.containsKey(register)
-                              && !(isComparison(node) && isSetting(register)))) {
-            return Optional.empty();
-          } else if (!isComparison(node)) {
-            trends.putIfAbsent(node.writes().get(0), trendOf(node, trends));
-          }
-        }
+    NavigableSet<Node> pending = new TreeSet<>(Comparator.comparingInt(node -> node.index));
+    pending.addAll(uses.readers(counter));
+    // In the order of a pass, and round again.
+    for (Node node = head; !pending.isEmpty(); ) {
+      node = Objects.requireNonNullElse(pending.ceiling(node), pending.first());
+      pending.remove(node);
+      if (!users.add(node)) {
+        continue;
+      }
+      boolean tests = isComparison(node);
+      if (!node.isPure()
+          || node.reads().stream()
+              .anyMatch(
+                  register ->
+                      polled.contains(register)
+                          && !trends.containsKey(register)
+                          && !(tests && isSetting(register)))) {
+        return Optional.empty();
+      } else if (!tests
+          && trends.putIfAbsent(node.writes().get(0), trendOf(node, trends)) == null) {
+        pending.addAll(uses.readers(node.writes().get(0)));
       }
     }
     long step = stepOf(counter);
-    List<Limit> limits = new ArrayList<>();
+    List<Limit> found = new ArrayList<>();
     for (Node test : users.stream().filter(Spin::isComparison).toList()) {
       Compute comparison = (Compute) test.instruction;
       Trend left = trendOf(comparison.a(), trends);
@@ -145,7 +147,7 @@ final class Spin {
       }
       boolean expired =
           operator == EQ || (operator != NE && (rising > 0) == (operator == GT || operator == GE));
-      limits.add(
+      found.add(
           new Limit(
               test,
               counter,
@@ -154,11 +156,11 @@ final class Spin {
               trend.exact() ? trend.sign() : 0,
               step));
     }
-    return Optional.of(limits);
+    return Optional.of(found);
   }
 
   boolean writes(int register) {
-    return body.stream().anyMatch(node -> node.writes().contains(register));
+    return !uses.writers(register).isEmpty();
   }
 
   /** The instructions that keep a pass from being a wait. */
@@ -180,19 +182,15 @@ final class Spin {
    * one, and steers an access or a test of what was read.
    */
   boolean advances() {
-    return body.stream()
-        .flatMap(node -> node.writes().stream())
-        .distinct()
-        .filter(
-            register ->
-                isCarried(register) && (polled.get(register) || limitsOf(register).isEmpty()))
-        .anyMatch(
-            register -> {
-              BitSet fed = fedBy(List.of(register));
-              List<Node> users =
-                  body.stream().filter(node -> inputsOf(node).stream().anyMatch(fed::get)).toList();
-              return users.stream().anyMatch(node -> !node.isPure()) && accumulates(register);
-            });
+    if (advances == null) {
+      advances =
+          carried().stream()
+              .filter(register -> polled.contains(register) || limitsOf(register).isEmpty())
+              .anyMatch(
+                  register ->
+                      accumulates(register) && usersOf(register).anyMatch(node -> !node.isPure()));
+    }
+    return advances;
   }
 
   /** Whether a limit, once reached, stays so. */
@@ -208,10 +206,8 @@ final class Spin {
 
   /** Whether what follows the loop can tell how many passes it took to get past a limit. */
   boolean showsItsPasses(Limit limit) {
-    return body.stream()
-        .flatMap(node -> node.writes().stream())
-        .distinct()
-        .filter(register -> register != clock && isCarried(register))
+    return carried().stream()
+        .filter(register -> register != clock)
         .filter(
             register ->
                 register == limit.counter()
@@ -221,16 +217,20 @@ final class Spin {
   }
 
   private boolean accumulates(int register) {
-    BitSet fed = fedBy(List.of(register));
-    return body.stream()
-        .filter(node -> inputsOf(node).stream().anyMatch(fed::get))
-        .anyMatch(node -> !settles(node) && fedBy(node.writes()).get(register));
+    Set<Node> feeders = uses.feeding(register, node -> true, Spin::inputsOf);
+    return usersOf(register).anyMatch(node -> !settles(node) && feeders.contains(node));
+  }
+
+  /** The nodes that a register's value flows into. */
+  private Stream<Node> usersOf(int register) {
+    return fedBy(List.of(register)).stream()
+        .flatMap(fed -> uses.readers(fed).stream().filter(node -> inputsOf(node).contains(fed)));
   }
 
   private boolean isReadAfterwards(int register) {
     return body.stream()
         .flatMap(node -> node.successors().stream())
-        .anyMatch(exit -> !body.contains(exit) && Graph.isLive(exit, register));
+        .anyMatch(exit -> !body.contains(exit) && inGraph.isLive(exit, register));
   }
 
   private boolean isNeverReset(int counter) {
@@ -244,21 +244,7 @@ final class Spin {
 
   /** The computations that lead to a counter's next value. */
   Set<Node> feeding(int counter) {
-    Set<Integer> inputs = new HashSet<>(List.of(counter));
-    Set<Node> nodes = new LinkedHashSet<>();
-    for (boolean changed = true; changed; ) {
-      changed = false;
-      for (Node node : body) {
-        if (node.isPure()
-            && !isComparison(node)
-            && inputs.contains(node.writes().get(0))
-            && nodes.add(node)) {
-          inputs.addAll(node.reads());
-          changed = true;
-        }
-      }
-    }
-    return nodes;
+    return uses.feeding(counter, node -> node.isPure() && !isComparison(node), Node::reads);
   }
 
   /** The additions by which a counter advances. */
@@ -290,31 +276,18 @@ final class Spin {
    * Whether a value comes only from plain loads, such as of a limit, beside a poll that is strong.
    */
   private boolean isSetting(int register) {
-    List<Integer> sensed =
-        body.stream()
-            .filter(
-                node ->
-                    !node.isPure()
-                        && !(node.instruction instanceof Instruction.Load load
-                            && !load.mode().order().isStrong()))
-            .flatMap(node -> node.writes().stream())
-            .toList();
+    if (sensed == null) {
+      sensed =
+          fedBy(body.stream().filter(Node::polls).flatMap(node -> node.writes().stream()).toList());
+    }
     return !sensed.isEmpty()
-        && !fedBy(sensed).get(register)
-        && !isCarried(register)
-        && body.stream().filter(node -> node.writes().contains(register)).count() == 1;
+        && !sensed.contains(register)
+        && !uses.wasLive(head, register)
+        && uses.writers(register).size() == 1;
   }
 
-  private BitSet fedBy(List<Integer> sources) {
-    BitSet fed = new BitSet();
-    sources.forEach(fed::set);
-    for (int known = 0; known < fed.cardinality(); ) {
-      known = fed.cardinality();
-      body.stream()
-          .filter(node -> inputsOf(node).stream().anyMatch(fed::get))
-          .forEach(node -> node.writes().forEach(fed::set));
-    }
-    return fed;
+  private Set<Integer> fedBy(List<Integer> sources) {
+    return uses.fedBy(sources, Spin::inputsOf);
   }
 
   /** What an atomic gives back depends only on its address. */
@@ -336,32 +309,17 @@ final class Spin {
             });
   }
 
-  private boolean isCarried(int register) {
-    boolean[] read = {false};
-    Graph.reach(
-        List.of(head),
-        node -> {
-          read[0] |= body.contains(node) && node.reads().contains(register);
-          return body.contains(node) && !node.writes().contains(register);
-        });
-    return read[0];
-  }
-
-  /** The nodes of a pass that run or not as a branch decides, if the pass goes on either way. */
-  private List<Node> steeredBy(Node branch) {
-    if (!body.containsAll(branch.successors())) {
-      return List.of();
+  /** The registers that a pass writes, and the next may read. */
+  private List<Integer> carried() {
+    if (carried == null) {
+      carried =
+          body.stream()
+              .flatMap(node -> node.writes().stream())
+              .distinct()
+              .filter(register -> uses.wasLive(head, register))
+              .toList();
     }
-    return Graph.reach(branch.successors(), node -> body.contains(node) && !node.equals(head))
-        .stream()
-        .filter(
-            node ->
-                !node.writes().isEmpty()
-                    && Graph.reach(
-                            branch.successors(),
-                            other -> body.contains(other) && !other.equals(node))
-                        .contains(head))
-        .toList();
+    return carried;
   }
 
   private static boolean isComparison(Node node) {

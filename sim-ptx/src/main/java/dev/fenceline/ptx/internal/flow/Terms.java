@@ -52,7 +52,11 @@ final class Terms {
 
   /** Runs a pure node. */
   void run(Node node, Map<Integer, Term> written) {
-    written.put(node.writes().get(0), result(node.instruction, operand -> of(operand, written)));
+    written.put(node.writes().get(0), resultOf(node, written));
+  }
+
+  Term resultOf(Node node, Map<Integer, Term> written) {
+    return result(node.instruction, operand -> of(operand, written));
   }
 
   Term equal(Type type, Term a, Term b) {

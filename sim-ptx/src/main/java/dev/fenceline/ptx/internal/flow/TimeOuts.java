@@ -16,8 +16,8 @@ import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Operator;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -54,28 +54,37 @@ final class TimeOuts {
 
   /** Returns whether it changed anything, after which the graph needs folding and another go. */
   boolean rewrite(Graph graph) {
+    List<Cycle> cycles = Cycle.of(graph);
+    if (cycles.isEmpty()) {
+      return false;
+    }
     Terms terms = new Terms(graph);
+    Uses uses = new Uses(graph.nodes());
     Set<Node> rebuilt = new HashSet<>();
-
-    for (Cycle cycle : Cycle.of(graph)) {
+    for (Cycle cycle : cycles) {
       Cycle quiet = cycle.withoutEffects().orElse(cycle);
       for (Cycle part :
           quiet.rounds().size() == cycle.rounds().size() ? List.of(cycle) : List.of(cycle, quiet)) {
-        if (Collections.disjoint(part.body(), rebuilt)
-            && rewrite(graph, terms, new Spin(part, clock))) {
+        if (Collections.disjoint(rebuilt, part.body())
+            && rewrite(graph, uses, terms, new Spin(part, uses, clock))) {
           rebuilt.addAll(part.body());
         }
       }
     }
-    graph.reorder();
+    if (!rebuilt.isEmpty()) {
+      graph.reorder();
+    }
     return !rebuilt.isEmpty();
   }
 
   /** Names a use of the clock that is left and that steers the thread. */
   void warnOfClock(Graph graph) {
-    BitSet timed = fedBy(graph, clock);
+    if (graph.nodes().stream().noneMatch(node -> node.reads().contains(clock))) {
+      return;
+    }
+    Set<Integer> timed = new Uses(graph.nodes()).computedFrom(List.of(clock));
     graph.nodes().stream()
-        .filter(node -> !node.isPure() && steering(node).anyMatch(timed::get))
+        .filter(node -> !node.isPure() && steering(node).anyMatch(timed::contains))
         .findFirst()
         .ifPresent(
             branch ->
@@ -85,7 +94,7 @@ final class TimeOuts {
     graph.reorder();
   }
 
-  private boolean rewrite(Graph graph, Terms terms, Spin spin) {
+  private boolean rewrite(Graph graph, Uses uses, Terms terms, Spin spin) {
     if (!spin.endsByPolling() && !spin.onlyComputes()) {
       return false;
     }
@@ -99,11 +108,11 @@ final class TimeOuts {
         unlimited.add(counter);
       }
     }
-    return dropTraps(spin, expiries)
+    return (!expiries.isEmpty() && dropTraps(spin, expiries))
         || (spin.endsByPolling()
-            && (unlimited.stream().anyMatch(counter -> freeze(graph, spin, counter))
+            && (unlimited.stream().anyMatch(counter -> freeze(graph, uses, spin, counter))
                 || expiries.keySet().stream()
-                    .anyMatch(limit -> explore(graph, spin, limit, expiries))));
+                    .anyMatch(limit -> explore(graph, uses, spin, limit, expiries))));
   }
 
   /**
@@ -187,7 +196,7 @@ final class TimeOuts {
   }
 
   private boolean explore(
-      Graph graph, Spin spin, Spin.Limit limit, Map<Spin.Limit, Expiry> expiries) {
+      Graph graph, Uses uses, Spin spin, Spin.Limit limit, Map<Spin.Limit, Expiry> expiries) {
     if (!twoPassesSuffice(spin, limit, expiries)) {
       return false;
     }
@@ -195,7 +204,7 @@ final class TimeOuts {
     Operand passes = new Operand.Register(failed);
     Node enter = Node.move(failed, Operand.ZERO, spin.head.origin);
     Node repeat = Node.move(failed, Operand.ONE, spin.head.origin);
-    for (Node node : graph.nodes()) {
+    for (Node node : uses.predecessors(spin.head)) {
       node.redirect(spin.head, spin.body.contains(node) ? repeat : enter);
     }
     enter.then(spin.head);
@@ -260,12 +269,11 @@ final class TimeOuts {
   }
 
   /** Stops a counter that later code still reads, as if the first pass always succeeded. */
-  private boolean freeze(Graph graph, Spin spin, int counter) {
-
+  private boolean freeze(Graph graph, Uses uses, Spin spin, int counter) {
     boolean timer =
         counter == clock
             || (timers.contains(counter)
-                && user(graph, counter, node -> node.isBranch() && !guardsTrap(node)).isEmpty());
+                && user(uses, counter, node -> node.isBranch() && !guardsTrap(node)).isEmpty());
     if (!timer
         || !spin.effects().isEmpty()
         || spin.stepsOf(counter).isEmpty()
@@ -276,13 +284,12 @@ final class TimeOuts {
     int saved = graph.newRegister();
     Node enter = Node.move(saved, new Operand.Register(counter), spin.head.origin);
     Node restore = Node.move(counter, new Operand.Register(saved), spin.head.origin);
-    graph
-        .nodes()
+    uses.predecessors(spin.head)
         .forEach(node -> node.redirect(spin.head, spin.body.contains(node) ? restore : enter));
     enter.then(restore).then(spin.head);
     if (counter != clock) {
       user(
-              graph,
+              uses,
               counter,
               node ->
                   (!node.isPure() && !node.isBranch())
@@ -305,11 +312,11 @@ final class TimeOuts {
   }
 
   /** The first node of a kind that a register's value can flow into. */
-  private static Optional<Node> user(Graph graph, int source, Predicate<Node> kind) {
-    BitSet fed = fedBy(graph, source);
-    return graph.nodes().stream()
-        .filter(node -> kind.test(node) && node.reads().stream().anyMatch(fed::get))
-        .findFirst();
+  private static Optional<Node> user(Uses uses, int source, Predicate<Node> kind) {
+    return uses.computedFrom(List.of(source)).stream()
+        .flatMap(fed -> uses.readers(fed).stream().filter(node -> node.reads().contains(fed)))
+        .filter(kind)
+        .min(Comparator.comparingInt(node -> node.index));
   }
 
   /** The registers that a node reads, but for the values that it only stores. */
@@ -318,13 +325,6 @@ final class TimeOuts {
         ? node.reads().stream()
             .filter(register -> store.address().equals(new Operand.Register(register)))
         : node.reads().stream();
-  }
-
-  private static BitSet fedBy(Graph graph, int source) {
-    BitSet fed = new BitSet();
-    fed.set(source);
-    graph.spread(fed, Node::isPure);
-    return fed;
   }
 
   private static void warn(Node node, String message) {

@@ -25,11 +25,6 @@ public record Call(
     List<byte[]> arguments) {
   private static final int MOST_IN_BLOCK = 1024;
 
-  /** The bytes of the parameter at a position, filled with some values. */
-  public static byte[] argument(Routine kernel, int position, List<Datum> values) {
-    return Fields.ofParameter(kernel, kernel.parameters().get(position), values);
-  }
-
   Optional<Extent> explicitCluster() {
     return cluster.or(() -> tuning("reqnctapercluster"));
   }

@@ -46,7 +46,13 @@ final class Fields {
   }
 
   /** The bytes of a kernel's parameter. What the values leave over is 0. */
-  static byte[] ofParameter(Routine kernel, Declaration parameter, List<Datum> values) {
+  static byte[] ofParameter(
+      Declaration parameter, NavigableMap<Integer, Type> loads, List<Datum> values) {
+    return new Fields(parameter, values, loads).pack();
+  }
+
+  /** By offset, the types in which a kernel loads the parts of a parameter. */
+  static NavigableMap<Integer, Type> loadsOf(Routine kernel, Declaration parameter) {
     NavigableMap<Integer, Type> loads = new TreeMap<>();
     Map<String, Long> bases = new HashMap<>(Map.of(parameter.name(), 0L));
     kernel
@@ -54,7 +60,7 @@ final class Fields {
         .operations()
         .filter(operation -> operation.arguments().size() == 2)
         .forEach(operation -> noteLoad(operation, bases, loads));
-    return new Fields(parameter, values, loads).pack();
+    return loads;
   }
 
   static byte[] ofVariable(Declaration variable, List<Datum> values) {

@@ -3,21 +3,26 @@ package dev.fenceline.ptx.internal.launch;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.decode.Decoded;
 import dev.fenceline.ptx.internal.decode.Decoder;
 import dev.fenceline.ptx.internal.decode.Input;
 import dev.fenceline.ptx.internal.flow.PrivateMemory;
+import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;
+import dev.fenceline.ptx.internal.module.Routine;
 import dev.fenceline.ptx.internal.module.SourceName;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -27,6 +32,7 @@ public final class ProgramBuilder {
   private final Machine machine;
   private final Memory memory;
   private final Map<String, Decoded> decoded = new HashMap<>();
+  private final Map<List<Object>, NavigableMap<Integer, Type>> loads = new HashMap<>();
   private final List<Call> calls = new ArrayList<>();
   private final FinalCheck finalCheck = new FinalCheck();
   private long blocksInAll;
@@ -39,6 +45,16 @@ public final class ProgramBuilder {
 
   public Memory memory() {
     return memory;
+  }
+
+  /** The bytes of a kernel's parameter at a position, filled with some values. */
+  public byte[] argument(Routine kernel, int position, List<Datum> values) {
+    Declaration parameter = kernel.parameters().get(position);
+    return Fields.ofParameter(
+        parameter,
+        loads.computeIfAbsent(
+            List.of(kernel.name(), position), unused -> Fields.loadsOf(kernel, parameter)),
+        values);
   }
 
   /**
@@ -75,7 +91,9 @@ public final class ProgramBuilder {
     List<Launch> afterwards = finalCheck.launches(calls, memory);
     memory.close();
     List<Launch> launches = new ArrayList<>();
+    Map<List<Object>, Blocks> alike = new HashMap<>();
     for (int i = 0; i < calls.size(); i++) {
+      Cancellation.check();
       Call call = calls.get(i);
       SortedMap<Integer, Long> common = inputs.get(i);
       Decoded kernel = decoded(call);
@@ -89,7 +107,17 @@ public final class ProgramBuilder {
       if (kernel.specials().containsKey("%gridid")) {
         common.put(kernel.specials().get("%gridid"), i + 1L);
       }
-      Blocks blocks = new Blocks(call, kernel, common, memory.regions(), sources);
+      // Repeats that pass the same arguments share their code.
+      Blocks blocks =
+          alike.computeIfAbsent(
+              List.of(
+                  call.kernel().name(),
+                  call.blocks(),
+                  call.threads(),
+                  call.cluster(),
+                  call.sharedBytes(),
+                  List.copyOf(common.values())),
+              unused -> new Blocks(call, kernel, common, memory.regions(), sources));
       launches.add(
           new Launch(
               SourceName.of(call.kernel().name()).simple(),
@@ -109,6 +137,7 @@ public final class ProgramBuilder {
   }
 
   private SortedMap<Integer, Long> globalInputs(Call call) {
+    Cancellation.check();
     Decoded kernel = decoded(call);
     SortedMap<Integer, Long> inputs = new TreeMap<>();
     for (int i = 0; i < kernel.parameters().size(); i++) {

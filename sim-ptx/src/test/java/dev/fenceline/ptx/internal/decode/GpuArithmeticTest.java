@@ -79,7 +79,7 @@ class GpuArithmeticTest {
             Extent.ONE,
             Optional.empty(),
             0,
-            List.of(Call.argument(kernel, 0, List.of(at)))));
+            List.of(builder.argument(kernel, 0, List.of(at)))));
     return builder.build("k", SourceText.NONE).launches().get(0).blocks().get(0).threads().get(0);
   }
 

@@ -117,7 +117,7 @@ class RoundTripTest {
               IntStream.range(0, arguments.size())
                   .mapToObj(
                       at ->
-                          Call.argument(
+                          builder.argument(
                               kernel, at, List.of(new Datum.Pointer(arguments.get(at).address(0)))))
                   .toList()));
     }
