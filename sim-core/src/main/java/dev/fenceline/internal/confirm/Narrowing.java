@@ -4,6 +4,7 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -140,7 +141,7 @@ final class Narrowing {
   private boolean onlyMeets(int position) {
     Event event = run.event(position);
     // A litmus test's barrier may let a wait go on without some arrivals.
-    return threads.program().question() == null
+    return !Goal.of(threads.program()).hasLitmusBarriers()
         && !culprits.contains(position)
         && (event.meets(SyncPoint.Kind.BARRIER)
             || event.meets(SyncPoint.Kind.CLUSTER_BARRIER)

@@ -1,5 +1,7 @@
 package dev.fenceline.internal.device;
 
+import static dev.fenceline.internal.program.Machine.WARP;
+
 import dev.fenceline.kernel.Scope;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,7 @@ final class HostSyncPoint {
   HostSyncPoint(int members, @Nullable Scope scope) {
     this.scope = scope;
     missing = members;
-    values = new long[scope == null ? HostThread.WARP : 0];
+    values = new long[scope == null ? WARP : 0];
   }
 
   /** Call it with the run's lock held. */

@@ -1,5 +1,7 @@
 package dev.fenceline.internal.device;
 
+import static dev.fenceline.internal.program.Machine.WARP;
+
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.device.Memory;
 import dev.fenceline.device.Run.Step;
@@ -23,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A thread or an agent of a {@link SteppedRun}, with real values in its registers. */
 final class HostThread {
-  static final int WARP = 32;
 
   /** How many waits pass between two looks at the other strands. */
   private static final int LOOK = 1024;

@@ -27,8 +27,7 @@ public final class Inspector {
   public Inspector(Interpreter interpreter, SearchResults tally) {
     this.tally = tally;
     semantics = interpreter.semantics();
-    Question question = interpreter.threads().program().question();
-    outcomes = question == null ? null : new Outcomes(question, interpreter);
+    outcomes = Outcomes.of(interpreter);
   }
 
   /** Returns whether the execution is a real ending: not cut, and not waiting on a stale value. */

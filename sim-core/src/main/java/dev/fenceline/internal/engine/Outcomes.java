@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a litmus test's columns off a finished execution. */
 public final class Outcomes {
@@ -22,6 +23,12 @@ public final class Outcomes {
   private final Question question;
   private final int[] owners;
   private final List<Part> parts = new ArrayList<>();
+
+  /** Null for a kernel, which has no columns. */
+  public static @Nullable Outcomes of(Interpreter interpreter) {
+    Question question = interpreter.threads().program().question();
+    return question == null ? null : new Outcomes(question, interpreter);
+  }
 
   public Outcomes(Question question, Interpreter interpreter) {
     this.question = question;

@@ -122,7 +122,7 @@ public final class AccessPartition {
         familyCuts.put(familyOf(start), familyCuts.get(familyOf(start)) | cuts);
       }
       page[word + INSIDE_CELL] = 0;
-      throw new Restart(false);
+      throw new Restart(Restart.Reason.FINER_CELLS);
     }
     int size = Integer.numberOfTrailingZeros((starts | 1 << WORD) >> (first + 1)) + 1;
     page[word + INSIDE_CELL] |= (byte) (((1 << size) - 2) << first);
@@ -151,7 +151,7 @@ public final class AccessPartition {
     }
     wasContradicted |= contradicted;
     if (contradicted && families.length == 0) {
-      throw new Restart(false);
+      throw new Restart(Restart.Reason.POLLED_WORD);
     }
     return polled;
   }

@@ -3,6 +3,7 @@ package dev.fenceline.internal.interpreter;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Load;
@@ -25,7 +26,7 @@ public final class Misuses {
    */
   public static boolean needsWrite(Threads threads, Event read) {
     Program program = threads.program();
-    if (program.question() != null
+    if (Goal.of(program).initialisesSharedMemory()
         || program.regions().get(read.access().region()).space() != Region.Space.SHARED) {
       return false;
     }
@@ -35,7 +36,7 @@ public final class Misuses {
 
   /** Whether a meeting's phase follows from the order of the arrivals, not from their number. */
   public static boolean isMatchedByOrder(Threads threads, SyncPoint meeting) {
-    return threads.program().question() == null
+    return !Goal.of(threads.program()).hasLitmusBarriers()
         && (meeting.kind() == SyncPoint.Kind.BARRIER
             || meeting.kind() == SyncPoint.Kind.CLUSTER_BARRIER);
   }

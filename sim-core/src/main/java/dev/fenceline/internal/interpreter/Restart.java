@@ -1,16 +1,27 @@
 package dev.fenceline.internal.interpreter;
 
-/** Thrown when a run shows that events made so far were cut or qualified wrongly. */
+/** Thrown when a run shows that events made so far were cut, qualified or left out wrongly. */
 public final class Restart extends RuntimeException {
-  private final boolean needsAgents;
-
-  public Restart(boolean needsAgents) {
-    super(null, null, false, false);
-    this.needsAgents = needsAgents;
+  /** What was learnt. For all but {@link #MORE_AGENTS}, the thrower has already noted it. */
+  public enum Reason {
+    /** An access covers part of a cell. */
+    FINER_CELLS,
+    /** A wait polls a word that was taken for data. */
+    POLLED_WORD,
+    /** A thread forked more agents than it had room for. The catcher must make room, or give up. */
+    MORE_AGENTS,
+    /** A condition of a reduction does not hold. */
+    FEWER_REDUCTIONS
   }
 
-  /** Whether a thread forked more agents than it had room for; otherwise a lesson was learnt. */
-  public boolean needsAgents() {
-    return needsAgents;
+  private final Reason reason;
+
+  public Restart(Reason reason) {
+    super(reason.name(), null, false, false);
+    this.reason = reason;
+  }
+
+  public Reason reason() {
+    return reason;
   }
 }

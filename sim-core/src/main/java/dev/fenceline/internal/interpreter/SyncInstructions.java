@@ -1,5 +1,6 @@
 package dev.fenceline.internal.interpreter;
 
+import static dev.fenceline.internal.program.Machine.WARP;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
@@ -25,7 +26,6 @@ import java.util.function.Consumer;
 
 /** Turns barriers, votes, forks, joins and the ends of threads into arrivals and waits. */
 public final class SyncInstructions {
-  private static final int WARP = 32;
 
   private final Interpreter interpreter;
   private final Threads threads;
@@ -315,7 +315,7 @@ public final class SyncInstructions {
       BiConsumer<ThreadState, Integer> then) {
     Threads.Place place = threads.place(state.thread);
     if (state.forks == place.agents()) {
-      throw new Restart(true);
+      throw new Restart(Restart.Reason.MORE_AGENTS);
     }
     int id = state.thread + ++state.forks;
     ThreadState agent = new ThreadState(id, new Registers(place.code().registers()), entry);

@@ -1,5 +1,7 @@
 package dev.fenceline.internal.model;
 
+import static dev.fenceline.internal.program.Machine.WARP;
+
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
@@ -18,8 +20,6 @@ import java.util.Optional;
 public final class Indivisibility {
   /** The unit of an access that a warp's lanes make together. */
   public static final int LINE = 128;
-
-  private static final int WARP = 32;
 
   /** One indivisible access; {@code maker} and {@code turn} tell it from others of its bytes. */
   private record Whole(long unit, boolean writes, Object maker, int turn) {}

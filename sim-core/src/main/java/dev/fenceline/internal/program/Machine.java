@@ -7,6 +7,9 @@ package dev.fenceline.internal.program;
  * @param blocksPerSm how many blocks can be resident on one
  */
 public record Machine(int nodes, int gpus, int sms, int blocksPerSm) {
+  /** The lanes of a warp. */
+  public static final int WARP = 32;
+
   /** A machine on which every block fits. */
   public Machine(int nodes, int gpus) {
     this(nodes, gpus, 0, 1);

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.staging;
 
+import static dev.fenceline.internal.program.Machine.WARP;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.program.Instruction;
@@ -19,7 +20,6 @@ import java.util.Set;
 
 /** Records fabric operations and fences, and the rules on endpoints and warps that they break. */
 record StagedFabric(StagedTransfers transfers) implements FabricOps {
-  private static final int WARP_SIZE = 32;
   private static final long MIXER = 0x9E37_79B9_7F4A_7C15L;
 
   @Override
@@ -80,9 +80,9 @@ record StagedFabric(StagedTransfers transfers) implements FabricOps {
               + Instruction.Transfer.MOST_ORDERS_TRIED
               + " replicas is tried in only some orders; unless it is exact, others may round differently");
     }
-    int lane = t.threadIdx() % WARP_SIZE;
+    int lane = t.threadIdx() % WARP;
     int lanes = t.blockDim() - (t.threadIdx() - lane);
-    if (lanes < WARP_SIZE) {
+    if (lanes < WARP) {
       t.misuse("a pullRed needs all 32 lanes of a warp, and this warp has " + lanes);
     }
     // One shuffle compares a digest of all the operands.

@@ -1,5 +1,7 @@
 package dev.fenceline.internal.staging;
 
+import static dev.fenceline.internal.program.Machine.WARP;
+
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.kernel.Condition;
@@ -8,7 +10,6 @@ import dev.fenceline.kernel.Value;
 
 /** Records what threads do together: barriers, votes and shuffles. */
 final class StagedSync {
-  private static final int WARP_SIZE = 32;
   private static final int NAMED_BARRIERS = 16;
 
   private final Position position;
@@ -32,7 +33,7 @@ final class StagedSync {
 
   void warp(int mask) {
     int lanes = lanes(mask);
-    long id = Instruction.Barrier.warpId(position.thread() / WARP_SIZE, lanes);
+    long id = Instruction.Barrier.warpId(position.thread() / WARP, lanes);
     arrive(Instruction.Barrier.of(id, Integer.bitCount(lanes), true));
   }
 
@@ -71,16 +72,16 @@ final class StagedSync {
 
   /** The lanes of a mask that this warp has; the last warp of a block may be short. */
   private int lanes(int mask) {
-    int lane = position.thread() % WARP_SIZE;
+    int lane = position.thread() % WARP;
     if (!contains(mask, lane)) {
       throw new Refusal(
           "the mask 0x" + Integer.toHexString(mask) + " leaves out the calling lane, " + lane);
     }
-    int width = Math.min(WARP_SIZE, position.threads() - (position.thread() - lane));
-    return mask & (-1 >>> (WARP_SIZE - width));
+    int width = Math.min(WARP, position.threads() - (position.thread() - lane));
+    return mask & (-1 >>> (WARP - width));
   }
 
   private static boolean contains(int mask, long lane) {
-    return lane >= 0 && lane < WARP_SIZE && ((mask >>> lane) & 1) != 0;
+    return lane >= 0 && lane < WARP && ((mask >>> lane) & 1) != 0;
   }
 }

@@ -13,6 +13,7 @@ import dev.fenceline.internal.engine.simulate.Simulator;
 import dev.fenceline.internal.engine.simulate.TraceListener;
 import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
@@ -89,7 +90,7 @@ public final class Sampler {
 
   /** A litmus test's races are listed, but do not fail it. */
   private boolean fails(FindingKind kind) {
-    return program.question() == null || kind != FindingKind.RACE;
+    return Goal.of(program).isFailedBy(kind);
   }
 
   private Sample sample(Campaign campaign) {

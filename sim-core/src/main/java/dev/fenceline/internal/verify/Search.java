@@ -18,6 +18,7 @@ import dev.fenceline.internal.interpreter.Restart;
 import dev.fenceline.internal.interpreter.Semantics;
 import dev.fenceline.internal.model.Axioms;
 import dev.fenceline.internal.model.Causality;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -102,7 +103,7 @@ final class Search {
   }
 
   Outcome run() {
-    boolean litmus = threads.program().question() != null;
+    boolean litmus = Goal.of(threads.program()).asksExactModel();
     if (litmus && instructions(threads) <= LITMUS_INSTRUCTIONS) {
       Optional<Outcome> exact =
           enumerate(
@@ -129,7 +130,7 @@ final class Search {
   }
 
   private Outcome explore(boolean litmus) {
-    Reductions reductions = new Reductions(options.reductions(), racyWork(litmus));
+    Reductions reductions = new Reductions(options.reductions(), racyWork());
     Outcome reduced = explore(reductions);
     boolean failed = !litmus && !reduced.tally().findings().isEmpty();
     if (reduced.end() == End.COMPLETE
@@ -153,9 +154,9 @@ final class Search {
   }
 
   /** Whole minutes, so that equal options give equal output. */
-  private long racyWork(boolean litmus) {
+  private long racyWork() {
     long minutes = Math.max(1, options.timeout().minusNanos(1).toMinutes() + 1);
-    return litmus || !options.reductions()
+    return Goal.of(threads.program()).needsEveryOutcome() || !options.reductions()
         ? Long.MAX_VALUE
         : RACY_WORK_PER_MINUTE * Math.min(minutes, Integer.MAX_VALUE);
   }
@@ -248,7 +249,7 @@ final class Search {
       } catch (OutOfMemoryError full) {
         end = End.OUT_OF_MEMORY;
       } catch (Restart restart) {
-        if (!restart.needsAgents() || makeRoomForAgents()) {
+        if (restart.reason() != Restart.Reason.MORE_AGENTS || makeRoomForAgents()) {
           hears.restarted();
           continue;
         }

@@ -226,7 +226,7 @@ public final class Tabulator {
         triedAll = false;
         return;
       } catch (Restart restart) {
-        if (restart.needsAgents()) {
+        if (restart.reason() == Restart.Reason.MORE_AGENTS) {
           triedAll = false;
           return;
         }

@@ -66,7 +66,7 @@ final class BothEngines {
                 threads, new Semantics(threads, MemoryModel.PTX, List.of()), cells, 2, budget),
             tally);
       } catch (Restart learnt) {
-        assertThat(learnt.needsAgents()).isFalse();
+        assertThat(learnt.reason()).isNotEqualTo(Restart.Reason.MORE_AGENTS);
         continue;
       }
       assertThat(tally.executions()).isPositive();

@@ -45,7 +45,7 @@ final class Fallback {
         buffers.add(bufferOf(threads, access.access()));
       }
     }
-    return new Restart(false);
+    return new Restart(Restart.Reason.FEWER_REDUCTIONS);
   }
 
   private static String bufferOf(Threads threads, Action.Access access) {

@@ -17,7 +17,6 @@ import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.Demands;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.Orders;
-import dev.fenceline.internal.program.Question;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -45,8 +44,7 @@ final class FinalGraphs {
     this.consistency = consistency;
     this.tally = tally;
     confirmer = new Confirmer(interpreter);
-    Question question = interpreter.threads().program().question();
-    outcomes = question == null ? null : new Outcomes(question, interpreter);
+    outcomes = Outcomes.of(interpreter);
   }
 
   static Ending endingOf(Graph graph) {

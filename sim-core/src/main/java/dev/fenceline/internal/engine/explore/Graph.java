@@ -41,6 +41,7 @@ final class Graph {
   private int wideReleases;
   private int spanning;
   private int counted;
+  private int keyed;
 
   Graph(Threads threads, @Nullable ThreadState[] starts) {
     this.threads = threads;
@@ -126,6 +127,11 @@ final class Graph {
   /** Whether some access is bound by a rule that spans cells. */
   boolean spansCells() {
     return spanning > 0;
+  }
+
+  /** Whether some arrival has a key, as only those at litmus barriers do. */
+  boolean hasKeys() {
+    return keyed > 0;
   }
 
   boolean hasCounters() {
@@ -244,6 +250,8 @@ final class Graph {
       wideReleases += access.parts() > 1 && access.mode().order().releases() ? change : 0;
     } else if (FenceOrder.isScFence(node.event)) {
       scFences += change;
+    } else if (node.event.action() instanceof Action.Arrive arrive && arrive.key() != 0) {
+      keyed += change;
     }
   }
 

@@ -105,12 +105,12 @@ public final class Reductions {
    */
   void noteExcusedPoll() {
     keepsFailedTries = true;
-    throw new Restart(false);
+    throw new Restart(Restart.Reason.FEWER_REDUCTIONS);
   }
 
   void noteChoice(long cell) {
     if (withChoice.add(cell) && reliedOn.contains(cell)) {
-      throw new Restart(false);
+      throw new Restart(Restart.Reason.FEWER_REDUCTIONS);
     }
   }
 

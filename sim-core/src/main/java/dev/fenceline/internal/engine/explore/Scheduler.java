@@ -92,7 +92,7 @@ final class Scheduler {
     List<Node> arrivals = graph.arrivals(meeting);
     if (meeting.quorum() > 0
         || (meeting.ordersMemory() && ((Action.Wait) state.next().action()).key() != 0)
-        || hasKeys(arrivals)) {
+        || (graph.hasKeys() && hasKeys(arrivals))) {
       tally.gap(
           Point.of(state.next()),
           "a barrier with a quorum or a computed ID is explored only in tests small enough for the reference enumerator");

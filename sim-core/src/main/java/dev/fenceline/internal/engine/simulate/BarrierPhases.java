@@ -1,5 +1,7 @@
 package dev.fenceline.internal.engine.simulate;
 
+import static dev.fenceline.internal.program.Machine.WARP;
+
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
@@ -242,7 +244,7 @@ final class BarrierPhases {
 
   /** Whether other lanes have come to a vote that a thread is to take part in. */
   static boolean isAwaitedAtVote(SimulatedThread runner) {
-    int lane = runner.block.lanes.indexOf(runner) % SimulatedThread.WARP;
+    int lane = runner.block.lanes.indexOf(runner) % WARP;
     return runner.block.gatherings.keySet().stream()
         .anyMatch(
             meeting ->

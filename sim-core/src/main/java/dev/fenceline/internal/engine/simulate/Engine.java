@@ -1,5 +1,7 @@
 package dev.fenceline.internal.engine.simulate;
 
+import static dev.fenceline.internal.program.Machine.WARP;
+
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.engine.Ending;
@@ -13,7 +15,6 @@ import dev.fenceline.internal.model.Indivisibility;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.program.Instruction;
-import dev.fenceline.internal.program.Question;
 import dev.fenceline.kernel.Order;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,8 +52,7 @@ final class Engine {
     plainAccesses = new PlainAccesses(world, waits, stepper);
     gatherings = new BarrierPhases(world, waits, stepper);
     launches = new Launches(world);
-    Question question = world.layout.program.question();
-    outcomes = question == null ? null : new Outcomes(question, world.interpreter);
+    outcomes = Outcomes.of(world.interpreter);
   }
 
   RawRun run() {
@@ -222,9 +222,7 @@ final class Engine {
   /** A warp accesses a line at once, when none of its other lanes can still join in. */
   private void accessLine(Block block, int warp) {
     List<SimulatedThread> lanes =
-        block.lanes.subList(
-            warp * SimulatedThread.WARP,
-            Math.min(block.lanes.size(), (warp + 1) * SimulatedThread.WARP));
+        block.lanes.subList(warp * WARP, Math.min(block.lanes.size(), (warp + 1) * WARP));
     List<SimulatedThread> parked = lanes.stream().filter(block.parked::contains).toList();
     if (parked.isEmpty() || lanes.stream().anyMatch(lane -> lane.turn != null)) {
       return;

@@ -12,6 +12,7 @@ import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.Demands;
 import dev.fenceline.internal.model.ProgramOrder;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
@@ -52,9 +53,9 @@ final class FindingConfirmer {
     return doubtful;
   }
 
-  /** A litmus test's outcomes are always complete. */
   boolean hasEnough(Program program) {
-    return program.question() == null && setup.enough().test(List.copyOf(findings.values()));
+    return !Goal.of(program).needsEveryOutcome()
+        && setup.enough().test(List.copyOf(findings.values()));
   }
 
   /** Adds a run's findings and caveats to those so far. */

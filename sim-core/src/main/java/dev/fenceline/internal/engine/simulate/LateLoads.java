@@ -8,6 +8,7 @@ import dev.fenceline.internal.interpreter.Assumption;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.Indivisibility;
 import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.kernel.Order;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,7 +62,7 @@ final class LateLoads {
         !world.interpreter.semantics().grants(Assumption.SAME_VALUE_RACES)
             && world.interpreter.semantics().model() == MemoryModel.PTX
             && !world.layout.threads.usesFabric();
-    passesFences = world.layout.program.question() != null;
+    passesFences = Goal.of(world.layout.program).asksExactModel();
   }
 
   /** Perhaps leaves a load pending. The thread has not moved past it yet. */

@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.kernel.Proxy;
 
 /**
@@ -21,7 +22,7 @@ final class PlainAccesses {
     this.waits = waits;
     this.stepper = stepper;
     // A litmus test asks for the last writes.
-    possible = !world.needsValues && world.layout.program.question() == null;
+    possible = !world.needsValues && !Goal.of(world.layout.program).needsEveryOutcome();
   }
 
   /**

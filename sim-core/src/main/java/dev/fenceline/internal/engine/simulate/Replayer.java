@@ -59,7 +59,7 @@ final class Replayer {
         }
       } catch (Restart restart) {
         promise = null;
-        if (restart.needsAgents()) {
+        if (restart.reason() == Restart.Reason.MORE_AGENTS) {
           makeRoomForAgents();
         }
       }

@@ -1,5 +1,7 @@
 package dev.fenceline.internal.engine.simulate;
 
+import static dev.fenceline.internal.program.Machine.WARP;
+
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.order.Clock;
@@ -13,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A thread or agent that has started and not ended. Times are in picoseconds. */
 final class SimulatedThread {
-  static final int WARP = 32;
 
   final int thread;
   final Block block;

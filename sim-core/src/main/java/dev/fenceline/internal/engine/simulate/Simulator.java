@@ -1,8 +1,8 @@
 package dev.fenceline.internal.engine.simulate;
 
-import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.engine.FindingKey;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Program;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -111,7 +111,7 @@ public final class Simulator {
   /** The first finding that fails the program; a litmus test's races do not. */
   private Optional<FindingKey> failure(FindingConfirmer judge) {
     return judge.findings().keySet().stream()
-        .filter(key -> program.question() == null || key.kind() != FindingKind.RACE)
+        .filter(key -> Goal.of(program).isFailedBy(key.kind()))
         .findFirst();
   }
 

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.simulate;
 
+import static dev.fenceline.internal.program.Machine.WARP;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.execution.Event;
@@ -157,10 +158,9 @@ final class Waits {
   /** Lanes that spin on a vote spin together. */
   void voteOpened(SimulatedThread voter) {
     List<SimulatedThread> lanes = voter.block.lanes;
-    int first = voter.warp * SimulatedThread.WARP;
+    int first = voter.warp * WARP;
     for (SimulatedThread lane :
-        lanes.subList(
-            Math.min(first, lanes.size()), Math.min(lanes.size(), first + SimulatedThread.WARP))) {
+        lanes.subList(Math.min(first, lanes.size()), Math.min(lanes.size(), first + WARP))) {
       if (lane.wait != null
           && lane.wait.votes
           && lane.wait.sleeps % 2 == 1

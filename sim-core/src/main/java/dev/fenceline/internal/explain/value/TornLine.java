@@ -1,5 +1,7 @@
 package dev.fenceline.internal.explain.value;
 
+import static dev.fenceline.internal.program.Machine.WARP;
+
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.explain.index.ExecutionIndex;
 import dev.fenceline.internal.explain.index.Signals;
@@ -13,7 +15,6 @@ import java.util.stream.IntStream;
 
 /** Recognises a line that a warp stores at once, with one lane's word as the flag for them all. */
 final class TornLine {
-  private static final int WARP = 32;
 
   private TornLine() {}
 

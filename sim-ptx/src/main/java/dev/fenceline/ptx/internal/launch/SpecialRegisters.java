@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.launch;
 
+import static dev.fenceline.internal.program.Machine.WARP;
 import static dev.fenceline.internal.program.Operator.ADD;
 import static dev.fenceline.internal.program.Operator.AND;
 import static dev.fenceline.internal.program.Operator.DIV;
@@ -16,7 +17,6 @@ import java.util.function.Function;
 
 /** The values of PTX's special registers in one launch. */
 final class SpecialRegisters {
-  private static final int WARP = 32;
   private static final int MOST_WARPS = 64;
 
   private final Call call;

@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.writer;
 
+import static dev.fenceline.internal.program.Machine.WARP;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
@@ -26,7 +27,6 @@ import java.util.stream.IntStream;
 /** Prints a {@link PlainPtx}. */
 final class PlainKernels implements Surroundings {
   private static final int NAMED_BARRIERS = 16;
-  private static final int WARP = 32;
 
   private final Threads threads;
   private final List<Region> regions;
