@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param rank null for the copy of whichever thread uses it
  */
 record BufferView(DeclaredMemory.Allocation allocation, @Nullable StagedValue rank)
-    implements Buffer {
+    implements Buffer, StagedAddress.Base {
   private static final long REGION_STRIDE = Region.address(1, 0) - Region.address(0, 0);
 
   @Override
@@ -32,7 +32,7 @@ record BufferView(DeclaredMemory.Allocation allocation, @Nullable StagedValue ra
     if (!allocation.isShared() && (rank < 0 || rank >= allocation.copies())) {
       throw new Refusal(noSuchGpu("GPU " + rank));
     }
-    return on(StagedValue.constant(Type.S32, rank));
+    return on(StagedValue.ofBits(Type.S32, rank));
   }
 
   @Override
@@ -46,19 +46,21 @@ record BufferView(DeclaredMemory.Allocation allocation, @Nullable StagedValue ra
 
   @Override
   public Address at(long index) {
-    return StagedAddress.startOf(this).plus(index);
+    return StagedAddress.at(this, type()).plus(index);
   }
 
   /** The address of the first element, as the given thread sees it. */
-  Value start(StagedThread thread) {
-    Value first =
-        StagedValue.constant(
-            Type.U64, Region.address(thread.memory().owned(allocation).first(), 0));
+  @Override
+  public Value start(StagedThread thread) {
+    long first = Region.address(thread.memory().owned(allocation).first(), 0);
     if (allocation.isShared()) {
-      return first;
+      return StagedValue.ofBits(Type.U64, first);
     }
     if (rank == null) {
-      return first.plus(thread.rank() * REGION_STRIDE);
+      return StagedValue.ofBits(Type.U64, first + thread.rank() * REGION_STRIDE);
+    }
+    if (rank.isConstant() && rank.bits() >= 0 && rank.bits() < allocation.copies()) {
+      return StagedValue.ofBits(Type.U64, first + rank.bits() * REGION_STRIDE);
     }
     // The region after the last GPU's is another buffer's, so the engine would see nothing wrong.
     Value gpu = rank.to(Type.U64);
@@ -66,7 +68,7 @@ record BufferView(DeclaredMemory.Allocation allocation, @Nullable StagedValue ra
     if (!StagedCondition.of(missing).isAlways(false)) {
       thread.misuse(missing, noSuchGpu("this GPU"));
     }
-    return first.plus(gpu.times(REGION_STRIDE));
+    return StagedValue.ofBits(Type.U64, first).plus(gpu.times(REGION_STRIDE));
   }
 
   private String noSuchGpu(String gpu) {

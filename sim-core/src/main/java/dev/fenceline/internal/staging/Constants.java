@@ -48,6 +48,9 @@ final class Constants {
   }
 
   private static boolean isExactly(double rounded, long value) {
+    if (-(1L << 53) <= value && value <= 1L << 53) {
+      return rounded == (double) value;
+    }
     return Double.isFinite(rounded)
         && new BigDecimal(rounded).compareTo(BigDecimal.valueOf(value)) == 0;
   }

@@ -6,11 +6,11 @@ import dev.fenceline.kernel.Agent;
 import dev.fenceline.kernel.Branch;
 import dev.fenceline.kernel.Condition;
 import dev.fenceline.kernel.Type;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /** Records waits, branches, loops and agents as jumps. */
 final class ControlFlow {
@@ -32,10 +32,10 @@ final class ControlFlow {
               jumpUnless(done.apply(values), top);
               return values;
             });
-    List<Integer> loaded =
-        recorder.instructions().subList(top, recorder.pc()).stream()
-            .flatMap(ControlFlow::loadedBy)
-            .toList();
+    List<Integer> loaded = new ArrayList<>();
+    for (int pc = top; pc < recorder.pc(); pc++) {
+      loaded.addAll(loadedBy(recorder.instructions().get(pc)));
+    }
     if (loaded.isEmpty()) {
       throw new Refusal(
           "this await loads nothing, so every attempt is the same; move the load inside it");
@@ -47,19 +47,17 @@ final class ControlFlow {
     return result;
   }
 
-  private static Stream<Integer> loadedBy(Instruction instruction) {
+  private static List<Integer> loadedBy(Instruction instruction) {
     if (instruction instanceof Instruction.Load load) {
-      return load.targets().stream();
+      return load.targets();
     }
     if (instruction instanceof Instruction.TestPhase test) {
-      return Stream.of(test.target());
+      return List.of(test.target());
     }
     if (instruction instanceof Instruction.Exchange exchange) {
-      return Stream.of(exchange.target());
+      return List.of(exchange.target());
     }
-    return instruction instanceof Instruction.Atomic atomic
-        ? Stream.of(atomic.target())
-        : Stream.empty();
+    return instruction instanceof Instruction.Atomic atomic ? List.of(atomic.target()) : List.of();
   }
 
   Branch when(Condition condition, Runnable body) {

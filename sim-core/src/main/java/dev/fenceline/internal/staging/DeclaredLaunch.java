@@ -13,10 +13,14 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 
 /** A launch as the kernel declared it, before it is repeated and spread over the GPUs. */
 final class DeclaredLaunch implements Grid {
   static final int MAX_BLOCK_THREADS = 1024;
+
+  /** Up to this many threads in a grid, each is staged twice, to see that it comes out the same. */
+  private static final int SMALL_GRID = 2048;
 
   private final Definition definition;
   private final String name;
@@ -156,7 +160,11 @@ final class DeclaredLaunch implements Grid {
             new Position(name, round, rank, block, blocks, thread, threads, clusterSize);
         List<Instruction> neighbour =
             thread == 0 ? List.of() : codes.get(thread - 1).instructions();
-        codes.add(ThreadStager.stage(definition, position, body, sites, neighbour, stable[block]));
+        // In a large grid, so are the first and the last, and each that takes a path of its own.
+        boolean always =
+            (long) blocks * threads <= SMALL_GRID || thread == 0 || thread == threads - 1;
+        IntPredicate twice = length -> !stable[block] && (always || length != neighbour.size());
+        codes.add(ThreadStager.stage(definition, position, body, sites, neighbour, twice));
       }
       stable[block] = true;
       return new Launch.Block(block / clusterSize, codes);

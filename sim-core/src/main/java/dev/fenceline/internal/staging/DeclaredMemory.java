@@ -1,5 +1,6 @@
 package dev.fenceline.internal.staging;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Buffer;
@@ -144,6 +145,7 @@ final class DeclaredMemory {
     Host.Contents contents = buffer.contents();
     List<Long> bits = new ArrayList<>();
     for (int index = 0; contents != null && index < buffer.count(); index++) {
+      Cancellation.check();
       Number number = contents.at(rank, index);
       try {
         bits.add(Constants.bitsOfNumber(buffer.type(), number));

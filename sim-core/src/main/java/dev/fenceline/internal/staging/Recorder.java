@@ -1,5 +1,6 @@
 package dev.fenceline.internal.staging;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.kernel.Type;
@@ -7,10 +8,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The instructions of the thread being staged, and the rules on what may be recorded where. */
 final class Recorder {
   private static final int MAX_INSTRUCTIONS = 1_000_000;
+  private static final int CHECK_EVERY = 1024;
 
   /** The thread's body, or a branch, loop or agent in it. Its values die when it is closed. */
   final class Section {
@@ -31,7 +34,7 @@ final class Recorder {
 
     /** Refuses to let the given recorder use what was defined here, unless it still can. */
     void requireVisible(Recorder user, String what) {
-      if (closed || !user.equals(Recorder.this)) {
+      if (closed || user != Recorder.this) {
         throw new Refusal(
             what
                 + " that was made "
@@ -53,14 +56,21 @@ final class Recorder {
   }
 
   private final Position position;
+  private final List<Instruction> neighbour;
   private final Runnable onEmit;
-  private final List<Instruction> instructions = new ArrayList<>();
+  private final List<Instruction> instructions;
   private Section section = new Section(false);
   private int registers;
   private boolean awaiting;
   private boolean closed;
 
-  Recorder(Position position, Runnable onEmit) {
+  /**
+   * @param neighbour the code of a thread that is likely to be much the same. Threads mostly differ
+   *     only in addresses, and a large launch fits in memory by sharing the rest.
+   */
+  Recorder(Position position, List<Instruction> neighbour, Runnable onEmit) {
+    this.neighbour = neighbour;
+    instructions = new ArrayList<>(neighbour.size());
     this.position = position;
     this.onEmit = onEmit;
   }
@@ -87,7 +97,7 @@ final class Recorder {
 
   /** A value in a register that nothing has used yet. */
   StagedValue fresh(Type type) {
-    return new StagedValue(type, new Operand.Register(registers++), section);
+    return new StagedValue(type, registers++, section);
   }
 
   /** Records an instruction that writes a fresh register, given that register's number. */
@@ -95,6 +105,11 @@ final class Recorder {
     StagedValue result = fresh(type);
     emit(instruction.apply(result.register()));
     return result;
+  }
+
+  /** What the neighbour has in the place of the next instruction. */
+  @Nullable Instruction likely() {
+    return pc() < neighbour.size() ? neighbour.get(pc()) : null;
   }
 
   /** Returns the instruction's position. */
@@ -111,7 +126,11 @@ final class Recorder {
           "the body recorded more than 1,000,000 instructions. Does a Java loop never end? To loop"
               + " on a loaded value, use `t.await` or `t.loopWhile`");
     }
-    instructions.add(instruction);
+    if (pc() % CHECK_EVERY == CHECK_EVERY - 1) {
+      Cancellation.check();
+    }
+    Instruction likely = likely();
+    instructions.add(likely != null && instruction.equals(likely) ? likely : instruction);
     onEmit.run();
     return pc() - 1;
   }

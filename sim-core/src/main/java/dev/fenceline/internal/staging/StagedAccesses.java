@@ -14,6 +14,7 @@ import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Records loads, stores, atomics and fences, and refuses the qualifiers that PTX does not have. */
@@ -72,23 +73,25 @@ final class StagedAccesses {
     Operand at = resolve(address);
     Mode mode = mode(Kind.LOAD, address, order, scope);
     StagedValue[] values = new StagedValue[length];
-    Integer[] targets = new Integer[length];
     for (int i = 0; i < length; i++) {
       values[i] = recorder.fresh(address.type());
-      targets[i] = values[i].register();
     }
-    recorder.emit(new Instruction.Load(List.of(targets), address.type(), at, mode));
+    recorder.emit(
+        new Instruction.Load(targets(values[0].register(), length), address.type(), at, mode));
     return List.<Value>of(values);
   }
 
   void store(StagedAddress address, List<Value> values, Order order, Scope scope) {
     recorder.refuseInAwait("a store");
     requireLength(values.size());
-    List<Operand> operands = values.stream().map(value -> operand(address, value)).toList();
+    Operand[] operands = new Operand[values.size()];
+    for (int i = 0; i < operands.length; i++) {
+      operands[i] = operand(address, values.get(i));
+    }
     Operand at = resolve(address);
     recorder.emit(
         new Instruction.Store(
-            operands, address.type(), at, mode(Kind.STORE, address, order, scope)));
+            List.of(operands), address.type(), at, mode(Kind.STORE, address, order, scope)));
   }
 
   Value atom(AtomicOp op, StagedAddress address, Value value, Order order, Scope scope) {
@@ -151,10 +154,25 @@ final class StagedAccesses {
     if (order == Order.SC) {
       fence(Order.SC, scope);
     }
-    return new Mode(
-        order == Order.SC ? kind.strongest : order,
-        order.isStrong() ? requireNonNull(scope) : Mode.WEAK.scope(),
-        proxy);
+    if (order == Order.WEAK && proxy == Proxy.GENERIC) {
+      return Mode.WEAK;
+    }
+    Mode mode =
+        new Mode(
+            order == Order.SC ? kind.strongest : order,
+            order.isStrong() ? requireNonNull(scope) : Mode.WEAK.scope(),
+            proxy);
+    return recorder.likely() instanceof Instruction.Load likely && likely.mode().equals(mode)
+        ? likely.mode()
+        : mode;
+  }
+
+  private List<Integer> targets(int first, int length) {
+    return recorder.likely() instanceof Instruction.Load likely
+            && likely.targets().size() == length
+            && likely.targets().get(0) == first
+        ? likely.targets()
+        : IntStream.range(first, first + length).boxed().toList();
   }
 
   private Operand resolve(StagedAddress address) {

@@ -8,25 +8,26 @@ import dev.fenceline.kernel.Address;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
-import java.util.function.Function;
 
 /**
  * An address that is worked out when a thread uses it, so that it can be made outside any thread.
  *
- * @param base gives a U64
  * @param offset in bytes, as a U64
  */
-record StagedAddress(Function<StagedThread, Value> base, Value offset, Type type, Proxy proxy)
-    implements Address {
+record StagedAddress(Base base, StagedValue offset, Type type, Proxy proxy) implements Address {
   /** Past every buffer, yet well short of the next region. */
   private static final long FAR = 1L << 35;
 
-  static StagedAddress startOf(BufferView buffer) {
-    return at(buffer::start, buffer.type());
+  private static final StagedValue NO_OFFSET = StagedValue.constant(Type.U64, 0);
+
+  /** Where an address counts from. */
+  interface Base {
+    /** A U64. */
+    Value start(StagedThread thread);
   }
 
-  static StagedAddress at(Function<StagedThread, Value> base, Type type) {
-    return new StagedAddress(base, StagedValue.constant(Type.U64, 0), type, Proxy.GENERIC);
+  static StagedAddress at(Base base, Type type) {
+    return new StagedAddress(base, NO_OFFSET, type, Proxy.GENERIC);
   }
 
   static StagedAddress of(Address address) {
@@ -36,13 +37,15 @@ record StagedAddress(Function<StagedThread, Value> base, Value offset, Type type
   Value resolve(StagedThread thread) {
     // Any farther, and an offset could come round to another buffer and pass for an address in it.
     StagedValue near =
-        limit(Operator.MAX, limit(Operator.MIN, offset, Region.FARTHEST), -Region.FARTHEST);
-    return base.apply(thread).plus(near);
+        offset.isConstant() && -Region.FARTHEST <= offset.bits() && offset.bits() <= Region.FARTHEST
+            ? offset
+            : limit(Operator.MAX, limit(Operator.MIN, offset, Region.FARTHEST), -Region.FARTHEST);
+    return sum(StagedValue.of(base.start(thread)), near);
   }
 
   @Override
   public Address plus(long elements) {
-    return plus(distance(elements));
+    return movedBy(distance(elements) * type.bytes());
   }
 
   @Override
@@ -52,13 +55,13 @@ record StagedAddress(Function<StagedThread, Value> base, Value offset, Type type
 
   @Override
   public Address plusBytes(long bytes) {
-    return plusBytes(distance(bytes));
+    return movedBy(distance(bytes));
   }
 
   @Override
   public Address plusBytes(Value bytes) {
     Value moved = offset.plus(StagedValue.of(bytes).integer("an offset").to(Type.U64));
-    return new StagedAddress(base, moved, type, proxy);
+    return new StagedAddress(base, StagedValue.of(moved), type, proxy);
   }
 
   @Override
@@ -78,16 +81,27 @@ record StagedAddress(Function<StagedThread, Value> base, Value offset, Type type
     return new StagedAddress(base, offset, type, requireNonNull(other));
   }
 
+  private Address movedBy(long bytes) {
+    return new StagedAddress(base, sum(offset, StagedValue.ofBits(Type.U64, bytes)), type, proxy);
+  }
+
+  /** Nearly all addresses are constants, for which the general arithmetic is slow. */
+  private static StagedValue sum(StagedValue a, StagedValue b) {
+    return a.isConstant() && b.isConstant()
+        ? StagedValue.ofBits(Type.U64, a.bits() + b.bits())
+        : StagedValue.of(a.plus(b));
+  }
+
   private static StagedValue limit(Operator side, Value bytes, long limit) {
     StagedValue bound = StagedValue.constant(Type.S64, limit);
     return StagedValue.compute(
         side, Type.S64, Type.U64, StagedValue.of(bytes), bound, StagedValue.constant(Type.U32, 0));
   }
 
-  private static Value distance(long steps) {
+  private static long distance(long steps) {
     if (steps > FAR || steps < -FAR) {
       throw new Refusal("the index or offset " + steps + " lies outside any buffer");
     }
-    return StagedValue.constant(Type.S64, steps);
+    return steps;
   }
 }

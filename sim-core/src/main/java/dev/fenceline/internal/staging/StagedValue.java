@@ -7,24 +7,33 @@ import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Condition;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A constant, which belongs to no thread, or a register of the thread being staged. */
 final class StagedValue implements Value {
   private static final StagedValue UNUSED = ofBits(Type.U32, 0);
+  private static final List<Operand> REGISTERS =
+      IntStream.range(0, 1024).<Operand>mapToObj(Operand.Register::new).toList();
 
   private final Type type;
-  private final Operand operand;
+
+  /** A constant's bits, or a register's number. Most values never become an operand. */
+  private final long bits;
+
   private final Recorder.@Nullable Section home;
 
-  StagedValue(Type type, Operand operand, Recorder.@Nullable Section home) {
+  StagedValue(Type type, long bits, Recorder.@Nullable Section home) {
     this.type = type;
-    this.operand = operand;
+    this.bits = bits;
     this.home = home;
   }
 
   static StagedValue of(Value value) {
-    return Refusal.unlessOurs(StagedValue.class, value, "value");
+    return value instanceof StagedValue ours
+        ? ours
+        : Refusal.unlessOurs(StagedValue.class, value, "value");
   }
 
   static StagedValue constant(Type type, long value) {
@@ -32,7 +41,7 @@ final class StagedValue implements Value {
   }
 
   static StagedValue ofBits(Type type, long bits) {
-    return new StagedValue(type, new Operand.Constant(bits), null);
+    return new StagedValue(type, bits, null);
   }
 
   /** Records a computation, or folds it if all its operands are constants. */
@@ -43,27 +52,51 @@ final class StagedValue implements Value {
       return ofBits(result, Arithmetic.apply(operator, type, a.bits(), b.bits(), c.bits()));
     }
     Recorder recorder = home.recorder();
-    return recorder.define(
-        result,
-        target ->
-            new Instruction.Compute(
-                target, operator, type, a.in(recorder), b.in(recorder), c.in(recorder)));
+    StagedValue defined = recorder.fresh(result);
+    // Arithmetic is most of a kernel, and mostly what the neighbour does.
+    if (recorder.likely() instanceof Instruction.Compute likely
+        && likely.target() == defined.register()
+        && likely.operator() == operator
+        && likely.type() == type
+        && a.isIn(recorder, likely.a())
+        && b.isIn(recorder, likely.b())
+        && c.isIn(recorder, likely.c())) {
+      recorder.emit(likely);
+    } else {
+      recorder.emit(
+          new Instruction.Compute(
+              defined.register(), operator, type, a.in(recorder), b.in(recorder), c.in(recorder)));
+    }
+    return defined;
   }
 
   /** This value as an operand of the given thread's next instruction. */
   Operand in(Recorder user) {
-    if (home != null) {
-      home.requireVisible(user, "a value");
+    if (home == null) {
+      return bits == 0 ? Operand.ZERO : new Operand.Constant(bits);
     }
-    return operand;
+    home.requireVisible(user, "a value");
+    return bits < REGISTERS.size() ? REGISTERS.get(register()) : new Operand.Register(register());
+  }
+
+  private boolean isIn(Recorder user, Operand operand) {
+    if (home == null) {
+      return operand instanceof Operand.Constant constant && constant.bits() == bits;
+    }
+    home.requireVisible(user, "a value");
+    return operand instanceof Operand.Register register && register.index() == bits;
   }
 
   int register() {
-    return ((Operand.Register) operand).index();
+    return (int) bits;
   }
 
-  boolean isConstant(long bits) {
-    return home == null && bits() == bits;
+  boolean isConstant() {
+    return home == null;
+  }
+
+  boolean isConstant(long wanted) {
+    return home == null && bits == wanted;
   }
 
   StagedValue ofType(Type wanted) {
@@ -92,8 +125,9 @@ final class StagedValue implements Value {
     return this;
   }
 
-  private long bits() {
-    return ((Operand.Constant) operand).bits();
+  /** Those of a constant. */
+  long bits() {
+    return bits;
   }
 
   private Value arithmetic(Operator operator, Value other) {

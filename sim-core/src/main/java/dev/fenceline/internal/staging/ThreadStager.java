@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Stages one thread, and stages it again with stack walks if a report asks for its sites. */
@@ -19,6 +20,7 @@ final class ThreadStager implements Code.Sites {
   private final SiteFinder finder;
   private final List<Instruction> instructions;
   private final int registers;
+
   private @Nullable List<Site> sites;
 
   private ThreadStager(
@@ -31,8 +33,9 @@ final class ThreadStager implements Code.Sites {
     this.position = position;
     this.body = body;
     this.finder = finder;
-    Recorder first = record(() -> {});
-    instructions = sharedWith(neighbour, first.instructions());
+
+    Recorder first = record(neighbour, () -> {});
+    instructions = List.copyOf(first.instructions());
     registers = first.registers();
   }
 
@@ -40,7 +43,7 @@ final class ThreadStager implements Code.Sites {
    * Stages a thread.
    *
    * @param neighbour the code of a thread that is likely to be much the same
-   * @param stable whether the body has already been seen to record the same twice for this thread
+   * @param twice whether to stage it again, given how many instructions it has
    */
   static Code stage(
       Definition definition,
@@ -48,34 +51,16 @@ final class ThreadStager implements Code.Sites {
       Consumer<GpuThread> body,
       SiteFinder finder,
       List<Instruction> neighbour,
-      boolean stable) {
+      IntPredicate twice) {
     ThreadStager stager = new ThreadStager(definition, position, body, finder, neighbour);
     // A pass asks for no site, and would otherwise speak for just one of a body's many programs.
-    List<Instruction> second =
-        stable ? stager.instructions : stager.record(() -> {}).instructions();
-    if (!second.equals(stager.instructions)) {
-      throw stager.unstable(second, stager.recordSites(new ArrayList<>()));
-    }
-    return new Code(stager.instructions, stager.registers, stager);
-  }
-
-  /**
-   * Threads mostly differ only in addresses, and a large launch fits in memory by sharing the rest.
-   */
-  private static List<Instruction> sharedWith(List<Instruction> neighbour, List<Instruction> own) {
-    for (int pc = Math.min(neighbour.size(), own.size()) - 1; pc >= 0; pc--) {
-      Instruction other = neighbour.get(pc);
-      if (own.get(pc) instanceof Instruction.Load load
-          && other instanceof Instruction.Load alike
-          && load.targets().equals(alike.targets())
-          && load.mode().equals(alike.mode())) {
-        own.set(
-            pc, new Instruction.Load(alike.targets(), load.type(), load.address(), alike.mode()));
-      } else if (own.get(pc).equals(other)) {
-        own.set(pc, other);
+    if (twice.test(stager.instructions.size())) {
+      List<Instruction> second = stager.record(() -> {}).instructions();
+      if (!second.equals(stager.instructions)) {
+        throw stager.unstable(second, stager.recordSites(new ArrayList<>()));
       }
     }
-    return List.copyOf(own);
+    return new Code(stager.instructions, stager.registers, stager);
   }
 
   @Override
@@ -116,7 +101,11 @@ final class ThreadStager implements Code.Sites {
   }
 
   private Recorder record(Runnable onEmit) {
-    Recorder recorder = new Recorder(position, onEmit);
+    return record(instructions, onEmit);
+  }
+
+  private Recorder record(List<Instruction> neighbour, Runnable onEmit) {
+    Recorder recorder = new Recorder(position, neighbour, onEmit);
     try {
       UserCode.run(
           position::describe, () -> body.accept(new StagedThread(definition, position, recorder)));

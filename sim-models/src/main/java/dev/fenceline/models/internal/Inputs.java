@@ -5,7 +5,7 @@ import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Host;
 import dev.fenceline.kernel.Type;
-import java.util.stream.IntStream;
+import java.util.Arrays;
 
 /**
  * The u32 inputs of a collective. They differ by round, rank and element, and spell all three in
@@ -18,8 +18,11 @@ public record Inputs(int ranks, int elements) {
   }
 
   public long sum(int round, int element) {
-    return IntStream.range(0, ranks).mapToLong(rank -> at(round, rank, element)).sum()
-        & CommonParams.U32_MAX;
+    long sum = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+      sum += at(round, rank, element);
+    }
+    return sum & CommonParams.U32_MAX;
   }
 
   /** Declares a buffer that holds each round's input, one after the other. */
@@ -40,7 +43,16 @@ public record Inputs(int ranks, int elements) {
   public int[] gridStride(GpuThread t, int vector) {
     int first = (t.blockIdx() * t.blockDim() + t.threadIdx()) * vector;
     int stride = t.gridDim() * t.blockDim() * vector;
-    return IntStream.iterate(first, i -> i < elements, i -> i + stride).toArray();
+    return strided(first, elements, stride);
+  }
+
+  /**
+   * The values of {@code for (i = first; i < end; i += stride)}. Every thread asks, so no stream.
+   */
+  public static int[] strided(int first, int end, int stride) {
+    int[] values = new int[first < end ? (end - 1 - first) / stride + 1 : 0];
+    Arrays.setAll(values, step -> first + step * stride);
+    return values;
   }
 
   private static long decimalRoom(int count) {

@@ -5,7 +5,7 @@ import dev.fenceline.kernel.Host;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Shape;
 import dev.fenceline.models.internal.Inputs;
-import java.util.stream.IntStream;
+import java.util.Arrays;
 
 /** What the kernels of this package share. */
 abstract class MscclppKernel implements Kernel {
@@ -41,7 +41,9 @@ abstract class MscclppKernel implements Kernel {
 
   /** The other ranks, in ascending order. */
   static int[] peers(GpuThread t) {
-    return IntStream.range(0, t.ranks()).filter(rank -> rank != t.rank()).toArray();
+    int[] peers = new int[t.ranks() - 1];
+    Arrays.setAll(peers, i -> i < t.rank() ? i : i + 1);
+    return peers;
   }
 
   static int threadInGrid(GpuThread t) {

@@ -11,10 +11,10 @@ import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
 import dev.fenceline.models.Platform;
 import dev.fenceline.models.Variant;
+import dev.fenceline.models.internal.Inputs;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.LongStream;
 
 /**
  * The functions of {@code LL8Packet} or {@code LL16Packet} in MSCCL++'s {@code packet_device.hpp},
@@ -217,9 +217,7 @@ public class Packet {
               .formatted(bytes, threadId, numThreads));
     }
     int count = bytes / (4 * halves);
-    return LongStream.iterate(threadId, i -> i < count, i -> i + numThreads)
-        .mapToInt(i -> (int) i)
-        .toArray();
+    return Inputs.strided(threadId, count, numThreads);
   }
 
   /** A packet's U32s, in the order of memory. */

@@ -83,7 +83,7 @@ class PacketAllReduce extends PacketKernel {
                       inputs,
                       inputs.of(t, input),
                       inPlace ? inputs.of(t, input) : output.at(0),
-                      rank -> half(scratch.on(rank), flag),
+                      half(scratch, flag),
                       flag);
               if (small) {
                 reduction.allPairs();

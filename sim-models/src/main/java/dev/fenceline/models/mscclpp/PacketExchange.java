@@ -10,6 +10,7 @@ import dev.fenceline.models.Platform;
 import dev.fenceline.models.Variant;
 import dev.fenceline.models.internal.CommonParams;
 import dev.fenceline.models.internal.Inputs;
+import java.util.function.IntFunction;
 
 /** An all-gather: every GPU puts its input to each peer as packets, and unpacks theirs. */
 class PacketExchange extends PacketKernel {
@@ -60,14 +61,15 @@ class PacketExchange extends PacketKernel {
         name(),
         t -> {
           Value flag = t.load(flags.at(t.blockIdx()));
+          IntFunction<Address> half = half(scratch, flag);
           int id = threadInGrid(t);
           int threads = gridThreads(t);
           for (int peer : peers(t)) {
-            Address slot = half(scratch.on(peer), flag).plus(t.rank() * words);
+            Address slot = half.apply(peer).plus(t.rank() * words);
             packet.putPackets(t, slot, inputs.of(t, input), bytes, id, threads, flag);
           }
           for (int peer : peers(t)) {
-            Address slot = half(scratch, flag).plus(peer * words);
+            Address slot = half.apply(t.rank()).plus(peer * words);
             Address target = output.at(peer * words);
             packet.unpackPackets(t, slot, target, bytes, id, threads, flag, maxSpinCount);
             check(t, inputs, halves, target, peer);

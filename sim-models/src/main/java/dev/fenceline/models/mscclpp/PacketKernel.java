@@ -8,6 +8,7 @@ import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
 import dev.fenceline.models.Variant;
 import dev.fenceline.models.internal.CommonParams;
+import java.util.function.IntFunction;
 
 /**
  * A kernel whose launches take their packet flag from a word for each block, and by its parity one
@@ -21,9 +22,11 @@ abstract class PacketKernel extends MscclppKernel {
         name, Type.U32, blocks, first == 0 && variant == Variant.REPAIRED ? 2 : first);
   }
 
-  /** The start of the half that a flag picks, on some GPU. */
-  Address half(Buffer scratch, Value flag) {
-    return scratch.at(flag.remainder(2).times(scratch.count() / 2));
+  /** The start of the half that a flag picks, on the GPU of a given rank. */
+  IntFunction<Address> half(Buffer scratch, Value flag) {
+    Value bytes =
+        flag.remainder(2).to(Type.U64).times(scratch.count() / 2 * scratch.type().bytes());
+    return rank -> scratch.on(rank).at(0).plusBytes(bytes);
   }
 
   /** Unwritten scratch holds flag 0, so the repair skips it, and 1 too, to keep the parity. */

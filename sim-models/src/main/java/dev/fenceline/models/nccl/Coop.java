@@ -1,7 +1,7 @@
 package dev.fenceline.models.nccl;
 
 import dev.fenceline.kernel.GpuThread;
-import java.util.stream.IntStream;
+import dev.fenceline.models.internal.Inputs;
 
 /**
  * The threads of a block that make a call together ({@code coop.h}), as one of them sees it. Lanes
@@ -128,7 +128,7 @@ public final class Coop {
 
   /** The caller's share of the numbers below {@code count}, when they are dealt out in turn. */
   int[] share(int count) {
-    return IntStream.iterate(threadRank, i -> i < count, i -> i + size).toArray();
+    return Inputs.strided(threadRank, count, size);
   }
 
   /** Has thread 0 act for all, between two syncs. */

@@ -16,7 +16,6 @@ import dev.fenceline.kernel.Value;
 import dev.fenceline.models.Variant;
 import dev.fenceline.models.internal.CommonParams;
 import dev.fenceline.models.internal.Inputs;
-import java.util.stream.IntStream;
 
 /**
  * The all-reduce of NCCL's device API example, between a launch that writes its input and one that
@@ -89,10 +88,10 @@ class LsaAllReduce implements Kernel {
   private static void check(GpuThread t, Inputs inputs, Buffer output) {
     Team node = Team.lsa(t);
     for (int i : inputs.gridStride(t, 1)) {
-      long sum =
-          IntStream.range(0, node.size())
-              .mapToLong(peer -> inputs.at(t.round(), node.worldRank(t, peer), i))
-              .sum();
+      long sum = 0;
+      for (int peer = 0; peer < node.size(); peer++) {
+        sum += inputs.at(t.round(), node.worldRank(t, peer), i);
+      }
       t.checkEquals(
           t.load(output.at(i)), sum & CommonParams.U32_MAX, "the sum in output[" + i + "]");
     }
