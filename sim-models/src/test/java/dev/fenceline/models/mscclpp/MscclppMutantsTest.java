@@ -31,6 +31,7 @@ import dev.fenceline.models.testing.PortCheck;
 import dev.fenceline.models.testing.Weakening;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -115,8 +116,8 @@ class MscclppMutantsTest {
     Kernel oneHalf =
         new PacketAllReduce() {
           @Override
-          Address half(Buffer scratch, Value flag) {
-            return scratch.at(0);
+          IntFunction<Address> half(Buffer scratch, Value flag) {
+            return rank -> scratch.on(rank).at(0);
           }
         };
     small(oneHalf).set("repeat", 2).failsOnAnyMachine(HANG);

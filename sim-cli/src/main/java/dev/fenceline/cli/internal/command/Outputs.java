@@ -1,41 +1,60 @@
 package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.input.Input;
-import dev.fenceline.cli.internal.input.Inputs;
 import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.cli.internal.io.OutputFiles;
-import dev.fenceline.cli.internal.scenario.ScenarioReader;
 import dev.fenceline.internal.BadInputException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 
-/** Guards the files that options name for output. */
-final class Outputs {
-  private static final List<String> SOURCE_EXTENSIONS =
-      List.of("yaml", "yml", "litmus", "java", "cu", "cuh", "ptx");
+/** The files that options name for output. Each replaces only a file of its own kind. */
+enum Outputs {
+  WITNESS("--witness", "witness", "run.witness", "\\{.*\"type\"\\s*:\\s*\"fenceline-witness\""),
+  TRACE("--trace", "trace", "trace.json", "\\{.*\"traceEvents\"\\s*:"),
+  REPORT("--report", "web page", "report.html", "(?i)<(?:!doctype )?html");
 
-  private Outputs() {}
+  private static final int OPENING_BYTES = 1024;
+
+  private final String option;
+  private final String kind;
+  private final String example;
+  private final Pattern opening;
+
+  Outputs(String option, String kind, String example, String opening) {
+    this.option = option;
+    this.kind = kind;
+    this.example = example;
+    this.opening = Pattern.compile(opening, Pattern.DOTALL);
+  }
 
   /** Refuses a target that cannot be written, or whose contents would be a loss. */
-  static void requireSafe(String option, Path target, List<Input> inputs, String example) {
+  void requireSafe(Path target, List<Input> inputs) {
     OutputFiles.requireWritable(target);
     Path canonical = FileNames.canonical(target);
     boolean input =
         inputs.stream()
             .flatMap(one -> one.paths().stream())
             .anyMatch(path -> FileNames.canonical(path).equals(canonical));
-    if (input || (Files.isRegularFile(target) && isSource(canonical))) {
+    if (input || (Files.isRegularFile(target) && !isOwnKind(target))) {
       throw new BadInputException(
-          "%s %s: that would overwrite an input file; name another, such as `%s`"
-              .formatted(option, target, example));
+          "%s %s: that would overwrite %s; name another, such as `%s`"
+              .formatted(
+                  option, target, input ? "an input file" : "a file that is no " + kind, example));
     }
   }
 
-  /** In {@code --witness a.yaml b.yaml} the name was left out, and a.yaml is not an output. */
-  private static boolean isSource(Path file) {
-    return SOURCE_EXTENSIONS.contains(FileNames.extension(file))
-        || (ScenarioReader.reads(file)
-            && Inputs.named(List.of(file.toString())).get(0) instanceof Input.Ready);
+  /** An empty file, as from {@code mktemp}, is of any kind. */
+  private boolean isOwnKind(Path file) {
+    try (InputStream stream = Files.newInputStream(file)) {
+      String start = new String(stream.readNBytes(OPENING_BYTES), StandardCharsets.UTF_8);
+      return start.isEmpty() || opening.matcher(start.replace("\uFEFF", "").strip()).lookingAt();
+    } catch (IOException unreadable) {
+      return false;
+    }
   }
 }

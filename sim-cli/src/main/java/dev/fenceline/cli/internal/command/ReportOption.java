@@ -7,7 +7,6 @@ import dev.fenceline.cli.internal.io.OutputFiles;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.internal.BadInputException;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,20 +26,9 @@ final class ReportOption {
     return target != null;
   }
 
-  /**
-   * Refuses a target that cannot be written, or whose name suggests that it is meant as an input.
-   */
   void requireSafe(List<Input> inputs) {
-    if (target == null) {
-      return;
-    }
-    Outputs.requireSafe("--report", target, inputs, "report.html");
-    if (Files.isRegularFile(target)
-        && !List.of("html", "htm").contains(FileNames.extension(target))) {
-      throw new BadInputException(
-          "--report "
-              + target
-              + ": that would overwrite a file that is no web page; name another, such as `report.html`");
+    if (target != null) {
+      Outputs.REPORT.requireSafe(target, inputs);
     }
   }
 

@@ -120,7 +120,7 @@ final class SimulateCommand extends InputsCommand {
       throw new BadInputException(
           "--trace: a trace shows one run, but there are " + inputs.size() + " inputs; name one");
     }
-    Outputs.requireSafe("--trace", target, inputs, "trace.json");
+    Outputs.TRACE.requireSafe(target, inputs);
     report.requireApart("--trace", target);
     if (witness != null && FileNames.canonical(witness).equals(FileNames.canonical(target))) {
       throw new BadInputException(

@@ -19,7 +19,7 @@ final class WitnessOutput {
   private Outcome.@Nullable Judged chosen;
 
   WitnessOutput(Path target, List<Input> inputs) {
-    Outputs.requireSafe("--witness", target, inputs, "run.witness");
+    Outputs.WITNESS.requireSafe(target, inputs);
     this.target = target;
   }
 

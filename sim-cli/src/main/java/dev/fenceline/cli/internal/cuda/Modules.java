@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.cuda;
 
 import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.scenario.Source;
+import dev.fenceline.internal.BadInputException;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,11 +14,13 @@ import java.util.Set;
 /** The modules of one CUDA source. It is compiled again only if what nvcc sees would change. */
 final class Modules {
   /**
-   * @param key what the preprocessor made of the unit
-   * @param unused macros that are known to leave that as it is
+   * @param given what nvcc took for the unit that was asked for
+   * @param unused macros that are known not to change the output
    */
-  private record Compiled(Unit unit, String key, PtxModule module, Set<String> unused) {}
+  private record Compiled(
+      Unit asked, Unit given, String key, PtxModule module, Set<String> unused) {}
 
+  private final MacroClashes clashes;
   private final Nvcc nvcc;
   private final InputClock clock;
   private final List<Compiled> compiled = new ArrayList<>();
@@ -26,6 +29,7 @@ final class Modules {
 
   Modules(Map<String, String> environment, Source.Cuda source, InputClock clock) {
     nvcc = new Nvcc(environment, source, clock);
+    clashes = new MacroClashes(nvcc, source);
     this.clock = clock;
   }
 
@@ -39,33 +43,46 @@ final class Modules {
       }
     }
     try {
-      Nvcc.Output ptx = nvcc.compile(unit);
-      if (compiled.isEmpty()) {
-        clock.phase(CudaPrograms.PARSING);
-      }
-      PtxModule module = PtxModule.read(ptx.file(), ptx.text());
-      compiled.add(new Compiled(unit, ptx.key(), module, new HashSet<>()));
-      return module;
+      compiled.add(compile(unit));
+      return compiled.get(compiled.size() - 1).module;
     } catch (RuntimeException e) {
       refused.put(unit, e);
       throw e;
     }
   }
 
+  private Compiled compile(Unit asked) {
+    Unit given = asked;
+    Nvcc.Output ptx = null;
+    BadInputException first = null;
+    while (ptx == null) {
+      try {
+        ptx = nvcc.compile(given);
+      } catch (BadInputException e) {
+        BadInputException reported = first == null ? e : first;
+        first = reported;
+        given = clashes.avoid(given, String.valueOf(e.getMessage())).orElseThrow(() -> reported);
+      }
+    }
+    if (compiled.isEmpty()) {
+      clock.phase(CudaPrograms.PARSING);
+    }
+    Set<String> unused = new HashSet<>(asked.macros().keySet());
+    unused.removeAll(given.macros().keySet());
+    return new Compiled(asked, given, ptx.key(), PtxModule.read(ptx.file(), ptx.text()), unused);
+  }
+
   private boolean serves(Compiled earlier, Unit unit) {
-    List<String> changed = unit.macrosUnlike(earlier.unit);
-    return unit.instances().equals(earlier.unit.instances())
+    List<String> changed = unit.macrosUnlike(earlier.asked);
+    return unit.instances().equals(earlier.asked.instances())
         && changed.stream().noneMatch(used::contains)
         && changed.stream().allMatch(macro -> isUnused(earlier, macro));
   }
 
-  /**
-   * Only the preprocessor knows what the headers do with a macro. A string in its place is an error
-   * in {@code #if} and in pasting, and shows anywhere else.
-   */
+  /** Only the preprocessor knows what the headers do with a macro. */
   private boolean isUnused(Compiled earlier, String macro) {
     if (!earlier.unused.contains(macro)) {
-      boolean same = nvcc.hasKey(earlier.unit.with(macro, "\"fenceline\""), earlier.key);
+      boolean same = nvcc.hasKey(earlier.given.with(macro, Unit.MARK), earlier.key);
       (same ? earlier.unused : used).add(macro);
     }
     return earlier.unused.contains(macro);

@@ -7,7 +7,6 @@ import dev.fenceline.cli.internal.io.OutputFiles;
 import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.cli.internal.io.TextFiles;
 import dev.fenceline.cli.internal.scenario.CudaPlan;
-import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Cancellation;
@@ -25,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -40,9 +38,6 @@ final class Nvcc {
   private static final String PHASE = "compiling with nvcc";
   private static final long POLL_MILLIS = 20;
   private static final long SIGNAL_MILLIS = 200;
-
-  /** What passes through nvcc's own shell unchanged. */
-  private static final Pattern PLAIN = Pattern.compile("[\\p{L}\\w/.:=+@~%-]+");
 
   /**
    * Some PTX.
@@ -72,14 +67,14 @@ final class Nvcc {
     this.environment = environment;
     this.source = source;
     CudaPlan plan = source.plan();
-    List<String> flags = plan.nvccFlags().stream().flatMap(Nvcc::words).toList();
-    command.addAll(List.of(program().toString(), "-arch=" + plan.arch(), "-lineinfo"));
+    List<String> flags = NvccFlags.of(plan);
+    command.addAll(List.of(program().toString(), "-lineinfo"));
     Stream.concat(
             plan.include().stream(), Stream.of(source.path().toAbsolutePath().resolveSibling(".")))
         .map(folder -> FileNames.canonical(folder).toString())
         .forEach(
             folder -> {
-              if (PLAIN.matcher(folder.replace(File.separatorChar, '/')).matches()) {
+              if (NvccFlags.PLAIN.matcher(folder.replace(File.separatorChar, '/')).matches()) {
                 command.add("-I" + folder);
               } else {
                 oddFolders.add(folder);
@@ -90,6 +85,10 @@ final class Nvcc {
 
   Output compile(Unit unit) {
     return clock.compiling(PHASE, () -> inScratch(scratch -> compile(unit, scratch)));
+  }
+
+  String preprocess(String text) {
+    return clock.compiling(PHASE, () -> inScratch(scratch -> preprocess(text, scratch)));
   }
 
   /** Whether a unit would compile to the output that has a key. */
@@ -118,23 +117,29 @@ final class Nvcc {
     }
   }
 
+  private String preprocess(String text, Path scratch) throws IOException {
+    Path input = Files.writeString(scratch.resolve(INPUT), text);
+    Path output = scratch.resolve(OUTPUT);
+    run(with("-E", input, output), scratch);
+    return Files.readString(output, StandardCharsets.ISO_8859_1).replace(scratch.toString(), "");
+  }
+
   /** The preprocessor's output holds every included file, so it is the key. */
   private String key(Unit unit, Path scratch) throws IOException {
-    Path input = Files.writeString(scratch.resolve(INPUT), unit.text());
-    Path output = scratch.resolve(OUTPUT);
     if (version.isEmpty()) {
       version = run(List.of(command.get(0), "--version"), scratch);
     }
-    run(with("-E", input, output), scratch);
-    String content =
-        Files.readString(output, StandardCharsets.ISO_8859_1).replace(scratch.toString(), "");
+    StringBuilder content = new StringBuilder(preprocess(unit.text(), scratch));
+    for (String file : NvccFlags.optionsFiles(source.plan())) {
+      content.append(TextFiles.readSource(source.plan().folder().resolve(file)));
+    }
     List<String> key =
         List.of(
             version,
             command.toString(),
             variable("NVCC_PREPEND_FLAGS").orElse(""),
             variable("NVCC_APPEND_FLAGS").orElse(""),
-            content);
+            content.toString());
     return digest(String.join("\0", key));
   }
 
@@ -232,16 +237,6 @@ final class Nvcc {
               + PHASE
               + "; try a longer --timeout, after which the PTX is in the cache");
     }
-  }
-
-  private static Stream<String> words(Given flags) {
-    List<String> words = List.of(flags.text().split("\\s+", -1));
-    if (!words.stream().allMatch(word -> PLAIN.matcher(word.replace(',', '.')).matches())) {
-      throw flags.mistake(
-          "nvcc would hand `%s` to a shell; put macros in `params`, and folders in `include`"
-              .formatted(flags.text()));
-    }
-    return words.stream();
   }
 
   private Path program() {

@@ -9,23 +9,35 @@ import dev.fenceline.ptx.internal.module.Routine;
 import java.io.File;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * The file that nvcc is given. It defines the params, includes the source and instantiates the
  * templates. nvcc hands its arguments to a shell, so the user's text goes here instead.
  *
  * @param macros the params' texts, in order of their names
+ * @param late those macros that are defined only after the includes at the top of the source
  * @param instances the template-ids that are launched
  */
-record Unit(Path source, SortedMap<String, String> macros, List<String> instances) {
+record Unit(
+    Path source, SortedMap<String, String> macros, Set<String> late, List<String> instances) {
+  /** As a macro's text, an error in {@code #if} and in pasting, and plain to see anywhere else. */
+  static final String MARK = "\"fenceline's mark\"";
+
+  private static final Pattern LEADING =
+      Pattern.compile(
+          "\\G(?:\\s++|//.*+|/\\*(?s:.*?)\\*/|#\\s*+pragma\\s++once|(#\\s*+include\\s*+[<\"][^>\"\\n]++[>\"]))");
+
   private static final String INSTANCE = "fenceline_kernel_";
   private static final Pattern WORD = Pattern.compile("(?<![\\w:])[A-Za-z_]\\w*+");
 
@@ -49,13 +61,25 @@ record Unit(Path source, SortedMap<String, String> macros, List<String> instance
             .filter(name -> name.contains("<"))
             .distinct()
             .toList();
-    return new Unit(source, macros, instances);
+    return new Unit(source, macros, Set.of(), instances);
   }
 
   Unit with(String macro, String text) {
     SortedMap<String, String> changed = new TreeMap<>(macros);
     changed.put(macro, text);
-    return new Unit(source, changed, instances);
+    return new Unit(source, changed, late, instances);
+  }
+
+  Unit without(String macro) {
+    SortedMap<String, String> fewer = new TreeMap<>(macros);
+    fewer.remove(macro);
+    return new Unit(source, fewer, late, instances);
+  }
+
+  Unit postponing(String macro) {
+    Set<String> more = new HashSet<>(late);
+    more.add(macro);
+    return new Unit(source, macros, more, instances);
   }
 
   /** The macros that have another text in another unit of the same scenario. */
@@ -66,9 +90,28 @@ record Unit(Path source, SortedMap<String, String> macros, List<String> instance
         .toList();
   }
 
+  /** The macros that come first, and the includes at the top of the source. */
+  String opening() {
+    return definitions(false)
+        + LEADING
+            .matcher(TextFiles.readSource(source))
+            .results()
+            .filter(part -> part.group(1) != null)
+            .map(part -> part.group(1) + "\n")
+            .collect(Collectors.joining());
+  }
+
+  private String definitions(boolean ofLate) {
+    return macros.entrySet().stream()
+        .filter(macro -> late.contains(macro.getKey()) == ofLate)
+        .map(macro -> "#define %s %s\n".formatted(macro.getKey(), macro.getValue()))
+        .collect(Collectors.joining());
+  }
+
   String text() {
-    StringBuilder unit = new StringBuilder();
-    macros.forEach((name, text) -> unit.append("#define %s %s\n".formatted(name, text)));
+    // The headers' guards make the source's own includes do nothing.
+    StringBuilder unit =
+        new StringBuilder(late.isEmpty() ? definitions(false) : opening() + definitions(true));
     unit.append(inclusion(source.toAbsolutePath()));
     instances.forEach(
         name ->

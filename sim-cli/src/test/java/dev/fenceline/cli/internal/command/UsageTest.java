@@ -92,6 +92,25 @@ class UsageTest {
     assertThat(Call.of("check", LITMUS, "--set", "gpus=3").err()).contains("fixes its own threads");
   }
 
+  @ParameterizedTest
+  @CsvSource({"check, --witness", "check, --report", "simulate, --trace"})
+  void anOutputReplacesOnlyAFileOfItsOwnKind(String command, String option) throws IOException {
+    Path header = Files.writeString(folder.resolve("dep.hpp"), "#pragma once");
+    Call refused = Call.of(command, LITMUS, option, header);
+    assertThat(refused.err()).contains("would overwrite a file that is no");
+    assertThat(refused.exit()).isEqualTo(2);
+    assertThat(header).hasContent("#pragma once");
+
+    Files.writeString(folder.resolve("k.ptx"), ".version 8.0 .entry k() { trap; }");
+    Path failing =
+        Files.writeString(folder.resolve("s.yaml"), "source: k.ptx\nlaunches: [{kernel: k}]");
+    Path own = Files.createFile(folder.resolve("own"));
+    for (int time = 0; time < 2; time++) {
+      assertThat(Call.of(command, failing, option, own).err()).contains("Saved");
+      assertThat(own).isNotEmptyFile();
+    }
+  }
+
   @Test
   void aWitnessNeverReplacesAnInput() throws IOException {
     Path test = Files.copy(LITMUS, folder.resolve("a.litmus"));
@@ -100,7 +119,7 @@ class UsageTest {
     for (Path target : List.of(test, scenario, link)) {
       for (Path input : List.of(scenario, LITMUS)) {
         Call call = Call.of("check", input, "--witness", target);
-        assertThat(call.err()).contains("would overwrite an input");
+        assertThat(call.err()).contains("would overwrite");
         assertThat(call.exit()).isEqualTo(2);
       }
     }
