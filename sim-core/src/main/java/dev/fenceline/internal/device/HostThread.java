@@ -188,7 +188,7 @@ final class HostThread {
           : exchange(exchange);
     } else if (instruction instanceof Instruction.Check check) {
       if (Arithmetic.normalise(check.type(), read(check.actual()) ^ read(check.expected())) != 0) {
-        run.report(fault(FindingKind.ASSERTION, check.message()), false);
+        run.report(fault(FindingKind.ASSERTION, check.messageAt(read(check.index()))), false);
       }
     } else if (instruction instanceof Instruction.Trap trap) {
       return stop(trap.kind(), trap.message());

@@ -20,6 +20,7 @@ import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Exit;
+import dev.fenceline.internal.program.Instruction.Fence;
 import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Instruction.Join;
 import dev.fenceline.internal.program.Instruction.Load;
@@ -27,6 +28,7 @@ import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.TestPhase;
 import dev.fenceline.internal.program.Instruction.Transfer;
+import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Threads;
@@ -446,7 +448,9 @@ public final class Interpreter {
     }
     Action.Mismatch mismatch =
         check.showsValues() ? new Action.Mismatch(check.type(), wanted) : null;
-    Action fault = new Action.Fault(FindingKind.ASSERTION, check.message(), mismatch);
+    Action fault =
+        new Action.Fault(
+            FindingKind.ASSERTION, check.messageAt(read(state, check.index()).bits()), mismatch);
     state.emit(
         state.event(fault, seen, actual.sources().union(expected.sources()), Sources.NONE),
         ADVANCE);

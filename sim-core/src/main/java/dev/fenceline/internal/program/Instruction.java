@@ -166,9 +166,28 @@ public sealed interface Instruction {
    * nothing depends on it.
    *
    * @param showsValues false when {@code actual} is just a truth value
+   * @param index in a loop over elements, what {@link #ELEMENT} stands for in the message;
+   *     otherwise {@link Operand#ZERO}
    */
-  record Check(Type type, Operand actual, Operand expected, boolean showsValues, String message)
-      implements Instruction {}
+  record Check(
+      Type type,
+      Operand actual,
+      Operand expected,
+      boolean showsValues,
+      String message,
+      Operand index)
+      implements Instruction {
+    public static final String ELEMENT = "[i]";
+
+    public Check(Type type, Operand actual, Operand expected, boolean showsValues, String message) {
+      this(type, actual, expected, showsValues, message, Operand.ZERO);
+    }
+
+    /** The message, given the value of {@code index}. */
+    public String messageAt(long element) {
+      return index.equals(Operand.ZERO) ? message : message.replace(ELEMENT, "[" + element + "]");
+    }
+  }
 
   /** Reports an assertion or a misuse, and stops the thread. */
   record Trap(FindingKind kind, String message) implements Instruction {}

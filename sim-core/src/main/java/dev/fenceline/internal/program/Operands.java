@@ -80,7 +80,7 @@ public final class Operands {
     } else if (instruction instanceof Branch branch) {
       return List.of(branch.condition());
     } else if (instruction instanceof Check check) {
-      return List.of(check.actual(), check.expected());
+      return List.of(check.actual(), check.expected(), check.index());
     } else if (instruction instanceof Join join) {
       return List.of(join.handle());
     } else if (instruction instanceof Transfer transfer) {
@@ -146,7 +146,12 @@ public final class Operands {
           in.apply(i.lane()));
     } else if (instruction instanceof Check i) {
       return new Check(
-          i.type(), in.apply(i.actual()), in.apply(i.expected()), i.showsValues(), i.message());
+          i.type(),
+          in.apply(i.actual()),
+          in.apply(i.expected()),
+          i.showsValues(),
+          i.message(),
+          in.apply(i.index()));
     } else if (instruction instanceof Choose i) {
       return new Choose(out.applyAsInt(i.target()), i.options());
     } else if (instruction instanceof Fork i) {

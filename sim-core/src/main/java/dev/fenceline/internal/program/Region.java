@@ -1,8 +1,11 @@
 package dev.fenceline.internal.program;
 
 import dev.fenceline.kernel.Type;
+import it.unimi.dsi.fastutil.longs.LongImmutableList;
+import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /**
  * A named range of virtual addresses.
@@ -47,7 +50,12 @@ public record Region(
   }
 
   public Region {
-    initial = List.copyOf(initial);
+    initial = initial instanceof LongImmutableList ? initial : new LongImmutableList(initial);
+  }
+
+  /** A list that a region keeps as it is, at eight bytes for each element. */
+  public static List<Long> elements(LongStream bits) {
+    return new LongImmutableList(bits.toArray());
   }
 
   /** The address of a byte. Regions lie far apart, so that a stray offset stays with its region. */
@@ -108,10 +116,14 @@ public record Region(
     if (fill == 0 && offset >= (long) initial.size() * type.bytes()) {
       return 0;
     }
-    for (int i = 0; i < bytes; i++) {
-      long element = (offset + i) / type.bytes();
-      long value = element < initial.size() ? initial.get((int) element) : fill;
-      bits |= ((value >>> (8 * ((offset + i) % type.bytes()))) & 0xFF) << (8 * i);
+    int size = type.bytes();
+    for (int done = 0; done < bytes; ) {
+      long element = (offset + done) / size;
+      int skipped = (int) ((offset + done) % size);
+      int taken = Math.min(size - skipped, bytes - done);
+      long value = element < initial.size() ? ((LongList) initial).getLong((int) element) : fill;
+      bits |= (value >>> (8 * skipped) & -1L >>> (64 - 8 * taken)) << (8 * done);
+      done += taken;
     }
     return bits;
   }

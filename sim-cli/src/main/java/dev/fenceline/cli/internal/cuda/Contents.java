@@ -6,6 +6,7 @@ import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.Suggestions;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.launch.Datum;
@@ -193,13 +194,13 @@ final class Contents {
           (int) count, data.elements(given, type, bindings.with(Bindings.INDEX, 0)).get(0));
     }
     LongUnaryOperator series = data.series(given, type, bindings);
-    return LongStream.range(0, count)
-        .mapToObj(
-            index -> {
-              Cancellation.check();
-              return series.applyAsLong(index);
-            })
-        .toList();
+    return Region.elements(
+        LongStream.range(0, count)
+            .map(
+                index -> {
+                  Cancellation.check();
+                  return series.applyAsLong(index);
+                }));
   }
 
   /** A list's values, or one value for each of some elements. {@code NAME@each} is a list. */

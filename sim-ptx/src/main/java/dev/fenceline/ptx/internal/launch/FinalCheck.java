@@ -26,7 +26,24 @@ import java.util.List;
  * says so; one more waits for them all, and reads.
  */
 final class FinalCheck {
-  private record Expected(Memory.Buffer buffer, int gpu, List<Long> values, Site site) {}
+  /** Up to this many elements get a check each, which spares a search the reads of a table. */
+  private static final int MOST_UNROLLED = 1 << 12;
+
+  /** Far below the number of passes at which a loop is taken to be endless. */
+  private static final int LONGEST_LOOP = 1 << 16;
+
+  private static final Operand.Register VALUE = new Operand.Register(0);
+  private static final Operand.Register WANTED = new Operand.Register(1);
+  private static final Operand.Register INDEX = new Operand.Register(2);
+  private static final Operand.Register OFFSET = new Operand.Register(3);
+  private static final Operand.Register ADDRESS = new Operand.Register(4);
+  private static final Operand.Register GOES_ON = new Operand.Register(5);
+
+  private record Expected(Memory.Buffer buffer, int gpu, List<Long> values, Site site) {
+    String message(String element) {
+      return "the final value of " + buffer.name() + element + " on GPU " + gpu;
+    }
+  }
 
   private final List<Expected> expected = new ArrayList<>();
 
@@ -45,43 +62,73 @@ final class FinalCheck {
     Site site = expected.get(0).site();
     List<Launch> launches = new ArrayList<>();
     List<Instruction> code = new ArrayList<>();
-    Operand value = new Operand.Register(0);
     for (int i = 1; i < streams.size(); i++) {
       Operand flag = new Operand.Constant(ended.address(0) + (long) Integer.BYTES * i);
       Instruction signal =
           new Store(List.of(Operand.ONE), U32, flag, Mode.of(Order.RELEASE, Scope.SYS));
       launches.add(onHost(streams.get(i), round, new Code(List.of(signal), 0, pc -> site)));
       code.add(new Load(List.of(0), U32, flag, Mode.of(Order.ACQUIRE, Scope.SYS)));
-      code.add(new Compute(0, Operator.EQ, U32, value, Operand.ZERO, Operand.ZERO));
-      code.add(new Branch(value, code.size() - 2));
+      code.add(new Compute(0, Operator.EQ, U32, VALUE, Operand.ZERO, Operand.ZERO));
+      code.add(new Branch(VALUE, code.size() - 2));
     }
     List<Site> sites = new ArrayList<>(Collections.nCopies(code.size(), site));
+    boolean few = expected.stream().mapToLong(each -> each.values().size()).sum() <= MOST_UNROLLED;
     for (Expected each : expected) {
-      Type type = each.buffer().type();
-      for (int i = 0; i < each.values().size(); i++) {
-        code.add(
-            new Load(
-                List.of(0),
-                type,
-                new Operand.Constant(each.buffer().address(each.gpu()) + (long) i * type.bytes()),
-                Mode.WEAK));
-        code.add(
-            new Check(
-                type,
-                value,
-                new Operand.Constant(each.values().get(i)),
-                true,
-                "the final value of %s[%s] on GPU %s"
-                    .formatted(each.buffer().name(), i, each.gpu())));
-        sites.addAll(List.of(each.site(), each.site()));
+      if (few) {
+        unrolled(each, code);
+      } else {
+        loops(each, memory, code);
       }
+      sites.addAll(Collections.nCopies(code.size() - sites.size(), each.site()));
     }
     launches.add(
         onHost(
             streams.isEmpty() ? List.of(0, 0) : streams.get(0),
             round,
-            new Code(code, 1, sites::get)));
+            new Code(code, few ? 1 : GOES_ON.index() + 1, sites::get)));
     return launches;
+  }
+
+  private static void unrolled(Expected each, List<Instruction> code) {
+    Type type = each.buffer().type();
+    for (int i = 0; i < each.values().size(); i++) {
+      long address = each.buffer().address(each.gpu()) + (long) i * type.bytes();
+      code.add(new Load(List.of(VALUE.index()), type, new Operand.Constant(address), Mode.WEAK));
+      Operand wanted = new Operand.Constant(each.values().get(i));
+      code.add(new Check(type, VALUE, wanted, true, each.message("[" + i + "]")));
+    }
+  }
+
+  private static void loops(Expected each, Memory memory, List<Instruction> code) {
+    Type type = each.buffer().type();
+    List<Long> values = each.values();
+    Long first = values.get(0);
+    boolean alike = values.stream().allMatch(first::equals);
+    long table =
+        alike
+            ? 0
+            : memory.constants("`final` of " + each.buffer().name(), type, each.gpu(), values);
+    code.add(step(INDEX, Operator.MOVE, Operand.ZERO, 0));
+    for (int start = 0; start < values.size(); start += LONGEST_LOOP) {
+      int head = code.size();
+      code.add(step(OFFSET, Operator.MUL, INDEX, type.bytes()));
+      code.add(step(ADDRESS, Operator.ADD, OFFSET, each.buffer().address(each.gpu())));
+      code.add(new Load(List.of(VALUE.index()), type, ADDRESS, Mode.WEAK));
+      if (!alike) {
+        code.add(step(ADDRESS, Operator.ADD, OFFSET, table));
+        code.add(new Load(List.of(WANTED.index()), type, ADDRESS, Mode.WEAK));
+      }
+      Operand wanted = alike ? new Operand.Constant(first) : WANTED;
+      code.add(new Check(type, VALUE, wanted, true, each.message(Check.ELEMENT), INDEX));
+      code.add(step(INDEX, Operator.ADD, INDEX, 1));
+      code.add(step(GOES_ON, Operator.LT, INDEX, Math.min(values.size(), start + LONGEST_LOOP)));
+      code.add(new Branch(GOES_ON, head));
+    }
+  }
+
+  private static Instruction step(Operand.Register target, Operator operator, Operand a, long b) {
+    return new Compute(
+        target.index(), operator, Type.U64, a, new Operand.Constant(b), Operand.ZERO);
   }
 
   private static Launch onHost(List<Integer> stream, int round, Code code) {

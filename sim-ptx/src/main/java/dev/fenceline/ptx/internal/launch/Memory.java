@@ -86,7 +86,8 @@ public final class Memory {
             () -> {
               int table = perGpu(buffer.name + "@all", Region.Space.CONSTANT, U64, unused -> gpus);
               List<Long> pointers =
-                  IntStream.range(0, gpus).mapToObj(peer -> buffer.address(peer) + offset).toList();
+                  Region.elements(
+                      IntStream.range(0, gpus).mapToLong(peer -> buffer.address(peer) + offset));
               IntStream.range(0, gpus).forEach(own -> fill(table + own, pointers, 0));
               return table;
             });
@@ -114,6 +115,14 @@ public final class Memory {
   Buffer hidden(String name, long count) {
     return new Buffer(
         name, U32, place(name, () -> perGpu(name, Region.Space.GLOBAL, U32, unused -> count)));
+  }
+
+  /** The address of a new read-only array on one GPU. */
+  long constants(String name, Type type, int gpu, List<Long> values) {
+    regions.add(
+        new Region(
+            name, Region.Space.CONSTANT, gpu, type, values.size(), values, 0, Region.NO_ALIAS));
+    return Region.address(regions.size() - 1, 0);
   }
 
   /** The address of a variable outside shared memory. */
@@ -153,9 +162,9 @@ public final class Memory {
         byte[] contents = bytes != null ? bytes : initial(variable, gpu);
         fill(
             (int) Region.regionOf(addressOf(variable, gpu)),
-            IntStream.range(0, (contents.length + size - 1) / size)
-                .mapToObj(i -> Fields.get(contents, i * size, size))
-                .toList(),
+            Region.elements(
+                IntStream.range(0, (contents.length + size - 1) / size)
+                    .mapToLong(i -> Fields.get(contents, i * size, size))),
             0);
       }
     }
