@@ -224,6 +224,18 @@ public final class Operands {
         : null;
   }
 
+  /** The bits that one of an instruction's targets gets, if its constant operands decide that. */
+  public static @Nullable Long knownResult(
+      Instruction instruction, int element, List<Region> regions) {
+    if (resultOf(instruction) instanceof Operand.Constant result) {
+      return result.bits();
+    } else if (instruction instanceof Load load && load.address() instanceof Operand.Constant at) {
+      List<Long> read = Region.readOnly(regions, at.bits(), load.type(), load.targets().size());
+      return read.isEmpty() ? null : read.get(element);
+    }
+    return null;
+  }
+
   /** Whether no wait can hold the instruction, since it changes something whatever it reads. */
   public static boolean alwaysHasEffect(Instruction instruction) {
     if (instruction instanceof Atomic atomic) {

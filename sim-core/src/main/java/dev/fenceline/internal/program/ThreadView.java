@@ -3,7 +3,6 @@ package dev.fenceline.internal.program;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Fork;
-import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Trap;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -119,7 +118,7 @@ public final class ThreadView {
       folded[pc] = known;
       List<Integer> targets = Operands.written(known);
       for (int element = 0; element < targets.size(); element++) {
-        values[targets.get(element)] = resultOf(known, element);
+        values[targets.get(element)] = Operands.knownResult(known, element, regions);
       }
       if (known instanceof Exit || known instanceof Trap) {
         return;
@@ -155,15 +154,5 @@ public final class ThreadView {
             ? values[register.index()]
             : indices.get(operand);
     return bits == null ? operand : new Operand.Constant(bits);
-  }
-
-  private @Nullable Long resultOf(Instruction instruction, int element) {
-    if (Operands.resultOf(instruction) instanceof Operand.Constant result) {
-      return result.bits();
-    } else if (instruction instanceof Load load && load.address() instanceof Operand.Constant at) {
-      List<Long> read = Region.readOnly(regions, at.bits(), load.type(), load.targets().size());
-      return read.isEmpty() ? null : read.get(element);
-    }
-    return null;
   }
 }

@@ -73,10 +73,9 @@ final class Folder {
     return new Run(Map.of()).fold(inputs);
   }
 
-  /** The graph as one thread runs it. */
-  Graph fold(long block, long thread) {
-    return new Run(Map.of(Operand.Special.BLOCK_INDEX, block, Operand.Special.THREAD_INDEX, thread))
-        .fold(new TreeMap<>());
+  /** The graph as the threads with some indices run it. */
+  Graph foldFor(Map<Operand.Special, Long> indices) {
+    return new Run(indices).fold(new TreeMap<>());
   }
 
   private List<Integer> readersOf(int register) {

@@ -3,32 +3,37 @@ package dev.fenceline.ptx.internal.flow;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Operand;
-import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Scope;
-import java.util.EnumSet;
+import dev.fenceline.ptx.internal.flow.LanePaths.Fate;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.IntStream;
+import java.util.Map;
 
 /**
  * Tells which lanes a warp's votes and barriers wait for; they do not for those that have exited.
  */
 final class Lanes {
+  /** The lanes of a warp that may meet, and those that they wait for. */
+  private record Masks(long meeting, long staying) {}
+
   private final Folder folder;
   private final LanePaths paths;
-  private final boolean dependsOnBlock;
+
+  /** By a warp's first thread, what holds whichever block it is in. */
+  private final Map<Integer, Masks> inAnyBlock = new HashMap<>();
 
   /**
    * @param graph with the mask of the lanes that exist folded in
    */
-  Lanes(Graph graph, Folder folder) {
+  Lanes(Graph graph, Folder folder, List<Region> regions) {
     this.folder = folder;
-    paths = new LanePaths(graph);
-    dependsOnBlock = !paths.areAlike() && branchesOnBlock(graph);
+    paths = new LanePaths(graph, regions);
   }
 
   boolean dependsOnBlock() {
-    return dependsOnBlock;
+    return paths.dependOnBlock();
   }
 
   /**
@@ -40,45 +45,50 @@ final class Lanes {
     if (paths.areAlike()) {
       return all;
     }
-    Set<LanePaths.Fate> fates = EnumSet.noneOf(LanePaths.Fate.class);
-    long meeting = 0;
+    long[] lanes = new long[Fate.values().length];
     for (int lane = 0; lane < width; lane++) {
-      LanePaths.Fate fate = paths.follow(block, first + lane);
-      fates.add(fate);
-      meeting |= fate == LanePaths.Fate.MEETS ? 1L << lane : 0;
+      lanes[paths.follow(block, first + lane).ordinal()] |= 1L << lane;
     }
-    if (!fates.contains(LanePaths.Fate.UNKNOWN) && (meeting == 0 || meeting == all)) {
+    long meeting = lanes[Fate.MEETS.ordinal()];
+    long unknown = lanes[Fate.UNKNOWN.ordinal()];
+    if (meeting == all || (meeting | unknown) == 0) {
       return all;
-    } else if (fates.equals(EnumSet.of(LanePaths.Fate.MEETS, LanePaths.Fate.LEAVES))) {
+    } else if ((meeting | lanes[Fate.LEAVES.ordinal()]) == all) {
       return meeting;
     }
-    return staying(
-        IntStream.range(first, first + width).mapToObj(lane -> folder.fold(block, lane)).toList());
+    Masks general = inAnyBlock.computeIfAbsent(first, unused -> byFolding(Map.of(), first, width));
+    if (general.meeting() == meeting || !dependsOnBlock()) {
+      return general.staying();
+    }
+    return meeting == 0 && (general.meeting() & unknown) == 0
+        ? all
+        : byFolding(Map.of(Operand.Special.BLOCK_INDEX, (long) block), first, width).staying();
   }
 
-  private static boolean branchesOnBlock(Graph graph) {
-    Uses uses = new Uses(graph.nodes());
-    List<Integer> indices =
-        graph.nodes().stream()
-            .filter(node -> Operands.of(node.instruction).contains(Operand.Special.BLOCK_INDEX))
-            .flatMap(node -> node.writes().stream())
-            .toList();
-    return uses.computedFrom(indices).stream()
-        .anyMatch(register -> uses.readers(register).stream().anyMatch(Node::isBranch));
-  }
-
-  private static long staying(List<Graph> warp) {
-    long all = (1L << warp.size()) - 1;
-    List<Graph> meeting = warp.stream().filter(Lanes::meets).toList();
-    if (meeting.isEmpty() || meeting.size() == warp.size()) {
-      return all;
+  private Masks byFolding(Map<Operand.Special, Long> block, int first, int width) {
+    List<Graph> warp = new ArrayList<>();
+    long meeting = 0;
+    for (int lane = 0; lane < width; lane++) {
+      Map<Operand.Special, Long> indices = new HashMap<>(block);
+      indices.put(Operand.Special.THREAD_INDEX, (long) first + lane);
+      warp.add(folder.foldFor(indices));
+      meeting |= meets(warp.get(lane)) ? 1L << lane : 0;
     }
-    long barriers = meeting.stream().mapToLong(Lanes::barriersBeforeMeeting).min().orElseThrow();
-    long staying = 0;
-    for (int lane = 0; lane < warp.size(); lane++) {
-      staying |= meets(warp.get(lane)) || !exitsAfter(warp.get(lane), barriers) ? 1L << lane : 0;
+    long all = (1L << width) - 1;
+    if (meeting == 0 || meeting == all) {
+      return new Masks(meeting, all);
     }
-    return staying;
+    long barriers =
+        warp.stream()
+            .filter(Lanes::meets)
+            .mapToLong(Lanes::barriersBeforeMeeting)
+            .min()
+            .orElseThrow();
+    long staying = meeting;
+    for (int lane = 0; lane < width; lane++) {
+      staying |= exitsAfter(warp.get(lane), barriers) ? 0 : 1L << lane;
+    }
+    return new Masks(meeting, staying);
   }
 
   private static boolean meets(Graph lane) {

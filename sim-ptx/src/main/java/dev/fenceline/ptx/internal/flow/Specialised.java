@@ -102,7 +102,7 @@ public final class Specialised {
               (1L << width) - 1,
               existing -> {
                 Graph folded = withLanes(whole, existing);
-                return new Lanes(folded, kernel.folder(folded, regions));
+                return new Lanes(folded, kernel.folder(folded, regions), regions);
               });
       masks.add(lanes.staying(block, first, width));
     }
