@@ -83,7 +83,9 @@ final class Accesses {
 
   void store(ThreadState state, Store store) {
     Word[] values = new Word[store.values().size()];
-    Arrays.setAll(values, i -> interpreter.read(state, store.values().get(i)));
+    for (int i = 0; i < values.length; i++) {
+      values[i] = interpreter.read(state, store.values().get(i));
+    }
     write(
         state,
         interpreter.read(state, store.address()),
@@ -165,7 +167,9 @@ final class Accesses {
           events(state, span, Role.PLAIN, null),
           (loaded, events) -> {
             Word[] words = new Word[count];
-            Arrays.setAll(words, i -> element(span, events, i));
+            for (int i = 0; i < count; i++) {
+              words[i] = element(span, events, i);
+            }
             then.accept(loaded, words);
           });
     }
@@ -277,12 +281,14 @@ final class Accesses {
       return null;
     }
     LoopWatch.touch(state, address);
-    int block = peer < 0 ? threads.place(state.thread).blockId() : cluster.get(peer);
     int root = regions.get(region).isAlias() ? regions.get(region).aliasOf() : region;
     long storage =
         sharedRank[root] < 0
             ? root
-            : regions.size() + (long) block * sharedCount + sharedRank[root];
+            : regions.size()
+                + (long) (peer < 0 ? threads.place(state.thread).blockId() : cluster.get(peer))
+                    * sharedCount
+                + sharedRank[root];
     long offset = offsetOf(address.bits());
     long firstCell = AccessPartition.name(storage, offset);
 
@@ -296,9 +302,10 @@ final class Accesses {
             ? total
             : semantics.unit(state.thread, state.pc, mode, type.bytes(), total);
     int piece = Math.min(unit, total);
-    int[] sizes = new int[total];
+    int[] sizes = new int[count];
     int parts = 0;
     for (int done = 0; done < total; done += sizes[parts++]) {
+      sizes = parts < sizes.length ? sizes : Arrays.copyOf(sizes, total);
       sizes[parts] = interpreter.cells().sizeAt(firstCell + done, piece - done % piece);
     }
     int through = semantics.model() == MemoryModel.SC ? root : region;
@@ -308,7 +315,7 @@ final class Accesses {
         firstCell,
         type,
         unit,
-        Arrays.copyOf(sizes, parts),
+        parts == sizes.length ? sizes : Arrays.copyOf(sizes, parts),
         mode,
         address.sources());
   }
@@ -360,9 +367,12 @@ final class Accesses {
       int size = span.sizes()[part];
       long bits = 0;
       Sources data = Sources.NONE;
-      for (int at = done; values != null && at < done + size; at++) {
-        bits |= ((values[at / width].bits() >>> (8 * (at % width))) & 0xFF) << (8 * (at - done));
-        data = data.union(values[at / width].sources());
+      for (int at = done, bytes; values != null && at < done + size; at += bytes) {
+        Word value = values[at / width];
+        bytes = Math.min(width - at % width, done + size - at);
+        bits |=
+            (value.bits() >>> (8 * (at % width)) & -1L >>> (64 - 8 * bytes)) << (8 * (at - done));
+        data = data.union(value.sources());
       }
       long offset = span.offset() + done;
       Access access =
@@ -401,6 +411,15 @@ final class Accesses {
   /** Puts one element of a load together from the cells that hold its bytes. */
   private static Word element(Span span, Event[] reads, int element) {
     int width = span.type().bytes();
+    Event own = reads[Math.min(element, reads.length - 1)];
+    if (own.access().bytes() == width
+        && own.access().offset() == span.offset() + (long) element * width) {
+      return new Word(
+          Arithmetic.normalise(span.type(), own.value()),
+          Sources.of(own.index()),
+          own.index(),
+          false);
+    }
     long bits = 0;
     Sources sources = Sources.NONE;
     int last = -1;

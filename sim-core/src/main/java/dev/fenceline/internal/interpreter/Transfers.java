@@ -175,6 +175,10 @@ final class Transfers {
 
   /** Before a thread exits: a launch ends only when its bulk stores have landed. */
   void finish(ThreadState state, Consumer<ThreadState> then) {
+    if (state.held.isEmpty() && state.ledger.open().isEmpty() && state.glimpsed.isEmpty()) {
+      then.accept(state);
+      return;
+    }
     List<PendingTransfers.Entry> grouped =
         state.ledger.open().stream().filter(entry -> entry.transfer().mbarrier() == null).toList();
     if (!state.held.isEmpty()

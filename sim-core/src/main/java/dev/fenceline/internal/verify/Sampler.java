@@ -28,11 +28,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Simulates a program within the budget of a check, and reports in the same form. */
 public final class Sampler {
   private static final String PROVES_NOTHING =
       "finding nothing in a sample proves nothing; `check` covers every execution of a small size";
+
+  private static final String OUT_OF_MEMORY =
+      "memory ran out; try a smaller size with --set, or a larger heap with FENCELINE_JAVA_OPTS=-Xmx...";
 
   private final Program program;
   private final Options options;
@@ -60,7 +64,13 @@ public final class Sampler {
 
   /** What the first few seeds show on the default machine, within the options' time-out. */
   public static Report sample(Program program, Options options, int runs) {
-    return new Sampler(program, options, Costs.DEFAULT).runMany(1, runs, 1).report();
+    Sampler sampler = new Sampler(program, options, Costs.DEFAULT);
+    try {
+      return sampler.runMany(1, runs, 1).report();
+    } catch (OutOfMemoryError full) {
+      return sampler.report(
+          Verdict.INCONCLUSIVE, List.of(OUT_OF_MEMORY), List.of(), null, List.of(), null);
+    }
   }
 
   /**
@@ -153,22 +163,31 @@ public final class Sampler {
         && !campaign.first().schedule().hunts()) {
       notes.add("realistic timing hides most bugs; --runs 1000 hunts for them");
     }
-    Report report =
-        new Report(
-            program.name(),
-            options.model(),
-            size(),
-            verdict,
-            Report.Coverage.SAMPLED,
-            caveats,
-            notes,
-            setup.grants().stream().map(Grant::toString).toList(),
-            campaign.runs(),
-            campaign.first().counts().assertions(),
-            List.of(),
-            findings,
-            answer);
+    Report report = report(verdict, caveats, notes, campaign, findings, answer);
     return new Sample(report, campaign, notable, new TimingText(program, costs, campaign).print());
+  }
+
+  private Report report(
+      Verdict verdict,
+      List<String> caveats,
+      List<String> notes,
+      @Nullable Campaign campaign,
+      List<Diagnosis> findings,
+      Report.@Nullable Answer answer) {
+    return new Report(
+        program.name(),
+        options.model(),
+        size(),
+        verdict,
+        Report.Coverage.SAMPLED,
+        caveats,
+        notes,
+        setup.grants().stream().map(Grant::toString).toList(),
+        campaign == null ? 0 : campaign.runs(),
+        campaign == null ? 0 : campaign.first().counts().assertions(),
+        List.of(),
+        findings,
+        answer);
   }
 
   /**

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One run: takes turns off the agenda, and performs each thread's instructions. */
 final class Engine {
+  /** From this many events, it is worth ending a run that has a suspect. */
+  private static final int LARGE = 1_000_000;
+
   private final World world;
   private final Schedule schedule;
   private final Waits waits;
@@ -38,11 +41,15 @@ final class Engine {
   /** The last states of a litmus test's threads. */
   private final List<ThreadState> ended = new ArrayList<>();
 
+  private final boolean stopsEarly;
+  private boolean stopped;
   private boolean clashed;
   private long fences;
   private long assertions;
 
-  Engine(World world) {
+  /** With {@code stopsEarly}, a large run ends soon after its first suspect. */
+  Engine(World world, boolean stopsEarly) {
+    this.stopsEarly = stopsEarly;
     this.world = world;
     schedule = world.schedule;
     waits = new Waits(world);
@@ -73,7 +80,8 @@ final class Engine {
     for (SimulatedThread runner = world.agenda.next();
         runner != null;
         runner = world.agenda.next()) {
-      if (world.log.isFull()) {
+      stopped = stopsEarly && world.log.size() > LARGE && !world.detector.suspects().isEmpty();
+      if (stopped || world.log.isFull()) {
         return false;
       }
       waits.wake(runner);
@@ -256,9 +264,12 @@ final class Engine {
 
   private RawRun finish(boolean whole) {
     List<SimulatedThread> live = launches.live().stream().filter(runner -> !runner.done).toList();
+    // A run that is cut may leave a thread in the middle of a step.
     Ending ending =
         new Ending(
-            Stream.concat(ended.stream(), live.stream().map(runner -> runner.state)).toList());
+            whole
+                ? Stream.concat(ended.stream(), live.stream().map(runner -> runner.state)).toList()
+                : List.of());
     List<Integer> queued = launches.queued();
     RunResult.End end =
         switch (!whole || !world.caveats.isEmpty()
@@ -267,7 +278,8 @@ final class Engine {
           case FINISHED -> queued.isEmpty() ? RunResult.End.FINISHED : RunResult.End.HUNG;
           case BLOCKED -> RunResult.End.HUNG;
           case TRAPPED -> RunResult.End.TRAPPED;
-          case CUT -> RunResult.End.CUT;
+          case CUT ->
+              stopped && world.caveats.isEmpty() ? RunResult.End.STOPPED : RunResult.End.CUT;
         };
     if (end == RunResult.End.FINISHED) {
       gatherings.unawaited().forEach(start -> world.detector.fault(start, FindingKind.MISUSE));

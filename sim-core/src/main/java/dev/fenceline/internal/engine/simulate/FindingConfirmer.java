@@ -9,6 +9,7 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.interpreter.Misuses;
+import dev.fenceline.internal.interpreter.Semantics;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.Demands;
 import dev.fenceline.internal.model.ProgramOrder;
@@ -28,14 +29,12 @@ final class FindingConfirmer {
   /** Up to this size a finding is shown in its whole run, which explains it better. */
   static final int WHOLE_RUN = 3000;
 
-  private final Replayer player;
   private final Setup setup;
   private final Map<FindingKey, SampledFinding> findings = new LinkedHashMap<>();
   private final Set<Caveat> caveats = new LinkedHashSet<>();
   private boolean doubtful;
 
-  FindingConfirmer(Replayer player, Setup setup) {
-    this.player = player;
+  FindingConfirmer(Setup setup) {
     this.setup = setup;
   }
 
@@ -59,7 +58,7 @@ final class FindingConfirmer {
   }
 
   /** Adds a run's findings and caveats to those so far. */
-  void judge(RawRun played) {
+  void judge(RawRun played, Replayer player) {
     Threads threads = played.result().threads();
     played
         .caveats()
@@ -78,7 +77,7 @@ final class FindingConfirmer {
       if (findings.containsKey(key)) {
         continue;
       }
-      confirm(played, suspect, recordings)
+      confirm(played, suspect, recordings, player.semantics())
           .ifPresent(evidence -> findings.put(key, new SampledFinding(key, evidence, false)));
       if (hasEnough(threads.program())) {
         return;
@@ -87,7 +86,7 @@ final class FindingConfirmer {
   }
 
   private Optional<SampledFinding.Evidence> confirm(
-      RawRun played, Suspect suspect, Recordings recordings) {
+      RawRun played, Suspect suspect, Recordings recordings, Semantics semantics) {
     // A hang, or a clash at a meeting, turns on more than the order between two events.
     boolean narrows = suspect.kind() == FindingKind.RACE || suspect.culprits().size() == 1;
     RecordedRun run =
@@ -116,7 +115,8 @@ final class FindingConfirmer {
       return Optional.empty();
     }
     List<Integer> culprits = positions.stream().map(slice::idOf).sorted().toList();
-    if (suspect.kind() == FindingKind.RACE && !isRace(ordered, culprits.get(0), culprits.get(1))) {
+    if (suspect.kind() == FindingKind.RACE
+        && !isRace(semantics, ordered, culprits.get(0), culprits.get(1))) {
       return Optional.empty();
     }
     if (isOnlyUnordered(suspect)
@@ -147,9 +147,9 @@ final class FindingConfirmer {
     return phases.size() == 2 && !phases.get(0).equals(phases.get(1));
   }
 
-  private boolean isRace(OrderedExecution ordered, int a, int b) {
+  private static boolean isRace(Semantics semantics, OrderedExecution ordered, int a, int b) {
     return ordered.meets(Demands.race(a, b))
-        && !player.semantics().excuses(ordered.execution().event(a), ordered.execution().event(b));
+        && !semantics.excuses(ordered.execution().event(a), ordered.execution().event(b));
   }
 
   private Optional<SampledFinding.Evidence> unconfirmed(RawRun played, Suspect suspect) {

@@ -4,6 +4,7 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -221,11 +222,14 @@ final class Launches {
     for (int thread = block.id; thread < block.id + block.numbers; thread++) {
       ThreadState state = world.interpreter.start(thread);
       if (state != null) {
+        Threads.Place place = threads.place(thread);
+        // Only a hunt starts the lanes of a warp apart. Together, they use memory in its order.
+        int unit = world.schedule.hunts() ? thread : block.id + place.thread() / Machine.WARP;
         long start =
             block.startedAt
                 + SeededHash.upTo(
-                    world.timing.noise(thread, -2), Timing.NS * world.hardware.barrierNs());
-        SimulatedThread runner = new SimulatedThread(state, threads.place(thread), block, start);
+                    world.timing.noise(unit, -2), Timing.NS * world.hardware.barrierNs());
+        SimulatedThread runner = new SimulatedThread(state, place, block, start);
         runner.gathering = previous;
         runner.drag = world.delays.of(Delay.Kind.STRAGGLER, thread) / DRAG;
         block.lanes.add(runner);

@@ -3,12 +3,15 @@ package dev.fenceline.internal.engine.simulate;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.AccessPartition;
+import dev.fenceline.internal.interpreter.Assumption;
+import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Restart;
 import dev.fenceline.internal.interpreter.Semantics;
 import dev.fenceline.internal.program.Threads;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Plays schedules, one at a time. A run owes nothing to those before it but staged code. */
@@ -18,11 +21,29 @@ final class Replayer {
   private final LaunchIndexes layouts;
   private final Setup setup;
   private final Map<Integer, Interpreter> interpreters = new HashMap<>();
+  private final boolean stopsEarly;
   private int forksEach;
   private @Nullable Schedule last;
   private CrossProxyReads.@Nullable Promise promise;
 
+  /** Plays each run to its end. */
   Replayer(LaunchIndexes layouts, Setup setup) {
+    this(layouts, setup, false);
+  }
+
+  /** Ends a large run soon after its first suspect. */
+  static Replayer stoppingEarly(LaunchIndexes layouts, Setup setup) {
+    // Under an assumption about flags, a later poll can change what an earlier access meant.
+    return new Replayer(
+        layouts,
+        setup,
+        setup.grants().stream()
+            .map(Grant::assumption)
+            .noneMatch(Set.of(Assumption.PLAIN_FLAGS, Assumption.FLAGS_RELEASE)::contains));
+  }
+
+  private Replayer(LaunchIndexes layouts, Setup setup, boolean stopsEarly) {
+    this.stopsEarly = stopsEarly;
     this.layouts = layouts;
     this.setup = setup;
   }
@@ -43,7 +64,7 @@ final class Replayer {
           new Tracer(layouts.withRoomFor(forksEach), !listener.equals(TraceListener.NONE));
       try {
         World world = world(schedule, new Log(), tracer);
-        RawRun played = new Engine(world).run();
+        RawRun played = new Engine(world, stopsEarly).run();
         // The axioms must see a promise together with its write.
         boolean small = played.log().size() < FindingConfirmer.WHOLE_RUN;
         if (interpreter().cells().wasContradicted()) {
@@ -72,7 +93,7 @@ final class Replayer {
       play(schedule);
     }
     Tracer none = new Tracer(layouts.withRoomFor(forksEach), false);
-    return new Engine(world(schedule, log, none)).run();
+    return new Engine(world(schedule, log, none), stopsEarly).run();
   }
 
   /** What the instructions of the last run meant. */

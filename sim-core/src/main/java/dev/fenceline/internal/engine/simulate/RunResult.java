@@ -37,6 +37,8 @@ public record RunResult(
     /** A thread stopped at a trap or a misuse. */
     TRAPPED,
     HUNG,
+    /** A large run was ended soon after its first finding. */
+    STOPPED,
     /** Time or memory ran out, or a loop seemed endless. The run proves nothing. */
     CUT
   }

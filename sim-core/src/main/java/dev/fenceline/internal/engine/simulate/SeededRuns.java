@@ -37,7 +37,9 @@ final class SeededRuns implements AutoCloseable {
     pool = Executors.newFixedThreadPool(players);
     idle = new ArrayBlockingQueue<>(players);
     Setup stoppable = setup.with(setup.model(), () -> closed || setup.expired().getAsBoolean());
-    Stream.generate(() -> new Replayer(layouts, stoppable)).limit(players).forEach(idle::add);
+    Stream.generate(() -> Replayer.stoppingEarly(layouts, stoppable))
+        .limit(players)
+        .forEach(idle::add);
   }
 
   boolean hasNext() {

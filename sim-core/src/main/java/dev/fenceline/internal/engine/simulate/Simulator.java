@@ -26,20 +26,24 @@ public final class Simulator {
   private final Setup setup;
   private final LaunchIndexes layouts;
   private final Replayer player;
+  private final Replayer toTheEnd;
 
   private Simulator(Program program, Setup setup) {
     this.program = program;
     this.setup = setup;
     layouts = new LaunchIndexes(program, setup);
-    player = new Replayer(layouts, setup);
+    player = Replayer.stoppingEarly(layouts, setup);
+    toTheEnd = new Replayer(layouts, setup);
   }
 
   /** One run, exactly as the schedule says. */
   public static RunResult run(
       Program program, Setup setup, Schedule schedule, TraceListener listener) {
     Simulator simulator = new Simulator(program, setup);
-    RawRun played = simulator.player.play(schedule, listener);
-    return simulator.report(played, simulator.judged(played));
+    FindingConfirmer judge = new FindingConfirmer(setup);
+    // A trace shows the whole run.
+    Replayer player = listener.equals(TraceListener.NONE) ? simulator.player : simulator.toTheEnd;
+    return simulator.report(simulator.judge(player.play(schedule, listener), player, judge), judge);
   }
 
   /**
@@ -50,8 +54,8 @@ public final class Simulator {
   }
 
   private Campaign campaign(long seed, long runs, int workers) {
-    RawRun played = player.play(Schedule.realistic(seed));
-    FindingConfirmer judge = judged(played);
+    FindingConfirmer judge = new FindingConfirmer(setup);
+    RawRun played = judge(player.play(Schedule.realistic(seed)), player, judge);
     RunResult first = report(played, judge);
     RawRun failing = null;
     Map<List<Long>, Campaign.Outcome> outcomes =
@@ -81,8 +85,7 @@ public final class Simulator {
         if (late) {
           break;
         }
-        played = rest.next();
-        judge.judge(played);
+        played = judge(rest.next(), player, judge);
       }
     }
     RunResult failure = null;
@@ -118,18 +121,22 @@ public final class Simulator {
   private RunResult reduced(RawRun failing, FindingKey finding) {
     Optional<RawRun> fewer = ScheduleShrinker.reduce(player, failing, finding).map(player::play);
     if (fewer.isPresent()) {
-      FindingConfirmer judge = judged(fewer.get());
+      FindingConfirmer judge = new FindingConfirmer(setup);
+      RawRun played = judge(fewer.get(), player, judge);
       if (failure(judge).isPresent()) {
-        return report(fewer.get(), judge);
+        return report(played, judge);
       }
     }
-    return report(failing, judged(failing));
+    FindingConfirmer judge = new FindingConfirmer(setup);
+    return report(judge(player.play(failing.result().schedule()), player, judge), judge);
   }
 
-  private FindingConfirmer judged(RawRun played) {
-    FindingConfirmer judge = new FindingConfirmer(player, setup);
-    judge.judge(played);
-    return judge;
+  /** Judges a run. If it was stopped and more findings are wanted, returns it played to its end. */
+  private RawRun judge(RawRun played, Replayer by, FindingConfirmer judge) {
+    judge.judge(played, by);
+    return played.result().end() == RunResult.End.STOPPED && !judge.hasEnough(program)
+        ? judge(toTheEnd.play(played.result().schedule()), toTheEnd, judge)
+        : played;
   }
 
   private RunResult report(RawRun played, FindingConfirmer judge) {

@@ -152,6 +152,7 @@ final class Waits {
     if (cell.watches != null) {
       cell.watches.removeIf(Watch::hasLapsed);
       cell.watches.forEach(watch -> alert(watch, cell, write));
+      cell.watches = cell.watches.isEmpty() ? null : cell.watches;
     }
   }
 

@@ -18,6 +18,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.verify.Costs;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Sample;
@@ -95,7 +96,7 @@ class SimulatorTest {
   @Test
   void aSeedGivesAKnownHash() {
     assertThat(Simulator.runMany(stage(Kernels.exchange(), 2, 1, 2, 2), PTX, 1, 20, 1).traceHash())
-        .isEqualTo(-6058706188335431590L);
+        .isEqualTo(9106372132140300679L);
   }
 
   @Test
@@ -376,5 +377,56 @@ class SimulatorTest {
             });
 
     Audit.runs(stage(early, 2, 1, 1, 1), PTX, 10);
+  }
+
+  @Test
+  void timeMayRunOutInTheMiddleOfAnyStep() {
+    Program program = stage(Kernels.gridBarrier(), 1, 4, 10, 3);
+    for (int polls = 0; polls < 12; polls++) {
+      int[] left = {polls};
+
+      assertThat(once(program, PTX.with(MemoryModel.PTX, () -> left[0]-- <= 0)).end())
+          .isEqualTo(RunResult.End.CUT);
+    }
+  }
+
+  @Test
+  void aRaceLateInALargeRunIsExplainedAsInASmallOne() {
+    // Only the last round lacks its release.
+    Kernel late =
+        host -> {
+          Buffer data = host.buffer("data", Type.U32, 8L * host.threads());
+          Buffer flag = host.buffer("flag", Type.U32, 2);
+          host.launch(
+              "late",
+              t -> {
+                boolean last = t.round() == host.repeat();
+                if (t.rank() == 0 && last) {
+                  t.store(data.on(1).at(8 * t.threadIdx()), 1);
+                }
+                t.syncThreads();
+                if (t.threadIdx() == 0) {
+                  t.store(flag.on(1 - t.rank()).at(0), t.round(), last ? RELAXED : RELEASE, SYS);
+                  t.await(flag.at(0), ACQUIRE, SYS, seen -> seen.atLeast(t.round()));
+                }
+                t.syncThreads();
+                for (int read = 0;
+                    read < (t.rank() == 1 && last ? 1 : t.rank() == 0 ? 256 : 0);
+                    read++) {
+                  t.loadVector(data.at(8 * t.threadIdx()), 8, WEAK, SYS);
+                }
+              });
+        };
+
+    RunResult large = once(stage(late, 2, 1, 256, 3), PTX);
+    Diagnosis small = Kernels.explained(once(stage(late, 2, 1, 2, 1), PTX)).get(0);
+
+    assertThat(large.end()).isEqualTo(RunResult.End.STOPPED);
+    assertThat(large.caveats()).isEmpty();
+    assertThat(Kernels.explained(large))
+        .singleElement()
+        .satisfies(found -> assertThat(found.missingLink()).startsWith("No release"))
+        .extracting(found -> found.links().get(0).site())
+        .isEqualTo(small.links().get(0).site());
   }
 }
