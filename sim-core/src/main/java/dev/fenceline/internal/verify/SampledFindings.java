@@ -1,6 +1,7 @@
 package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.engine.simulate.Hardware;
@@ -26,9 +27,12 @@ public final class SampledFindings {
   private static final int MOST_NAMES = 4;
 
   private final Hardware hardware;
+  private final Budget budget;
   private final IdentityHashMap<SampledFinding.Evidence, Diagnosis> known = new IdentityHashMap<>();
 
-  public SampledFindings(Hardware hardware) {
+  /** Once the budget's time is over, a finding only names its lines. */
+  public SampledFindings(Hardware hardware, Budget budget) {
+    this.budget = budget;
     this.hardware = hardware;
   }
 
@@ -47,7 +51,8 @@ public final class SampledFindings {
   private Diagnosis explain(FindingKind kind, SampledFinding.Evidence evidence) {
     Counterexample confirmed = evidence.confirmed();
     return withQueue(
-        confirmed == null ? unconfirmed(kind, evidence) : Explainer.explain(confirmed), evidence);
+        confirmed == null ? unconfirmed(kind, evidence) : Explainer.explain(confirmed, budget),
+        evidence);
   }
 
   /** A finding with its threads and lines, and no execution. */

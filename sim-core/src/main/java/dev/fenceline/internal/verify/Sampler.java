@@ -2,6 +2,7 @@ package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.engine.simulate.Campaign;
 import dev.fenceline.internal.engine.simulate.Hardware;
@@ -51,7 +52,8 @@ public final class Sampler {
     this.costs = costs;
     Hardware hardware = costs.on(program.machine());
     List<Grant> grants = Assumptions.parse(options.assumptions());
-    words = new SampledFindings(hardware);
+    Deadline deadline = new Deadline(options.timeout(), options.cancelled());
+    words = new SampledFindings(hardware, new Budget(deadline, Long.MAX_VALUE));
     setup =
         new Setup(
             hardware,
@@ -59,7 +61,7 @@ public final class Sampler {
             grants,
             Assumptions.readings(options.strict(), grants),
             findings -> options.enough().test(words.explain(findings)),
-            new Deadline(options.timeout(), options.cancelled()));
+            deadline);
   }
 
   /** What the first few seeds show on the default machine, within the options' time-out. */

@@ -90,10 +90,9 @@ public final class StepText {
 
   /** Whether a meeting is a barrier for every thread of this thread's block. */
   public static boolean isBlockWide(ExecutionIndex run, SyncPoint meeting, int thread) {
-    int block = run.threads().place(thread).block();
     return (meeting.kind() == SyncPoint.Kind.BARRIER
             || meeting.kind() == SyncPoint.Kind.CLUSTER_BARRIER)
-        && meeting.members() >= run.threads().launchOf(thread).blocks().get(block).threads().size();
+        && meeting.members() >= run.threads().place(thread).blockSize();
   }
 
   private static String arrival(ExecutionIndex run, SyncPoint meeting, int id) {

@@ -7,6 +7,7 @@ import static dev.fenceline.kernel.Scope.SYS;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
@@ -103,6 +104,6 @@ final class Kernels {
   }
 
   static List<Diagnosis> explained(RunResult run) {
-    return new SampledFindings(Hardware.GENERIC).explain(run.findings());
+    return new SampledFindings(Hardware.GENERIC, Budget.unlimited()).explain(run.findings());
   }
 }
