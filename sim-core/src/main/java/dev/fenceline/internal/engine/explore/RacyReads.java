@@ -6,6 +6,7 @@ import dev.fenceline.internal.engine.InconclusiveReasons;
 import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.engine.SearchResults;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,8 @@ final class RacyReads {
   private final SearchResults tally;
   private final long allowed;
   private final Set<Object> taken = new HashSet<>();
-  private Stage stage = Stage.EVERY_COMBINATION;
+  private final Iterator<Stage> stages = List.of(Stage.values()).iterator();
+  private Stage stage = stages.next();
   private long spent;
   private boolean skipped;
   private boolean hasPopped;
@@ -68,7 +70,7 @@ final class RacyReads {
     // An older branch seldom has fewer executions, so it shows early that not all will fit.
     boolean fits = stage == Stage.EVERY_COMBINATION && spent + spentOnBranch * untouched <= allowed;
     if (!fits && spent > allowed / SHARE_OF_A_STAGE) {
-      stage = Stage.values()[stage.ordinal() + 1];
+      stage = stages.next();
       spent = 0;
       taken.clear();
     }
