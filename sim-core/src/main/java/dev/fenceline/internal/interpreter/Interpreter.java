@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
@@ -319,6 +320,7 @@ public final class Interpreter {
   }
 
   private ThreadState run(ThreadState state) {
+    Cancellation.check();
     List<Instruction> code = threads.place(state.thread).code().instructions();
     Loops own = loops(state.thread);
     while (state.isIdle()) {

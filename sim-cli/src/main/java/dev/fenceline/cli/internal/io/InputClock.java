@@ -109,10 +109,6 @@ public final class InputClock implements Timekeeper, Parallelism.Progress {
 
   @Override
   public boolean isDue() {
-    // Only a search asks this.
-    if (phase.equals(SETTING_UP)) {
-      phase("searching");
-    }
     return shown.isDue();
   }
 
@@ -133,6 +129,10 @@ public final class InputClock implements Timekeeper, Parallelism.Progress {
 
   @Override
   public boolean getAsBoolean() {
+    // An engine that polls is under way, whether or not it names its phases.
+    if (phase.equals(SETTING_UP)) {
+      phase("searching");
+    }
     if (memoryLow.get() && memoryLow.getAndSet(false)) {
       throw new OutOfMemoryError("the heap is nearly full");
     }

@@ -77,6 +77,20 @@ class CudaScenarioTest {
     assertThat(check(SCENARIO.replace("in@next + 8", pointer), "--set", "gpus=2").exit()).isZero();
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"u32(10 * rank + i)", "10 * rank + STEP", "10 * rank + ~-i + 1"})
+  void contentsFollowTheIndexHoweverItIsNamed(String values) throws IOException {
+    String scenario =
+        SCENARIO.replace("{N: 2}", "{N: 2, STEP: i}").replace("10 * rank + i", values);
+    assertThat(check(scenario).out()).contains("PASS", "12 assertions ran");
+  }
+
+  @Test
+  void aLaterElementThatDoesNotFitIsRefused() throws IOException {
+    assertThat(check(SCENARIO.replace("10 * rank + i", "i << 31")).err())
+        .contains("s.yaml:6", "4294967296 does not fit in u32");
+  }
+
   @Test
   void setReplacesALaunchsOwnSize() throws IOException {
     assertThat(

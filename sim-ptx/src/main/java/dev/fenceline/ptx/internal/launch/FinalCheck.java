@@ -2,6 +2,7 @@ package dev.fenceline.ptx.internal.launch;
 
 import static dev.fenceline.kernel.Type.U32;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Branch;
@@ -92,6 +93,7 @@ final class FinalCheck {
   private static void unrolled(Expected each, List<Instruction> code) {
     Type type = each.buffer().type();
     for (int i = 0; i < each.values().size(); i++) {
+      Cancellation.check();
       long address = each.buffer().address(each.gpu()) + (long) i * type.bytes();
       code.add(new Load(List.of(VALUE.index()), type, new Operand.Constant(address), Mode.WEAK));
       Operand wanted = new Operand.Constant(each.values().get(i));
