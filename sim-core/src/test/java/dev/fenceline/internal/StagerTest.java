@@ -198,4 +198,23 @@ class StagerTest {
     t.syncThreads();
     t.syncThreads();
   }
+
+  @Test
+  void inALargeGridAThreadOnAPathOfItsOwnIsStillStagedTwice() {
+    AtomicInteger calls = new AtomicInteger();
+    Kernel kernel =
+        host -> {
+          Buffer word = host.buffer("word", Type.U32, 1);
+          host.launch(
+                  "count",
+                  t -> {
+                    if (t.threadIdx() == 40) {
+                      t.store(word.at(0), calls.incrementAndGet());
+                    }
+                  })
+              .blocks(100)
+              .threads(64);
+        };
+    assertThatThrownBy(() -> firstThread(kernel)).hasMessageContaining("different instructions");
+  }
 }
