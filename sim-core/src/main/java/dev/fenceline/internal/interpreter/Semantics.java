@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** What an instruction means under a memory model and a list of granted assumptions. */
 public final class Semantics {
@@ -96,13 +97,26 @@ public final class Semantics {
    * @param polled whether some wait reads its bytes
    */
   Mode mode(int thread, int pc, Mode written, boolean writes, boolean polls, boolean polled) {
+    return model == MemoryModel.PTX && granted.isEmpty()
+        ? written
+        : mode(model, written, writes, polls, polled, assumption -> holds(assumption, thread, pc));
+  }
+
+  /** The same for any engine; {@code holds} is asked only where its answer makes a difference. */
+  public static Mode mode(
+      MemoryModel model,
+      Mode written,
+      boolean writes,
+      boolean polls,
+      boolean polled,
+      Predicate<Assumption> holds) {
     // The assumptions about flags speak of a thread's own loads and stores, not of transfers.
     if (model == MemoryModel.PTX
         && (written.proxy() == Proxy.FABRIC || written.proxy() == Proxy.ASYNC)) {
       return written;
     }
     Mode mode = written;
-    if (polled && !mode.order().isStrong() && holds(Assumption.PLAIN_FLAGS, thread, pc)) {
+    if (polled && !mode.order().isStrong() && holds.test(Assumption.PLAIN_FLAGS)) {
       mode = new Mode(Order.RELAXED, Scope.SYS, mode.proxy());
     }
     boolean strong = mode.order().isStrong();
@@ -113,13 +127,9 @@ public final class Semantics {
     boolean releases = mode.order().releases();
     boolean narrow = mode.scope() != Scope.SYS;
     boolean gainsAcquire =
-        strong && polls && (narrow || !acquires) && holds(Assumption.POLLS_ACQUIRE, thread, pc);
+        strong && polls && (narrow || !acquires) && holds.test(Assumption.POLLS_ACQUIRE);
     boolean gainsRelease =
-        strong
-            && writes
-            && polled
-            && (narrow || !releases)
-            && holds(Assumption.FLAGS_RELEASE, thread, pc);
+        strong && writes && polled && (narrow || !releases) && holds.test(Assumption.FLAGS_RELEASE);
     if (!gainsAcquire && !gainsRelease) {
       return mode;
     }
@@ -132,19 +142,27 @@ public final class Semantics {
 
   /** The size of the aligned parts of an access that do not tear. */
   int unit(int thread, int pc, Mode mode, int width, int total) {
+    return width == total
+        ? total
+        : unit(model, mode, width, total, assumption -> holds(assumption, thread, pc));
+  }
+
+  /** The same for any engine. */
+  public static int unit(
+      MemoryModel model, Mode mode, int width, int total, Predicate<Assumption> holds) {
     if (mode.proxy() == Proxy.FABRIC) {
       return total;
     }
-    if (mode.order().isStrong() && width < total && holds(Assumption.ATOMIC_128, thread, pc)) {
+    if (mode.order().isStrong() && width < total && holds.test(Assumption.ATOMIC_128)) {
       return Indivisibility.LINE;
     }
     if (model == MemoryModel.SC) {
       return total;
     }
-    if (width < Math.min(16, total) && holds(Assumption.ATOMIC_16, thread, pc)) {
+    if (width < Math.min(16, total) && holds.test(Assumption.ATOMIC_16)) {
       return Math.min(16, total);
     }
-    return width < Math.min(8, total) && holds(Assumption.ATOMIC_8, thread, pc)
+    return width < Math.min(8, total) && holds.test(Assumption.ATOMIC_8)
         ? Math.min(8, total)
         : width;
   }

@@ -253,4 +253,18 @@ public final class Operands {
         || instruction instanceof Mbarrier
         || instruction instanceof Choose;
   }
+
+  /** Whether a pass should say so if no thread ran the instruction. */
+  public static boolean synchronises(Instruction instruction) {
+    return instruction instanceof Atomic
+        || instruction instanceof Barrier
+        || instruction instanceof Instruction.Fence
+        || instruction instanceof Instruction.ProxyFence
+        || instruction instanceof Instruction.AliasFence
+        || instruction instanceof Instruction.FabricFence
+        || instruction instanceof Mbarrier
+        || instruction instanceof TestPhase
+        || (instruction instanceof Load load && load.mode().order().isStrong())
+        || (instruction instanceof Store store && store.mode().order().isStrong());
+  }
 }

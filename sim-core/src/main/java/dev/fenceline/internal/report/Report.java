@@ -82,6 +82,23 @@ public record Report(
   /** A value for each column, and whether they satisfy the condition's formula. */
   public record Outcome(List<Long> values, boolean satisfies) {}
 
+  public Report withCaveats(List<String> others) {
+    return new Report(
+        name,
+        model,
+        size,
+        verdict,
+        coverage,
+        others,
+        notes,
+        assumptions,
+        executions,
+        assertions,
+        unreached,
+        findings,
+        answer);
+  }
+
   /** The same report of a litmus test, with a table in its answer. */
   public Report withTable(OutcomeTable table) {
     Answer plain = requireNonNull(answer);

@@ -5,6 +5,8 @@ import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /** Says how large a kernel's program is. */
 public final class Sizes {
@@ -34,6 +36,30 @@ public final class Sizes {
         + (program.crowdedLaunches().isEmpty()
             ? ""
             : ", " + Words.count(machine.slots(), "block") + " resident at a time");
+  }
+
+  /** The same, where the first block of each kernel stands for the others. */
+  public static String of(Program program) {
+    return of(
+        program, blockSizes(program).values().stream().mapToInt(size -> size).max().orElse(0));
+  }
+
+  /** The threads of all launches, where the first block of each kernel stands for the others. */
+  public static long threads(Program program) {
+    Map<String, Integer> sizes = blockSizes(program);
+    return program.launches().stream()
+        .mapToLong(launch -> (long) launch.blocks().size() * sizes.getOrDefault(launch.name(), 0))
+        .sum();
+  }
+
+  private static Map<String, Integer> blockSizes(Program program) {
+    Map<String, Integer> sizes = new LinkedHashMap<>();
+    for (Launch launch : program.launches()) {
+      if (!launch.blocks().isEmpty()) {
+        sizes.computeIfAbsent(launch.name(), unused -> launch.blocks().get(0).threads().size());
+      }
+    }
+    return sizes;
   }
 
   public static int rounds(Program program) {

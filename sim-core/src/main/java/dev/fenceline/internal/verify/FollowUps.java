@@ -61,8 +61,8 @@ final class FollowUps {
       Search.Outcome outcome =
           new Search(threads, MemoryModel.SC, granted, options, expired, listener).run();
       exhaustive = outcome.isExhaustive();
-      if (Verifier.breaksCondition(outcome.tally())) {
-        missing.remove(Verifier.CONDITION);
+      if (Exploration.breaksCondition(outcome.tally())) {
+        missing.remove(Exploration.CONDITION);
       }
     }
     Map<FindingKey, Optional<Boolean>> answers = new HashMap<>();

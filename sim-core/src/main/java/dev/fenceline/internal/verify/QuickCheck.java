@@ -1,10 +1,13 @@
 package dev.fenceline.internal.verify;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.engine.FindingKey;
 import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.explain.Explainer;
@@ -15,11 +18,13 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.report.Report;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A check for callers that make hundreds: it stops at the first failure, follows nothing up, and
@@ -29,18 +34,29 @@ public final class QuickCheck {
   /** One side of a race. */
   public record Access(Instruction instruction, Site site) {}
 
-  private final Search.Outcome outcome;
-  private final Summary summary;
+  /** The search; null if the prover made one needless, and {@code proof} is its report. */
+  private final Search.@Nullable Outcome outcome;
+
+  private final @Nullable Report proof;
+  private final Options options;
   private final List<Counterexample> failures;
 
   private QuickCheck(Search.Outcome outcome, Options options, Predicate<FindingKey> counts) {
     this.outcome = outcome;
-    summary = new Summary(outcome, options);
+    this.options = options;
+    proof = null;
     failures =
         outcome.tally().findings().entrySet().stream()
             .filter(found -> counts.test(found.getKey()))
             .map(Map.Entry::getValue)
             .toList();
+  }
+
+  private QuickCheck(Report proof, Options options) {
+    this.proof = proof;
+    this.options = options;
+    outcome = null;
+    failures = List.of();
   }
 
   public static QuickCheck of(Program program, Options options) {
@@ -49,14 +65,26 @@ public final class QuickCheck {
   }
 
   private static QuickCheck of(Program program, Options options, Predicate<FindingKey> counts) {
+    Deadline deadline = new Deadline(options.timeout(), options.cancelled());
+    ProofReports reports = new ProofReports(program, options);
+    try {
+      if (Verifier.triesProof(program, options)
+          && Verifier.prover(options, deadline, "proving").prove(program)
+              instanceof Attempt.Proved proved) {
+        return new QuickCheck(reports.pass(proved), options);
+      }
+    } catch (Budget.Spent spent) {
+      return new QuickCheck(reports.outOfTime(), options);
+    }
     // Only a complete search of a litmus test settles its outcomes.
     Watch watch = new Watch(found -> program.question() == null, false);
-    return new QuickCheck(search(program, options, watch), options, counts);
+    return new QuickCheck(search(program, options, watch, deadline), options, counts);
   }
 
   /** Probes a weakened form of this passing program. A litmus test must gain no race either. */
   public QuickCheck ofWeakened(Program program, Options options) {
-    return of(program, options, key -> !outcome.tally().findings().containsKey(key));
+    return of(
+        program, options, key -> outcome == null || !outcome.tally().findings().containsKey(key));
   }
 
   /**
@@ -67,17 +95,24 @@ public final class QuickCheck {
     Watch watch =
         new Watch(
             found -> found.kind() == FindingKind.HANG || found.kind() == FindingKind.MISUSE, true);
-    return search(program, options, watch).tally().executions() > 0 && !watch.failed;
+    return search(program, options, watch, new Deadline(options.timeout(), options.cancelled()))
+                .tally()
+                .executions()
+            > 0
+        && !watch.failed;
   }
 
-  private static Search.Outcome search(Program program, Options options, Watch watch) {
+  private static Search.Outcome search(
+      Program program, Options options, Watch watch, Deadline deadline) {
     List<Grant> grants = Assumptions.parse(options.assumptions());
     Threads threads = new Threads(program, 1, Assumptions.readings(options.strict(), grants));
-    Deadline deadline = new Deadline(options.timeout(), options.cancelled());
     return new Search(threads, options.model(), grants, options, deadline, watch).run();
   }
 
   public Verdict verdict() {
+    if (outcome == null) {
+      return requireNonNull(proof).verdict();
+    }
     if (!failures.isEmpty() || outcome.tally().example() != null) {
       return Verdict.FAIL;
     }
@@ -87,7 +122,10 @@ public final class QuickCheck {
   /** The first failure in words; empty if there is none, or if it is a litmus test's outcome. */
   public Optional<Diagnosis> explain(Budget budget) {
     return failures.stream()
-        .filter(found -> outcome.tally().example() == null || found.kind() != FindingKind.RACE)
+        .filter(
+            found ->
+                requireNonNull(outcome).tally().example() == null
+                    || found.kind() != FindingKind.RACE)
         .findFirst()
         .map(found -> Explainer.explain(found, budget));
   }
@@ -103,22 +141,26 @@ public final class QuickCheck {
   }
 
   private Access access(Event event) {
-    Threads threads = outcome.tally().threads();
+    Threads threads = requireNonNull(outcome).tally().threads();
     return new Access(
         threads.instruction(event.thread(), event.pc()), threads.site(event.thread(), event.pc()));
   }
 
   public String size() {
-    return summary.size();
+    return outcome == null ? requireNonNull(proof).size() : new Summary(outcome, options).size();
   }
 
   /** Why the search was not exhaustive, and the program's own warnings. */
   public List<String> caveats() {
-    return summary.caveats();
+    return outcome == null
+        ? requireNonNull(proof).caveats()
+        : new Summary(outcome, options).caveats();
   }
 
   public List<Site> unreached() {
-    return summary.unreached();
+    return outcome == null
+        ? requireNonNull(proof).unreached()
+        : new Summary(outcome, options).unreached();
   }
 
   private static final class Watch implements SearchResults.Listener {

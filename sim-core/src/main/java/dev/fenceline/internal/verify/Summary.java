@@ -4,11 +4,7 @@ import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
-import dev.fenceline.internal.program.Instruction.Atomic;
-import dev.fenceline.internal.program.Instruction.Barrier;
-import dev.fenceline.internal.program.Instruction.Load;
-import dev.fenceline.internal.program.Instruction.Mbarrier;
-import dev.fenceline.internal.program.Instruction.TestPhase;
+import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
@@ -96,8 +92,11 @@ final class Summary {
       return List.of(
           "too large for the exact model, so judged under NTA+: nothing runs ahead of an acquire, an address or a barrier");
     }
-    boolean once = program.question() == null && Sizes.rounds(program) == 1 && outcome.passes();
-    return once
+    return program.question() == null && outcome.passes() ? notesOnPass(program) : List.of();
+  }
+
+  static List<String> notesOnPass(Program program) {
+    return Sizes.rounds(program) == 1
         ? List.of(
             "there was only one launch, and bugs in the reuse of flags and buffers need three; try --set repeat=3")
         : List.of();
@@ -110,7 +109,7 @@ final class Summary {
     for (int thread = 0; thread < threads.count(); thread += threads.place(thread).agents() + 1) {
       List<Instruction> code = threads.place(thread).code().instructions();
       for (int pc = 0; pc < code.size(); pc++) {
-        if (!synchronises(code.get(pc))) {
+        if (!Operands.synchronises(code.get(pc))) {
           continue;
         }
         if (wasReached(thread, pc)) {
@@ -129,19 +128,6 @@ final class Summary {
   private boolean wasReached(int thread, int pc) {
     return IntStream.rangeClosed(thread, thread + threads.place(thread).agents())
         .anyMatch(runner -> outcome.tally().wasReached(runner, pc));
-  }
-
-  private static boolean synchronises(Instruction instruction) {
-    return instruction instanceof Atomic
-        || instruction instanceof Barrier
-        || instruction instanceof Fence
-        || instruction instanceof ProxyFence
-        || instruction instanceof AliasFence
-        || instruction instanceof FabricFence
-        || instruction instanceof Mbarrier
-        || instruction instanceof TestPhase
-        || (instruction instanceof Load load && load.mode().order().isStrong())
-        || (instruction instanceof Store store && store.mode().order().isStrong());
   }
 
   private String line(Point point) {

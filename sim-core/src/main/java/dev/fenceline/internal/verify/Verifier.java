@@ -1,194 +1,112 @@
 package dev.fenceline.internal.verify;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.fenceline.check.FindingKind;
-import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.engine.FindingKey;
-import dev.fenceline.internal.engine.SearchResults;
-import dev.fenceline.internal.explain.Explainer;
-import dev.fenceline.internal.interpreter.Assumption;
-import dev.fenceline.internal.interpreter.Grant;
-import dev.fenceline.internal.model.Counterexample;
+import dev.fenceline.internal.engine.prove.Attempt;
+import dev.fenceline.internal.engine.prove.Prover;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.program.Question;
-import dev.fenceline.internal.program.Threads;
-import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
-import java.time.Duration;
+import dev.fenceline.internal.report.Sizes;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BooleanSupplier;
 
-/** Checks a program. */
+/**
+ * Checks a program, and chooses the engine. A kernel goes to the prover first. If that fails, a
+ * small one is searched. A large one is shown to fail at a smaller shape, or is searched if it is
+ * within reach, or is inconclusive with what is known.
+ */
 public final class Verifier {
-  /** Stands for an outcome that a litmus test's condition rules out. */
-  static final FindingKey CONDITION = new FindingKey(FindingKind.ASSERTION, Set.of());
+  /** Up to here the explorer soon finds a failure at the size asked for. */
+  private static final long SMALL = 256;
 
-  private static final Duration GRACE = Duration.ofSeconds(1);
+  /** A search of more threads than this does not end in any likely time. */
+  static final long MOST_SEARCHED = 1 << 16;
 
+  private final Program program;
   private final Options options;
-  private final List<Grant> grants;
-  private final Threads threads;
-  private final Map<FindingKey, Diagnosis> findings = new LinkedHashMap<>();
-  private boolean enough;
+  private final Deadline deadline;
+  private final ProofReports reports;
 
-  private Verifier(Program program, Options options) {
+  private Verifier(Program program, Options options, Deadline deadline) {
+    this.program = program;
     this.options = options;
-    grants = Assumptions.parse(options.assumptions());
-    threads = new Threads(program, 1, Assumptions.readings(options.strict(), grants));
+    this.deadline = deadline;
+    reports = new ProofReports(program, options);
   }
 
-  /** Explores a program within the options' budget. A failure is a result, not an exception. */
+  /** Checks within the options' budget. A failure is a result, not an exception. */
   public static Report check(Program program, Options options) {
     Deadline deadline = new Deadline(options.timeout(), options.cancelled());
-    return new Verifier(program, options).run(deadline);
+    return triesProof(program, options)
+        ? new Verifier(program, options, deadline).checkKernel()
+        : new Exploration(program, options).run(deadline);
   }
 
-  /** Whether a search found an outcome that the litmus test says cannot happen. */
-  static boolean breaksCondition(SearchResults tally) {
-    Question question = tally.threads().program().question();
-    return question != null
-        && question.quantifier() != Question.Quantifier.EXISTS
-        && tally.example() != null;
+  /** A litmus test asks for every outcome, and not only whether all is well. */
+  static boolean triesProof(Program program, Options options) {
+    return options.reductions() && !Goal.of(program).needsEveryOutcome();
   }
 
-  private Report run(Deadline deadline) {
-    Program program = threads.program();
-    Search.Outcome outcome =
-        new Search(threads, options.model(), grants, options, deadline, new Collector(deadline))
-            .run();
-    SearchResults tally = outcome.tally();
-    if (breaksCondition(tally)) {
-      findings.put(CONDITION, Explainer.explain(requireNonNull(tally.example())));
-    }
-    Summary summary = new Summary(outcome, options);
-    List<String> notes = new ArrayList<>(summary.notes());
-    Report.Answer answer = program.question() == null ? null : answer(program.question(), tally);
-    Verdict verdict = verdict(outcome, answer);
-    FollowUps followUps =
-        new FollowUps(
-            threads, options, grants, new Deadline(options.timeout().dividedBy(4), deadline));
-    List<String> caveats = new ArrayList<>(summary.caveats());
-    List<String> assumed = new ArrayList<>(grants.stream().map(Grant::toString).toList());
-    if (verdict == Verdict.PASS && threads.usesFabric() && options.model() == MemoryModel.PTX) {
-      caveats.add(
-          "the fabric rules are our reading of NVIDIA's documents, and were not run on fabric hardware");
-      for (Assumption reading : followUps.reliedOn(tally)) {
-        assumed.add(reading.toString());
-        caveats.add("relies on undocumented behaviour (" + reading + "): " + reading.grants());
-      }
-    }
-    return new Report(
-        program.name(),
+  static Prover prover(Options options, BooleanSupplier expired, String phase) {
+    return new Prover(
         options.model(),
-        summary.size(),
-        verdict,
-        outcome.isExhaustive() ? Report.Coverage.EXHAUSTIVE : Report.Coverage.BOUNDED,
-        caveats,
-        notes,
-        assumed,
-        tally.executions(),
-        tally.assertions(),
-        verdict == Verdict.PASS && outcome.isExhaustive() ? summary.unreached() : List.of(),
-        followedUp(followUps, notes),
-        answer);
+        Assumptions.parse(options.assumptions()),
+        new Budget(expired, Long.MAX_VALUE),
+        done -> options.pace().progress().phase(phase, done));
   }
 
-  private Verdict verdict(Search.Outcome outcome, Report.@Nullable Answer answer) {
-    // A litmus test's races are listed, but do not fail it.
-    if (findings.values().stream()
-        .anyMatch(found -> answer == null || found.kind() != FindingKind.RACE)) {
-      return Verdict.FAIL;
+  private Report checkKernel() {
+    long threads = Sizes.threads(program);
+    Attempt attempt;
+    try {
+      Prover prover = prover(options, deadline, "proving");
+      attempt = threads <= SMALL ? prover.prove(program) : prover.proveOrRefute(program, false);
+    } catch (Budget.Spent spent) {
+      return reports.outOfTime();
+    } catch (OutOfMemoryError full) {
+      return reports.outOfMemory();
     }
-    if (!outcome.isExhaustive()) {
-      return Verdict.INCONCLUSIVE;
+    if (attempt instanceof Attempt.Proved proved) {
+      return reports.pass(proved);
     }
-    return answer == null || answer.holds() ? Verdict.PASS : Verdict.FAIL;
-  }
-
-  private List<Diagnosis> followedUp(FollowUps followUps, List<String> notes) {
-    if (findings.isEmpty()) {
-      return List.of();
-    }
-    Map<FindingKey, Optional<Boolean>> weak = followUps.needWeakMemory(findings.keySet());
-    Optional<List<Grant>> clearing =
-        threads.program().question() == null
-            ? followUps.clearingAssumptions()
-            : Optional.of(List.of());
-    if (clearing.isEmpty()) {
-      notes.add(
-          "whether an assumption would clear this is unknown: the time for follow-up searches ran out");
-    }
-    List<String> names = clearing.orElse(List.of()).stream().map(Grant::toString).toList();
-    return findings.entrySet().stream()
-        .map(
-            found -> found.getValue().withFollowUp(requireNonNull(weak.get(found.getKey())), names))
-        .toList();
-  }
-
-  private static Report.Answer answer(Question question, SearchResults tally) {
-    List<Report.Outcome> outcomes =
-        tally.outcomes().stream()
-            .sorted((a, b) -> Arrays.compare(a.toArray(Long[]::new), b.toArray(Long[]::new)))
-            .map(values -> new Report.Outcome(values, question.condition().holdsIn(values)))
-            .toList();
-    Counterexample example = tally.example();
-    return new Report.Answer(
-        question.text(),
-        (example != null) == (question.quantifier() == Question.Quantifier.EXISTS),
-        example != null,
-        question.columns().stream().map(Question.Column::name).toList(),
-        outcomes,
-        example == null ? null : Explainer.trace(example.execution(), example.orders()));
-  }
-
-  /** Puts findings into words as they come, and asks the caller whether they are enough. */
-  private final class Collector implements SearchResults.Listener {
-    private final Deadline deadline;
-    private @Nullable Deadline grace;
-
-    Collector(Deadline deadline) {
-      this.deadline = deadline;
-    }
-
-    private Diagnosis explain(Counterexample counterexample) {
-      return Explainer.explain(counterexample, new Budget(this::isTooLate, Long.MAX_VALUE));
-    }
-
-    /** A finding that comes at the last moment still deserves its words. */
-    private boolean isTooLate() {
-      if (grace == null && deadline.getAsBoolean()) {
-        grace = new Deadline(GRACE, () -> false);
+    Optional<Report> shown = Optional.empty();
+    if (threads > SMALL && attempt instanceof Attempt.Failed failed) {
+      Deadline share =
+          threads > MOST_SEARCHED
+              ? deadline
+              : new Deadline(options.timeout().dividedBy(2), deadline);
+      shown = new SmallerShapes(program, options, share).show(failed.suspects().get(0));
+      // Only a search of the program itself can say that it has no other kind of failure.
+      if (shown.isPresent()
+          && (threads > MOST_SEARCHED || options.enough().test(shown.get().findings()))) {
+        return shown.get();
       }
-      return grace != null && grace.getAsBoolean();
     }
+    if (threads > MOST_SEARCHED) {
+      return undecided(reports.unsearched(threads), attempt);
+    }
+    options.pace().progress().phase("searching", Double.NaN);
+    Exploration exploration = new Exploration(program, options);
+    Report report = exploration.run(deadline);
+    if (shown.isPresent()
+        && report.findings().size() < shown.get().findings().size()
+        && !exploration.finished()) {
+      return shown.get();
+    }
+    return report.verdict() != Verdict.INCONCLUSIVE || exploration.finished()
+        ? report
+        : undecided(report, attempt);
+  }
 
-    @Override
-    public void found(Counterexample counterexample) {
-      findings.computeIfAbsent(FindingKey.of(counterexample), unused -> explain(counterexample));
-      // A litmus test's outcomes are always complete.
-      enough =
-          threads.program().question() == null
-              && options.enough().test(List.copyOf(findings.values()));
-    }
-
-    @Override
-    public void restarted() {
-      findings.clear();
-      enough = false;
-    }
-
-    @Override
-    public boolean hasEnough() {
-      return enough;
-    }
+  /** Adds why there was no proof, and how far a search does get. */
+  private Report undecided(Report report, Attempt attempt) {
+    List<String> caveats = new ArrayList<>(List.of(reports.whyNoProof(attempt)));
+    caveats.addAll(report.caveats());
+    Deadline extra = new Deadline(options.timeout().dividedBy(8), options.cancelled());
+    new SmallerShapes(program, options, extra).largestDecided().ifPresent(caveats::add);
+    return report.withCaveats(caveats);
   }
 }

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.explore;
 
+import dev.fenceline.internal.engine.Operation;
 import java.util.List;
 
 /** The part that a node plays in a {@linkplain Counters commutative counter}. */

@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.explore;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.engine.Operation;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.Interpreter;

@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.explore;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.engine.Operation;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package dev.fenceline.internal.engine.explore;
+package dev.fenceline.internal.engine;
 
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Floats;
@@ -12,16 +12,16 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What an atomic does to a cell, and what several do in any order. Values are a cell's bits. */
-record Operation(Operator operator, Type type, long operand) {
+public record Operation(Operator operator, Type type, long operand) {
   private static final int MOST_VALUES = 4096;
 
-  long applyTo(long value) {
+  public long applyTo(long value) {
     long result = Arithmetic.apply(operator, type, Arithmetic.normalise(type, value), operand, 0);
     return result & (-1L >>> (Long.SIZE - Byte.SIZE * type.bytes()));
   }
 
   /** A value that it changes, if there is one: a loop whose atomics change nothing would spin. */
-  long changedValue() {
+  public long changedValue() {
     long all = -1L >>> (Long.SIZE - Byte.SIZE * type.bytes());
     for (long value : new long[] {0, all >>> 1, (all >>> 1) + 1}) {
       if (applyTo(value) != value) {
@@ -31,7 +31,7 @@ record Operation(Operator operator, Type type, long operand) {
     return all;
   }
 
-  static long applyAll(long start, List<Operation> operations) {
+  public static long applyAll(long start, List<Operation> operations) {
     long value = start;
     for (Operation operation : operations) {
       value = operation.applyTo(value);
@@ -40,7 +40,7 @@ record Operation(Operator operator, Type type, long operand) {
   }
 
   /** Whether any of these operations, applied to a value, give the same in every order. */
-  static boolean commute(long start, List<Operation> operations) {
+  public static boolean commute(long start, List<Operation> operations) {
     if (operations.size() <= 1) {
       return true;
     }
@@ -54,7 +54,7 @@ record Operation(Operator operator, Type type, long operand) {
   }
 
   /** The values that some but not all of these commuting operations give; null if too many. */
-  static @Nullable LongSet partial(long start, List<Operation> operations) {
+  public static @Nullable LongSet partial(long start, List<Operation> operations) {
     Map<Operation, Integer> counts = new LinkedHashMap<>();
     operations.forEach(operation -> counts.merge(operation, 1, Integer::sum));
     LongSet partial = new LongOpenHashSet();
@@ -77,7 +77,8 @@ record Operation(Operator operator, Type type, long operand) {
     return partial;
   }
 
-  private boolean isLike(Operation other) {
+  /** Whether the two commute, but for the rounding of floats. */
+  public boolean isLike(Operation other) {
     if (type.isFloat() || other.type.isFloat()) {
       return type == other.type && operator == Operator.ADD && other.operator == Operator.ADD;
     }

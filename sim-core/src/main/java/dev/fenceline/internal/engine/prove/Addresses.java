@@ -1,0 +1,89 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.check.FindingKind;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import java.util.List;
+import dev.fenceline.check.MemoryModel;
+import org.jspecify.annotations.Nullable;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Region;
+
+/** Finds the bytes that an address names. */
+final class Addresses {
+  private final ProofRun run;
+  private final List<Region> regions;
+  private final @Nullable Storage[] global;
+  private final boolean aliasesAreOne;
+
+  /** Of the last address that was found. */
+  long offset;
+
+private int storages;
+
+  Addresses(ProofRun run, Program program, MemoryModel model) {
+    this.run = run;
+    regions = program.regions();
+    global = new Storage[regions.size()];
+    aliasesAreOne = model == MemoryModel.SC;
+  }
+
+  /** As {@link #find}, where a bad address is a misuse. */
+  Storage require(Warp warp, int lane, int pc, long address, long bytes, int alignment, boolean writes) {
+    Storage storage = find(warp, pc, address, bytes, alignment);
+    if (storage == null || (writes && storage.region.space() == Region.Space.CONSTANT)) {
+      throw run.fail(FindingKind.MISUSE, warp.at(lane, pc));
+    }
+    return storage;
+  }
+
+  /** The storage of some bytes, or null if they are out of bounds or misaligned. */
+  @Nullable Storage find(Warp warp, int pc, long address, long bytes, int alignment) {
+    long index = Region.regionOf(address);
+    if (index < 0 || index >= global.length) {
+      return null;
+    }
+    offset = Region.offsetOf(address);
+    Storage storage = global[(int) index];
+    if (storage == null) {
+      storage = storageOf(warp, pc, (int) index, address);
+    }
+    Region through = regions.get((int) index);
+    boolean fits = offset >= 0 && offset + bytes <= through.bytes() && offset % alignment == 0;
+    return fits ? storage : null;
+  }
+
+  private @Nullable Storage storageOf(Warp warp, int pc, int index, long address) {
+    Region region = regions.get(index);
+    if (region.isAlias()) {
+      if (!aliasesAreOne) {
+        throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(0, pc));
+      }
+      return storageOf(warp, pc, region.aliasOf(), address);
+    }
+    if (region.space() != Region.Space.SHARED) {
+      if (global[index] == null) {
+        global[index] = new Storage(index, region, index, storages++);
+      }
+      return global[index];
+    }
+    Block block = warp.block;
+    int peer = Region.peerOf(address);
+    offset -= (peer + 1L) << Region.PEER_SHIFT;
+    int owner = peer < 0 ? block.place.block() : block.launch.blockOfRank(block.place.cluster(), peer);
+    if (owner < 0) {
+      return null;
+    }
+    boolean own = owner == block.place.block();
+    if (!own && block.launch.hasDropped(owner)) {
+      throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(0, pc));
+    }
+    Int2ObjectMap<Storage> copies = own ? block.shared : block.launch.sharedMemoryOf(owner);
+    Storage storage = copies.get(index);
+    if (storage == null) {
+      long id = (((block.place.launch() + 1L) << 21) + owner) * regions.size() + index;
+      storage = new Storage(index, region, id, storages++);
+      copies.put(index, storage);
+    }
+    return storage;
+  }
+}

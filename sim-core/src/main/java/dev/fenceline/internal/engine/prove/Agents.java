@@ -1,0 +1,87 @@
+package dev.fenceline.internal.engine.prove;
+
+import java.util.ArrayList;
+import dev.fenceline.internal.order.Clock;
+import java.util.Collection;
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Instruction.Fork;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import dev.fenceline.internal.order.LazyClock;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
+/** Asynchronous work that runs code: each agent is a warp of one lane, with a key of its own. */
+final class Agents {
+  private final ProofRun run;
+
+  /** By handle. An agent is let go when its issuer's block ends, as none can then join it. */
+  private final Int2ObjectMap<Warp> byKey = new Int2ObjectOpenHashMap<>();
+
+  private final Map<Integer, Warp> running = new LinkedHashMap<>();
+
+  Agents(ProofRun run) {
+    this.run = run;
+  }
+
+  void fork(Warp warp, int lane, Step step) {
+    Fork fork = (Fork) step.instruction;
+    if (warp.isAgent()) {
+      throw run.fail(FindingKind.MISUSE, warp.at(lane, step.pc));
+    }
+    FlatCode code = warp.code;
+    Warp agent = new Warp(warp.block, code, warp.firstThread + lane, 1, run.streams.newKey(), 1);
+    code.users++;
+    for (int place = 0; place < code.uniform; place += code.width) {
+      agent.registers[place] = warp.registers[place + lane];
+    }
+    agent.joiners = new ArrayList<>(0);
+    agent.pcs[0] = Math.min(fork.entry(), code.steps.length - 1);
+    Release start = warp.release(lane, run.joins);
+    if (fork.relaxed()) {
+      agent.common = Clock.ZERO;
+      agent.causal[0] = LazyClock.ZERO;
+      agent.forced[0] = LazyClock.of(start.forced()).after(start.causal(), start.key(), start.time(), run.joins);
+    } else {
+      agent.follow(0, start, run.joins);
+    }
+    if (step.outputs.length > 0) {
+      warp.registers[step.outputs[0] + lane] = agent.key;
+      byKey.put(agent.key, agent);
+      warp.block.agents.add(agent.key);
+    }
+    running.put(agent.key, agent);
+    run.wake(agent, 1);
+  }
+
+  /** Returns whether the lane may go on; if not, it is woken to try again. */
+  boolean join(Warp warp, int lane, Step step) {
+    long handle = warp.read(step.inputs[0], lane);
+    Warp agent = handle == (int) handle ? byKey.get((int) handle) : null;
+    if (agent == null || agent.block != warp.block || agent.firstThread != warp.firstThread + lane) {
+      throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(lane, step.pc));
+    }
+    if (agent.ended == 0) {
+      requireNonNull(agent.joiners).add(new Warp.Lanes(warp, 1 << lane));
+      return false;
+    }
+    warp.follow(lane, agent.release(0, run.joins), run.joins);
+    return true;
+  }
+
+  void ended(Warp agent) {
+    running.remove(agent.key);
+    requireNonNull(agent.joiners).forEach(lanes -> run.wake(lanes.warp(), lanes.mask()));
+    agent.joiners = List.of();
+  }
+
+  void forget(Block block) {
+    block.agents.forEach((int key) -> byKey.remove(key));
+  }
+
+  Collection<Warp> running() {
+    return running.values();
+  }
+}

@@ -1,0 +1,47 @@
+package dev.fenceline.internal.engine.prove;
+
+import java.util.ArrayDeque;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.ClockBuilder;
+import java.util.Deque;
+import dev.fenceline.internal.order.JoinCache;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.fenceline.internal.program.Region;
+
+/** A block's fences between the generic proxy and the async one. */
+final class AsyncProxyFences {
+  /** To forget a fence grants less. One thread's are all but always used in their order. */
+  private static final int KEPT_FOR_EACH_THREAD = 8;
+
+  private record Entry(Release fence, Region.@Nullable Space space) {}
+
+  private final Map<Integer, Deque<Entry>> byThread = new LinkedHashMap<>(0);
+
+  void add(Release fence, Region.@Nullable Space space) {
+    Deque<Entry> own = byThread.computeIfAbsent(fence.key(), unused -> new ArrayDeque<>(2));
+    own.addFirst(new Entry(fence, space));
+    if (own.size() > KEPT_FOR_EACH_THREAD) {
+      own.removeLast();
+    }
+  }
+
+  /** What has passed a fence for one space, or the start of the launch, on its way to a lane. */
+  Clock before(Warp warp, int lane, boolean shared, JoinCache joins) {
+    ClockBuilder fenced = new ClockBuilder(joins);
+    fenced.add(warp.block.launch.start);
+    for (Deque<Entry> own : byThread.values()) {
+      for (Entry entry : own) {
+        Release fence = entry.fence();
+        if ((entry.space() == null || (entry.space() == Region.Space.SHARED) == shared)
+            && (fence.key() == warp.key + lane || warp.causal[lane].knows(fence.key(), fence.time()))) {
+          fenced.add(fence.causal());
+          fenced.add(fence.key(), fence.time());
+          break;
+        }
+      }
+    }
+    return fenced.build();
+  }
+}

@@ -1,0 +1,59 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Site;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What the prover made of a program. */
+public sealed interface Attempt {
+  /**
+   * Every execution passes.
+   *
+   * @param unreached the synchronising lines that no thread ran
+   * @param warnings those that the code carries, each after its line
+   */
+  record Proved(long assertions, int threadsPerBlock, List<Site> unreached, List<String> warnings)
+      implements Attempt {}
+
+  /**
+   * A run failed. It was judged by the ordering that all executions have, and not by the axioms.
+   *
+   * @param suspects never empty; races first
+   */
+  record Failed(List<Suspect> suspects) implements Attempt {}
+
+  /**
+   * One failure of a run, in terms that are the same at any size.
+   *
+   * @param forced for a race, whether waits put the accesses in order, though nothing synchronises
+   * @param acrossRounds for a race, whether the accesses are in different repeats of the launches
+   */
+  record Suspect(FindingKind kind, Set<Site> sites, boolean forced, boolean acrossRounds) {}
+
+  /**
+   * One run cannot stand for all, and none that was tried failed.
+   *
+   * @param word the memory at fault, if any is
+   */
+  record Refused(Reason reason, @Nullable Word word, List<Site> sites) implements Attempt {}
+
+  /** A place in a region. */
+  record Word(int region, long offset) {}
+
+  /** Why one run is not enough. */
+  enum Reason {
+    /** What a read takes, or which write comes last, depends on timing, and matters. */
+    CONTESTED,
+    MIXED_SIZES,
+    /** A float sum that is read depends on the order of its terms. */
+    ROUNDED,
+    /** More blocks wait for others than surely have an SM. */
+    RESIDENCY,
+    ENDLESS,
+    /** The prover has no rule for an instruction. */
+    UNSUPPORTED,
+    TOO_LARGE
+  }
+}

@@ -1,0 +1,43 @@
+package dev.fenceline.internal.engine.prove;
+
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A block that has started. */
+final class Block {
+  final LaunchRun launch;
+  final BlockPlace place;
+  final int threads;
+  final List<Warp> warps = new ArrayList<>();
+  final Long2ObjectMap<BarrierPhase> barriers = new Long2ObjectOpenHashMap<>(2);
+  final Long2ObjectMap<Exchanges.Round> exchanges = new Long2ObjectOpenHashMap<>(0);
+
+  /** By thread, the phase of the cluster barrier at which it arrived without waiting. */
+  final Int2ObjectMap<BarrierPhase> clusterArrivals = new Int2ObjectOpenHashMap<>(0);
+
+  /** By key, the bulk copies that a thread has not yet seen complete. */
+  final Int2ObjectMap<BulkCopies.Groups> copies = new Int2ObjectOpenHashMap<>(0);
+
+  final AsyncProxyFences proxyFences = new AsyncProxyFences();
+
+  /** Its shared memory, by region. */
+  final Int2ObjectMap<Storage> shared;
+
+  /** The keys of the agents that its threads may join. */
+  final IntList agents = new IntArrayList(0);
+
+  int runningWarps;
+
+  Block(LaunchRun launch, BlockPlace place, int threads) {
+    this.launch = launch;
+    this.place = place;
+    this.threads = threads;
+    shared = launch.sharedMemoryOf(place.block());
+  }
+}

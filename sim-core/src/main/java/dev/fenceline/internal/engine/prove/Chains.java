@@ -1,0 +1,302 @@
+package dev.fenceline.internal.engine.prove;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fenceline.internal.engine.Operation;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.ReleaseHeads;
+import dev.fenceline.kernel.Scope;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds strong writes to the chains of their words, and checks that the reads made so far would have
+ * come out no worse on them.
+ */
+@SuppressWarnings("ReferenceEquality")
+final class Chains {
+  private static final int FIRST_PRUNING = 4;
+
+  private final ProofRun run;
+  private final Accessor by;
+
+  Chains(ProofRun run, Accessor by) {
+    this.run = run;
+    this.by = by;
+  }
+
+  /** The accessor's write. Its thread's time must move on once the instruction is over. */
+  StrongWrite newWrite(SyncWord word, Scope scope, @Nullable Release release) {
+    StrongWrite write = new StrongWrite(by, scope, run.joins);
+    StrongWrite last = word.last.count == 1 ? word.last.writes : null;
+    write.own =
+        last != null && last.key == write.key && last.place == write.place ? last.own : null;
+    if (release != null) {
+      write.own = ReleaseHeads.own(release, scope, write.own);
+    }
+    write.heads = by.warp.patterns[by.lane].headsOfWrite(write.own, null);
+    return write;
+  }
+
+  /** Requires that the accessor be causally after the word's last writes. */
+  void requireAfterLast(SyncWord word) {
+    if (!isAfter(word.last) && run.keeps(Rule.WRITES_FORM_A_CHAIN)) {
+      contest(word, requireNonNull(word.last.writes));
+    }
+  }
+
+  /** A store, or the write of an atomic whose result is used. */
+  void append(SyncWord word, StrongWrite write, long value, boolean atomic) {
+    requireAfterLast(word);
+    word.last.taken |= atomic;
+    link(word, write, atomic).value = value;
+    written(word, write);
+  }
+
+  /** An atomic whose result nobody uses. */
+  void update(SyncWord word, StrongWrite write, Operation operation) {
+    Version last = word.last;
+    long value = operation.applyTo(last.value);
+    if (isAfter(last) || !join(word, write, operation)) {
+      Version version = link(word, write, true);
+      version.updates = new UpdateSet(operation);
+      version.rounded |=
+          last.updates != null && last.count > 1 && !last.updates.isExact(last.start);
+    }
+    word.last.value = value;
+    written(word, write);
+  }
+
+  /** The operations of an mbarrier's phase, once the last has been made. */
+  void endPhase(SyncWord word, StrongWrite operations, @Nullable Release transfers) {
+    Version version = new Version(word.last, true, run.joins);
+    for (StrongWrite write = operations, next; write != null; write = next) {
+      next = write.next;
+      version.add(write);
+    }
+    version.value = version.start + 1;
+    version.transfers = transfers;
+    push(word, version);
+    Clock past = word.openReads == 0 ? Clock.ZERO : version.past(run.joins);
+    for (StrongRead read = word.reads; read != null && word.openReads > 0; read = read.next) {
+      if (read.open && read.gates && past.get(read.key) >= read.time) {
+        close(word, read);
+      } else if (read.open && isBeforeAny(read, version)) {
+        close(word, read);
+      } else if (read.open) {
+        offer(word, read, version, operations);
+      }
+    }
+    run.wakeWaiters(word);
+  }
+
+  /** Remembers a read, for races and for the writes that it could yet take. */
+  void add(SyncWord word, StrongRead read) {
+    word.rewritten |= read.writes;
+    Version source = read.source;
+    if (source != null) {
+      take(word, source);
+      if (source.count > 0 && (word.isUniform() || source.isMorallyStrongWith(read))) {
+        read.nextObserver = source.observers;
+        source.observers = read;
+      }
+    }
+    if (word.readCount >= Math.max(FIRST_PRUNING, 2 * word.prunedCount) || word.readCount == 1) {
+      prune(word, read);
+    }
+    read.open &= !word.contested;
+    word.openReads += read.open ? 1 : 0;
+    read.next = word.reads;
+    word.reads = read;
+    word.readCount++;
+  }
+
+  /** Requires that a read gain no less from a later version than from its least source. */
+  void requireNoLess(SyncWord word, StrongRead read, Version later) {
+    Version least = read.source;
+    if (least == null) {
+      return;
+    }
+    boolean observes = word.isUniform() || later.isMorallyStrongWith(read);
+    boolean enough = observes && least.transfers == null;
+    read.observesSource &= later.inherits;
+    for (ReleaseHeads<Release> head = later.inherits ? null : least.heads(run.joins);
+        head != null;
+        head = head.older()) {
+      enough &= isKept(head, later.heads(run.joins), read.place);
+    }
+    if (!enough && run.keeps(Rule.LATER_WRITES_RELEASE_NO_LESS)) {
+      run.doubt(
+          Attempt.Reason.CONTESTED, word, read.position(), requireNonNull(later.writes).position());
+    }
+  }
+
+  private static boolean isKept(
+      ReleaseHeads<Release> head, @Nullable ReleaseHeads<Release> later, BlockPlace reader) {
+    Scope distance = head.head().distanceTo(reader);
+    for (ReleaseHeads<Release> other = later; other != null; other = other.older()) {
+      Scope far = other.head().distanceTo(reader);
+      if (other.head().includes(head.head())
+          && distance.includes(far)
+          && other.scope().includes(far)) {
+        return true;
+      }
+    }
+    return !head.scope().includes(distance);
+  }
+
+  private boolean isAfter(Version version) {
+    return version.isBefore(by) || (!run.keeps(Rule.CHAIN_IS_CAUSAL) && version.isForcedBefore(by));
+  }
+
+  /**
+   * Puts an update among the last ones, and those with all earlier ones that it does not follow.
+   */
+  private boolean join(SyncWord word, StrongWrite write, Operation operation) {
+    Version last = word.last;
+    for (Version version = last; !isAfter(version); version = version.previous) {
+      if (!mayJoin(word, version, write, operation)) {
+        contest(word, requireNonNull(version.writes));
+        return false;
+      }
+      if (version.previous == null) {
+        run.needsLongerHistory(word);
+        return false;
+      }
+    }
+    UpdateSet updates = requireNonNull(last.updates);
+    while (!isAfter(requireNonNull(last.previous))) {
+      updates.addAll(requireNonNull(requireNonNull(last.previous).updates));
+      last.absorbPrevious();
+    }
+    updates.add(operation);
+    last.add(write);
+    if (!word.isUniform()) {
+      last.disinherit();
+    }
+    return true;
+  }
+
+  private boolean mayJoin(SyncWord word, Version version, StrongWrite write, Operation operation) {
+    return version.updates != null
+        && !word.contested
+        && (version.updates.first.isLike(operation) || !run.keeps(Rule.UPDATES_COMMUTE))
+        && (!version.taken || !run.keeps(Rule.NO_UPDATE_STANDS_IN))
+        && (word.isUniform() || (version == word.last && version.isMorallyStrongWith(write)));
+  }
+
+  private Version link(SyncWord word, StrongWrite write, boolean atomic) {
+    Version last = word.last;
+    boolean inherits = atomic && (word.isUniform() || last.isMorallyStrongWith(write));
+    Version version = new Version(last, inherits, run.joins);
+    version.rounded |= atomic && last.rounded;
+    version.covers = run.words.isAfterAllWrites(word);
+    version.add(write);
+    push(word, version);
+    return version;
+  }
+
+  private void push(SyncWord word, Version version) {
+    word.last = version;
+    Version oldest = version;
+    for (int kept = 1; kept < run.history && oldest.previous != null; kept++) {
+      oldest = oldest.previous;
+      if (run.history == Integer.MAX_VALUE) {
+        return;
+      }
+    }
+    Version dropped = oldest.previous;
+    word.truncated |= dropped != null;
+    word.droppedInherit &= dropped == null || dropped.inherits || dropped.count == 0;
+    oldest.previous = null;
+  }
+
+  private void written(SyncWord word, StrongWrite write) {
+    Version version = word.last;
+    word.page.set(word.offset, word.bytes, version.value);
+    for (StrongRead read = word.reads; read != null && word.openReads > 0; read = read.next) {
+      if (!read.open) {
+        continue;
+      }
+      boolean mayRunAhead = !read.gates && run.keeps(Rule.FORCED_NEEDS_A_DEPENDENCY);
+      if (!(mayRunAhead ? by.follows(read) : by.isForcedAfter(read))) {
+        offer(word, read, version, write);
+      } else if (version.updates == null) {
+        close(word, read);
+      }
+    }
+    run.wakeWaiters(word);
+  }
+
+  private void offer(SyncWord word, StrongRead read, Version version, StrongWrite write) {
+    long[] partial = version.partialValues();
+    boolean alike = partial != null && endsAlike(read, version.value);
+    for (int i = 0; alike && i < requireNonNull(partial).length; i++) {
+      alike = endsAlike(read, partial[i]);
+    }
+    if (!alike && run.keeps(Rule.LATER_WRITES_END_ALIKE)) {
+      run.doubt(Attempt.Reason.CONTESTED, word, read.position(), write.position());
+    }
+    run.words.requireExact(word, version);
+    requireNoLess(word, read, version);
+  }
+
+  private static boolean endsAlike(StrongRead read, long value) {
+    return value == read.value || (read.condition != null && read.condition.holds(value));
+  }
+
+  /** No update can now get ahead of this version's, so what is before any of them is past. */
+  private void take(SyncWord word, Version version) {
+    if (!version.taken && version.updates != null && word.openReads > 0) {
+      Clock past = version.past(run.joins);
+      for (StrongRead read = word.reads; read != null; read = read.next) {
+        if (read.open && read.gates && past.get(read.key) >= read.time) {
+          close(word, read);
+        }
+      }
+    }
+    version.taken = true;
+  }
+
+  private static boolean isBeforeAny(StrongRead read, Version version) {
+    for (StrongWrite write = version.writes; write != null; write = write.next) {
+      if (write.follows(read)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static void close(SyncWord word, StrongRead read) {
+    read.open = false;
+    read.condition = null;
+    word.openReads--;
+  }
+
+  /** Drops the closed reads that a new one follows, and that can race only where it does. */
+  private void prune(SyncWord word, StrongRead newer) {
+    StrongRead kept = null;
+    word.readCount = 0;
+    for (StrongRead read = word.reads, next; read != null; read = next) {
+      next = read.next;
+      boolean alike =
+          read.scope == newer.scope
+              && (newer.writes || !read.writes)
+              && (read.scope == Scope.SYS
+                  || (read.scope == Scope.GPU
+                      && read.place.gpu() >= 0
+                      && read.place.gpu() == newer.place.gpu())
+                  || read.scope.includes(read.place.distance(newer.place)));
+      if (read.open || !alike || !by.follows(read)) {
+        read.next = kept;
+        kept = read;
+        word.readCount++;
+      }
+    }
+    word.reads = kept;
+    word.prunedCount = word.readCount;
+  }
+
+  private void contest(SyncWord word, StrongWrite earlier) {
+    run.doubt(Attempt.Reason.CONTESTED, word, earlier.position(), by.position());
+  }
+}

@@ -1,0 +1,140 @@
+package dev.fenceline.internal.engine.prove;
+
+import java.util.BitSet;
+import dev.fenceline.internal.program.Instruction.Branch;
+import dev.fenceline.internal.program.Code;
+import dev.fenceline.internal.program.Instruction.Exit;
+import dev.fenceline.internal.program.Instruction;
+import java.util.List;
+import dev.fenceline.internal.program.analysis.Liveness;
+import it.unimi.dsi.fastutil.longs.Long2IntMap;
+import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import dev.fenceline.internal.program.analysis.Loops;
+import org.jspecify.annotations.Nullable;
+import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
+
+/**
+ * Code, decoded for the lanes that run it together. Their registers are one array: each register
+ * for every lane, and then the values that all lanes share, constants among them.
+ */
+final class FlatCode {
+  private static final int[] NONE = {};
+
+  final Code code;
+
+  /** They end in an exit. */
+  final Step[] steps;
+
+  /** 32, or 1 for a thread with code of its own. */
+  final int width;
+
+  /** The place of the first shared value. */
+  final int uniform;
+
+  final Position firstUser;
+
+/** The warps and launches that may yet run it. */
+int users;
+
+private final LongArrayList constants = new LongArrayList();
+  private final Long2IntMap constantPlaces = new Long2IntOpenHashMap();
+  private @Nullable Liveness liveness;
+  private @Nullable Loops loops;
+
+  FlatCode(Code code, int width, Position firstUser) {
+this.code = code;
+this.firstUser = firstUser;
+    this.width = width;
+    uniform = (code.registers() + 1) * width;
+    List<Instruction> instructions = code.instructions();
+    steps = new Step[instructions.size() + 1];
+    for (int pc = 0; pc < instructions.size(); pc++) {
+      steps[pc] = decode(instructions.get(pc), pc);
+    }
+    steps[instructions.size()] = new Step(new Exit(), instructions.size(), NONE, NONE);
+  }
+
+  long[] newRegisters(int firstThread, int block, int gpu) {
+    long[] registers = new long[uniform + 2 + constants.size()];
+    for (int lane = 0; lane < width; lane++) {
+      registers[uniform - width + lane] = firstThread + lane;
+    }
+    registers[uniform] = block;
+    registers[uniform + 1] = gpu;
+    constants.getElements(0, registers, uniform + 2, constants.size());
+    return registers;
+  }
+
+  /** What to {@code and} a lane's number with, before adding it to an operand's place. */
+  int laneMask(int place) {
+    return (place - uniform) >> 31;
+  }
+
+  /** The number of the register at a place; past the last one for any other operand. */
+  int registerAt(int place) {
+    return width == 1 ? place : place >> 5;
+  }
+
+  /** Whether a register can matter once the thread is about to run an instruction. */
+  boolean isLive(int register, int pc) {
+    Step step = steps[pc];
+    if (step.live == null) {
+      if (liveness == null) {
+        liveness = new Liveness(code.instructions(), new BitSet());
+      }
+      step.live = liveness.before(pc);
+    }
+    return step.live.get(register);
+  }
+
+  /** Whether an instruction is in the body of a wait, as assumptions mean it. */
+  boolean polls(int pc) {
+    if (loops == null) {
+      loops = new Loops(code.instructions(), new BitSet());
+    }
+    return loops.polls(pc);
+  }
+
+  int destination(Step branch) {
+    return Math.min(((Branch) branch.instruction).destination(), steps.length - 1);
+  }
+
+  private Step decode(Instruction instruction, int pc) {
+    List<Operand> operands = Operands.of(instruction);
+    List<Integer> targets = Operands.written(instruction);
+    int[] inputs = new int[operands.size()];
+    for (int i = 0; i < inputs.length; i++) {
+      inputs[i] = placeOf(operands.get(i));
+    }
+    int[] outputs = targets.isEmpty() ? NONE : new int[targets.size()];
+    for (int i = 0; i < outputs.length; i++) {
+      outputs[i] = targets.get(i) * width;
+    }
+    return new Step(instruction, pc, inputs, outputs);
+  }
+
+  private int placeOf(Operand operand) {
+    if (operand instanceof Operand.Register register) {
+      return register.index() * width;
+    }
+    if (operand instanceof Operand.Constant constant) {
+      // Code that one thread runs once does not repay the search.
+      int place = width == 1 ? 0 : constantPlaces.get(constant.bits());
+      if (place == 0) {
+        place = uniform + 2 + constants.size();
+        constants.add(constant.bits());
+        if (width > 1) {
+          constantPlaces.put(constant.bits(), place);
+        }
+      }
+      return place;
+    }
+    return switch ((Operand.Special) operand) {
+      case THREAD_INDEX -> uniform - width;
+      case BLOCK_INDEX -> uniform;
+      case GPU_INDEX -> uniform + 1;
+    };
+  }
+}

@@ -1,0 +1,99 @@
+package dev.fenceline.internal.engine.prove;
+
+import java.util.BitSet;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.ClockBuilder;
+import dev.fenceline.internal.program.Code;
+import java.util.IdentityHashMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.order.LazyClock;
+import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.fenceline.internal.order.Patterns;
+
+/** A launch that has begun. Its blocks start one by one, when nothing else can run. */
+final class LaunchRun {
+  final int index;
+  final Launch launch;
+  final Streams.Keys keys;
+
+  /** What is causally before all its threads, and the first of their times. */
+  final Clock start;
+
+  final int firstTime;
+  final LazyClock causalStart;
+  final LazyClock forcedStart;
+  final Patterns<Release> noPatterns = new Patterns<>();
+
+  /** What is before its threads that have ended. */
+  final ClockBuilder causalEnd;
+
+  final ClockBuilder forcedEnd;
+  int lastTime;
+
+  final Map<Code, FlatCode> sharedCodes = new IdentityHashMap<>();
+
+  /** By cluster, its barriers. */
+  final Int2ObjectMap<Long2ObjectMap<BarrierPhase>> clusterBarriers = new Int2ObjectOpenHashMap<>();
+
+  int started;
+  int running;
+
+  private final Int2ObjectMap<Int2ObjectMap<Storage>> sharedMemory = new Int2ObjectOpenHashMap<>();
+  private final BitSet dropped = new BitSet();
+  private @Nullable Int2ObjectMap<IntList> clusters;
+
+  LaunchRun(int index, Launch launch, Streams.Keys keys, @Nullable LaunchRun previous, JoinCache joins) {
+    this.index = index;
+    this.launch = launch;
+    this.keys = keys;
+    start =
+        previous == null
+            ? Clock.ZERO
+            : previous.causalEnd.build().withRange(keys.first(), keys.end(), previous.lastTime);
+    causalStart = LazyClock.of(start);
+    forcedStart = previous == null ? LazyClock.ZERO : LazyClock.of(previous.forcedEnd.build());
+    firstTime = previous == null ? 1 : Math.incrementExact(previous.lastTime);
+    lastTime = firstTime;
+    causalEnd = new ClockBuilder(joins);
+    forcedEnd = new ClockBuilder(joins);
+    causalStart.addTo(causalEnd);
+    forcedStart.addTo(forcedEnd);
+  }
+
+  Int2ObjectMap<Storage> sharedMemoryOf(int block) {
+    return sharedMemory.computeIfAbsent(block, unused -> new Int2ObjectOpenHashMap<>(2));
+  }
+
+  /** Lets go of a block's shared memory, unless blocks are known to use each other's. */
+  void ended(int block) {
+    if (clusters == null) {
+      sharedMemory.remove(block);
+      dropped.set(block);
+    }
+  }
+
+  boolean hasDropped(int block) {
+    return dropped.get(block);
+  }
+
+  /** The block of a rank in a cluster, or -1. */
+  int blockOfRank(int cluster, int rank) {
+    if (clusters == null) {
+      clusters = new Int2ObjectOpenHashMap<>();
+      for (int block = 0; block < launch.blocks().size(); block++) {
+        clusters
+            .computeIfAbsent(launch.blocks().get(block).cluster(), unused -> new IntArrayList())
+            .add(block);
+      }
+    }
+    IntList members = clusters.get(cluster);
+    return rank < members.size() ? members.getInt(rank) : -1;
+  }
+}

@@ -1,0 +1,297 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Region;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run: it runs every warp until it blocks, and starts a block only when nothing else can run.
+ * Its parts tell it of whatever keeps the run from standing for all executions.
+ */
+final class ProofRun {
+  private static final long LEAST_PASSES = 1 << 20;
+  private static final int MOST_RACES = 24;
+
+  /** Ends a run, which then says why. */
+  static final class Stop extends RuntimeException {
+    private Stop() {
+      super(null, null, false, false);
+    }
+  }
+
+  /** What went wrong in the run itself. */
+  record Failure(FindingKind kind, List<Position> positions, boolean forced) {}
+
+  /** Why the run does not stand for all executions. */
+  record Doubt(Attempt.Reason reason, Attempt.@Nullable Word word, List<Position> positions) {}
+
+  final MemoryModel model;
+  final Budget budget;
+  final Qualifiers qualifiers;
+
+  /** How many links of each chain are kept. */
+  final int history;
+
+  /** How often a warp may go round loops: enough to visit all memory. */
+  final long mostPasses;
+
+  final JoinCache joins = new JoinCache();
+  final Addresses addresses;
+  final WeakAccesses weak;
+  final WordRaces words;
+  final Chains chains;
+  final StrongAccesses strong;
+  final WaitCommit waits;
+  final Barriers barriers;
+  final Exchanges exchanges;
+  final MbarrierOperations mbarriers;
+  final BulkCopies copies;
+  final Agents agents;
+  final Residency residency;
+  final Coverage coverage;
+  final Streams streams;
+  final WarpInterpreter interpreter;
+
+  /** Its races, one for each pair of instructions, and the first failure of each other kind. */
+  final List<Failure> failures = new ArrayList<>();
+
+  @Nullable Doubt doubt;
+
+  /** Whether it ended only because it must be made again, with a plan that it has changed. */
+  boolean again;
+
+  /** Whether a thread has stopped at a fault, so that those who wait for it are no hang. */
+  boolean trapped;
+
+  private int races;
+  private final RunPlan plan;
+  private final Deque<Warp> ready = new ArrayDeque<>();
+  private final Deque<Warp.Lanes> deferred = new ArrayDeque<>();
+
+  ProofRun(Program program, RunPlan plan) {
+    this.plan = plan;
+    model = plan.model;
+    budget = plan.budget;
+    qualifiers = plan.qualifiers;
+    history = plan.history;
+    mostPasses = LEAST_PASSES + program.regions().stream().mapToLong(Region::count).sum();
+    Accessor by = new Accessor();
+    addresses = new Addresses(this, program, model);
+    weak = new WeakAccesses(this, by);
+    words = new WordRaces(this, by);
+    chains = new Chains(this, by);
+    strong = new StrongAccesses(this, by);
+    waits = new WaitCommit(this, by);
+    barriers = new Barriers(this);
+    exchanges = new Exchanges(this);
+    mbarriers = new MbarrierOperations(this, by);
+    copies = new BulkCopies(this, by);
+    agents = new Agents(this);
+    residency = new Residency(program, plan.slotsOf);
+    coverage = new Coverage(program);
+    streams = new Streams(this, program);
+    interpreter = new WarpInterpreter(this);
+  }
+
+  void play() {
+    try {
+      streams.begin();
+      while (!ready.isEmpty() || startBlock() || resume()) {
+        while (!ready.isEmpty()) {
+          Warp warp = ready.remove();
+          interpreter.run(warp);
+          warp.queued = false;
+        }
+      }
+      finish();
+    } catch (Stop stop) {
+      // The fields say why.
+    }
+  }
+
+  boolean keeps(Rule rule) {
+    return rule != plan.dropped;
+  }
+
+  void wake(Warp warp, int lanes) {
+    warp.runnable |= lanes;
+    if (!warp.queued && lanes != 0) {
+      warp.queued = true;
+      ready.add(warp);
+    }
+  }
+
+  void wakeWaiters(SyncWord word) {
+    List<Warp.Lanes> waiting = word.waiting;
+    word.waiting = null;
+    for (int i = 0; waiting != null && i < waiting.size(); i++) {
+      Warp warp = waiting.get(i).warp();
+      int lanes = waiting.get(i).mask() & warp.polling;
+      warp.polling &= ~lanes;
+      wake(warp, lanes);
+    }
+  }
+
+  /** Lets everything else run before some lanes, blocks that have yet to start too. */
+  void defer(Warp warp, int lanes) {
+    warp.runnable &= ~lanes;
+    deferred.add(new Warp.Lanes(warp, lanes));
+  }
+
+  /** Defers the lanes that the plan holds back, each time that they come to its instruction. */
+  boolean holdsBack(Warp warp, Step step, int active) {
+    Position held = plan.heldBack;
+    if (held == null || held.pc() != step.pc) {
+      return false;
+    }
+    int lane = held.thread() - warp.firstThread;
+    if (lane < 0
+        || lane >= Warp.LANES
+        || (active >>> lane & 1) == 0
+        || !warp.at(lane, step.pc).equals(held)) {
+      return false;
+    }
+    warp.released = !warp.released;
+    if (warp.released) {
+      warp.moveTo(step.pc, active);
+      defer(warp, 1 << lane);
+    }
+    return warp.released;
+  }
+
+  /** Hears that the accessor races with an earlier access, which has a key and a time. */
+  void race(Position first, int key, int time, Accessor second) {
+    boolean forced = second.warp.forced[second.lane].knows(key, time);
+    boolean isNew = races < MOST_RACES;
+    for (int i = 0; i < races && isNew; i++) {
+      Failure race = failures.get(i);
+      isNew =
+          race.positions().get(0).pc() != first.pc()
+              || race.positions().get(1).pc() != second.pc
+              || race.forced() != forced;
+    }
+    if (isNew) {
+      failures.add(
+          races++, new Failure(FindingKind.RACE, List.of(first, second.position()), forced));
+    }
+    stopUnless(RunPlan.Extent.WHOLE_RUN);
+  }
+
+  /** For a failure after which the lane cannot go on. */
+  Stop fail(FindingKind kind, Position position) {
+    note(kind, position);
+    return new Stop();
+  }
+
+  /** A race can show first as a wrong value, so the run may go on to look for one. */
+  void failLater(FindingKind kind, Position position) {
+    note(kind, position);
+    stopUnless(RunPlan.Extent.FIRST_RACE);
+  }
+
+  private void note(FindingKind kind, Position position) {
+    if (failures.stream().noneMatch(failure -> failure.kind() == kind)) {
+      failures.add(new Failure(kind, List.of(position), false));
+    }
+  }
+
+  private void stopUnless(RunPlan.Extent needed) {
+    if (plan.extent.compareTo(needed) < 0) {
+      throw new Stop();
+    }
+  }
+
+  boolean deviates() {
+    return plan.deviates;
+  }
+
+  /** For what the run cannot get past. */
+  Stop refuse(Attempt.Reason reason, Position... positions) {
+    return refuse(reason, null, positions);
+  }
+
+  Stop refuse(Attempt.Reason reason, Attempt.@Nullable Word word, Position... positions) {
+    doubt = doubt == null ? new Doubt(reason, word, List.of(positions)) : doubt;
+    return new Stop();
+  }
+
+  /** The proof is lost, but the run is still an execution, and may yet fail. */
+  void doubt(Attempt.Reason reason, SyncWord word, Position... positions) {
+    word.contested = true;
+    doubt = doubt == null ? new Doubt(reason, word.name(), List.of(positions)) : doubt;
+    stopUnless(RunPlan.Extent.FIRST_RACE);
+  }
+
+  void needsLongerHistory(SyncWord word) {
+    if (doubt == null && failures.isEmpty() && plan.lengthenHistory()) {
+      again = true;
+      throw new Stop();
+    }
+    doubt(Attempt.Reason.TOO_LARGE, word);
+  }
+
+  boolean listsReads(Region region) {
+    return plan.listingReads.contains(region.name());
+  }
+
+  Stop againListingReads(Region region) {
+    plan.listingReads.add(region.name());
+    again = true;
+    return new Stop();
+  }
+
+  private boolean startBlock() {
+    plan.progress.accept(streams.fractionDone());
+    return streams.startBlock();
+  }
+
+  private boolean resume() {
+    Warp.Lanes lanes = deferred.poll();
+    if (lanes != null) {
+      wake(lanes.warp(), lanes.mask());
+    }
+    return lanes != null;
+  }
+
+  private void finish() {
+    List<Warp> left = new ArrayList<>(agents.running());
+    streams.running().forEach(block -> left.addAll(block.warps));
+    if (trapped) {
+      return;
+    }
+    if (!left.isEmpty()) {
+      // Barriers only pass a wait on, so the first poll names the hang if there is one.
+      Warp stuck =
+          left.stream()
+              .filter(warp -> warp.polling != 0)
+              .findFirst()
+              .orElseGet(
+                  () ->
+                      left.stream()
+                          .filter(warp -> warp.ended != warp.all)
+                          .findFirst()
+                          .orElseThrow());
+      int lane =
+          Integer.numberOfTrailingZeros(
+              stuck.polling != 0 ? stuck.polling : stuck.all & ~stuck.ended);
+      throw fail(FindingKind.HANG, stuck.at(lane, stuck.pcs[lane]));
+    }
+    if (copies.anyUnawaited()) {
+      throw fail(FindingKind.MISUSE, copies.firstUnawaited());
+    }
+    Optional<Position> wait =
+        failures.isEmpty() && keeps(Rule.RESIDENCY) ? residency.waitInDoubt() : Optional.empty();
+    if (wait.isPresent()) {
+      throw refuse(Attempt.Reason.RESIDENCY, wait.get());
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Site;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.function.DoubleConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Tries to prove a kernel by one run, under a model and some assumptions. */
+public final class Prover {
+  private final MemoryModel model;
+  private final List<Grant> grants;
+  private final Budget budget;
+  private final DoubleConsumer progress;
+
+  /**
+   * @param budget ends a run by throwing {@link Budget.Spent}
+   * @param progress hears what fraction of the blocks have ended
+   */
+  public Prover(MemoryModel model, List<Grant> grants, Budget budget, DoubleConsumer progress) {
+    this.model = model;
+    this.grants = List.copyOf(grants);
+    this.budget = budget;
+    this.progress = progress;
+  }
+
+  /** Stops as soon as the proof is lost. */
+  public Attempt prove(Program program) {
+    return proveWithout(null, program);
+  }
+
+  /** As {@link #prove}, but wrongly: for tests of the rules. */
+  public Attempt proveWithout(@Nullable Rule dropped, Program program) {
+    return first(program, plan(RunPlan.Extent.NO_FURTHER, dropped)).attempt();
+  }
+
+  /**
+   * As {@link #prove}, but if the proof is lost it goes on to look for a failure. Then it runs
+   * again: with each party to the doubt held back, and with the other values of contested reads.
+   * Such runs find bugs, and never give a pass.
+   *
+   * @param whole whether a run goes on after a race, to meet its other failures
+   */
+  public Attempt proveOrRefute(Program program, boolean whole) {
+    RunPlan plan = plan(whole ? RunPlan.Extent.WHOLE_RUN : RunPlan.Extent.FIRST_RACE, null);
+    Ending first = first(program, plan);
+    ProofRun.Doubt doubt = first.doubt();
+    List<Runnable> replays = new ArrayList<>();
+    if (doubt != null && doubt.reason() == Attempt.Reason.CONTESTED) {
+      doubt.positions().forEach(party -> replays.add(() -> plan.heldBack = party));
+      replays.add(() -> plan.deviates = true);
+    } else if (doubt != null
+        && doubt.reason() == Attempt.Reason.RESIDENCY
+        && first.residency().canBeReplayed()) {
+      replays.add(() -> plan.slotsOf = first.residency());
+    }
+    for (Runnable change :
+        first.attempt() instanceof Attempt.Refused ? replays : List.<Runnable>of()) {
+      plan.heldBack = null;
+      change.run();
+      if (play(program, plan).attempt() instanceof Attempt.Failed failed) {
+        return failed;
+      }
+    }
+    return first.attempt();
+  }
+
+  /** What is kept of a run. */
+  private record Ending(Attempt attempt, ProofRun.@Nullable Doubt doubt, Residency residency) {}
+
+  private RunPlan plan(RunPlan.Extent extent, @Nullable Rule dropped) {
+    return new RunPlan(model, grants, budget, progress, extent, dropped);
+  }
+
+  /** Where polled words matter, a whole run finds them first. It may well be a proof already. */
+  private Ending first(Program program, RunPlan plan) {
+    RunPlan.Extent extent = plan.extent;
+    plan.extent = plan.qualifiers.watchesPolls() ? RunPlan.Extent.WHOLE_RUN : extent;
+    Ending ending = play(program, plan);
+    plan.extent = extent;
+    return plan.qualifiers.hasLearnt() && !(ending.attempt() instanceof Attempt.Proved)
+        ? play(program, plan)
+        : ending;
+  }
+
+  private Ending play(Program program, RunPlan plan) {
+    Ending ending = null;
+    while (ending == null) {
+      ending = playOnce(program, plan);
+    }
+    return ending;
+  }
+
+  private @Nullable Ending playOnce(Program program, RunPlan plan) {
+    ProofRun run = new ProofRun(program, plan);
+    run.play();
+    return run.again ? null : new Ending(attemptOf(program, run), run.doubt, run.residency);
+  }
+
+  private Attempt attemptOf(Program program, ProofRun run) {
+    if (!run.failures.isEmpty()) {
+      return new Attempt.Failed(
+          run.failures.stream().map(failure -> suspectOf(program, failure)).toList());
+    }
+    if (run.doubt != null) {
+      return new Attempt.Refused(
+          run.doubt.reason(), run.doubt.word(), sitesOf(program, run.doubt.positions()));
+    }
+    return new Attempt.Proved(
+        run.interpreter.assertions(),
+        run.streams.widestBlock(),
+        run.coverage.unreached(budget),
+        run.coverage.warnings());
+  }
+
+  private static Attempt.Suspect suspectOf(Program program, ProofRun.Failure failure) {
+    long rounds =
+        failure.positions().stream()
+            .map(position -> program.launches().get(position.launch()).round())
+            .distinct()
+            .count();
+    return new Attempt.Suspect(
+        failure.kind(),
+        new LinkedHashSet<>(sitesOf(program, failure.positions())),
+        failure.forced(),
+        rounds > 1);
+  }
+
+  private static List<Site> sitesOf(Program program, List<Position> positions) {
+    return positions.stream().map(position -> position.siteIn(program)).toList();
+  }
+}

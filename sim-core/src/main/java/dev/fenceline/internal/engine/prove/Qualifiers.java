@@ -1,0 +1,117 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.internal.interpreter.Assumption;
+import java.util.BitSet;
+import dev.fenceline.internal.program.Code;
+import dev.fenceline.internal.interpreter.Grant;
+import java.util.List;
+import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.interpreter.Semantics;
+
+/** The order, scope and indivisible size of each access, under the model and the assumptions. */
+final class Qualifiers {
+  private final MemoryModel model;
+  private final List<Grant> grants;
+  private final boolean watchesPolls;
+
+  /** By storage, a bit for each four bytes that a wait polls. It is kept from run to run. */
+  private final Long2ObjectMap<BitSet> polled = new Long2ObjectOpenHashMap<>();
+
+  private boolean learnt;
+
+  Qualifiers(MemoryModel model, List<Grant> grants) {
+    this.model = model;
+    this.grants = grants;
+    watchesPolls = isGranted(Assumption.PLAIN_FLAGS) || isGranted(Assumption.FLAGS_RELEASE);
+  }
+
+  /**
+   * Whether the meaning of an access can turn on whether a wait polls its bytes. To take a polled
+   * word for one that is not grants less, so a run need not know them all.
+   */
+  boolean watchesPolls() {
+    return watchesPolls;
+  }
+
+  /** Whether any polled word has been found since the last call. */
+  boolean hasLearnt() {
+    boolean any = learnt;
+    learnt = false;
+    return any;
+  }
+
+  void notePoll(Warp warp, Step step, SyncWord word) {
+    if (watchesPolls && word.bytes >= Integer.BYTES && warp.code.polls(step.pc)) {
+      BitSet bits = polled.computeIfAbsent(word.page.storage.id, unused -> new BitSet());
+      int first = (int) (word.offset / Integer.BYTES);
+      learnt |= !bits.get(first);
+      bits.set(first, first + word.bytes / Integer.BYTES);
+    }
+  }
+
+  Mode modeAt(Warp warp, Step step, Storage storage, long offset) {
+    if (!watchesPolls) {
+      return mode(warp, step, false);
+    }
+    BitSet bits = polled.get(storage.id);
+    boolean isPolled = polls(warp, step);
+    for (long at = offset; bits != null && at < offset + step.bytes(); at += Integer.BYTES) {
+      isPolled |= bits.get((int) (at / Integer.BYTES));
+    }
+    return mode(warp, step, isPolled);
+  }
+
+  Mode mode(Warp warp, Step step, boolean isPolled) {
+    Mode mode = isPolled ? step.polledMode : step.mode;
+    if (mode == null) {
+      boolean writes = step.kind != Step.Kind.LOAD && step.kind != Step.Kind.TEST_PHASE;
+      mode = Semantics.mode(model, step.writtenMode(), writes, polls(warp, step), isPolled, assumption -> holds(assumption, warp, step.pc));
+      step.polledMode = isPolled ? mode : step.polledMode;
+      step.mode = isPolled ? step.mode : mode;
+    }
+    return mode;
+  }
+
+  /** Parts of over eight bytes are taken to tear, which only adds executions. */
+  int unit(Warp warp, Step step, Mode mode) {
+    if (step.unit == 0) {
+      int total = step.bytes();
+      int unit =
+          step.writtenMode().undivided()
+              ? total
+              : Semantics.unit(model, mode, step.type().bytes(), total, assumption -> holds(assumption, warp, step.pc));
+      step.unit = Math.min(Long.BYTES, Math.min(total, unit));
+    }
+    return step.unit;
+  }
+
+  boolean fencesLaunch(Warp warp, int pc) {
+    return holds(Assumption.LAUNCH_FENCES, warp, pc);
+  }
+
+  private boolean polls(Warp warp, Step step) {
+    return step.kind != Step.Kind.STORE
+        && (watchesPolls || isGranted(Assumption.POLLS_ACQUIRE))
+        && warp.code.polls(step.pc);
+  }
+
+  private boolean isGranted(Assumption assumption) {
+    return !grants.isEmpty() && grants.stream().anyMatch(grant -> grant.assumption() == assumption);
+  }
+
+  private boolean holds(Assumption assumption, Warp warp, int pc) {
+    Code code = warp.code.code;
+    for (Grant grant : grants) {
+      if (grant.assumption() == assumption
+          && (grant.file() == null
+              || (!code.instructions().isEmpty()
+                  && code.sites().at(Math.min(pc, code.instructions().size() - 1)).passesThrough(grant.file(), grant.line())))) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,68 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.ClockBuilder;
+import dev.fenceline.internal.order.JoinCache;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.fenceline.internal.order.ReleaseHeads;
+import dev.fenceline.kernel.Scope;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The head of a release pattern, or several joined.
+ *
+ * @param place null for the completion of transfers, which an acquire of any scope follows
+ * @param span the narrowest scope that holds the threads of all the heads
+ * @param time that of the thread with {@code key}; 0 if {@code causal} has the heads themselves
+ */
+record Release(
+    @Nullable BlockPlace place, Scope span, int key, int time, Clock causal, Clock forced) {
+  private static final int MOST_APART = 4;
+
+  Scope distanceTo(BlockPlace other) {
+    return place == null ? Scope.CTA : BlockPlace.wider(span, place.distance(other));
+  }
+
+  /** Whether to follow this is also to follow another. */
+  @SuppressWarnings("ReferenceEquality")
+boolean includes(Release other) {
+    return this == other
+        || (other.time > 0
+            && ((key == other.key && time >= other.time) || causal.get(other.key) >= other.time));
+  }
+
+  /**
+   * Some heads as a short list. Those of one scope are joined, and can then be acquired only all
+   * together, which grants no more than the model does.
+   */
+  static @Nullable ReleaseHeads<Release> shorten(List<ReleaseHeads<Release>> all, JoinCache joins) {
+    ReleaseHeads<Release> few = null;
+    if (all.size() <= MOST_APART) {
+      for (ReleaseHeads<Release> one : all) {
+        few = new ReleaseHeads<>(one.head(), one.scope(), few);
+      }
+      return few;
+    }
+    for (Scope scope : Scope.values()) {
+      ClockBuilder causal = new ClockBuilder(joins);
+      ClockBuilder forced = new ClockBuilder(joins);
+      BlockPlace first = null;
+      Scope span = Scope.CTA;
+      for (ReleaseHeads<Release> one : all) {
+        if (one.scope() == scope) {
+          Release head = one.head();
+          first = first == null ? requireNonNull(head.place) : first;
+          span = BlockPlace.wider(span, head.distanceTo(first));
+          causal.add(head.causal);
+          causal.add(head.key, head.time);
+          forced.add(head.forced);
+        }
+      }
+      if (first != null) {
+        few = new ReleaseHeads<>(new Release(first, span, 0, 0, causal.build(), forced.build()), scope, few);
+      }
+    }
+    return few;
+  }
+}

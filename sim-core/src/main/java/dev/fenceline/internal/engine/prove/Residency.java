@@ -1,0 +1,135 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.internal.program.Program;
+import it.unimi.dsi.fastutil.ints.Int2IntMap;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import it.unimi.dsi.fastutil.ints.IntSet;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Getting an SM orders nothing, so a run in which every block fits covers each order of admission
+ * for races. Nor can any order hang, if the clusters that wait for others leave room for one more.
+ */
+final class Residency {
+  private final Program program;
+  private final int slots;
+
+  /** The run that this one plays again with only so many slots, if it does. */
+  private final @Nullable Residency earlier;
+
+  private final Int2IntMap resident = new Int2IntOpenHashMap();
+  private final Int2ObjectMap<int[]> turns = new Int2ObjectOpenHashMap<>();
+
+  /** By launch: the clusters that wait for something outside, and each block's cluster. */
+  private final Int2ObjectMap<IntSet> waiting = new Int2ObjectOpenHashMap<>();
+
+  private final Int2ObjectMap<int[]> clusters = new Int2ObjectOpenHashMap<>();
+  private final Int2ObjectMap<Position> firstWaits = new Int2ObjectOpenHashMap<>();
+  private final List<List<Integer>> crowded;
+
+  Residency(Program program, @Nullable Residency earlier) {
+    this.program = program;
+    this.earlier = earlier;
+    slots = program.machine().slots();
+    crowded = program.crowdedLaunches();
+    for (List<Integer> group : crowded) {
+      for (int launch : group) {
+        clusters.put(launch, new int[program.launches().get(launch).blocks().size()]);
+        waiting.put(launch, new IntOpenHashSet());
+      }
+    }
+  }
+
+  void waitsOutside(BlockPlace place, Position wait) {
+    IntSet own = waiting.get(place.launch());
+    if (own != null) {
+      own.add(place.cluster());
+      firstWaits.putIfAbsent(place.launch(), wait);
+    }
+  }
+
+  void started(Block block) {
+    resident.mergeInt(block.place.gpu(), 1, Integer::sum);
+    int[] own = clusters.get(block.place.launch());
+    if (own != null) {
+      own[block.place.block()] = block.place.cluster();
+    }
+  }
+
+  void ended(Block block) {
+    resident.mergeInt(block.place.gpu(), -1, Integer::sum);
+  }
+
+  /** After a whole run, a wait that some order of admission might leave without an end. */
+  Optional<Position> waitInDoubt() {
+    for (List<Integer> group : crowded) {
+      Map<Integer, Long> byStream = new TreeMap<>();
+      for (int launch : group) {
+        long blocks =
+            Arrays.stream(clusters.get(launch)).filter(waiting.get(launch)::contains).count();
+        byStream.merge(program.launches().get(launch).stream(), blocks, Math::max);
+      }
+      long held = byStream.values().stream().mapToLong(blocks -> blocks).sum();
+      int largest = group.stream().mapToInt(this::largestCluster).max().orElse(1);
+      if (held > 0 && held + largest > slots) {
+        return group.stream()
+            .mapToInt(launch -> launch)
+            .filter(firstWaits::containsKey)
+            .mapToObj(firstWaits::get)
+            .findFirst();
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** A run with slots starts blocks singly. */
+  boolean canBeReplayed() {
+    return crowded.stream().flatMap(List::stream).allMatch(launch -> largestCluster(launch) == 1);
+  }
+
+  boolean admits(LaunchRun launch) {
+    return earlier == null || launch.launch.host() || resident.get(launch.launch.gpu()) < slots;
+  }
+
+  /**
+   * Blocks that wait go first, and neighbouring GPUs start at opposite ends: that tends to hang.
+   */
+  int blockInTurn(LaunchRun launch, int turn) {
+    if (earlier == null || !earlier.clusters.containsKey(launch.index)) {
+      return turn;
+    }
+    int[] clusterOf = earlier.clusters.get(launch.index);
+    IntSet waits = earlier.waiting.get(launch.index);
+    int direction = launch.launch.gpu() % 2 == 0 ? 1 : -1;
+    int[] order =
+        turns.computeIfAbsent(
+            launch.index,
+            unused ->
+                IntStream.range(0, clusterOf.length)
+                    .boxed()
+                    .sorted(
+                        Comparator.comparing((Integer block) -> !waits.contains(clusterOf[block]))
+                            .thenComparing(block -> direction * block))
+                    .mapToInt(block -> block)
+                    .toArray());
+    return order[turn];
+  }
+
+  private int largestCluster(int launch) {
+    Int2IntMap sizes = new Int2IntOpenHashMap();
+    return Arrays.stream(clusters.get(launch))
+        .map(cluster -> sizes.mergeInt(cluster, 1, Integer::sum))
+        .max()
+        .orElse(1);
+  }
+}

@@ -1,0 +1,41 @@
+package dev.fenceline.internal.engine.prove;
+
+
+
+/** The conditions of the proof. Tests drop one at a time, to show that each is needed and tried. */
+public enum Rule {
+  /** The strong writes of a word are causally one after another, but for commuting updates. */
+  WRITES_FORM_A_CHAIN,
+  /** That chain is causal; a forced order is not enough. */
+  CHAIN_IS_CAUSAL,
+  /** A read's floor is the last write that is causally before it; a forced one is not enough. */
+  FLOOR_IS_CAUSAL,
+  /** Each write from the floor on fails a wait until one ends it, and all from there end it. */
+  EARLIER_WRITES_FAIL,
+  /** A write that comes after a read, and is not forced after it, leads to the same live state. */
+  LATER_WRITES_END_ALIKE,
+  /** Each write that a read could take releases all that its least source does. */
+  LATER_WRITES_RELEASE_NO_LESS,
+  /** Only a read that a branch or an acquire waits for has a place in the forced order. */
+  FORCED_NEEDS_A_DEPENDENCY,
+  /** Unordered strong accesses are within each other's scopes. */
+  MORALLY_STRONG,
+  /** Unordered updates commute. */
+  UPDATES_COMMUTE,
+  /** A wait ends on no proper part of some unordered updates. */
+  WAIT_NEEDS_WHOLE_PHASE,
+  /** No update joins those that a read has already taken. */
+  NO_UPDATE_STANDS_IN,
+  /** A {@code cas} that writes takes the last write of its word. */
+  CAS_TAKES_LAST_WRITE,
+  /** Each arrival at a barrier is causally after the phase before. */
+  BARRIER_PHASES,
+  /** Each use of an mbarrier is causally after a wait that saw its phase begin. */
+  MBARRIER_PHASES,
+  /** Bytes are expected before an arrival, so that the phase cannot end without them. */
+  EXPECTED_BEFORE_ARRIVAL,
+  /** What a bulk copy or a non-coherent load follows has passed a proxy fence. */
+  PROXY_FENCES,
+  /** The clusters that wait for others leave room for one more. */
+  RESIDENCY
+}

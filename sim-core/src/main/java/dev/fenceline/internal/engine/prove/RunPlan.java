@@ -1,0 +1,65 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.interpreter.Grant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.DoubleConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** How to make the next run of a program, with what earlier runs have learnt. */
+final class RunPlan {
+  private static final int SHORT_HISTORY = 4;
+  private static final int LONG_HISTORY = 64;
+
+  /** How far a run goes once the proof is lost. */
+  enum Extent {
+    NO_FURTHER,
+    FIRST_RACE,
+    WHOLE_RUN
+  }
+
+  final MemoryModel model;
+  final Qualifiers qualifiers;
+  final Budget budget;
+  final DoubleConsumer progress;
+  final @Nullable Rule dropped;
+
+  Extent extent;
+
+  /** By name, the regions whose every read must be remembered. */
+  final Set<String> listingReads = new HashSet<>();
+
+  int history = SHORT_HISTORY;
+
+  /** Whether a contested read takes values that lead elsewhere than the latest do. */
+  boolean deviates;
+
+  @Nullable Position heldBack;
+
+  /** If set, blocks wait for their SMs, in an order that the run of this one suggests. */
+  @Nullable Residency slotsOf;
+
+  RunPlan(
+      MemoryModel model,
+      List<Grant> grants,
+      Budget budget,
+      DoubleConsumer progress,
+      Extent extent,
+      @Nullable Rule dropped) {
+    this.model = model;
+    this.budget = budget;
+    this.progress = progress;
+    this.extent = extent;
+    this.dropped = dropped;
+    qualifiers = new Qualifiers(model, grants);
+  }
+
+  boolean lengthenHistory() {
+    int before = history;
+    history = history < LONG_HISTORY ? LONG_HISTORY : Integer.MAX_VALUE;
+    return history > before;
+  }
+}

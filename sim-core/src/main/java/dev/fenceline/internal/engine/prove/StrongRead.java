@@ -1,0 +1,34 @@
+package dev.fenceline.internal.engine.prove;
+
+import org.jspecify.annotations.Nullable;
+import dev.fenceline.kernel.Scope;
+
+/** A strong read, or all the polls that one wait makes of one word. */
+final class StrongRead extends StrongAccess {
+  /** The least write that it can end on; null if it is made only by tries that fail. */
+  @Nullable Version source;
+
+  /** What a later write may hold without making a difference, beside {@code value}. */
+  @Nullable PathCondition condition;
+
+  long value;
+
+  /** Whether it is an atomic that writes back what it read. */
+  boolean writes;
+
+  /** Whether nothing later in its thread can run ahead of it. */
+  boolean gates;
+
+  /** Whether some write that is yet to come might be its source. */
+  boolean open = true;
+
+  /** Whether it observes {@code source} whichever write it takes. */
+  boolean observesSource = true;
+
+  @Nullable StrongRead next;
+  @Nullable StrongRead nextObserver;
+
+  StrongRead(Accessor by, Scope scope) {
+    super(by, scope);
+  }
+}

@@ -1,0 +1,38 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.JoinCache;
+import org.jspecify.annotations.Nullable;
+import dev.fenceline.internal.order.ReleaseHeads;
+import dev.fenceline.kernel.Scope;
+
+/** A strong store, the write of an atomic, or an operation on an mbarrier. */
+final class StrongWrite extends StrongAccess {
+  /** What was before it in each order. */
+  final Clock causal;
+
+  final Clock forced;
+
+  /** Its thread's release writes to the word, itself included. */
+  @Nullable ReleaseHeads<Release> own;
+
+  /** Those, and its thread's release fences. */
+  @Nullable ReleaseHeads<Release> heads;
+
+  
+
+  /** The one before it in its {@link Version}. */
+  @Nullable StrongWrite next;
+
+  StrongWrite(Accessor by, Scope scope, JoinCache joins) {
+    super(by, scope);
+    by.warp.join(by.lane, joins);
+    causal = by.warp.causal[by.lane].toClock(joins);
+    forced = by.warp.forced[by.lane].toClock(joins);
+}
+
+/** Whether it is base-causally after an access that was made earlier in the run. */
+boolean follows(StrongAccess earlier) {
+return key == earlier.key ? time >= earlier.time : causal.get(earlier.key) >= earlier.time;
+}
+}

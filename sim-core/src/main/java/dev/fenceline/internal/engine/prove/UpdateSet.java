@@ -1,0 +1,47 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.internal.engine.Operation;
+import it.unimi.dsi.fastutil.longs.LongSet;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What some updates with no order among them can make of a value. */
+final class UpdateSet {
+
+  final Operation first;
+
+  private final List<Operation> all = new ArrayList<>(1);
+
+  private long @Nullable [] sorted;
+
+  UpdateSet(Operation first) {
+    this.first = first;
+    all.add(first);
+  }
+
+  void add(Operation operation) {
+    all.add(all.get(all.size() - 1).equals(operation) ? all.get(all.size() - 1) : operation);
+    sorted = null;
+  }
+
+  void addAll(UpdateSet others) {
+    others.all.forEach(this::add);
+  }
+
+  /** Whether they give one value in every order. They are known to be alike. */
+  boolean isExact(long start) {
+    return !first.type().isFloat()
+        || all.stream().allMatch(first::equals)
+        || Operation.commute(start, all);
+  }
+
+  /** The values that some but not all of them give, or null if those are too many. */
+  long @Nullable [] partial(long start) {
+    if (sorted == null) {
+      LongSet values = Operation.partial(start, all);
+      sorted = values == null ? null : values.longStream().sorted().toArray();
+    }
+    return sorted;
+  }
+}

@@ -1,0 +1,197 @@
+package dev.fenceline.internal.engine.prove;
+
+import java.util.ArrayList;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.ClockBuilder;
+import dev.fenceline.internal.order.JoinCache;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.fenceline.internal.order.ReleaseHeads;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * A link of a word's chain: one write, or some updates with no order among them. Each of its writes
+ * is causally after all those of the link before, so every execution has the links in this order.
+ */
+@SuppressWarnings("ReferenceEquality")
+final class Version {
+  @Nullable Version previous;
+
+  /** Its writes, newest first; none for the value that the word had before any. */
+  @Nullable StrongWrite writes;
+
+  int count;
+
+  /** The word's value before its writes, and after them all. */
+  long start;
+
+  long value;
+
+  /** Whether its writes are atomics that observe the link before, and so pass on its heads. */
+  boolean inherits;
+
+  /** Whether all earlier writes are causally before whatever is base-causally after its own. */
+  boolean covers;
+
+  /** Whether some read counts on it, so that it must get no more updates. */
+  boolean taken;
+
+  /** Whether its value depends on the order of its updates. */
+  boolean rounded;
+
+  /** For an mbarrier's phase, the completion of its transfers. */
+  @Nullable Release transfers;
+
+  @Nullable StrongRead observers;
+
+  /** Of its updates' operands and its start. */
+  @Nullable UpdateSet updates;
+
+  private @Nullable ReleaseHeads<Release> inherited;
+  private @Nullable ReleaseHeads<Release> heads;
+  private boolean knowsHeads;
+  private @Nullable Clock past;
+
+  /** A clock that is known to hold all its writes. */
+  private @Nullable Clock coveredBy;
+
+  Version(long value) {
+    start = value;
+    this.value = value;
+    covers = true;
+  }
+
+  Version(Version previous, boolean inherits, JoinCache joins) {
+    this.previous = previous;
+    this.inherits = inherits;
+    start = previous.value;
+    rounded = inherits && previous.rounded;
+    inherited = inherits ? previous.heads(joins) : null;
+  }
+
+  void add(StrongWrite write) {
+    write.next = writes;
+    writes = write;
+    count++;
+    knowsHeads = false;
+    past = null;
+    coveredBy = null;
+  }
+
+  /** For updates of which one may be out of scope of the link before. */
+void disinherit() {
+inherits = false;
+inherited = null;
+knowsHeads = false;
+}
+
+/** The values that the word has after some of its writes but not all; null if too many. */
+long @Nullable [] partialValues() {
+return count == 1 || updates == null ? new long[0] : updates.partial(start);
+}
+
+/** Takes in the link before, whose updates have turned out not to be before all of its own. */
+  void absorbPrevious() {
+    Version earlier = requireNonNull(previous);
+    for (StrongWrite write = earlier.writes, next; write != null; write = next) {
+      next = write.next;
+      add(write);
+    }
+    previous = earlier.previous;
+    start = earlier.start;
+    inherits = earlier.inherits;
+    inherited = earlier.inherited;
+    covers = earlier.covers;
+  }
+
+  @Nullable ReleaseHeads<Release> heads(JoinCache joins) {
+    if (!knowsHeads) {
+      knowsHeads = true;
+      heads = count == 1 && inherited == null ? requireNonNull(writes).heads : gatherHeads(joins);
+    }
+    return heads;
+  }
+
+  /** Its writes, and all that is forced before them. */
+  Clock past(JoinCache joins) {
+    if (past == null) {
+      ClockBuilder all = new ClockBuilder(joins);
+      for (StrongWrite write = writes; write != null; write = write.next) {
+        all.add(write.causal);
+        all.add(write.forced);
+        all.add(write.key, write.time);
+      }
+      past = all.build();
+    }
+    return past;
+  }
+
+  /** Whether all its writes are base-causally before an access. */
+  boolean isBaseBefore(Accessor access) {
+    if (access.fenced == coveredBy) {
+      return true;
+    }
+    boolean common = true;
+    for (StrongWrite write = writes; write != null; write = write.next) {
+      if (count == 1 || access.fenced.get(write.key) < write.time) {
+        common = false;
+        if (!access.follows(write)) {
+          return false;
+        }
+      }
+    }
+    coveredBy = common && count > 1 ? access.fenced : coveredBy;
+    return true;
+  }
+
+  /**
+   * Whether an access follows a read that took it or a later write. That is enough for coherence.
+   *
+   * @param exactly whether the read must observe it in every execution, as a race asks
+   */
+  boolean isObservedBefore(Accessor access, boolean exactly) {
+    for (StrongRead read = observers; read != null; read = read.nextObserver) {
+      if ((read.observesSource || !exactly) && access.follows(read)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  boolean isBefore(Accessor access) {
+    return count > 1
+        ? isObservedBefore(access, false) || isBaseBefore(access)
+        : isBaseBefore(access) || isObservedBefore(access, false);
+  }
+
+  boolean isForcedBefore(Accessor access) {
+    for (StrongWrite write = writes; write != null; write = write.next) {
+      if (!access.isForcedAfter(write)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  boolean isMorallyStrongWith(StrongAccess access) {
+    for (StrongWrite write = writes; write != null; write = write.next) {
+      if (!write.isMorallyStrongWith(access)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private @Nullable ReleaseHeads<Release> gatherHeads(JoinCache joins) {
+    List<ReleaseHeads<Release>> all = new ArrayList<>();
+    for (StrongWrite write = writes; write != null; write = write.next) {
+      for (ReleaseHeads<Release> head = write.heads; head != null; head = head.older()) {
+        all.add(head);
+      }
+    }
+    for (ReleaseHeads<Release> head = inherited; head != null; head = head.older()) {
+      all.add(head);
+    }
+    return Release.shorten(all, joins);
+  }
+}

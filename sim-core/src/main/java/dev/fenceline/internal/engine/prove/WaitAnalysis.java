@@ -1,0 +1,282 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.internal.engine.prove.Try.End;
+import dev.fenceline.internal.engine.prove.Try.State;
+import dev.fenceline.internal.engine.prove.Try.Touch;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides a strong read by repetition, and not by the shape of a loop. It tries each value that the
+ * lane could find. A try <em>fails</em> if it comes back to read a word again. The read is decided
+ * if the values before some write all fail, and those from there on all lead to one live state. A
+ * read in no loop is the case in which none fails.
+ */
+final class WaitAnalysis {
+  private static final int MOST_STATES = 4;
+  private static final int MOST_COMBINATIONS = 4096;
+
+  /** The accesses of tries that fail. */
+  final List<Touch> failing = new ArrayList<>();
+
+  /** What later values of the first word must be like; null if only the same value will do. */
+  @Nullable PathCondition condition;
+
+  private final ProofRun run;
+  private final Accessor by;
+  private final Probe probe;
+
+  /** The states from which a try can begin. */
+  private final List<State> states = new ArrayList<>();
+
+  private int listed;
+
+  /** A try that neither fails nor ends as that on the latest values does, and its choices. */
+  private @Nullable Try other;
+
+  private int[] otherChoices = {};
+
+  WaitAnalysis(ProofRun run, Accessor by, Probe probe) {
+    this.run = run;
+    this.by = by;
+    this.probe = probe;
+  }
+
+  /**
+   * The try with which the accessor's lane goes on, or null if it would fail for ever on the latest
+   * values. Each word of the probe then has its least source.
+   */
+  @Nullable Try decide() {
+    State start = State.at(by.pc);
+    probe.aimAt(by.warp, by.lane);
+    listed = 0;
+    other = null;
+    failing.clear();
+    Try shortest = probe.forLoads(start, 1);
+    condition = probe.condition(shortest);
+    if (shortest.loads() == 0) {
+      return shortest;
+    }
+    int own = probe.words.size();
+    if (spins(start, shortest)) {
+      return null;
+    }
+    probe.words.subList(own, probe.words.size()).clear();
+    Try goal = shortest;
+    for (int loads = 2; !endsIn(start, goal); loads++) {
+      probe.words.forEach(word -> word.choice = -1);
+      goal = probe.forLoads(start, loads);
+      condition = probe.condition(goal);
+      if (goal.loads() < loads || loads == Probe.MOST_LOADS) {
+        return contested(shortest);
+      }
+    }
+    return goal;
+  }
+
+  private boolean spins(State start, Try shortest) {
+    Step next = by.warp.code.steps[shortest.state().pc()];
+    if (shortest.writes() || next.kind == Step.Kind.STORE || next.kind == Step.Kind.OTHER) {
+      return false;
+    }
+    states.clear();
+    states.add(start);
+    Try last = shortest.end() == End.REPEATS_FIRST ? shortest : probe.towards(start, null, false);
+    while (last.end() == End.REPEATS_FIRST && states.size() <= MOST_STATES) {
+      if (!addState(last.state())) {
+        return true;
+      }
+      last = probe.towards(last.state(), null, false);
+    }
+    return false;
+  }
+
+  /** Whether every way through the read ends as a try on the latest values does. */
+  private boolean endsIn(State start, Try goal) {
+    states.clear();
+    states.add(start);
+    failing.clear();
+    probe.words.forEach(word -> word.gates = true);
+    noteGates(goal);
+    int varying = 0;
+    for (int i = 0; i < probe.words.size(); i++) {
+      PolledWord word = probe.words.get(i);
+      if (!list(word) || !findLeast(word, start, goal)) {
+        return false;
+      }
+      varying += word.values.size() > 1 ? 1 : 0;
+      condition = i > 0 && word.values.size() > 1 ? null : condition;
+    }
+    int words = probe.words.size();
+    for (int i = 0; i < states.size() && (varying > 1 || states.size() > 1); i++) {
+      if (states.size() > MOST_STATES || !combinationsEndIn(states.get(i), goal)) {
+        return false;
+      }
+      probe.words.forEach(word -> word.choice = -1);
+      if (i > 0
+          && !probe
+              .condition(probe.towards(states.get(i), goal.state(), true))
+              .isSameAs(condition)) {
+        condition = null;
+      }
+    }
+    return probe.words.size() == words || endsIn(start, goal);
+  }
+
+  /** Tries the values of one word, with the latest of all the others. */
+  private boolean findLeast(PolledWord word, State start, Try goal) {
+    word.least = word.values.size() - 1;
+    boolean decided = true;
+    for (word.choice = word.least - 1; word.choice >= 0 && decided; word.choice--) {
+      Try tried = probe.towards(start, goal.state(), false);
+      if (word.choice + 1 == word.least && ends(tried, goal)) {
+        word.least = word.choice;
+      } else {
+        decided = fails(tried) || !run.keeps(Rule.EARLIER_WRITES_FAIL);
+      }
+    }
+    word.choice = -1;
+    return decided && (word.isWhole(word.least) || !run.keeps(Rule.WAIT_NEEDS_WHOLE_PHASE));
+  }
+
+  private boolean combinationsEndIn(State from, Try goal) {
+    int words = listed;
+    long combinations = 1;
+    for (int i = 0; i < words && combinations <= MOST_COMBINATIONS; i++) {
+      combinations *= probe.words.get(i).values.size();
+    }
+    for (int combination = 0;
+        combination < combinations && combinations <= MOST_COMBINATIONS;
+        combination++) {
+      boolean late = true;
+      for (int i = 0, rest = combination; i < words; i++) {
+        PolledWord word = probe.words.get(i);
+        word.choice = rest % word.values.size();
+        rest /= word.values.size();
+        late &= word.choice >= word.least;
+      }
+      Try tried = probe.towards(from, goal.state(), false);
+      if (!(late ? ends(tried, goal) : fails(tried))) {
+        return false;
+      }
+    }
+    return combinations <= MOST_COMBINATIONS;
+  }
+
+  private boolean ends(Try tried, Try goal) {
+    boolean ends = tried.end() == End.ARRIVES && tried.hasTouchesOf(goal);
+    if (ends) {
+      noteGates(tried);
+    }
+    return ends;
+  }
+
+  private boolean fails(Try tried) {
+    if (tried.end() != End.REPEATS_FIRST && tried.end() != End.REPEATS_OTHER) {
+      if (other == null && run.deviates() && states.size() == 1) {
+        other = tried;
+        otherChoices = probe.words.stream().mapToInt(word -> word.choice).toArray();
+      }
+      return false;
+    }
+    addState(tried.state());
+    noteGates(tried);
+    for (Touch touch : tried.touches()) {
+      boolean known = false;
+      for (int i = 0; i < failing.size() && !known; i++) {
+        known = failing.get(i).step().pc == touch.step().pc && failing.get(i).isLike(touch);
+      }
+      if (!known) {
+        failing.add(touch);
+      }
+    }
+    return true;
+  }
+
+  private void noteGates(Try tried) {
+    for (Touch touch : tried.touches()) {
+      PolledWord word = touch.polled();
+      if (word != null) {
+        word.gates &=
+            (tried.branchedOn() >> word.index & 1) != 0 || WaitCommit.acquires(touch, run.model);
+      }
+    }
+  }
+
+  private boolean addState(State state) {
+    for (int i = 0; i < states.size(); i++) {
+      if (probe.areAlike(state, states.get(i))) {
+        return false;
+      }
+    }
+    states.add(state);
+    return true;
+  }
+
+  /** Lists the values that the lane could find in a word; false if they are too many. */
+  private boolean list(PolledWord polled) {
+    if (polled.index < listed) {
+      return !polled.values.isEmpty();
+    }
+    listed++;
+    SyncWord word = polled.word;
+    List<Version> chain = new ArrayList<>(4);
+    Version floor = word.last;
+    while (!word.contested && !isBefore(floor)) {
+      if (floor.previous == null) {
+        run.needsLongerHistory(word);
+        break;
+      }
+      chain.add(floor);
+      floor = floor.previous;
+    }
+    polled.values.add(floor.value);
+    polled.versions.add(floor);
+    for (int i = chain.size() - 1; i >= 0; i--) {
+      Version version = chain.get(i);
+      long[] partial = version.partialValues();
+      if (partial == null) {
+        polled.values.clear();
+        return false;
+      }
+      polled.values.addElements(polled.values.size(), partial);
+      polled.values.add(version.value);
+      while (polled.versions.size() < polled.values.size()) {
+        polled.versions.add(version);
+      }
+    }
+    return true;
+  }
+
+  private boolean isBefore(Version version) {
+    return version.isBefore(by) || (!run.keeps(Rule.FLOOR_IS_CAUSAL) && version.isForcedBefore(by));
+  }
+
+  /** The proof is lost. The run may go on, on the latest values, to look for a failure. */
+  private Try contested(Try shortest) {
+    PolledWord blamed =
+        probe.words.stream()
+            .filter(word -> word.values.size() != 1)
+            .findFirst()
+            .orElse(probe.words.get(0));
+    StrongWrite write = blamed.word.last.writes;
+    run.doubt(
+        Attempt.Reason.CONTESTED,
+        blamed.word,
+        by.position(),
+        write == null ? by.position() : write.position());
+    failing.clear();
+    for (PolledWord word : probe.words) {
+      int choice =
+          other == null || word.index >= otherChoices.length ? -1 : otherChoices[word.index];
+      Version version = choice < 0 ? word.word.last : word.versions.get(choice);
+      word.values.clear();
+      word.versions.clear();
+      word.values.add(version.value);
+      word.versions.add(version);
+      word.least = 0;
+    }
+    return other == null ? shortest : other;
+  }
+}

@@ -1,0 +1,333 @@
+package dev.fenceline.internal.engine.prove;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.kernel.Proxy;
+import dev.fenceline.kernel.Type;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plain loads and stores, for neighbouring lanes at once. They are no events: each must follow the
+ * accesses that it conflicts with, and leaves only its stamp behind.
+ */
+@SuppressWarnings("ReferenceEquality") // Granules with one history share one list.
+final class WeakAccesses {
+  private static final int LONGEST_STRIDE = 1 << 20;
+  private static final int FIRST_PRUNING = 8;
+
+  /** For each granule of a page, how many entries its reads may make before they go unlisted. */
+  private static final int READ_ENTRIES = 8;
+
+  private final ProofRun run;
+  private final Accessor by;
+
+  // For one instruction: lists that are all before it, and the last entry that it made.
+  private @Nullable WarpAccess clearedWrites;
+  private @Nullable WarpAccess clearedReads;
+  private @Nullable WarpAccess replaced;
+  private @Nullable WarpAccess made;
+  private @Nullable Page unlisted;
+
+  WeakAccesses(ProofRun run, Accessor by) {
+    this.run = run;
+    this.by = by;
+  }
+
+  /** Runs a load or a store. */
+  void run(Warp warp, Step step, Mode mode, int active) {
+    int first = Integer.numberOfTrailingZeros(active);
+    int last = Integer.SIZE - 1 - Integer.numberOfLeadingZeros(active);
+    int place = step.inputs[0];
+    long address = warp.read(place, first);
+    long stride = first == last ? 0 : (warp.read(place, last) - address) / (last - first);
+    int bytes = step.bytes();
+    boolean writes = step.kind == Step.Kind.STORE;
+    boolean regular = stride >= 0 && stride < LONGEST_STRIDE && stride % bytes == 0;
+    for (int left = active; left != 0 && regular; left &= left - 1) {
+      int lane = Integer.numberOfTrailingZeros(left);
+      regular = warp.read(place, lane) == address + stride * (lane - first);
+    }
+    if (first == last || (regular && (stride > 0 || !writes))) {
+      run(warp, step, mode, active, address, (int) stride, stride * (last - first) + bytes);
+      return;
+    }
+    for (int left = active; left != 0; ) {
+      int lanes = writes ? left & -left : warp.alike(place, left);
+      run(
+          warp,
+          step,
+          mode,
+          lanes,
+          warp.read(place, Integer.numberOfTrailingZeros(lanes)),
+          0,
+          bytes);
+      left &= ~lanes;
+    }
+  }
+
+  /** Sets the accessor to some lanes that access memory with some qualifiers. */
+  void begin(Warp warp, int lanes, int pc, Mode mode, boolean writes) {
+    by.of(warp, lanes, pc);
+    if (mode.proxy() != Proxy.GENERIC) {
+      if (writes
+          || (mode.proxy() != Proxy.TEXTURE && mode.proxy() != Proxy.CONSTANT)
+          || warp.isAgent()) {
+        throw run.refuse(Attempt.Reason.UNSUPPORTED, by.position());
+      }
+      if (run.keeps(Rule.PROXY_FENCES)) {
+        by.path = WarpAccess.Path.NON_COHERENT;
+        by.fenced = warp.block.launch.start;
+      }
+    }
+    begin();
+  }
+
+  /** For an accessor that has been set. */
+  void begin() {
+    clearedWrites = null;
+    clearedReads = null;
+    replaced = null;
+    made = null;
+    unlisted = null;
+  }
+
+  /** Judges and records the accessor's read of some bytes of one page. */
+  void read(Page page, long offset, int bytes, int lanes, boolean needsWrite) {
+    int first = page.granuleOf(offset);
+    for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
+      long at = offset + ((long) (granule - first) << page.shift);
+      WarpAccess writes = page.writes[granule];
+      if (writes != clearedWrites && requireAfter(writes, at, lanes)) {
+        clearedWrites = writes;
+      }
+      SyncWord word = page.word(granule);
+      for (int left = word == null ? 0 : lanes; left != 0; left &= left - 1) {
+        by.lane = Integer.numberOfTrailingZeros(left);
+        run.words.weakRead(requireNonNull(word));
+      }
+      if (needsWrite && writes == null && (word == null || !word.isWritten())) {
+        run.failLater(FindingKind.MISUSE, by.position());
+      }
+      if (page != unlisted) {
+        record(page, granule);
+      }
+    }
+  }
+
+  void write(Page page, long offset, int bytes, int lane) {
+    int first = page.granuleOf(offset);
+    by.lane = lane;
+    for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
+      long at = offset + ((long) (granule - first) << page.shift);
+      requireAfterAll(page, granule, at);
+      SyncWord word = page.word(granule);
+      if (word != null) {
+        run.words.weakWrite(word);
+        // What a copy follows is not before those who see it complete, so that history stays.
+        page.setWord(granule, by.path == WarpAccess.Path.ASYNC ? word : null);
+      }
+      WarpAccess kept = by.path == WarpAccess.Path.ASYNC ? page.writes[granule] : null;
+      if (made == null || kept != replaced) {
+        replaced = kept;
+        made = new WarpAccess(by, kept);
+      }
+      page.writes[granule] = made;
+      if (by.path != WarpAccess.Path.ASYNC) {
+        page.reads[granule] = null;
+      }
+    }
+  }
+
+  /** Judges a strong access of the accessor against the weak ones of its bytes. */
+  void beforeStrong(Page page, long offset, int bytes, boolean writes) {
+    begin();
+    int first = page.granuleOf(offset);
+    for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
+      long at = offset + ((long) (granule - first) << page.shift);
+      if (writes) {
+        requireAfterAll(page, granule, at);
+      } else {
+        requireAfter(page.writes[granule], at, 1 << by.lane);
+      }
+    }
+  }
+
+  private void run(
+      Warp warp, Step step, Mode mode, int lanes, long address, int stride, long span) {
+    int first = Integer.numberOfTrailingZeros(lanes);
+    int bytes = step.bytes();
+    boolean writes = step.kind == Step.Kind.STORE;
+    Storage storage = run.addresses.require(warp, first, step.pc, address, span, bytes, writes);
+    long base = run.addresses.offset - (long) stride * first;
+    begin(warp, lanes, step.pc, mode, writes);
+    by.base = base;
+    by.stride = stride;
+    Type type = step.type();
+    int width = type.bytes();
+    int spare = Long.SIZE - Byte.SIZE * width;
+    long keep = type.isSigned() ? -1 : -1L >>> spare;
+    long[] registers = warp.registers;
+    boolean shared = storage.isShared();
+    for (int left = lanes; left != 0; left &= left - 1) {
+      int lane = Integer.numberOfTrailingZeros(left);
+      long offset = base + (long) stride * lane;
+      Page page = storage.page(offset, bytes);
+      if (writes) {
+        write(page, offset, bytes, lane);
+        for (int i = 1; i < step.inputs.length; i++) {
+          page.set(offset + (i - 1L) * width, width, warp.read(step.inputs[i], lane));
+        }
+      } else {
+        if (stride > 0 || left == lanes) {
+          read(page, offset, bytes, stride > 0 ? 1 << lane : lanes, shared);
+        }
+        for (int i = 0; i < step.outputs.length; i++) {
+          registers[step.outputs[i] + lane] =
+              (page.get(offset + (long) i * width, width) << spare >> spare) & keep;
+        }
+      }
+    }
+  }
+
+  private void requireAfterAll(Page page, int granule, long offset) {
+    int lanes = 1 << by.lane;
+    WarpAccess writes = page.writes[granule];
+    if (writes != clearedWrites && requireAfter(writes, offset, lanes)) {
+      clearedWrites = writes;
+    }
+    WarpAccess reads = page.reads[granule];
+    if (reads != clearedReads && requireAfter(reads, offset, lanes)) {
+      clearedReads = reads;
+    }
+    page.readEntries = 0;
+    for (WarpAccess launch = page.readingLaunches; launch != null; launch = launch.next) {
+      if (!by.follows(launch.place.launchKey(), launch.time)) {
+        throw run.againListingReads(page.storage.region);
+      }
+    }
+  }
+
+  /** Reports a race unless some lanes follow a list. Returns whether the whole instruction does. */
+  private boolean requireAfter(@Nullable WarpAccess list, long offset, int lanes) {
+    Warp warp = by.warp;
+    boolean generic = by.path == WarpAccess.Path.GENERIC;
+    boolean all = true;
+    boolean common = generic;
+    for (WarpAccess access = list;
+        access != null && !(generic && access == warp.known);
+        access = access.next) {
+      if (access.isIn(by.fenced)) {
+        continue;
+      }
+      common = false;
+      if (!generic || !isOwn(access)) {
+        all = false;
+        requireAfter(access, access.lanesAt(offset), lanes);
+      }
+    }
+    if (common && list != null && list.length > 1) {
+      warp.known = list;
+    }
+    return all;
+  }
+
+  private void requireAfter(WarpAccess access, int earlier, int lanes) {
+    for (int left = lanes; left != 0; left &= left - 1) {
+      by.lane = Integer.numberOfTrailingZeros(left);
+      for (int others = earlier; others != 0; others &= others - 1) {
+        int other = Integer.numberOfTrailingZeros(others);
+        if (!by.follows(access, other)) {
+          run.race(access.at(other), access.keyOf(other), access.time, by);
+        }
+      }
+    }
+  }
+
+  /** Whether each lane meets only an access of its own in an entry. */
+  private boolean isOwn(WarpAccess access) {
+    return access.key == by.key
+        && access.path == WarpAccess.Path.GENERIC
+        && (by.stride > 0
+            ? access.stride == by.stride && access.base == by.base
+            : access.stride == 0 && access.lanes == by.lanes && Integer.bitCount(by.lanes) == 1);
+  }
+
+  private void record(Page page, int granule) {
+    WarpAccess reads = page.reads[granule];
+    if (made != null && reads == replaced) {
+      page.reads[granule] = made;
+    } else if (page.readEntries > READ_ENTRIES * page.reads.length && mayGoUnlisted(page)) {
+      recordLaunch(page);
+    } else {
+      page.readEntries++;
+      replaced = reads;
+      made = new WarpAccess(by, pruned(reads));
+      page.reads[granule] = made;
+    }
+  }
+
+  /** Whoever follows this read then follows those that it follows, unless it is a copy's. */
+  private @Nullable WarpAccess pruned(@Nullable WarpAccess reads) {
+    if (by.path == WarpAccess.Path.ASYNC) {
+      return reads;
+    }
+    WarpAccess rest = reads;
+    while (rest != null && isSuperseded(rest)) {
+      rest = rest.next;
+    }
+    if (rest == null || rest.length < FIRST_PRUNING || Integer.bitCount(rest.length) > 1) {
+      return rest;
+    }
+    List<WarpAccess> kept = new ArrayList<>();
+    for (WarpAccess access = rest; access != null; access = access.next) {
+      if (!isSuperseded(access)) {
+        kept.add(access);
+      }
+    }
+    // A list that shrinks only a little would soon be copied again.
+    if (4 * kept.size() > 3 * rest.length) {
+      return rest;
+    }
+    rest = null;
+    for (int i = kept.size() - 1; i >= 0; i--) {
+      rest = kept.get(i).before(rest);
+    }
+    return rest;
+  }
+
+  private boolean isSuperseded(WarpAccess access) {
+    boolean repeats =
+        access.key == by.key
+            && access.path == by.path
+            && access.stride == by.stride
+            && access.base == by.base
+            && (by.stride > 0 || (access.lanes & ~by.lanes) == 0);
+    return repeats || access.isIn(by.warp.common);
+  }
+
+  private boolean mayGoUnlisted(Page page) {
+    return by.path != WarpAccess.Path.ASYNC
+        && !by.warp.isAgent()
+        && !page.storage.isShared()
+        && !run.listsReads(page.storage.region);
+  }
+
+  /** Much-read memory is seldom written before the launch ends. If it is, the run starts again. */
+  private void recordLaunch(Page page) {
+    unlisted = page;
+    WarpAccess others = null;
+    for (WarpAccess launch = page.readingLaunches; launch != null; launch = launch.next) {
+      if (launch.place.launch() == by.place().launch()) {
+        return;
+      }
+    }
+    for (WarpAccess launch = page.readingLaunches; launch != null; launch = launch.next) {
+      others = launch.place.launchKey() == by.place().launchKey() ? others : launch.before(others);
+    }
+    page.readingLaunches = new WarpAccess(by, others);
+  }
+}

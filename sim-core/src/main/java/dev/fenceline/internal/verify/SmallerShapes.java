@@ -1,0 +1,293 @@
+package dev.fenceline.internal.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.engine.prove.Attempt;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.report.Sizes;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Uses smaller shapes of a program to say more about one that is too large to search. */
+final class SmallerShapes {
+  private static final String PHASE = "looking for a smaller shape";
+  private static final int SEEDS = 8;
+  private static final long SOON_SEARCHED = 4096;
+
+  /** Blocks go first, since each later try is then cheap. */
+  private static final List<String> KEYS = List.of("blocks", "nodes", "gpus", "threads", "repeat");
+
+  private static final List<String> SLOT_KEYS = List.of("blocksPerSm", "sms");
+
+  private record Shape(Map<String, Integer> sizes, Program program) {}
+
+  private final Shape asked;
+  private final Options options;
+  private final Deadline deadline;
+
+  SmallerShapes(Program program, Options options, Deadline deadline) {
+    asked = new Shape(options.resizer().sizes(), program);
+    this.options = options;
+    this.deadline = deadline;
+  }
+
+  /**
+   * Has a failure of the full shape confirmed by the axioms and explained, at the smallest shape
+   * that fails in the same way.
+   */
+  Optional<Report> show(Attempt.Suspect suspect) {
+    Shape shape = shrink(asked, suspect, true);
+    if (Sizes.threads(shape.program()) > SOON_SEARCHED) {
+      shape = shrink(shape, suspect, false);
+    }
+    Program small = shape.program();
+    options.pace().progress().phase("confirming a failure", Double.NaN);
+    Report report = null;
+    if (Sizes.threads(small) <= Verifier.MOST_SEARCHED) {
+      Exploration exploration =
+          new Exploration(
+              small,
+              options,
+              keys -> keys.stream().anyMatch(key -> confirms(key.kind(), key.sites(), suspect)));
+      report = exploration.run(new Deadline(options.timeout().dividedBy(2), deadline));
+      if (exploration.finished()
+          && !confirms(report, suspect)
+          && report.coverage() == Report.Coverage.EXHAUSTIVE) {
+        return Optional.empty();
+      }
+    }
+    if ((report == null || !confirms(report, suspect)) && !deadline.getAsBoolean()) {
+      report =
+          Sampler.sample(
+              small,
+              options
+                  .withCancelled(deadline)
+                  .withEnough(found -> found.stream().anyMatch(one -> confirms(one, suspect))),
+              SEEDS);
+      report = report.withCaveats(List.of("the search stopped at a failure"));
+    }
+    return report != null && confirms(report, suspect)
+        ? Optional.of(forAskedShape(report, shape, suspect))
+        : Optional.empty();
+  }
+
+  /** Grows a small shape for as long as it gets a verdict, and says how far that went. */
+  Optional<String> largestDecided() {
+    Map<String, Integer> sizes = new LinkedHashMap<>(asked.sizes());
+    List<String> growing =
+        Stream.of("threads", "blocks", "gpus", "nodes").filter(sizes::containsKey).toList();
+    growing.forEach(key -> sizes.merge(key, key.equals("nodes") ? 1 : 2, Math::min));
+    String decided = null;
+    Set<Map<String, Integer>> tried = new HashSet<>(Set.of(asked.sizes()));
+    for (int turn = 0; !sizes.equals(asked.sizes()) && !deadline.getAsBoolean(); turn++) {
+      options.pace().progress().phase(PHASE, Double.NaN);
+      Optional<Program> program =
+          tried.add(Map.copyOf(sizes)) ? options.resizer().at(Map.copyOf(sizes)) : Optional.empty();
+      if (program.isPresent()) {
+        Optional<String> verdict = verdictOf(program.get());
+        if (verdict.isEmpty()) {
+          break;
+        }
+        decided =
+            "the largest shape that was decided is %s (%s), where it %s"
+                .formatted(Sizes.of(program.get()), settings(sizes), verdict.get());
+      }
+      String key = growing.get(turn % growing.size());
+      sizes.merge(
+          key, requireNonNull(asked.sizes().get(key)), (now, most) -> Math.min(2 * now, most));
+    }
+    return Optional.ofNullable(decided);
+  }
+
+  private Optional<String> verdictOf(Program program) {
+    try {
+      if (Sizes.threads(program) > Verifier.MOST_SEARCHED) {
+        return Optional.empty();
+      }
+      QuickCheck check = QuickCheck.of(program, options.withCancelled(deadline));
+      return switch (check.verdict()) {
+        case PASS -> Optional.of("passes");
+        case FAIL -> Optional.of("fails, perhaps only because of that size");
+        case INCONCLUSIVE -> Optional.empty();
+      };
+    } catch (BadInputException refused) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * Lowers one size at a time. Too few threads can break a kernel in ways of their own, so a strict
+   * search keeps only shapes that run to their end if the suspect allows it.
+   */
+  private Shape shrink(Shape from, Attempt.Suspect suspect, boolean strict) {
+    boolean lacksSlots =
+        suspect.kind() == FindingKind.HANG && !from.program().crowdedLaunches().isEmpty();
+    List<String> keys =
+        Stream.concat(lacksSlots ? SLOT_KEYS.stream() : Stream.empty(), KEYS.stream()).toList();
+    Shape shape = from;
+    Set<Map<String, Integer>> tried = new HashSet<>();
+    for (Shape before = null; !shape.sizes().equals(before == null ? null : before.sizes()); ) {
+      before = shape;
+      for (String key : keys) {
+        int now = shape.sizes().getOrDefault(key, 0);
+        for (int size = 1;
+            size < now && !deadline.getAsBoolean();
+            size = size < 4 ? size + 1 : 2 * size) {
+          Map<String, Integer> sizes = new LinkedHashMap<>(shape.sizes());
+          sizes.put(key, size);
+          options.pace().progress().phase(PHASE, Double.NaN);
+          Optional<Program> smaller =
+              tried.add(sizes) ? options.resizer().at(sizes) : Optional.empty();
+          // A size that the kernel does not use changes nothing, and is left as it is.
+          if (smaller.isPresent() && failsAlike(smaller.get(), shape.program(), suspect, strict)) {
+            shape = new Shape(sizes, smaller.get());
+            break;
+          }
+        }
+      }
+    }
+    return shape;
+  }
+
+  private boolean failsAlike(
+      Program smaller, Program larger, Attempt.Suspect suspect, boolean strict) {
+    try {
+      if (Sizes.threads(smaller) >= Sizes.threads(larger)
+          && smaller.machine().equals(larger.machine())) {
+        return false;
+      }
+      return Verifier.prover(options, deadline, PHASE).proveOrRefute(smaller, strict)
+              instanceof Attempt.Failed failed
+          && failed.suspects().stream().anyMatch(found -> isAlike(found, suspect))
+          && failed.suspects().stream()
+              .map(Attempt.Suspect::kind)
+              .noneMatch(
+                  kind ->
+                      strict
+                          && kind != suspect.kind()
+                          && (kind == FindingKind.HANG || kind == FindingKind.MISUSE));
+    } catch (BadInputException | Budget.Spent gaveUp) {
+      return false;
+    }
+  }
+
+  private static boolean isAlike(Attempt.Suspect found, Attempt.Suspect wanted) {
+    return found.kind() == wanted.kind()
+        && found.forced() == wanted.forced()
+        && found.acrossRounds() == wanted.acrossRounds()
+        && lines(found.sites()).equals(lines(wanted.sites()));
+  }
+
+  private static boolean confirms(Report report, Attempt.Suspect suspect) {
+    return report.findings().stream().anyMatch(found -> confirms(found, suspect));
+  }
+
+  private static boolean confirms(Diagnosis found, Attempt.Suspect suspect) {
+    return confirms(found.kind(), found.sites(), suspect);
+  }
+
+  /** The engines blame different instructions for a hang, and for some misuses. */
+  private static boolean confirms(
+      FindingKind kind, Collection<Site> sites, Attempt.Suspect suspect) {
+    return kind == suspect.kind()
+        && (kind == FindingKind.HANG
+            || kind == FindingKind.MISUSE
+            || lines(sites).containsAll(lines(suspect.sites())));
+  }
+
+  private static Set<String> lines(Collection<Site> sites) {
+    return sites.stream().map(site -> site.file() + ":" + site.line()).collect(Collectors.toSet());
+  }
+
+  private Report forAskedShape(Report report, Shape shape, Attempt.Suspect suspect) {
+    List<Diagnosis> findings =
+        report.findings().stream().filter(found -> confirms(found, suspect)).limit(1).toList();
+    if (!options.enough().test(findings)) {
+      findings = report.findings();
+    }
+    List<String> notes = new ArrayList<>();
+    List<String> caveats = new ArrayList<>(report.caveats());
+    if (!shape.sizes().equals(asked.sizes())) {
+      notes.add(
+          "shown at %s (%s), the smallest shape found to fail in the same way"
+              .formatted(Sizes.of(shape.program()), settings(shape.sizes())));
+      findings = withClearingTried(findings, notes);
+      if (report.coverage() == Report.Coverage.EXHAUSTIVE) {
+        caveats.add("only that smaller shape was searched for further failures");
+      }
+    }
+    notes.addAll(report.notes());
+    boolean whole =
+        shape.sizes().equals(asked.sizes()) && report.coverage() == Report.Coverage.EXHAUSTIVE;
+    return new Report(
+        report.name(),
+        report.model(),
+        Sizes.of(asked.program()),
+        Verdict.FAIL,
+        whole ? Report.Coverage.EXHAUSTIVE : Report.Coverage.BOUNDED,
+        caveats,
+        notes,
+        report.assumptions(),
+        report.executions(),
+        report.assertions(),
+        List.of(),
+        findings,
+        null);
+  }
+
+  /** What clears a small shape may leave a larger one failing at other lines. */
+  private List<Diagnosis> withClearingTried(List<Diagnosis> findings, List<String> notes) {
+    List<String> clearing = findings.get(0).clearedBy();
+    if (clearing.isEmpty() || clears(clearing)) {
+      return findings;
+    }
+    List<String> everywhere =
+        clearing.stream().map(grant -> grant.split("@", 2)[0]).distinct().toList();
+    if (!everywhere.equals(clearing) && clears(everywhere)) {
+      return findings.stream()
+          .map(found -> found.withFollowUp(found.needsWeakMemory(), everywhere))
+          .toList();
+    }
+    notes.add(
+        "that shape passes with --assume %s, which was not shown for the full one"
+            .formatted(String.join(" --assume ", clearing)));
+    return findings.stream()
+        .map(found -> found.withFollowUp(found.needsWeakMemory(), List.of()))
+        .toList();
+  }
+
+  private boolean clears(List<String> more) {
+    Options granted =
+        options.withAssumptions(
+            Stream.concat(options.assumptions().stream(), more.stream()).toList());
+    try {
+      return Verifier.prover(granted, deadline, "trying assumptions").prove(asked.program())
+          instanceof Attempt.Proved;
+    } catch (Budget.Spent | OutOfMemoryError gaveUp) {
+      return false;
+    }
+  }
+
+  private String settings(Map<String, Integer> sizes) {
+    return Stream.concat(KEYS.stream(), SLOT_KEYS.stream())
+        .filter(key -> !Objects.equals(sizes.get(key), asked.sizes().get(key)))
+        .map(key -> "--set " + key + "=" + sizes.get(key))
+        .collect(Collectors.joining(" "));
+  }
+}
