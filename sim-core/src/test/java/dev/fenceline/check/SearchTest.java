@@ -143,7 +143,14 @@ class SearchTest {
   @Test
   void harmlessLoadBufferingPassesOnlyWhereItCanBeSettled() {
     passes(TWO_BLOCKS, slotReuse(RELAXED, false, 0));
-    Result large = TWO_BLOCKS.check(slotReuse(RELAXED, false, 600));
+    passes(TWO_BLOCKS, slotReuse(RELAXED, false, 600));
+    // The prover sees that the value makes no difference. The search alone cannot.
+    Result large =
+        Verifier.check(
+            Stager.stage(
+                slotReuse(RELAXED, false, 600),
+                new Settings(Map.of("gpus", 1, "blocks", 2, "threads", 1), Map.of())),
+            Options.DEFAULT.withReductions(false));
 
     assertThat(large.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
     assertThat(large.caveats())

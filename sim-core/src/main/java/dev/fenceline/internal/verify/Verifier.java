@@ -103,8 +103,8 @@ public final class Verifier {
 
   /** Adds why there was no proof, and how far a search does get. */
   private Report undecided(Report report, Attempt attempt) {
-    List<String> caveats = new ArrayList<>(List.of(reports.whyNoProof(attempt)));
-    caveats.addAll(report.caveats());
+    List<String> caveats = new ArrayList<>(report.caveats());
+    caveats.add(reports.whyNoProof(attempt));
     Deadline extra = new Deadline(options.timeout().dividedBy(8), options.cancelled());
     new SmallerShapes(program, options, extra).largestDecided().ifPresent(caveats::add);
     return report.withCaveats(caveats);

@@ -1,12 +1,12 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.program.Arithmetic;
-import java.util.Arrays;
-import java.util.List;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a polled value must be like for a thread to leave a wait as it did: by the same branches,
@@ -37,10 +37,16 @@ final class PathCondition {
     }
 
     /** Each operand is a slot, or else a value. */
-    int compute(Operator operator, Type type, int slotA, long a, int slotB, long b, int slotC, long c) {
-      int inSlots = (slotA == CONSTANT ? 0 : 1) | (slotB == CONSTANT ? 0 : 2) | (slotC == CONSTANT ? 0 : 4);
+    int compute(
+        Operator operator, Type type, int slotA, long a, int slotB, long b, int slotC, long c) {
+      int inSlots =
+          (slotA == CONSTANT ? 0 : 1) | (slotB == CONSTANT ? 0 : 2) | (slotC == CONSTANT ? 0 : 4);
       boolean third = slotC != CONSTANT || c != 0;
-      steps.add(COMPUTE | operator.ordinal() << 8 | type.ordinal() << 16 | (inSlots | (third ? 8 : 0)) << 24);
+      steps.add(
+          COMPUTE
+              | operator.ordinal() << 8
+              | type.ordinal() << 16
+              | (inSlots | (third ? 8 : 0)) << 24);
       steps.add(slotA == CONSTANT ? a : slotA);
       steps.add(slotB == CONSTANT ? b : slotB);
       if (third) {
@@ -69,8 +75,9 @@ final class PathCondition {
 
     /** Neighbouring lanes often have one condition, and then share it. */
     PathCondition build() {
-      if (last == null || !Arrays.equals(last.steps, 0, last.steps.length, steps.elements(), 0, steps.size())) {
-        last = new PathCondition(steps.toLongArray());
+      if (last == null
+          || !Arrays.equals(last.steps, 0, last.steps.length, steps.elements(), 0, steps.size())) {
+        last = new PathCondition(steps.toLongArray(), null);
       }
       return last;
     }
@@ -78,12 +85,16 @@ final class PathCondition {
 
   private final long[] steps;
 
-  private PathCondition(long[] steps) {
+  private final @Nullable PathCondition also;
+
+  private PathCondition(long[] steps, @Nullable PathCondition also) {
+    this.also = also;
     this.steps = steps;
   }
 
-  boolean isSameAs(@Nullable PathCondition other) {
-    return other != null && Arrays.equals(steps, other.steps);
+  /** This and the condition of a try from another state. */
+  PathCondition and(PathCondition other) {
+    return Arrays.equals(steps, other.steps) ? this : new PathCondition(other.steps, this);
   }
 
   boolean holds(long value) {
@@ -108,6 +119,6 @@ final class PathCondition {
         return false;
       }
     }
-    return true;
+    return also == null || also.holds(value);
   }
 }

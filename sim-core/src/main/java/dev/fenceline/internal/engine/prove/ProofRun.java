@@ -149,6 +149,11 @@ final class ProofRun {
 
   /** Defers the lanes that the plan holds back, each time that they come to its instruction. */
   boolean holdsBack(Warp warp, Step step, int active) {
+    if (plan.shuffle != null && plan.shuffle.nextBoolean()) {
+      warp.moveTo(step.pc, active);
+      defer(warp, plan.shuffle.nextBoolean() ? active : Integer.lowestOneBit(active));
+      return true;
+    }
     Position held = plan.heldBack;
     if (held == null || held.pc() != step.pc) {
       return false;

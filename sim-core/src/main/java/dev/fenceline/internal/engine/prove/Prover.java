@@ -8,6 +8,7 @@ import dev.fenceline.internal.program.Site;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,13 @@ public final class Prover {
   /** Stops as soon as the proof is lost. */
   public Attempt prove(Program program) {
     return proveWithout(null, program);
+  }
+
+  /** As {@link #prove}, on another schedule. Any schedule serves the proof, and tests try that. */
+  public Attempt proveShuffled(long seed, Program program) {
+    RunPlan plan = plan(RunPlan.Extent.NO_FURTHER, null);
+    plan.shuffle = new Random(seed);
+    return first(program, plan).attempt();
   }
 
   /** As {@link #prove}, but wrongly: for tests of the rules. */

@@ -5,6 +5,7 @@ import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.Grant;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,9 @@ final class RunPlan {
   boolean deviates;
 
   @Nullable Position heldBack;
+
+  /** If set, it holds back lanes at random. */
+  @Nullable Random shuffle;
 
   /** If set, blocks wait for their SMs, in an order that the run of this one suggests. */
   @Nullable Residency slotsOf;

@@ -114,11 +114,9 @@ final class WaitAnalysis {
         return false;
       }
       probe.words.forEach(word -> word.choice = -1);
-      if (i > 0
-          && !probe
-              .condition(probe.towards(states.get(i), goal.state(), true))
-              .isSameAs(condition)) {
-        condition = null;
+      if (i > 0 && condition != null) {
+        condition =
+            condition.and(probe.condition(probe.towards(states.get(i), goal.state(), true)));
       }
     }
     return probe.words.size() == words || endsIn(start, goal);
