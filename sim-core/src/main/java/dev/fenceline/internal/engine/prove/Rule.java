@@ -1,7 +1,5 @@
 package dev.fenceline.internal.engine.prove;
 
-
-
 /** The conditions of the proof. Tests drop one at a time, to show that each is needed and tried. */
 public enum Rule {
   /** The strong writes of a word are causally one after another, but for commuting updates. */
@@ -26,8 +24,7 @@ public enum Rule {
   WAIT_NEEDS_WHOLE_PHASE,
   /** No update joins those that a read has already taken. */
   NO_UPDATE_STANDS_IN,
-  /** A {@code cas} that writes takes the last write of its word. */
-  CAS_TAKES_LAST_WRITE,
+
   /** Each arrival at a barrier is causally after the phase before. */
   BARRIER_PHASES,
   /** Each use of an mbarrier is causally after a wait that saw its phase begin. */

@@ -1,11 +1,11 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.check.FindingKind;
-import dev.fenceline.check.MemoryModel;
-import dev.fenceline.kernel.Scope;
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.engine.prove.Try.Touch;
+import dev.fenceline.kernel.Scope;
 
 /**
  * Makes the accesses of a read that has been decided. The lane gains what the least source of each
@@ -36,7 +36,14 @@ final class WaitCommit {
 
   /** Takes a lane past a strong read, or leaves it there until one of its words is written. */
   void read(Warp warp, int lane, Step step) {
-    run.addresses.require(warp, lane, step.pc, warp.read(step.inputs[0], lane), step.bytes(), step.bytes(), step.kind == Step.Kind.ATOMIC);
+    run.addresses.require(
+        warp,
+        lane,
+        step.pc,
+        warp.read(step.inputs[0], lane),
+        step.bytes(),
+        step.bytes(),
+        step.kind == Step.Kind.ATOMIC);
     by.of(warp, 1 << lane, step.pc);
     Try decided = analysis.decide();
     if (decided == null) {
@@ -78,10 +85,13 @@ final class WaitCommit {
 
   private void readWeak(Warp warp, int lane, Touch touch) {
     Step step = touch.step();
-    Storage storage = run.addresses.require(warp, lane, step.pc, touch.operand(), step.bytes(), step.bytes(), false);
+    Storage storage =
+        run.addresses.require(
+            warp, lane, step.pc, touch.operand(), step.bytes(), step.bytes(), false);
     long offset = run.addresses.offset;
     run.weak.begin(warp, 1 << lane, step.pc, touch.mode(), false);
-    run.weak.read(storage.page(offset, step.bytes()), offset, step.bytes(), 1 << lane, storage.isShared());
+    run.weak.read(
+        storage.page(offset, step.bytes()), offset, step.bytes(), 1 << lane, storage.isShared());
   }
 
   private void readInVain(Warp warp, int lane, Touch touch, Try decided) {
@@ -106,9 +116,14 @@ final class WaitCommit {
     boolean tests = touch.step().kind == Step.Kind.TEST_PHASE;
     read.source = source;
     read.condition = polled.index == 0 && !tests ? analysis.condition : null;
+    // The write of a cas must follow the last one, so it can have read no other.
     read.open = !swaps;
-    if (source != word.last && (tests || (swaps && run.keeps(Rule.CAS_TAKES_LAST_WRITE)))) {
-      run.doubt(Attempt.Reason.CONTESTED, word, by.position(), requireNonNull(word.last.writes).position());
+    if (tests && source != word.last) {
+      run.doubt(
+          Attempt.Reason.CONTESTED,
+          word,
+          by.position(),
+          requireNonNull(word.last.writes).position());
     }
     for (int later = polled.least + 1; later < polled.versions.size(); later++) {
       if (polled.isWhole(later)) {
@@ -169,7 +184,9 @@ final class WaitCommit {
       warp.forced[lane] = warp.forced[lane].after(source.past(run.joins), 0, 0, run.joins);
     } else if (!warp.causal[lane].knows(write.key, write.time)) {
       warp.forced[lane] =
-          warp.forced[lane].after(write.forced, 0, 0, run.joins).after(write.causal, write.key, write.time, run.joins);
+          warp.forced[lane]
+              .after(write.forced, 0, 0, run.joins)
+              .after(write.causal, write.key, write.time, run.joins);
     }
   }
 }

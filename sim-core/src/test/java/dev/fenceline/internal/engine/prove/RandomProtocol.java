@@ -40,6 +40,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
@@ -97,7 +98,7 @@ final class RandomProtocol {
     rounds = new int[gpus];
     IntStream.range(0, gpus).forEach(this::begin);
     // A few kinds of move, so that they meet on one word.
-    random.ints(1 + random.nextInt(3), 0, 14).forEach(moves::add);
+    random.ints(1 + random.nextInt(3), 0, 17).forEach(moves::add);
     holder = anyone();
     use();
     for (int steps = 1 + random.nextInt(5); steps > 0; steps--) {
@@ -132,6 +133,9 @@ final class RandomProtocol {
       case 10 -> peek();
       case 11 -> agent();
       case 12 -> bulkStore();
+      case 13 -> overwrite();
+      case 14 -> hearsay();
+      case 15 -> straggler();
       default -> updates();
     }
   }
@@ -219,6 +223,81 @@ final class RandomProtocol {
       await(anyone(), from, word, value, orders);
     }
     holder = orders ? to : holder;
+  }
+
+  /** A third thread raises the flag further, while the new holder may still be waiting for it. */
+  private void overwrite() {
+    Role signaller = holder;
+    flag(0, true);
+    Role third = anyone();
+    await(third, signaller, 0, flags[0], random.nextInt(4) > 0);
+    BlockScript s = script(third);
+    as(
+        third,
+        () ->
+            s.add(
+                new Store(
+                    List.of(constant(++flags[0])),
+                    Type.U32,
+                    at(FLAGS, 0),
+                    random.nextBoolean()
+                        ? release(s, third, holder)
+                        : Mode.of(Order.RELAXED, Scope.SYS))));
+  }
+
+  /** Two threads take turns on one word, and say so through another, which may order nothing. */
+  private void hearsay() {
+    Role first = holder;
+    Role second = anyone();
+    Mode relaxed = Mode.of(Order.RELAXED, Scope.SYS);
+    boolean orders = random.nextBoolean();
+    Consumer<Role> access =
+        role ->
+            as(
+                role,
+                () -> {
+                  BlockScript s = script(role);
+                  if (random.nextBoolean()) {
+                    s.add(
+                        new Store(List.of(constant(++flags[0])), Type.U32, at(FLAGS, 0), relaxed));
+                  } else {
+                    expect(s, at(FLAGS, 0), relaxed, flags[0]);
+                  }
+                });
+    access.accept(first);
+    BlockScript s = script(first);
+    as(
+        first,
+        () ->
+            s.add(
+                new Store(
+                    List.of(constant(++flags[1])),
+                    Type.U32,
+                    at(FLAGS, 1),
+                    orders ? release(s, first, second) : relaxed)));
+    await(second, first, 1, flags[1], orders);
+    access.accept(second);
+    holder = orders ? second : holder;
+  }
+
+  /** One more arrival than a counter's waiter asked for. */
+  private void straggler() {
+    counter();
+    Role late = anyone();
+    flags[2] += 2;
+    as(
+        late,
+        () ->
+            script(late)
+                .add(
+                    new Atomic(
+                        -1,
+                        Operator.ADD,
+                        Type.U32,
+                        at(FLAGS, 2),
+                        constant(2),
+                        Operand.ZERO,
+                        Mode.of(Order.RELAXED, Scope.SYS))));
   }
 
   private void counter() {
