@@ -116,7 +116,7 @@ public record PortCheck(
   }
 
   private Report check(MemoryModel model, Predicate<List<Diagnosis>> enough) {
-    Options defaults = Options.DEFAULT;
+
     return Verifier.check(
         program(),
         Options.DEFAULT.withModel(model).withAssumptions(assumptions).withEnough(enough));

@@ -66,7 +66,7 @@ final class InputThread {
     try {
       thread.stop();
     } catch (UnsupportedOperationException sinceJava20) {
-      thread.setPriority(Thread.MIN_PRIORITY);
+      // It is a daemon, and ends with the command.
     }
   }
 }
