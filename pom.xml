@@ -84,6 +84,8 @@
               <!-- The default spins a method handle for each shape of string, which slows every start. -->
               <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
+            <!-- Of the tests only: they run on the class path, as the launcher and users' builds do. -->
+            <useModulePath>false</useModulePath>
           </configuration>
         </plugin>
         <plugin>
@@ -95,6 +97,7 @@
           <version>3.5.4</version>
           <configuration>
             <forkCount>2</forkCount>
+            <useModulePath>false</useModulePath>
             <systemPropertyVariables>
               <fenceline.root>${maven.multiModuleProjectDirectory}</fenceline.root>
             </systemPropertyVariables>
@@ -190,7 +193,8 @@
               <showWarnings>true</showWarnings>
               <failOnWarning>true</failOnWarning>
               <compilerArgs combine.children="append">
-                <arg>-Xlint:all,-processing,-serial,-classfile</arg>
+                <!-- `exports` would name internal classes too. ArchitectureTest holds the public API to that rule. -->
+                <arg>-Xlint:all,-processing,-serial,-classfile,-exports</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>

@@ -207,6 +207,7 @@
                   <goal>verify</goal>
                 </goals>
                 <configuration>
+                  <useModulePath>false</useModulePath>
                   <systemPropertyVariables>
                     <fenceline.root>${maven.multiModuleProjectDirectory}</fenceline.root>
                     <fenceline.package>${project.build.directory}/fenceline-${project.version}</fenceline.package>

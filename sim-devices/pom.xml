@@ -11,6 +11,11 @@
   <artifactId>sim-devices</artifactId>
   <description>Runs programs on NVIDIA GPUs and on the JVM's threads.</description>
 
+  <properties>
+    <!-- It has no public API. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.fenceline</groupId>

@@ -24,6 +24,9 @@
       <!-- Reports quote a port's lines from its sources, so those travel in the jar. -->
       <resource>
         <directory>src/main/java</directory>
+        <excludes>
+          <exclude>module-info.java</exclude>
+        </excludes>
       </resource>
     </resources>
   </build>

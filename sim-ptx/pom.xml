@@ -9,10 +9,12 @@
   </parent>
 
   <artifactId>sim-ptx</artifactId>
-  <description>Reads litmus tests.</description>
+  <description>Reads litmus tests and PTX, and writes PTX.</description>
 
   <properties>
     <antlr.version>4.13.2</antlr.version>
+    <!-- It has no public API. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
   </properties>
 
   <dependencies>

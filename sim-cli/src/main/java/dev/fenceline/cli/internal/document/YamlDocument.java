@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Parse;
 import org.snakeyaml.engine.v2.events.AliasEvent;
 import org.snakeyaml.engine.v2.events.CollectionEndEvent;
 import org.snakeyaml.engine.v2.events.CollectionStartEvent;
@@ -23,6 +22,7 @@ import org.snakeyaml.engine.v2.events.ScalarEvent;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.parser.ParserImpl;
 import org.snakeyaml.engine.v2.scanner.StreamReader;
 
 /** Reads YAML from the parser's events, so that no value is converted and no tag builds objects. */
@@ -56,7 +56,8 @@ public final class YamlDocument {
             .build();
     YamlDocument document = new YamlDocument(file);
     try {
-      new Parse(settings).parseString(trimmed).forEach(document::accept);
+      new ParserImpl(settings, new StreamReader(settings, trimmed))
+          .forEachRemaining(document::accept);
     } catch (MarkedYamlEngineException e) {
       throw document.syntaxError(e);
     } catch (YamlEngineException | IllegalArgumentException e) {

@@ -1,0 +1,21 @@
+/**
+ * The {@code fenceline} command. It compiles Java kernels against the class path, so run it there.
+ */
+module dev.fenceline.cli {
+  requires com.fasterxml.jackson.core;
+  requires dev.fenceline.core;
+  requires dev.fenceline.models;
+  requires dev.fenceline.ptx;
+  requires info.picocli;
+  requires java.compiler;
+  requires java.management;
+  requires java.xml;
+  requires org.snakeyaml.engine;
+
+  exports dev.fenceline.cli;
+
+  opens dev.fenceline.cli.internal.command to
+      info.picocli;
+
+  uses dev.fenceline.device.Backend;
+}
