@@ -1,6 +1,5 @@
 package dev.fenceline.cli;
 
-import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
@@ -99,13 +98,7 @@ class LayersTest {
             .and(
                 not(
                     belongToAnyOf(
-                        Schedule.class, TraceListener.class, Campaign.class, RunResult.class)))
-            .and(
-                not(
-                    describe(
-                        "wait for a move",
-                        (JavaClass type) ->
-                            type.getName().matches(".*\\.(Parallelism|Assumption)\\b.*")))));
+                        Schedule.class, TraceListener.class, Campaign.class, RunResult.class))));
   }
 
   /** Engines may each have their version of one job, and ports keep their upstream's names. */

@@ -1,7 +1,7 @@
 package dev.fenceline.check;
 
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.internal.verify.KernelResizer;

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
-import dev.fenceline.internal.engine.Parallelism;
 import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.engine.explore.Explorer;
 import dev.fenceline.internal.engine.explore.Reductions;

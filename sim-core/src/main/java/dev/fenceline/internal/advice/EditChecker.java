@@ -4,7 +4,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.edit.Edit;

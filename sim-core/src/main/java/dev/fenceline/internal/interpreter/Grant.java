@@ -1,5 +1,6 @@
 package dev.fenceline.internal.interpreter;
 
+import dev.fenceline.internal.program.Assumption;
 import org.jspecify.annotations.Nullable;
 
 /** An assumption, granted everywhere or for the instructions whose call chain has one line. */

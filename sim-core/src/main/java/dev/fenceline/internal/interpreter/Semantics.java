@@ -3,6 +3,7 @@ package dev.fenceline.internal.interpreter;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Indivisibility;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;

@@ -2,8 +2,8 @@ package dev.fenceline.internal.verify;
 
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Suggestions;
-import dev.fenceline.internal.interpreter.Assumption;
 import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Reading;
 import java.util.Arrays;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.report.Diagnosis;
 import java.time.Duration;
 import java.util.List;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.engine.Outcomes;
-import dev.fenceline.internal.engine.Parallelism;
 import dev.fenceline.internal.engine.enumerate.Candidates;
 import dev.fenceline.internal.engine.enumerate.Guesses;
 import dev.fenceline.internal.execution.Event;

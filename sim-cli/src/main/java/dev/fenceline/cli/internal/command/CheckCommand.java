@@ -1,7 +1,7 @@
 package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.input.Input;
-import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.verify.Costs;
 import dev.fenceline.internal.verify.Options;

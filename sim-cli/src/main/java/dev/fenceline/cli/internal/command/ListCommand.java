@@ -1,7 +1,7 @@
 package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.result.ExitCode;
-import dev.fenceline.internal.interpreter.Assumption;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.staging.Description;
 import dev.fenceline.internal.staging.Stager;

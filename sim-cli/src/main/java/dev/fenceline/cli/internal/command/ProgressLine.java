@@ -1,6 +1,6 @@
 package dev.fenceline.cli.internal.command;
 
-import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.Parallelism;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.util.Locale;

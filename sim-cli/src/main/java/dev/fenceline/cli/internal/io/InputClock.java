@@ -1,6 +1,6 @@
 package dev.fenceline.cli.internal.io;
 
-import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Timekeeper;
 import java.time.Duration;

@@ -14,7 +14,7 @@ import dev.fenceline.cli.internal.scenario.ScenarioReader;
 import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Verifier;

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.engine.explore;
 
 import dev.fenceline.internal.Budget;
-import dev.fenceline.internal.engine.Parallelism;
+import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.interpreter.Interpreter;
 import java.util.ArrayDeque;

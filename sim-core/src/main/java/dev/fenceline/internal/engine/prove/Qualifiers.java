@@ -1,6 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.interpreter.Assumption;
+import dev.fenceline.internal.program.Assumption;
 import java.util.BitSet;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.interpreter.Grant;

@@ -2,8 +2,8 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.execution.Event;
-import dev.fenceline.internal.interpreter.Assumption;
 import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.program.Assumption;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

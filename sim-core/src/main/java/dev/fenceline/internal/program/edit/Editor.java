@@ -10,7 +10,6 @@ import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -89,7 +88,7 @@ public final class Editor {
     int size = block.threads().size();
     Code first = size == 0 ? null : block.threads().get(0);
     boolean shared = block.threads().stream().allMatch(code -> code == first);
-    Map<Code, Code> edited = new IdentityHashMap<>();
+    IdentityHashMap<Code, Code> edited = new IdentityHashMap<>();
     Memo memo = latest;
     if (shared && memo != null && memo.blockSize() == size) {
       edited.put(memo.original(), memo.edited());

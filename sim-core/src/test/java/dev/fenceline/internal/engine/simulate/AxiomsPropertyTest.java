@@ -5,7 +5,7 @@ import dev.fenceline.internal.differential.Sketch;
 import dev.fenceline.internal.differential.Sketches;
 import dev.fenceline.internal.differential.TransferSketch;
 import dev.fenceline.internal.differential.TransferSketches;
-import dev.fenceline.internal.interpreter.Assumption;
+import dev.fenceline.internal.program.Assumption;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;

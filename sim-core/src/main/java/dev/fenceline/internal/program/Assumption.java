@@ -1,6 +1,5 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.program;
 
-import dev.fenceline.internal.program.Reading;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;

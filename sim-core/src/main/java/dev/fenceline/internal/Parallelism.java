@@ -1,4 +1,4 @@
-package dev.fenceline.internal.engine;
+package dev.fenceline.internal;
 
 /**
  * How a search shares the machine. Neither part changes its result.
