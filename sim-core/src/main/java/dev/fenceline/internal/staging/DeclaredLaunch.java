@@ -156,8 +156,8 @@ final class DeclaredLaunch implements Grid {
       List<Code> codes = new ArrayList<>();
       for (int thread = 0; thread < threads; thread++) {
         Cancellation.check();
-        Position position =
-            new Position(name, round, rank, block, blocks, thread, threads, clusterSize);
+        ThreadIndices position =
+            new ThreadIndices(name, round, rank, block, blocks, thread, threads, clusterSize);
         List<Instruction> neighbour =
             thread == 0 ? List.of() : codes.get(thread - 1).instructions();
         // In a large grid, so are the first and the last, and each that takes a path of its own.

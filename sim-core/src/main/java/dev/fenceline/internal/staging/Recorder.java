@@ -55,7 +55,7 @@ final class Recorder {
     }
   }
 
-  private final Position position;
+  private final ThreadIndices position;
   private final List<Instruction> neighbour;
   private final Runnable onEmit;
   private final List<Instruction> instructions;
@@ -68,7 +68,7 @@ final class Recorder {
    * @param neighbour the code of a thread that is likely to be much the same. Threads mostly differ
    *     only in addresses, and a large launch fits in memory by sharing the rest.
    */
-  Recorder(Position position, List<Instruction> neighbour, Runnable onEmit) {
+  Recorder(ThreadIndices position, List<Instruction> neighbour, Runnable onEmit) {
     this.neighbour = neighbour;
     instructions = new ArrayList<>(neighbour.size());
     this.position = position;

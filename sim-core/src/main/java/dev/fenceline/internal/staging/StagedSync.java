@@ -12,10 +12,10 @@ import dev.fenceline.kernel.Value;
 final class StagedSync {
   private static final int NAMED_BARRIERS = 16;
 
-  private final Position position;
+  private final ThreadIndices position;
   private final Recorder recorder;
 
-  StagedSync(Position position, Recorder recorder) {
+  StagedSync(ThreadIndices position, Recorder recorder) {
     this.position = position;
     this.recorder = recorder;
   }

@@ -28,13 +28,13 @@ import java.util.function.Supplier;
 /** What a body is handed. Its agents are handed the same object; the recorder tells them apart. */
 final class StagedThread implements GpuThread {
   private final Definition definition;
-  private final Position position;
+  private final ThreadIndices position;
   private final Recorder recorder;
   private final StagedAccesses accesses;
   private final StagedSync meetings;
   private final ControlFlow flow;
 
-  StagedThread(Definition definition, Position position, Recorder recorder) {
+  StagedThread(Definition definition, ThreadIndices position, Recorder recorder) {
     this.definition = definition;
     this.position = position;
     this.recorder = recorder;

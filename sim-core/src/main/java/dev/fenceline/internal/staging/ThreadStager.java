@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Stages one thread, and stages it again with stack walks if a report asks for its sites. */
 final class ThreadStager implements Code.Sites {
   private final Definition definition;
-  private final Position position;
+  private final ThreadIndices position;
   private final Consumer<GpuThread> body;
   private final SiteFinder finder;
   private final List<Instruction> instructions;
@@ -25,7 +25,7 @@ final class ThreadStager implements Code.Sites {
 
   private ThreadStager(
       Definition definition,
-      Position position,
+      ThreadIndices position,
       Consumer<GpuThread> body,
       SiteFinder finder,
       List<Instruction> neighbour) {
@@ -47,7 +47,7 @@ final class ThreadStager implements Code.Sites {
    */
   static Code stage(
       Definition definition,
-      Position position,
+      ThreadIndices position,
       Consumer<GpuThread> body,
       SiteFinder finder,
       List<Instruction> neighbour,

@@ -6,7 +6,7 @@ import dev.fenceline.internal.engine.simulate.RunResult;
 import dev.fenceline.internal.explain.index.Names;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.report.text.Page;
+import dev.fenceline.internal.report.text.TerminalPage;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.HashMap;
@@ -22,7 +22,7 @@ final class TimingText {
   private static final int MOST_DELAYS = 8;
   private static final String ROW = "%10s %10s %10s  %s";
 
-  private final Page page = new Page();
+  private final TerminalPage page = new TerminalPage();
   private final Program program;
   private final Costs costs;
   private final Campaign campaign;

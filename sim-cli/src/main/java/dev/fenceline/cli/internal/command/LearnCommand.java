@@ -13,7 +13,7 @@ import dev.fenceline.cli.internal.result.Printer;
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Words;
-import dev.fenceline.internal.report.text.Page;
+import dev.fenceline.internal.report.text.TerminalPage;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -215,7 +215,7 @@ final class LearnCommand implements Subcommand {
 
   /** Markdown's paragraphs and code blocks, for a terminal. */
   private static String prose(String markdown) {
-    Page page = new Page();
+    TerminalPage page = new TerminalPage();
     String[] parts = markdown.split("(?m)^```.*$", -1);
     for (int at = 0; at < parts.length; at++) {
       if (at % 2 == 1) {

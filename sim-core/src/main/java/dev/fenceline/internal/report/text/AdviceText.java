@@ -13,7 +13,7 @@ import java.util.Map;
 
 /** Prints advice for a terminal. */
 public final class AdviceText {
-  private final Page page = new Page();
+  private final TerminalPage page = new TerminalPage();
   private final Advice advice;
 
   public AdviceText(Advice advice) {

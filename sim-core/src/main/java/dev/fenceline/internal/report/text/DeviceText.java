@@ -19,7 +19,7 @@ public final class DeviceText {
   public static String of(DeviceReport trial) {
     Report report = trial.report();
     Report.Answer answer = report.answer();
-    Page page = new Page();
+    TerminalPage page = new TerminalPage();
     page.wrap(
         0,
         answer == null
@@ -86,7 +86,8 @@ public final class DeviceText {
     return kind == FindingKind.ASSERTION ? "a wrong value" : "a " + Words.of(kind);
   }
 
-  private static void table(Page page, List<Row> rows, List<String> columns, String success) {
+  private static void table(
+      TerminalPage page, List<Row> rows, List<String> columns, String success) {
     List<List<String>> lines = new ArrayList<>();
     lines.add(Stream.concat(Stream.of("runs", "model"), columns.stream()).toList());
     for (Row row : rows) {

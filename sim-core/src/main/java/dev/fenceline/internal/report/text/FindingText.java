@@ -20,7 +20,7 @@ public final class FindingText {
   private FindingText() {}
 
   /** Prints one of a report's findings, numbered if there are several. */
-  static void print(Page page, List<Diagnosis> findings, int position, boolean full) {
+  static void print(TerminalPage page, List<Diagnosis> findings, int position, boolean full) {
     Diagnosis finding = findings.get(position);
     Set<Site.Frame> entries = full ? Set.of() : entries(finding.trace());
     page.blank();
@@ -110,7 +110,7 @@ public final class FindingText {
   }
 
   /** Says which of some assumptions real hardware has been seen to break. */
-  public static void warn(Page page, List<String> assumptions) {
+  public static void warn(TerminalPage page, List<String> assumptions) {
     List<String> untrue =
         Stream.of("polls-acquire", "flags-release")
             .filter(
@@ -130,7 +130,7 @@ public final class FindingText {
     }
   }
 
-  private static void links(Page page, Diagnosis finding, Set<Site.Frame> entries) {
+  private static void links(TerminalPage page, Diagnosis finding, Set<Site.Frame> entries) {
     List<Diagnosis.Link> links = finding.links();
     for (int at = 0; at < links.size(); at++) {
       Diagnosis.Link link = links.get(at);

@@ -24,7 +24,7 @@ final class LitmusText {
     return report.coverage() == Report.Coverage.EXHAUSTIVE ? "forbidden" : "undecided";
   }
 
-  static void condition(Page page, Report report, Report.Answer answer) {
+  static void condition(TerminalPage page, Report report, Report.Answer answer) {
     page.wrap(2, answer.condition());
     String subject = isForall(answer) ? "An outcome that breaks it" : "That outcome";
     if (answer.isDecided(report.coverage())) {
@@ -41,7 +41,7 @@ final class LitmusText {
     }
   }
 
-  static void details(Page page, Report report, Report.Answer answer, boolean full) {
+  static void details(TerminalPage page, Report report, Report.Answer answer, boolean full) {
     OutcomeTable table = answer.table();
     if (table == null || table.rows().isEmpty() || answer.columns().isEmpty()) {
       outcomes(page, report, answer);
@@ -75,7 +75,7 @@ final class LitmusText {
     }
   }
 
-  private static void outcomes(Page page, Report report, Report.Answer answer) {
+  private static void outcomes(TerminalPage page, Report report, Report.Answer answer) {
     page.blank();
     String title =
         Words.count(answer.outcomes().size(), "outcome")

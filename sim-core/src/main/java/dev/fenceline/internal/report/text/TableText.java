@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 final class TableText {
   private TableText() {}
 
-  static void table(Page page, Report.Answer answer, OutcomeTable table, String mark) {
+  static void table(TerminalPage page, Report.Answer answer, OutcomeTable table, String mark) {
     List<List<String>> lines = new ArrayList<>();
     lines.add(Stream.concat(answer.columns().stream(), Stream.of("SC", "PTX")).toList());
     for (OutcomeTable.Row row : table.rows()) {
@@ -52,7 +52,8 @@ final class TableText {
   }
 
   /** Says why the outcome asked about, which is forbidden, cannot happen. */
-  static void refutation(Page page, MemoryModel model, Report.Answer answer, OutcomeTable table) {
+  static void refutation(
+      TerminalPage page, MemoryModel model, Report.Answer answer, OutcomeTable table) {
     page.blank();
     for (OutcomeTable.Row row : table.rows()) {
       OutcomeTable.Refutation why = row.refutation();
@@ -82,7 +83,7 @@ final class TableText {
         2, "No candidate execution with that outcome was found, so there is no cycle to show.");
   }
 
-  private static void cycle(Page page, Picture picture) {
+  private static void cycle(TerminalPage page, Picture picture) {
     List<Picture.Edge> cycle = picture.cycle();
     if (cycle.isEmpty()) {
       return;

@@ -13,7 +13,7 @@ import java.util.List;
 public final class TextReport {
   private static final int MOST_UNREACHED = 8;
 
-  private final Page page = new Page();
+  private final TerminalPage page = new TerminalPage();
   private final Report report;
   private final boolean full;
 

@@ -19,7 +19,7 @@ final class TraceText {
   private TraceText() {}
 
   /** Prints the culprits, and as many of the other steps that matter as {@code most} allows. */
-  static void print(Page page, String title, Trace trace, int most) {
+  static void print(TerminalPage page, String title, Trace trace, int most) {
     List<Trace.Step> all = trace.lanes().stream().flatMap(lane -> lane.steps().stream()).toList();
     List<Trace.Step> shown =
         all.stream()

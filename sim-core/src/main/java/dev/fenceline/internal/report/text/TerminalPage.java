@@ -8,7 +8,7 @@ import java.util.Locale;
 import java.util.Set;
 
 /** Lines for a terminal. All text passes through here, so no control character gets out. */
-public final class Page {
+public final class TerminalPage {
   private static final int WIDTH = 100;
   private static final int MOST_CALLS = 2;
   private static final int MOST_CALLERS = 4;
@@ -88,7 +88,8 @@ public final class Page {
     frame(indent, "", frames.get(site.main()));
     if (site.main() > MOST_CALLS) {
       List<String> between =
-          new ArrayList<>(frames.subList(1, site.main()).stream().map(Page::label).toList());
+          new ArrayList<>(
+              frames.subList(1, site.main()).stream().map(TerminalPage::label).toList());
       Collections.reverse(between);
       wrap(indent, "  through ", String.join(", ", between));
     }

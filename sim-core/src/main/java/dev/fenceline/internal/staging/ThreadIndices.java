@@ -1,7 +1,7 @@
 package dev.fenceline.internal.staging;
 
 /** Which thread is being staged, and the size of its launch. */
-record Position(
+record ThreadIndices(
     String launch,
     int round,
     int rank,
