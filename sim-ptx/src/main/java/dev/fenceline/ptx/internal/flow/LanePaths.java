@@ -39,7 +39,7 @@ final class LanePaths {
   }
 
   /** The nodes between a branch and the place where its ways join. */
-  private record Detour(int[] written, boolean meets, boolean waits) {}
+  private record Detour(List<Integer> written, boolean meets, boolean waits) {}
 
   /** A way that is still to be tried. */
   private record Way(Node node, Constants values) {}
@@ -229,10 +229,10 @@ final class LanePaths {
     return new Detour(
         nodes.stream()
             .flatMap(node -> node.writes().stream())
-            .mapToInt(register -> positions[register])
+            .map(register -> positions[register])
             .filter(position -> position >= 0)
             .distinct()
-            .toArray(),
+            .toList(),
         nodes.stream().anyMatch(Lanes::isMeeting),
         nodes.stream().anyMatch(LanePaths::waits));
   }

@@ -45,15 +45,18 @@ final class Lanes {
     if (paths.areAlike()) {
       return all;
     }
-    long[] lanes = new long[Fate.values().length];
+    long meeting = 0;
+    long leaving = 0;
+    long unknown = 0;
     for (int lane = 0; lane < width; lane++) {
-      lanes[paths.follow(block, first + lane).ordinal()] |= 1L << lane;
+      Fate fate = paths.follow(block, first + lane);
+      meeting |= fate == Fate.MEETS ? 1L << lane : 0;
+      leaving |= fate == Fate.LEAVES ? 1L << lane : 0;
+      unknown |= fate == Fate.UNKNOWN ? 1L << lane : 0;
     }
-    long meeting = lanes[Fate.MEETS.ordinal()];
-    long unknown = lanes[Fate.UNKNOWN.ordinal()];
     if (meeting == all || (meeting | unknown) == 0) {
       return all;
-    } else if ((meeting | lanes[Fate.LEAVES.ordinal()]) == all) {
+    } else if ((meeting | leaving) == all) {
       return meeting;
     }
     Masks general = inAnyBlock.computeIfAbsent(first, unused -> byFolding(Map.of(), first, width));
