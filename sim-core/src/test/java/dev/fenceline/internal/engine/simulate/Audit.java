@@ -27,7 +27,15 @@ final class Audit {
 
   private Audit() {}
 
+  /** A program with a question is also run as a kernel, whose plain memory is kept flat. */
   static void runs(Program program, Setup setup, int seeds) {
+    if (program.question() != null) {
+      runs(
+          new Program(
+              program.name(), program.machine(), program.regions(), program.launches(), null),
+          setup,
+          seeds / 2);
+    }
     Replayer player = new Replayer(new LaunchIndexes(program, setup), setup);
     for (int seed = 0; seed < seeds; seed++) {
       Schedule schedule = seed == 0 ? Schedule.realistic(seed) : Schedule.hunting(seed);
