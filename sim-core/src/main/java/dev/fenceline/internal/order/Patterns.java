@@ -59,10 +59,11 @@ public final class Patterns<H> {
 
   /** After a strong read, other than that of a {@code red}, has observed a write. */
   public Patterns<H> observing(long address, @Nullable ReleaseHeads<H> heads) {
-    boolean nothingNew =
-        heads == null
-            || (observed != null && observed.address == address && observed.heads == heads);
-    return nothingNew ? this : new Patterns<>(fences, new Observed<>(address, heads, observed));
+    if (heads == null
+        || (observed != null && observed.address == address && observed.heads == heads)) {
+      return this;
+    }
+    return new Patterns<>(fences, new Observed<>(address, heads, observed));
   }
 
   /** Without an observation that a later one covers, as one of a later atomic of a chain does. */
