@@ -91,7 +91,7 @@ final class Chains {
 
   /** Remembers a read, for races and for the writes that it could yet take. */
   void add(SyncWord word, StrongRead read) {
-    word.rewritten |= read.writes;
+
     Version source = read.source;
     if (source != null) {
       take(word, source);

@@ -1,23 +1,23 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.engine.prove.Try.End;
+import dev.fenceline.internal.engine.prove.Try.State;
+import dev.fenceline.internal.engine.prove.Try.Touch;
 import dev.fenceline.internal.program.Arithmetic;
-import java.util.ArrayList;
-import java.util.Arrays;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Fence;
-import it.unimi.dsi.fastutil.ints.IntArrayList;
-import java.util.List;
 import dev.fenceline.internal.program.Mode;
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Type;
-
-import dev.fenceline.internal.engine.prove.Try.End;
-import dev.fenceline.internal.engine.prove.Try.State;
-import dev.fenceline.internal.engine.prove.Try.Touch;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Runs one lane ahead on supposed values, and changes nothing. */
 @SuppressWarnings("ReferenceEquality")
@@ -75,13 +75,16 @@ final class Probe {
     return switch (atomic.operator()) {
       case CAS -> true;
       case ADD, SUB, OR, XOR ->
-          !atomic.type().isFloat() && Arithmetic.normalise(atomic.type(), operand) == 0 && isUsed(code, step);
+          !atomic.type().isFloat()
+              && Arithmetic.normalise(atomic.type(), operand) == 0
+              && isUsed(code, step);
       default -> false;
     };
   }
 
   static boolean isUsed(FlatCode code, Step atomic) {
-    return atomic.outputs.length > 0 && code.isLive(code.registerAt(atomic.outputs[0]), atomic.pc + 1);
+    return atomic.outputs.length > 0
+        && code.isLive(code.registerAt(atomic.outputs[0]), atomic.pc + 1);
   }
 
   /** A try of so many loads at most, with its {@link #condition}. */
@@ -98,7 +101,8 @@ final class Probe {
   PathCondition condition(Try last) {
     for (int i = 0; i < written.size(); i++) {
       int register = written.getInt(i);
-      if (slots[register] != PathCondition.CONSTANT && warp.code.isLive(register, last.state().pc())) {
+      if (slots[register] != PathCondition.CONSTANT
+          && warp.code.isLive(register, last.state().pc())) {
         recorder.requireValue(slots[register], values[register]);
       }
     }
@@ -159,7 +163,11 @@ final class Probe {
     boolean atomic = step.kind == Step.Kind.ATOMIC;
     Storage storage = run.addresses.find(warp, step.pc, address, bytes, bytes);
     long offset = run.addresses.offset;
-    if (storage == null || writes || (atomic && !isPoll(warp.code, step, get(step.inputs[1])))) {
+    if (storage == null
+        || writes
+        || (atomic
+            && (storage.region.space() == Region.Space.CONSTANT
+                || !isPoll(warp.code, step, get(step.inputs[1]))))) {
       return End.STOPS;
     }
     Mode mode = run.qualifiers.modeAt(warp, step, storage, offset);
@@ -171,7 +179,9 @@ final class Probe {
     }
     for (int i = 0; i < touches.size(); i++) {
       Touch earlier = touches.get(i);
-      if (earlier.polled() == null ? earlier.step() == step && earlier.operand() == address : earlier.polled().word == word) {
+      if (earlier.polled() == null
+          ? earlier.step() == step && earlier.operand() == address
+          : earlier.polled().word == word) {
         return i == 0 ? End.REPEATS_FIRST : End.REPEATS_OTHER;
       }
       enough |= earlier.step() == step;
@@ -181,7 +191,10 @@ final class Probe {
         step.kind == Step.Kind.TEST_PHASE
             ? word != null && word.mbarrier != null && !word.overwritten
             : word == null || word.mbarrier == null;
-    if (enough || !usable || (swaps && !first) || (strong ? mode.proxy() != Proxy.GENERIC : step.kind != Step.Kind.LOAD)) {
+    if (enough
+        || !usable
+        || (swaps && !first)
+        || (strong ? mode.proxy() != Proxy.GENERIC : step.kind != Step.Kind.LOAD)) {
       return End.STOPS;
     }
     for (int input : step.inputs) {
@@ -194,7 +207,11 @@ final class Probe {
     int width = step.type().bytes();
     Page page = storage.page(offset, bytes);
     for (int i = 0; i < step.outputs.length; i++) {
-      set(step.outputs[i], Arithmetic.normalise(step.type(), page.get(offset + (long) i * width, width)), 0, PathCondition.CONSTANT);
+      set(
+          step.outputs[i],
+          Arithmetic.normalise(step.type(), page.get(offset + (long) i * width, width)),
+          0,
+          PathCondition.CONSTANT);
     }
     return null;
   }
@@ -211,12 +228,17 @@ final class Probe {
       PolledWord polled = polled(run.words.at(storage, offset + done, unit, type.bytes()));
       int slot = records && polled.index == 0 ? 0 : PathCondition.CONSTANT;
       long value = polled.value();
-      boolean swaps = step.instruction instanceof Atomic atomic && atomic.operator() == Operator.CAS;
+      boolean swaps =
+          step.instruction instanceof Atomic atomic && atomic.operator() == Operator.CAS;
       touches.add(new Touch(step, mode, polled, operand, step.kind == Step.Kind.ATOMIC && !swaps));
       if (step.kind == Step.Kind.TEST_PHASE) {
         // All that follows a test depends on it, and no later phase is taken for this one.
         branchedOn |= 1 << polled.index;
-        set(step.outputs[0], MbarrierPhase.resultOfTest(value, operand), 1 << polled.index, PathCondition.CONSTANT);
+        set(
+            step.outputs[0],
+            MbarrierPhase.resultOfTest(value, operand),
+            1 << polled.index,
+            PathCondition.CONSTANT);
         return true;
       }
       if (swaps) {
@@ -227,12 +249,15 @@ final class Probe {
         }
       }
       for (int at = 0; at < unit && step.outputs.length > 0; at += type.bytes()) {
-        int part = slot == 0 && at > 0 ? recorder.compute(Operator.SHR, Type.U64, 0, 8L * at) : slot;
+        int part =
+            slot == 0 && at > 0 ? recorder.compute(Operator.SHR, Type.U64, 0, 8L * at) : slot;
         set(
             step.outputs[(done + at) / type.bytes()],
             Arithmetic.normalise(type, value >>> (8 * at)),
             1 << polled.index,
-            slot == 0 && (type.isSigned() || unit > type.bytes()) ? recorder.compute(Operator.MOVE, type, part, 0) : part);
+            slot == 0 && (type.isSigned() || unit > type.bytes())
+                ? recorder.compute(Operator.MOVE, type, part, 0)
+                : part);
       }
     }
     return true;
@@ -257,7 +282,15 @@ final class Probe {
     int from = sourcesOf(in[0]) | sourcesOf(in[1]) | sourcesOf(in[2]);
     int slot =
         records && (from & 1) != 0
-            ? recorder.compute(compute.operator(), compute.type(), slotOf(in[0]), a, slotOf(in[1]), b, slotOf(in[2]), c)
+            ? recorder.compute(
+                compute.operator(),
+                compute.type(),
+                slotOf(in[0]),
+                a,
+                slotOf(in[1]),
+                b,
+                slotOf(in[2]),
+                c)
             : PathCondition.CONSTANT;
     set(step.outputs[0], Arithmetic.apply(compute.operator(), compute.type(), a, b, c), from, slot);
   }
@@ -269,7 +302,9 @@ final class Probe {
         step.outputs[0],
         Arithmetic.convert(convert.to(), convert.from(), get(step.inputs[0])),
         sourcesOf(step.inputs[0]),
-        slot == PathCondition.CONSTANT ? slot : recorder.convert(convert.to(), convert.from(), slot));
+        slot == PathCondition.CONSTANT
+            ? slot
+            : recorder.convert(convert.to(), convert.from(), slot));
   }
 
   private boolean isTaken(int condition) {

@@ -36,11 +36,14 @@ final class UpdateSet {
         || Operation.commute(start, all);
   }
 
-  /** The values that some but not all of them give, or null if those are too many. */
+  /** The new values that some but not all of them give, or null if those are too many. */
   long @Nullable [] partial(long start) {
     if (sorted == null) {
       LongSet values = Operation.partial(start, all);
-      sorted = values == null ? null : values.longStream().sorted().toArray();
+      sorted =
+          values == null
+              ? null
+              : values.longStream().filter(value -> value != start).sorted().toArray();
     }
     return sorted;
   }

@@ -150,6 +150,7 @@ final class WaitCommit {
     PolledWord polled = requireNonNull(touch.polled());
     SyncWord word = polled.word;
     by.of(warp, 1 << lane, touch.step().pc);
+    word.rewritten |= touch.rewrites();
     run.words.judge(word, touch.mode().scope(), writes);
     run.qualifiers.notePoll(warp, touch.step(), word);
     if (word.startsUnwritten && polled.versions.get(0).count == 0 && word.mbarrier == null) {
