@@ -127,7 +127,7 @@ public final class Slice {
     if (kept.cardinality() > MOST_EVENTS) {
       return false;
     }
-    Map<List<Event>, int[]> meetings = new IdentityHashMap<>();
+    IdentityHashMap<List<Event>, int[]> meetings = new IdentityHashMap<>();
     double edges = 0;
     double roots = 0;
     // For each cell, its accesses, its writes and its atomics.
@@ -190,7 +190,7 @@ public final class Slice {
             .map(at -> at < 0 ? at : kept.get(at) ? ids.get(at) : Execution.NO_SOURCE)
             .toArray();
     Map<Integer, int[]> arrivals = new HashMap<>();
-    Map<List<Event>, int[]> meetings = new IdentityHashMap<>();
+    IdentityHashMap<List<Event>, int[]> meetings = new IdentityHashMap<>();
     IdentityHashMap<int[], int[]> numbered = new IdentityHashMap<>();
     Int2ObjectMap<IntArrayList> indices = new Int2ObjectOpenHashMap<>();
     List<Event> events = new ArrayList<>();
@@ -209,7 +209,7 @@ public final class Slice {
     return new Execution(threads, events, sources, arrivals);
   }
 
-  private int[] keptArrivals(int position, Map<List<Event>, int[]> meetings) {
+  private int[] keptArrivals(int position, IdentityHashMap<List<Event>, int[]> meetings) {
     return meetings.computeIfAbsent(
         Objects.requireNonNullElse(run.arrivals(position), List.of()),
         all ->
