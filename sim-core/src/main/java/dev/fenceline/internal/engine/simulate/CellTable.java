@@ -76,7 +76,7 @@ final class CellTable {
      */
     void add(int slot, PlainStore store, long value) {
       if (stores == null) {
-        stores = new PlainStore[2 * PAGE >> shift];
+        stores = new PlainStore[2 * (PAGE >> shift)];
         values = new long[stores.length];
       }
       if (stores[2 * slot + 1] != null) {

@@ -402,7 +402,7 @@ class SimulatorTest {
               t -> {
                 boolean last = t.round() == host.repeat();
                 if (t.rank() == 0 && last) {
-                  t.store(data.on(1).at(8 * t.threadIdx()), 1);
+                  t.store(data.on(1).at(8L * t.threadIdx()), 1);
                 }
                 t.syncThreads();
                 if (t.threadIdx() == 0) {
@@ -413,7 +413,7 @@ class SimulatorTest {
                 for (int read = 0;
                     read < (t.rank() == 1 && last ? 1 : t.rank() == 0 ? 256 : 0);
                     read++) {
-                  t.loadVector(data.at(8 * t.threadIdx()), 8, WEAK, SYS);
+                  t.loadVector(data.at(8L * t.threadIdx()), 8, WEAK, SYS);
                 }
               });
         };
