@@ -1,5 +1,7 @@
 package dev.fenceline.internal.interpreter;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.execution.Stall;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Threads;
@@ -58,9 +60,11 @@ public final class Admissions {
   public static boolean leavesRoom(Threads threads, List<Stall> stalls) {
     Map<Integer, Set<Integer>> resident = new TreeMap<>();
     Map<Integer, Map<Integer, Set<Integer>>> queued = new TreeMap<>();
+    Map<Integer, Integer> slots = new TreeMap<>();
     for (Stall stall : stalls) {
       Threads.Place place = threads.place(stall.thread());
       if (stall.awaits(SyncPoint.Kind.ADMISSION)) {
+        slots.put(place.gpuId(), threads.program().slots(place.launch()));
         queued
             .computeIfAbsent(place.gpuId(), unused -> new TreeMap<>())
             .computeIfAbsent(place.clusterId(), unused -> new TreeSet<>())
@@ -69,11 +73,12 @@ public final class Admissions {
         resident.computeIfAbsent(place.gpuId(), unused -> new TreeSet<>()).add(place.blockId());
       }
     }
-    int slots = threads.program().machine().slots();
     return queued.entrySet().stream()
         .anyMatch(
             gpu -> {
-              int free = slots - resident.getOrDefault(gpu.getKey(), Set.of()).size();
+              int free =
+                  requireNonNull(slots.get(gpu.getKey()))
+                      - resident.getOrDefault(gpu.getKey(), Set.of()).size();
               return gpu.getValue().values().stream().allMatch(cluster -> cluster.size() <= free);
             });
   }

@@ -148,7 +148,7 @@ final class SlotOrders {
           // A slot that is surely free serves as well as any, so there is no choice while one is.
           busy = state.holders().stream().filter(holder -> !precedes(holder, first)).toList();
           taken =
-              IntStream.range(0, cluster.size() - (program.machine().slots() - busy.size()))
+              IntStream.range(0, cluster.size() - (program.slots(first.launch()) - busy.size()))
                   .toArray();
         }
       }

@@ -9,11 +9,17 @@ import java.util.List;
  * @param host whether the threads run on the CPU, in this GPU's stream; only system scope covers
  *     them
  * @param blocks not copied, so that a front end can stage each block when it is asked for
+ * @param occupancy how many of its blocks an SM holds, where the machine leaves that open; equal
+ *     for all the launches of a GPU that has several streams
  */
 public record Launch(
-    String name, int gpu, int stream, int round, boolean host, List<Block> blocks) {
+    String name, int gpu, int stream, int round, boolean host, List<Block> blocks, int occupancy) {
   /** The name of the host launches that compare buffers with a scenario's {@code final}. */
   public static final String FINAL_CHECK = "final check";
+
+  public Launch(String name, int gpu, int stream, int round, boolean host, List<Block> blocks) {
+    this(name, gpu, stream, round, host, blocks, 1);
+  }
 
   /** Whether it only watches, and is none of the user's code. */
   public boolean isFinalCheck() {

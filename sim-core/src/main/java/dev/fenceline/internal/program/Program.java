@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,16 @@ public record Program(
    * the same ones.
    */
   public List<List<Integer>> crowdedLaunches() {
+    return launchesWiderThan(this::slots);
+  }
+
+  /** How many blocks of its GPU can be resident together while the launch at a position runs. */
+  public int slots(int launch) {
+    return machine.slots(launches.get(launch));
+  }
+
+  /** The same groups, given the room that the launch at each position has. */
+  public List<List<Integer>> launchesWiderThan(IntUnaryOperator room) {
     Map<Integer, List<Integer>> byGpu = new TreeMap<>();
     for (int index = 0; index < launches.size(); index++) {
       if (!launches.get(index).host()) {
@@ -58,9 +69,10 @@ public record Program(
           .forEach(launch -> widest.merge(launch.stream(), launch.blocks().size(), Math::max));
       if (widest.size() == 1) {
         own.stream()
-            .filter(index -> launches.get(index).blocks().size() > machine.slots())
+            .filter(index -> launches.get(index).blocks().size() > room.applyAsInt(index))
             .forEach(index -> groups.add(List.of(index)));
-      } else if (widest.values().stream().mapToLong(size -> size).sum() > machine.slots()) {
+      } else if (widest.values().stream().mapToLong(size -> size).sum()
+          > room.applyAsInt(own.get(0))) {
         groups.add(own);
       }
     }

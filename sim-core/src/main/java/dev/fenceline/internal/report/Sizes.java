@@ -33,9 +33,11 @@ public final class Sizes {
         + (launches(program) > rounds(program)
             ? " in " + Words.count(rounds(program), "repeat")
             : "")
-        + (program.crowdedLaunches().isEmpty()
-            ? ""
-            : ", " + Words.count(machine.slots(), "block") + " resident at a time");
+        + program.crowdedLaunches().stream()
+            .map(group -> program.slots(group.get(0)))
+            .min(Integer::compare)
+            .map(slots -> ", " + Words.count(slots, "block") + " resident at a time")
+            .orElse("");
   }
 
   /** The same, where the first block of each kernel stands for the others. */

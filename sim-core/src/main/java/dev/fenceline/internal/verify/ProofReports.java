@@ -9,6 +9,7 @@ import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.report.Sizes;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -31,13 +32,23 @@ final class ProofReports {
         Verdict.PASS,
         Report.Coverage.EXHAUSTIVE,
         proved.warnings(),
-        Summary.notesOnPass(program),
+        notes(proved),
         assumptions(),
         1,
         proved.assertions(),
         proved.unreached(),
         List.of(),
         null);
+  }
+
+  private List<String> notes(Attempt.Proved proved) {
+    List<String> notes = new ArrayList<>(Summary.notesOnPass(program));
+    if (proved.resident() > 1) {
+      notes.add(
+          "blocks wait for other blocks, so this pass counts on %,d being resident on a GPU at once"
+              .formatted(proved.resident()));
+    }
+    return notes;
   }
 
   Report outOfTime() {

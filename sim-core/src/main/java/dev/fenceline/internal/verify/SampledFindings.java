@@ -147,7 +147,14 @@ public final class SampledFindings {
     Diagnosis.Link link =
         new Diagnosis.Link(
             "A GPU holds "
-                + Words.count((long) hardware.sms() * hardware.blocksPerSm(), "block")
+                + Words.count(
+                    hardware.slots(
+                        evidence
+                            .threads()
+                            .program()
+                            .launches()
+                            .get(evidence.threads().place(evidence.queued().get(0)).launch())),
+                    "block")
                 + " at a time, and a block keeps its SM until it exits.",
             "Launch no more blocks than fit together, or do not wait for other blocks.",
             null);

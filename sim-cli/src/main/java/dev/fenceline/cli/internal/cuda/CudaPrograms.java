@@ -8,6 +8,7 @@ import dev.fenceline.cli.internal.io.TextFiles;
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.Setting;
+import dev.fenceline.cli.internal.scenario.Size;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Program;
@@ -91,6 +92,8 @@ public final class CudaPrograms implements Resizer {
       Map<String, Integer> now = sizes();
       Map<String, Integer> all = new LinkedHashMap<>(now);
       all.putAll(wanted);
+      // Giving `sms` turns occupancy off, so it is given only to change it.
+      all.remove(Size.SMS.key(), now.get(Size.SMS.key()));
       Sizes sizes = Sizes.of(scenario, source.plan(), all).changedFrom(now, all);
       return Optional.of(build(modules.apply(sizes.bindings()), sizes, new LinkedHashMap<>()));
     } catch (BadInputException | UnavailableException | StoppedException refused) {

@@ -7,6 +7,7 @@ import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.cli.internal.scenario.Size;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.verify.Preset;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -63,6 +64,7 @@ record Sizes(
       throw scenario.source().given().mistake("every size must be at least 1");
     }
     shape.putAll(resized);
+    int usualPerSm = shape.containsKey(Size.SMS.key()) ? 1 : Machine.BY_OCCUPANCY;
     scenario.machine().ifPresent(machine -> machine.complete(shape));
     int nodes = shape.getOrDefault(Size.NODES.key(), 1);
     int gpus = shape.getOrDefault(Size.GPUS.key(), Math.max(nodes, USUAL_GPUS));
@@ -74,16 +76,13 @@ record Sizes(
               "`gpus` (%s) is the total, so it must be a multiple of `nodes` (%s), and at most 1,048,576"
                   .formatted(gpus, nodes));
     }
-    if (shape.containsKey(Size.BLOCKS_PER_SM.key()) && !shape.containsKey(Size.SMS.key())) {
-      throw scenario.source().given().mistake("`blocksPerSm` limits nothing alone; set `sms` too");
-    }
     int repeat = shape.getOrDefault(Size.REPEAT.key(), 1);
     Machine machine =
         new Machine(
             nodes,
             gpus,
-            shape.getOrDefault(Size.SMS.key(), 0),
-            shape.getOrDefault(Size.BLOCKS_PER_SM.key(), 1));
+            shape.getOrDefault(Size.SMS.key(), Preset.H100_NODE.sms()),
+            shape.getOrDefault(Size.BLOCKS_PER_SM.key(), usualPerSm));
     return new Sizes(
         machine,
         repeat,
@@ -100,16 +99,16 @@ record Sizes(
     return new Sizes(machine, repeat, bindings, overridden, changed);
   }
 
-  /** By their keys; {@code blocks}, {@code threads} and {@code sms} only if they are set. */
+  /**
+   * By their keys; {@code blocks}, {@code threads} and {@code blocksPerSm} only if they are set.
+   */
   Map<String, Integer> inForce() {
     Map<String, Integer> sizes = new LinkedHashMap<>();
     for (String key : Size.keys()) {
       Optional.ofNullable(bindings.numbers().get(key))
           .ifPresent(value -> sizes.put(key, value.intValue()));
     }
-    if (machine.sms() > 0) {
-      sizes.put(Size.SMS.key(), machine.sms());
-    }
+    sizes.put(Size.SMS.key(), machine.sms());
     return sizes;
   }
 

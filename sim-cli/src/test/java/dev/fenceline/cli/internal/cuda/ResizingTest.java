@@ -64,7 +64,8 @@ class ResizingTest {
         resizer(
             "source: k.ptx\ngpus: 1\nlaunches: [{kernel: k, blocks: 1}, {kernel: k, blocks: [4, 2], threads: 64}]");
     assertThat(resizer.sizes())
-        .isEqualTo(Map.of("gpus", 1, "nodes", 1, "repeat", 1, "blocks", 8, "threads", 64));
+        .isEqualTo(
+            Map.of("gpus", 1, "nodes", 1, "repeat", 1, "blocks", 8, "threads", 64, "sms", 132));
     assertThat(blocks(resizer.at(Map.of("blocks", 4)).orElseThrow())).containsExactly(1, 4);
     assertThat(blocks(resizer.at(resizer.sizes()).orElseThrow())).containsExactly(1, 8);
   }

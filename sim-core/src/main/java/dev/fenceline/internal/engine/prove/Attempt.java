@@ -13,8 +13,14 @@ public sealed interface Attempt {
    *
    * @param unreached the synchronising lines that no thread ran
    * @param warnings those that the code carries, each after its line
+   * @param resident how many blocks of a GPU the proof needs to be resident at once; 0 if none wait
    */
-  record Proved(long assertions, int threadsPerBlock, List<Site> unreached, List<String> warnings)
+  record Proved(
+      long assertions,
+      int threadsPerBlock,
+      List<Site> unreached,
+      List<String> warnings,
+      int resident)
       implements Attempt {}
 
   /**

@@ -123,7 +123,8 @@ public final class Prover {
         run.interpreter.assertions(),
         run.streams.widestBlock(),
         run.coverage.unreached(budget),
-        run.coverage.warnings());
+        run.coverage.warnings(),
+        run.residency.slotsNeeded());
   }
 
   private static Attempt.Suspect suspectOf(Program program, ProofRun.Failure failure) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Residency {
   private final Program program;
-  private final int slots;
 
   /** The run that this one plays again with only so many slots, if it does. */
   private final @Nullable Residency earlier;
@@ -37,12 +37,15 @@ final class Residency {
   private final Int2ObjectMap<Position> firstWaits = new Int2ObjectOpenHashMap<>();
   private final List<List<Integer>> crowded;
 
+  /** The groups of launches that would be crowded with one slot. */
+  private final List<List<Integer>> sharing;
+
   Residency(Program program, @Nullable Residency earlier) {
     this.program = program;
     this.earlier = earlier;
-    slots = program.machine().slots();
     crowded = program.crowdedLaunches();
-    for (List<Integer> group : crowded) {
+    sharing = program.launchesWiderThan(launch -> 1);
+    for (List<Integer> group : sharing) {
       for (int launch : group) {
         clusters.put(launch, new int[program.launches().get(launch).blocks().size()]);
         waiting.put(launch, new IntOpenHashSet());
@@ -73,15 +76,7 @@ final class Residency {
   /** After a whole run, a wait that some order of admission might leave without an end. */
   Optional<Position> waitInDoubt() {
     for (List<Integer> group : crowded) {
-      Map<Integer, Long> byStream = new TreeMap<>();
-      for (int launch : group) {
-        long blocks =
-            Arrays.stream(clusters.get(launch)).filter(waiting.get(launch)::contains).count();
-        byStream.merge(program.launches().get(launch).stream(), blocks, Math::max);
-      }
-      long held = byStream.values().stream().mapToLong(blocks -> blocks).sum();
-      int largest = group.stream().mapToInt(this::largestCluster).max().orElse(1);
-      if (held > 0 && held + largest > slots) {
+      if (slotsNeeded(group) > program.slots(group.get(0))) {
         return group.stream()
             .mapToInt(launch -> launch)
             .filter(firstWaits::containsKey)
@@ -92,13 +87,45 @@ final class Residency {
     return Optional.empty();
   }
 
+  /** After a whole run, how many resident blocks of a GPU suffice for every wait to end. */
+  int slotsNeeded() {
+    return sharing.stream().mapToInt(this::slotsNeeded).max().orElse(0);
+  }
+
+  private int slotsNeeded(List<Integer> group) {
+    int held =
+        mostAtOnce(
+            group,
+            launch ->
+                (int)
+                    Arrays.stream(clusters.get(launch))
+                        .filter(waiting.get(launch)::contains)
+                        .count());
+    return held == 0
+        ? 0
+        : Math.min(
+            held + group.stream().mapToInt(this::largestCluster).max().orElse(1),
+            mostAtOnce(group, launch -> clusters.get(launch).length));
+  }
+
+  /** Each stream runs one launch at a time. */
+  private int mostAtOnce(List<Integer> group, IntUnaryOperator blocks) {
+    Map<Integer, Integer> byStream = new TreeMap<>();
+    for (int launch : group) {
+      byStream.merge(program.launches().get(launch).stream(), blocks.applyAsInt(launch), Math::max);
+    }
+    return byStream.values().stream().mapToInt(most -> most).sum();
+  }
+
   /** A run with slots starts blocks singly. */
   boolean canBeReplayed() {
     return crowded.stream().flatMap(List::stream).allMatch(launch -> largestCluster(launch) == 1);
   }
 
   boolean admits(LaunchRun launch) {
-    return earlier == null || launch.launch.host() || resident.get(launch.launch.gpu()) < slots;
+    return earlier == null
+        || launch.launch.host()
+        || resident.get(launch.launch.gpu()) < program.slots(launch.index);
   }
 
   /**

@@ -1,11 +1,14 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.Machine;
+
 /**
  * What limits a machine and what things cost on it. Times are in nanoseconds. The numbers of nodes
  * and GPUs are the program's.
  *
  * @param sms on each GPU, or 0 if every block fits
- * @param blocksPerSm how many blocks can be resident on one
+ * @param blocksPerSm how many blocks can be resident on one, or {@link Machine#BY_OCCUPANCY}
  * @param memory from an SM to its own GPU's memory
  * @param peer to another GPU of the node
  * @param network to a GPU of another node
@@ -69,5 +72,10 @@ public record Hardware(
         fenceSysNs,
         launchNs,
         agentNs);
+  }
+
+  /** How many blocks of a launch's GPU can be resident together while it runs. */
+  public int slots(Launch launch) {
+    return new Machine(1, 1, sms, blocksPerSm).slots(launch);
   }
 }

@@ -55,7 +55,7 @@ final class Launches {
   private final LaunchIndex layout;
   private final Threads threads;
   private final @Nullable Grid[] grids;
-  private final long[] freeSlots;
+  private final int[] takenSlots;
 
   /** For each GPU, the clusters that wait for SMs. The blocks of one become resident together. */
   private final List<Deque<List<Block>>> queues = new ArrayList<>();
@@ -69,10 +69,8 @@ final class Launches {
     layout = world.layout;
     threads = layout.threads;
     grids = new Grid[layout.launches()];
-    freeSlots = new long[layout.gpus()];
-    long slots = (long) world.hardware.sms() * world.hardware.blocksPerSm();
-    Arrays.fill(freeSlots, slots == 0 ? Long.MAX_VALUE / 2 : slots);
-    Arrays.stream(freeSlots).forEach(unused -> queues.add(new ArrayDeque<>()));
+    takenSlots = new int[layout.gpus()];
+    Arrays.stream(takenSlots).forEach(unused -> queues.add(new ArrayDeque<>()));
   }
 
   void start() {
@@ -198,10 +196,15 @@ final class Launches {
 
   private void dispatch(int gpu, long time) {
     Deque<List<Block>> queue = queues.get(gpu);
-    while (!queue.isEmpty() && queue.element().size() <= freeSlots[gpu]) {
-      freeSlots[gpu] -= queue.element().size();
+    while (!queue.isEmpty()
+        && takenSlots[gpu] + queue.element().size() <= slotsOf(queue.element().get(0).grid)) {
+      takenSlots[gpu] += queue.element().size();
       admit(queue.remove(), time);
     }
+  }
+
+  private int slotsOf(Grid grid) {
+    return world.hardware.slots(layout.program.launches().get(grid.launch));
   }
 
   private void admit(List<Block> cluster, long time) {
@@ -257,7 +260,7 @@ final class Launches {
     grid.endedAt = Math.max(grid.endedAt, Math.max(block.endedAt, block.settledAt));
     lastEnd = Math.max(lastEnd, grid.endedAt);
     if (!grid.host) {
-      freeSlots[grid.gpu]++;
+      takenSlots[grid.gpu]--;
       dispatch(grid.gpu, block.endedAt);
     }
     if (--grid.unfinished > 0) {

@@ -115,8 +115,16 @@ public final class Hang {
   }
 
   private String room() {
+    int slots =
+        stalls.values().stream()
+            .filter(Hang::isQueued)
+            .mapToInt(
+                stall ->
+                    run.threads().program().slots(run.threads().place(stall.thread()).launch()))
+            .min()
+            .orElseThrow();
     return "A GPU holds "
-        + Words.count(run.threads().program().machine().slots(), "block")
+        + Words.count(slots, "block")
         + " at a time, and a block keeps its SM until it exits.";
   }
 

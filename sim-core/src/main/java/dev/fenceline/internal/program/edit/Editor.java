@@ -71,7 +71,8 @@ public final class Editor {
                         old.stream(),
                         old.round(),
                         old.host(),
-                        change.apply(old)))
+                        change.apply(old),
+                        old.occupancy()))
             .toList());
   }
 

@@ -50,6 +50,9 @@ public final class Addresses {
    */
   public static final long MULTICAST_ENDPOINT = 1L << 31;
 
+  /** Names a shared variable that is none of the kernel's own. */
+  public static final String LIFETIME = "the block's lifetime";
+
   private static final int VARIABLE_SHIFT = 19;
   private static final int PEER_SHIFT = 27;
   private static final long PER_VARIABLE = (1L << Region.OFFSET_BITS) - (1L << VARIABLE_SHIFT);
@@ -76,15 +79,7 @@ public final class Addresses {
     lifetime =
         reachesPeers
             ? new Declaration(
-                new Spot(module.file(), 1, 1),
-                "the block's lifetime",
-                "shared",
-                "u32",
-                4,
-                1,
-                0,
-                false,
-                List.of())
+                new Spot(module.file(), 1, 1), LIFETIME, "shared", "u32", 4, 1, 0, false, List.of())
             : null;
   }
 

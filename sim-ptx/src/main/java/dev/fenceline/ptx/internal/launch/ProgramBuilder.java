@@ -9,6 +9,7 @@ import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.kernel.Type;
+import dev.fenceline.ptx.internal.decode.Addresses;
 import dev.fenceline.ptx.internal.decode.Decoded;
 import dev.fenceline.ptx.internal.decode.Decoder;
 import dev.fenceline.ptx.internal.decode.Input;
@@ -90,6 +91,7 @@ public final class ProgramBuilder {
     List<SortedMap<Integer, Long>> inputs = calls.stream().map(this::globalInputs).toList();
     List<Launch> afterwards = finalCheck.launches(calls, memory);
     memory.close();
+    int[] occupancy = Occupancy.of(calls, this::sharedBytes, machine.sms());
     List<Launch> launches = new ArrayList<>();
     Map<List<Object>, Blocks> alike = new HashMap<>();
     for (int i = 0; i < calls.size(); i++) {
@@ -125,10 +127,36 @@ public final class ProgramBuilder {
               call.stream(),
               call.round(),
               false,
-              blocks));
+              blocks,
+              occupancy[i]));
     }
     launches.addAll(afterwards);
     return new Program(name, machine, memory.regions(), launches, null);
+  }
+
+  /**
+   * A block's shared memory, static and dynamic.
+   *
+   * @throws BadInputException if CUDA would refuse so much
+   */
+  private long sharedBytes(Call call) {
+    long bytes =
+        call.sharedBytes()
+            + decoded(call).variables().keySet().stream()
+                .filter(
+                    variable ->
+                        variable.space().equals("shared")
+                            && !variable.name().equals(Addresses.LIFETIME))
+                .mapToLong(Declaration::bytes)
+                .sum();
+    if (bytes > Occupancy.MOST_SHARED_BYTES) {
+      throw call.kernel()
+          .spot()
+          .mistake(
+              "a block of `%s` needs %,d bytes of shared memory, with `sharedBytes`; CUDA launches none that needs more than 227 KiB"
+                  .formatted(SourceName.of(call.kernel().name()).simple(), bytes));
+    }
+    return bytes;
   }
 
   private Decoded decoded(Call call) {
