@@ -172,7 +172,7 @@ final class SmallerShapes {
           && smaller.machine().equals(larger.machine())) {
         return false;
       }
-      return Verifier.prover(options, deadline, PHASE).proveOrRefute(smaller, strict)
+      return Verifier.prover(options, deadline, PHASE).refuteBriefly(smaller, strict)
               instanceof Attempt.Failed failed
           && failed.suspects().stream().anyMatch(found -> isAlike(found, suspect))
           && failed.suspects().stream()

@@ -63,7 +63,7 @@ public final class Verifier {
     Attempt attempt;
     try {
       Prover prover = prover(options, deadline, "proving");
-      attempt = threads <= SMALL ? prover.prove(program) : prover.proveOrRefute(program, false);
+      attempt = threads <= SMALL ? prover.prove(program) : prover.proveOrRefute(program);
     } catch (Budget.Spent spent) {
       return reports.outOfTime();
     } catch (OutOfMemoryError full) {

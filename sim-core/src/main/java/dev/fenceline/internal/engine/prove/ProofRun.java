@@ -83,7 +83,10 @@ final class ProofRun {
     budget = plan.budget;
     qualifiers = plan.qualifiers;
     history = plan.history;
-    mostPasses = LEAST_PASSES + program.regions().stream().mapToLong(Region::count).sum();
+    mostPasses =
+        Math.min(
+            plan.mostPasses,
+            LEAST_PASSES + program.regions().stream().mapToLong(Region::count).sum());
     Accessor by = new Accessor();
     addresses = new Addresses(this, program, model);
     weak = new WeakAccesses(this, by);

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Tries to prove a kernel by one run, under a model and some assumptions. */
 public final class Prover {
+  private static final long BRIEF_PASSES = 1 << 14;
+
   private final MemoryModel model;
   private final List<Grant> grants;
   private final Budget budget;
@@ -51,11 +53,23 @@ public final class Prover {
    * As {@link #prove}, but if the proof is lost it goes on to look for a failure. Then it runs
    * again: with each party to the doubt held back, and with the other values of contested reads.
    * Such runs find bugs, and never give a pass.
+   */
+  public Attempt proveOrRefute(Program program) {
+    return proveOrRefute(program, plan(RunPlan.Extent.FIRST_RACE, null));
+  }
+
+  /**
+   * The same for a program that is to be searched, so that a long loop in it is given up early.
    *
    * @param whole whether a run goes on after a race, to meet its other failures
    */
-  public Attempt proveOrRefute(Program program, boolean whole) {
+  public Attempt refuteBriefly(Program program, boolean whole) {
     RunPlan plan = plan(whole ? RunPlan.Extent.WHOLE_RUN : RunPlan.Extent.FIRST_RACE, null);
+    plan.mostPasses = BRIEF_PASSES;
+    return proveOrRefute(program, plan);
+  }
+
+  private Attempt proveOrRefute(Program program, RunPlan plan) {
     Ending first = first(program, plan);
     ProofRun.Doubt doubt = first.doubt();
     List<Runnable> replays = new ArrayList<>();

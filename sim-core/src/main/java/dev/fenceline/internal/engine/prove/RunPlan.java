@@ -34,6 +34,7 @@ final class RunPlan {
   final Set<String> listingReads = new HashSet<>();
 
   int history = SHORT_HISTORY;
+  long mostPasses = Long.MAX_VALUE;
 
   /** Whether a contested read takes values that lead elsewhere than the latest do. */
   boolean deviates;

@@ -38,7 +38,7 @@ class ProverTest {
   }
 
   private static FindingKind failureOf(Program program) {
-    return ((Attempt.Failed) PROVER.proveOrRefute(program, false)).suspects().get(0).kind();
+    return ((Attempt.Failed) PROVER.proveOrRefute(program)).suspects().get(0).kind();
   }
 
   /** The consumer is the first block or the last, so that it runs before the producer or after. */
