@@ -46,9 +46,15 @@ final class Chains {
 
   /** A store, or the write of an atomic whose result is used. */
   void append(SyncWord word, StrongWrite write, long value, boolean atomic) {
+    if (!atomic && word.last.value == value && !isAfter(word.last) && mayRepeat(word)) {
+      repeat(word, write);
+      return;
+    }
     requireAfterLast(word);
     word.last.taken |= atomic;
-    link(word, write, atomic).value = value;
+    Version version = link(word, write, atomic);
+    version.value = value;
+    version.stores = !atomic;
     written(word, write);
   }
 
@@ -144,6 +150,37 @@ final class Chains {
     return !head.scope().includes(distance);
   }
 
+  private boolean mayRepeat(SyncWord word) {
+    Version last = word.last;
+    return last.stores
+        && !word.contested
+        && word.isUniform()
+        && (!last.lent || !run.keeps(Rule.EQUAL_STORES_LEND_NOTHING))
+        && last.previous != null
+        && isAfter(last.previous);
+  }
+
+  /** The reads that the first of these stores came after may not be before this one. */
+  private void repeat(SyncWord word, StrongWrite write) {
+    Version last = word.last;
+    last.repeated = true;
+    last.add(write);
+    for (StrongRead read = word.reads; read != null; read = read.next) {
+      if (read.closedBy == last && !isAfter(read)) {
+        read.closedBy = null;
+        read.open = true;
+        word.openReads++;
+      }
+    }
+    written(word, write);
+  }
+
+  private boolean isAfter(StrongRead read) {
+    return read.gates || !run.keeps(Rule.FORCED_NEEDS_A_DEPENDENCY)
+        ? by.isForcedAfter(read)
+        : by.follows(read);
+  }
+
   private boolean isAfter(Version version) {
     return version.isBefore(by) || (!run.keeps(Rule.CHAIN_IS_CAUSAL) && version.isForcedBefore(by));
   }
@@ -155,6 +192,9 @@ final class Chains {
     Version last = word.last;
     for (Version version = last; !isAfter(version); version = version.previous) {
       if (!mayJoin(word, version, write, operation)) {
+        if (version.taken && version.updates != null) {
+          run.needsPatientWaits(word);
+        }
         contest(word, requireNonNull(version.writes));
         return false;
       }
@@ -217,10 +257,9 @@ final class Chains {
       if (!read.open) {
         continue;
       }
-      boolean mayRunAhead = !read.gates && run.keeps(Rule.FORCED_NEEDS_A_DEPENDENCY);
-      if (!(mayRunAhead ? by.follows(read) : by.isForcedAfter(read))) {
+      if (!isAfter(read)) {
         offer(word, read, version, write);
-      } else if (version.updates == null) {
+      } else if (version.updates == null && !version.repeated) {
         close(word, read);
       }
     }
@@ -228,7 +267,11 @@ final class Chains {
   }
 
   private void offer(SyncWord word, StrongRead read, Version version, StrongWrite write) {
-    long[] partial = version.partialValues();
+    // The parts that it was tried on may fail. More updates like them must not.
+    long[] partial =
+        version == read.partOf && version.updates != null
+            ? version.updates.beyond(read.value, version.value)
+            : version.partialValues();
     boolean alike = partial != null && endsAlike(read, version.value);
     for (int i = 0; alike && i < requireNonNull(partial).length; i++) {
       alike = endsAlike(read, partial[i]);
@@ -268,6 +311,7 @@ final class Chains {
 
   private static void close(SyncWord word, StrongRead read) {
     read.open = false;
+    read.closedBy = word.last;
     read.condition = null;
     word.openReads--;
   }
@@ -286,7 +330,7 @@ final class Chains {
                       && read.place.gpu() >= 0
                       && read.place.gpu() == newer.place.gpu())
                   || read.scope.includes(read.place.distance(newer.place)));
-      if (read.open || !alike || !by.follows(read)) {
+      if (read.open || read.closedBy == word.last || !alike || !by.follows(read)) {
         read.next = kept;
         kept = read;
         word.readCount++;

@@ -247,6 +247,18 @@ final class ProofRun {
     doubt(Attempt.Reason.TOO_LARGE, word);
   }
 
+  /** A wait took some updates for all of them. It may do without, once it can see the rest. */
+  void needsPatientWaits(SyncWord word) {
+    if (doubt == null && failures.isEmpty() && plan.patient.add(word.page.storage.region.name())) {
+      again = true;
+      throw new Stop();
+    }
+  }
+
+  boolean isPatientWith(Region region) {
+    return !plan.patient.isEmpty() && plan.patient.contains(region.name());
+  }
+
   boolean listsReads(Region region) {
     return plan.listingReads.contains(region.name());
   }

@@ -20,11 +20,13 @@ public enum Rule {
   MORALLY_STRONG,
   /** Unordered updates commute. */
   UPDATES_COMMUTE,
-  /** A wait ends on no proper part of some unordered updates. */
+  /** A wait that can end on a proper part of some unordered updates gains nothing from them. */
   WAIT_NEEDS_WHOLE_PHASE,
   /** No update joins those that a read has already taken. */
   NO_UPDATE_STANDS_IN,
 
+  /** Stores of one value may be unordered only if no read has gained order from one of them. */
+  EQUAL_STORES_LEND_NOTHING,
   /** Each arrival at a barrier is causally after the phase before. */
   BARRIER_PHASES,
   /** Each use of an mbarrier is causally after a wait that saw its phase begin. */

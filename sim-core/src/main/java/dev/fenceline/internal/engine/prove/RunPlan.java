@@ -33,6 +33,9 @@ final class RunPlan {
   /** By name, the regions whose every read must be remembered. */
   final Set<String> listingReads = new HashSet<>();
 
+  /** By name, the regions that are polled only when nothing else can run. */
+  final Set<String> patient = new HashSet<>();
+
   int history = SHORT_HISTORY;
   long mostPasses = Long.MAX_VALUE;
 

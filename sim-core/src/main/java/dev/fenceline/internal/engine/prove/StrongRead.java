@@ -1,7 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.kernel.Scope;
+import org.jspecify.annotations.Nullable;
 
 /** A strong read, or all the polls that one wait makes of one word. */
 final class StrongRead extends StrongAccess {
@@ -21,6 +21,12 @@ final class StrongRead extends StrongAccess {
 
   /** Whether some write that is yet to come might be its source. */
   boolean open = true;
+
+  /** The link that was last when it ceased to be open. */
+  @Nullable Version closedBy;
+
+  /** The updates after {@code source}, if some of them are enough to end it. */
+  @Nullable Version partOf;
 
   /** Whether it observes {@code source} whichever write it takes. */
   boolean observesSource = true;

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.engine.Operation;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,9 +32,21 @@ final class UpdateSet {
 
   /** Whether they give one value in every order. They are known to be alike. */
   boolean isExact(long start) {
-    return !first.type().isFloat()
-        || all.stream().allMatch(first::equals)
-        || Operation.commute(start, all);
+    return !first.type().isFloat() || areEqual() || Operation.commute(start, all);
+  }
+
+  boolean areEqual() {
+    return all.stream().allMatch(first::equals);
+  }
+
+  /** The values after one that some of them give, up to that of all; null if they are unequal. */
+  long @Nullable [] beyond(long some, long whole) {
+    LongArrayList values = new LongArrayList();
+    for (long value = some; value != whole && values.size() < all.size(); ) {
+      value = first.applyTo(value);
+      values.add(value);
+    }
+    return areEqual() && values.size() < all.size() ? values.toLongArray() : null;
   }
 
   /** The new values that some but not all of them give, or null if those are too many. */

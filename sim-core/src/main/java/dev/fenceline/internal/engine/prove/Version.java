@@ -1,17 +1,19 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.order.ReleaseHeads;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.fenceline.internal.order.ReleaseHeads;
-import static java.util.Objects.requireNonNull;
 
 /**
- * A link of a word's chain: one write, or some updates with no order among them. Each of its writes
- * is causally after all those of the link before, so every execution has the links in this order.
+ * A link of a word's chain: one write, some updates with no order among them, or such stores of one
+ * value. Each of its writes is causally after all those of the link before, so every execution has
+ * the links in this order.
  */
 @SuppressWarnings("ReferenceEquality")
 final class Version {
@@ -35,6 +37,15 @@ final class Version {
 
   /** Whether some read counts on it, so that it must get no more updates. */
   boolean taken;
+
+  /** Whether some read has gained order from it that it did not have. */
+  boolean lent;
+
+  /** Whether it is several stores. A read takes any one of them, and so gains from none. */
+  boolean repeated;
+
+  /** Whether its writes are stores, and not atomics. */
+  boolean stores;
 
   /** Whether its value depends on the order of its updates. */
   boolean rounded;
@@ -79,18 +90,18 @@ final class Version {
   }
 
   /** For updates of which one may be out of scope of the link before. */
-void disinherit() {
-inherits = false;
-inherited = null;
-knowsHeads = false;
-}
+  void disinherit() {
+    inherits = false;
+    inherited = null;
+    knowsHeads = false;
+  }
 
-/** The values that the word has after some of its writes but not all; null if too many. */
-long @Nullable [] partialValues() {
-return count == 1 || updates == null ? new long[0] : updates.partial(start);
-}
+  /** The values that the word has after some of its writes but not all; null if too many. */
+  long @Nullable [] partialValues() {
+    return count == 1 || updates == null ? new long[0] : updates.partial(start);
+  }
 
-/** Takes in the link before, whose updates have turned out not to be before all of its own. */
+  /** Takes in the link before, whose updates have turned out not to be before all of its own. */
   void absorbPrevious() {
     Version earlier = requireNonNull(previous);
     for (StrongWrite write = earlier.writes, next; write != null; write = next) {
@@ -105,6 +116,9 @@ return count == 1 || updates == null ? new long[0] : updates.partial(start);
   }
 
   @Nullable ReleaseHeads<Release> heads(JoinCache joins) {
+    if (repeated) {
+      return null;
+    }
     if (!knowsHeads) {
       knowsHeads = true;
       heads = count == 1 && inherited == null ? requireNonNull(writes).heads : gatherHeads(joins);
@@ -150,7 +164,9 @@ return count == 1 || updates == null ? new long[0] : updates.partial(start);
    * @param exactly whether the read must observe it in every execution, as a race asks
    */
   boolean isObservedBefore(Accessor access, boolean exactly) {
-    for (StrongRead read = observers; read != null; read = read.nextObserver) {
+    for (StrongRead read = repeated && exactly ? null : observers;
+        read != null;
+        read = read.nextObserver) {
       if ((read.observesSource || !exactly) && access.follows(read)) {
         return true;
       }
@@ -158,7 +174,21 @@ return count == 1 || updates == null ? new long[0] : updates.partial(start);
     return false;
   }
 
+  /** Whether a read can take no write of an earlier link. */
+  boolean hidesEarlierFrom(Accessor read) {
+    for (StrongWrite write = repeated ? writes : null; write != null; write = write.next) {
+      if (read.follows(write)) {
+        return true;
+      }
+    }
+    return repeated ? isObservedBefore(read, false) : isBefore(read);
+  }
+
+  /** Whether all its writes are causally before an access, or so in coherence order. */
   boolean isBefore(Accessor access) {
+    if (repeated) {
+      return isBaseBefore(access);
+    }
     return count > 1
         ? isObservedBefore(access, false) || isBaseBefore(access)
         : isBaseBefore(access) || isObservedBefore(access, false);

@@ -135,7 +135,7 @@ final class WaitAnalysis {
       }
     }
     word.choice = -1;
-    return decided && (word.isWhole(word.least) || !run.keeps(Rule.WAIT_NEEDS_WHOLE_PHASE));
+    return decided && (word.isWhole(word.least) || word.versions.get(word.least).inherits);
   }
 
   private boolean combinationsEndIn(State from, Try goal) {
@@ -248,7 +248,8 @@ final class WaitAnalysis {
   }
 
   private boolean isBefore(Version version) {
-    return version.isBefore(by) || (!run.keeps(Rule.FLOOR_IS_CAUSAL) && version.isForcedBefore(by));
+    return version.hidesEarlierFrom(by)
+        || (!run.keeps(Rule.FLOOR_IS_CAUSAL) && version.isForcedBefore(by));
   }
 
   /** The proof is lost. The run may go on, on the latest values, to look for a failure. */

@@ -36,14 +36,23 @@ final class WaitCommit {
 
   /** Takes a lane past a strong read, or leaves it there until one of its words is written. */
   void read(Warp warp, int lane, Step step) {
-    run.addresses.require(
-        warp,
-        lane,
-        step.pc,
-        warp.read(step.inputs[0], lane),
-        step.bytes(),
-        step.bytes(),
-        step.kind == Step.Kind.ATOMIC);
+    Storage storage =
+        run.addresses.require(
+            warp,
+            lane,
+            step.pc,
+            warp.read(step.inputs[0], lane),
+            step.bytes(),
+            step.bytes(),
+            step.kind == Step.Kind.ATOMIC);
+    if (run.isPatientWith(storage.region)) {
+      warp.patient ^= 1 << lane;
+      if ((warp.patient >>> lane & 1) != 0) {
+        warp.pcs[lane] = step.pc;
+        run.defer(warp, 1 << lane);
+        return;
+      }
+    }
     by.of(warp, 1 << lane, step.pc);
     Try decided = analysis.decide();
     if (decided == null) {
@@ -111,10 +120,14 @@ final class WaitCommit {
   private void readStrong(Warp warp, int lane, Touch touch, boolean swaps) {
     PolledWord polled = requireNonNull(touch.polled());
     SyncWord word = polled.word;
-    Version source = polled.versions.get(polled.least);
+    Version least = polled.versions.get(polled.least);
+    boolean whole = polled.isWhole(polled.least) || !run.keeps(Rule.WAIT_NEEDS_WHOLE_PHASE);
+    Version source = whole ? least : requireNonNull(least.previous);
     StrongRead read = begin(warp, lane, touch, touch.rewrites() || swaps);
     boolean tests = touch.step().kind == Step.Kind.TEST_PHASE;
     read.source = source;
+    read.partOf = whole ? null : least;
+    source.lent = source.lent || (source.stores && !source.repeated && !source.isBaseBefore(by));
     read.condition = polled.index == 0 && !tests ? analysis.condition : null;
     // The write of a cas must follow the last one, so it can have read no other.
     read.open = !swaps;
@@ -137,8 +150,11 @@ final class WaitCommit {
     if (tests) {
       run.mbarriers.tested(word, read, source, touch);
     }
-    if (polled.versions.get(0) != source) {
-      follow(warp, lane, read, source);
+    if (polled.least > 0) {
+      noteWait(read, least);
+    }
+    if (polled.versions.get(0) != source && read.gates && !source.repeated) {
+      follow(warp, lane, source);
     }
     if (swaps) {
       run.strong.write(word, touch.mode(), touch.operand(), true);
@@ -168,19 +184,18 @@ final class WaitCommit {
     return read;
   }
 
+  private void noteWait(StrongRead read, Version awaited) {
+    for (StrongWrite write = awaited.writes; write != null; write = write.next) {
+      if (!Scope.CLUSTER.includes(write.place.distance(read.place))) {
+        run.residency.waitsOutside(read.place, read.position());
+        return;
+      }
+    }
+  }
+
   /** The lane has had to wait for a write, which is so forced before all that it does next. */
-  private void follow(Warp warp, int lane, StrongRead read, Version source) {
-    boolean outside = false;
-    for (StrongWrite write = source.writes; write != null && !outside; write = write.next) {
-      outside = !Scope.CLUSTER.includes(write.place.distance(read.place));
-    }
-    if (outside) {
-      run.residency.waitsOutside(read.place, read.position());
-    }
+  private void follow(Warp warp, int lane, Version source) {
     StrongWrite write = requireNonNull(source.writes);
-    if (!read.gates) {
-      return;
-    }
     if (source.count > 1) {
       warp.forced[lane] = warp.forced[lane].after(source.past(run.joins), 0, 0, run.joins);
     } else if (!warp.causal[lane].knows(write.key, write.time)) {

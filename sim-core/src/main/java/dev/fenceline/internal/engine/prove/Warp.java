@@ -1,14 +1,14 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.Arrays;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.LazyClock;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.kernel.Scope;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The lanes of a warp that share their code; or one thread with code of its own, or one agent.
@@ -49,7 +49,10 @@ final class Warp {
   final LoopCounts loops = new LoopCounts();
 
   /** Whether a lane has been held back at the instruction where it is, and may now run it. */
-boolean released;
+  boolean released;
+
+  /** The lanes that have let all else run before the read at which they are. */
+  int patient;
 
   /** Accesses that are all before {@link #common}. */
   @Nullable WarpAccess known;
@@ -118,17 +121,23 @@ boolean released;
   }
 
   /** The lane as the head of a release pattern, which takes in all that it did so far. */
-Release release(int lane, JoinCache joins) {
-join(lane, joins);
-Release head = asHead(lane);
-tick();
-return head;
-}
+  Release release(int lane, JoinCache joins) {
+    join(lane, joins);
+    Release head = asHead(lane);
+    tick();
+    return head;
+  }
 
-/** The same, for a lane that has joined its clocks, and whose time is about to move on. */
-Release asHead(int lane) {
-return new Release(block.place, Scope.CTA, key + lane, time, causal[lane].toClock(null), forced[lane].toClock(null));
-}
+  /** The same, for a lane that has joined its clocks, and whose time is about to move on. */
+  Release asHead(int lane) {
+    return new Release(
+        block.place,
+        Scope.CTA,
+        key + lane,
+        time,
+        causal[lane].toClock(null),
+        forced[lane].toClock(null));
+  }
 
   void join(int lane, JoinCache joins) {
     causal[lane] = causal[lane].joined(joins);

@@ -137,7 +137,7 @@ final class WordRaces {
         }
         continue;
       }
-      observed = version.inherits;
+      observed = version.inherits && (version.previous == null || !version.previous.repeated);
     }
     reachedEnd = !word.truncated || (observed && word.droppedInherit);
     return null;

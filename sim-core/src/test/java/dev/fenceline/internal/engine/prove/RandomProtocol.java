@@ -98,7 +98,7 @@ final class RandomProtocol {
     rounds = new int[gpus];
     IntStream.range(0, gpus).forEach(this::begin);
     // A few kinds of move, so that they meet on one word.
-    random.ints(1 + random.nextInt(3), 0, 17).forEach(moves::add);
+    random.ints(1 + random.nextInt(3), 0, 19).forEach(moves::add);
     holder = anyone();
     use();
     for (int steps = 1 + random.nextInt(5); steps > 0; steps--) {
@@ -136,6 +136,8 @@ final class RandomProtocol {
       case 13 -> overwrite();
       case 14 -> hearsay();
       case 15 -> straggler();
+      case 16 -> chorus();
+      case 17 -> semaphore();
       default -> updates();
     }
   }
@@ -230,7 +232,9 @@ final class RandomProtocol {
     Role signaller = holder;
     flag(0, true);
     Role third = anyone();
-    await(third, signaller, 0, flags[0], random.nextInt(4) > 0);
+    if (!third.equals(signaller)) {
+      await(third, signaller, 0, flags[0], random.nextInt(4) > 0);
+    }
     BlockScript s = script(third);
     as(
         third,
@@ -298,6 +302,63 @@ final class RandomProtocol {
                         constant(2),
                         Operand.ZERO,
                         Mode.of(Order.RELAXED, Scope.SYS))));
+  }
+
+  /** Two threads store one value, as when each block resets a counter or raises a flag. */
+  private void chorus() {
+    int word = pick(0, 0, 2);
+    long value = ++flags[word];
+    Role to = anyone();
+    Role other = anyone();
+    boolean waitsFirst = random.nextBoolean();
+    for (Role role : List.of(holder, other)) {
+      BlockScript s = script(role);
+      if (role == other && waitsFirst) {
+        await(to, holder, word, value, random.nextBoolean());
+      }
+      as(
+          role,
+          () ->
+              s.add(
+                  new Store(
+                      List.of(constant(value)),
+                      Type.U32,
+                      at(FLAGS, word),
+                      role == holder ? release(s, role, to) : Mode.of(Order.RELAXED, Scope.SYS))));
+      if (random.nextBoolean()) {
+        as(role, () -> expect(s, at(FLAGS, word), Mode.of(Order.RELAXED, Scope.SYS), value));
+      }
+    }
+    holder = waitsFirst && random.nextBoolean() ? to : holder;
+  }
+
+  /** Signals that are taken one at a time, or after a slip not all of them. */
+  private void semaphore() {
+    Role to = anyone();
+    int signals = 2 + random.nextInt(2);
+    for (int i = 0; i < signals; i++) {
+      Role from = i == 0 ? holder : anyone();
+      BlockScript s = script(from);
+      as(
+          from,
+          () ->
+              s.add(
+                  new Atomic(
+                      -1,
+                      Operator.ADD,
+                      Type.U32,
+                      at(FLAGS, 2),
+                      Operand.ONE,
+                      Operand.ZERO,
+                      release(s, from, to))));
+    }
+    for (int taken = 1; taken <= signals - (slip() ? 1 : 0); taken++) {
+      await(to, holder, 2, flags[2] + taken, true);
+      script(to)
+          .add(new Check(Type.U32, Operand.ONE, Operand.ONE, false, "an effect between the waits"));
+    }
+    flags[2] += signals;
+    holder = to;
   }
 
   private void counter() {
