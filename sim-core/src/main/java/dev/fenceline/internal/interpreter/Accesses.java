@@ -47,6 +47,8 @@ final class Accesses {
   /** An offset beyond any shared memory. */
   private static final long SHADOW = 1L << 31;
 
+  private static final int SHADOW_PHASE_SHIFT = 24;
+
   private final Interpreter interpreter;
   private final Threads threads;
   private final List<Region> regions;
@@ -117,15 +119,20 @@ final class Accesses {
 
   /** Reads the word that lies, out of the program's reach, beside one of shared memory. */
   void readShadow(
-      ThreadState state, Word address, Mode mode, BiConsumer<ThreadState, Word[]> then) {
-    read(state, shadow(resolve(state, address, Type.U64, 1, mode, true, false)), 1, then);
+      ThreadState state, Word address, int phase, Mode mode, BiConsumer<ThreadState, Word[]> then) {
+    read(state, shadow(resolve(state, address, Type.U64, 1, mode, true, false), phase), 1, then);
   }
 
   void writeShadow(
-      ThreadState state, Word address, Word value, Mode mode, Consumer<ThreadState> then) {
+      ThreadState state,
+      Word address,
+      int phase,
+      Word value,
+      Mode mode,
+      Consumer<ThreadState> then) {
     write(
         state,
-        shadow(resolve(state, address, Type.U64, 1, mode, false, true)),
+        shadow(resolve(state, address, Type.U64, 1, mode, false, true), phase),
         new Word[] {value},
         then);
   }
@@ -200,13 +207,14 @@ final class Accesses {
     }
   }
 
-  private static @Nullable Span shadow(@Nullable Span span) {
+  /** Each phase has a word of its own, so that a late note of an earlier one overwrites nothing. */
+  private static @Nullable Span shadow(@Nullable Span span, int phase) {
     return span == null
         ? null
         : new Span(
             span.region(),
             span.offset(),
-            span.firstCell() | SHADOW,
+            span.firstCell() | SHADOW | ((long) phase << SHADOW_PHASE_SHIFT & (SHADOW - 1)),
             span.type(),
             span.unit(),
             new int[] {AccessPartition.WORD},

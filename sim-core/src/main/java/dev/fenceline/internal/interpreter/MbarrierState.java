@@ -115,11 +115,6 @@ record MbarrierState(
     return ((mix(generation, 0) | 1) << PHASE_BITS) + phase;
   }
 
-  /** Whether a token is that of this phase, or of a later one. */
-  boolean isReachedBy(long token) {
-    return token >>> PHASE_BITS == phaseToken() >>> PHASE_BITS && token >= phaseToken();
-  }
-
   /** The bits that stand for this state in memory: a hash, above the phase's low 16 bits. */
   long bits() {
     long hash = generation;

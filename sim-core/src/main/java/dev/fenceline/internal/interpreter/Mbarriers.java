@@ -238,7 +238,12 @@ final class Mbarriers {
             ? ThreadState::advance
             : done ->
                 accesses.writeShadow(
-                    done, address, Word.constant(now.phaseToken()), RELAXED, ThreadState::advance);
+                    done,
+                    address,
+                    now.phase(),
+                    Word.constant(now.phaseToken()),
+                    RELAXED,
+                    ThreadState::advance);
     if (!seen) {
       state.ledger =
           state.ledger.seeing(address.bits(), now.phaseToken()).completed(now.lastAgents());
@@ -264,11 +269,11 @@ final class Mbarriers {
     accesses.readShadow(
         state,
         address,
+        now.phase(),
         RELAXED,
         (loaded, words) -> {
           loaded.control = loaded.control.union(words[0].sources());
-          // This very step may have ended the phase, and another thread have seen that already.
-          if (now.isReachedBy(words[0].bits())) {
+          if (words[0].bits() == now.phaseToken()) {
             then.accept(loaded);
           } else {
             misuse(loaded, rule);

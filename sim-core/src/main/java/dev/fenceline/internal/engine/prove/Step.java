@@ -1,21 +1,21 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
-import java.util.BitSet;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Fence;
-import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
-import dev.fenceline.internal.program.Mode;
-import org.jspecify.annotations.Nullable;
-import dev.fenceline.kernel.Order;
-import dev.fenceline.kernel.Scope;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.TestPhase;
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.kernel.Order;
+import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /** An instruction, with its operands as places in a warp's registers; see {@link FlatCode}. */
 final class Step {
@@ -37,7 +37,7 @@ final class Step {
   final Kind kind;
   final int pc;
 
-  /** In the order of {@link Operands#of}, and of {@link Operands#written}. */
+  /** In the order of {@code Operands.of}, and of {@code Operands.written}. */
   final int[] inputs;
 
   final int[] outputs;
@@ -58,7 +58,7 @@ final class Step {
     this.pc = pc;
     this.inputs = inputs;
     this.outputs = outputs;
-    kind = kindOf(instruction, pc);
+    kind = kindOf(instruction);
   }
 
   /** The type of each element that an access moves. */
@@ -92,7 +92,7 @@ final class Step {
     };
   }
 
-  private static Kind kindOf(Instruction instruction, int pc) {
+  private static Kind kindOf(Instruction instruction) {
     if (instruction instanceof Compute) {
       return Kind.COMPUTE;
     } else if (instruction instanceof Convert) {

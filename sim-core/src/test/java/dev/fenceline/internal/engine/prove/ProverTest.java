@@ -8,15 +8,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
+import dev.fenceline.kernel.Kernel;
+import dev.fenceline.kernel.MbarrierOps;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Type;
+import dev.fenceline.kernel.Value;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -183,5 +189,37 @@ class ProverTest {
             });
 
     assertThat(failureOf(program)).isEqualTo(FindingKind.ASSERTION);
+  }
+
+  @Test
+  void aLateWitnessOfAnOldPhaseIsNoMisuseToEitherEngine() {
+    Kernel kernel =
+        host -> {
+          Buffer barrier = host.sharedBuffer("barrier", Type.U64, 1);
+          host.launch(
+              "phases",
+              t -> {
+                MbarrierOps phases = t.mbarrier(barrier.at(0));
+                if (t.threadIdx() == 0) {
+                  phases.init(2);
+                }
+                t.syncThreads();
+                for (int phase = 0; phase < 3; phase++) {
+                  phases.arrive(RELEASE);
+                  if (phase != 1 || t.threadIdx() == 0) {
+                    Value parity = t.constant(Type.U32, phase & 1);
+                    t.await(() -> phases.test(parity, RELAXED), MbarrierOps.Phase::ended);
+                  }
+                  if (phase == 1) {
+                    t.syncThreads();
+                  }
+                }
+              });
+        };
+    Program program = Stager.stage(kernel, new Settings(Map.of("gpus", 1, "threads", 2), Map.of()));
+
+    assertThat(PROVER.prove(program)).isInstanceOf(Attempt.Proved.class);
+    assertThat(Verifier.check(program, Options.DEFAULT.withReductions(false)).verdict())
+        .isEqualTo(Verdict.PASS);
   }
 }
