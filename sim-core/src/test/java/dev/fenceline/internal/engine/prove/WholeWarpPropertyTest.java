@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
  * one statement's, after a long history. For a long run, set {@code fenceline.programs}.
  */
 class WholeWarpPropertyTest {
-  private static final int PROGRAMS = Integer.getInteger("fenceline.programs", 60);
+  private static final int PROGRAMS = Integer.getInteger("fenceline.programs", 160);
   private static final long FIRST = Long.getLong("fenceline.firstSeed", 0);
   private static final int STATEMENTS = 50;
   private static final Prover PROVER =
@@ -43,7 +43,9 @@ class WholeWarpPropertyTest {
               List.of());
       int group = pick(random, 8, 16);
       for (int step = 1; step <= STATEMENTS; step++) {
-        WarpScript longer = script.then(draw(random, script, group));
+        WarpScript longer =
+            script.then(
+                seed % 2 == 0 ? draw(random, script, group) : drawForOneWord(random, script));
         DenseClocks oracle = new DenseClocks(longer);
         if (oracle.faulty || step % 10 == 0) {
           Program program = longer.program(oracle.sums);
@@ -103,6 +105,19 @@ class WholeWarpPropertyTest {
             pick(random, 0, 0, 0, 0, 1, 15),
             pick(random, 0, script.threads())),
         random.nextInt(6) == 0);
+  }
+
+  /** A few lanes at one word, so that a race often rests on a single entry of its readers. */
+  private static Statement drawForOneWord(Random random, WarpScript script) {
+    int kind = random.nextInt(20);
+    if (kind == 0) {
+      return new Sync(script.threads());
+    } else if (kind < 7) {
+      return new Signal(random.nextInt(3), random.nextInt(3));
+    }
+    boolean writes = kind < 12;
+    long mask = writes ? 1L << random.nextInt(3) : 1 + random.nextInt(7);
+    return new Access(Mode.WEAK, writes, false, 4, mask, 0, new Slots(0, 0, 0, 0, 0), false);
   }
 
   @SafeVarargs
