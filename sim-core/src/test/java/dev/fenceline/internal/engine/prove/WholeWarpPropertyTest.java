@@ -51,7 +51,7 @@ class WholeWarpPropertyTest {
           Program program = longer.program(oracle.sums);
           Attempt attempt =
               oracle.faulty || random.nextBoolean()
-                  ? PROVER.proveOrRefute(program, false)
+                  ? PROVER.proveOrRefute(program)
                   : PROVER.proveShuffled(seed, program);
           assertThat(isRightAbout(attempt, oracle.faulty))
               .withFailMessage(() -> attempt + " for " + longer)
