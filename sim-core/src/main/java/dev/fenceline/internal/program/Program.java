@@ -15,13 +15,16 @@ import org.jspecify.annotations.Nullable;
  * @param regions memory; an address names a region by its position here ({@link Region#address})
  * @param launches in stream order: each follows the earlier ones of its GPU and stream
  * @param question what a litmus test asks of the final state
+ * @param gaps why the front end cannot vouch for it; with any, a check that finds no failure is
+ *     inconclusive
  */
 public record Program(
     String name,
     Machine machine,
     List<Region> regions,
     List<Launch> launches,
-    @Nullable Question question) {
+    @Nullable Question question,
+    List<String> gaps) {
   /** In all launches together. It also bounds the number of GPUs, of repeats and of launches. */
   public static final int MAX_BLOCKS = 1 << 20;
 
@@ -30,6 +33,7 @@ public record Program(
   public Program {
     regions = List.copyOf(regions);
     launches = List.copyOf(launches);
+    gaps = List.copyOf(gaps);
     long bytes = regions.stream().filter(r -> !r.isAlias()).mapToLong(Region::bytes).sum();
     if (bytes > MAX_BYTES) {
       throw new BadInputException(
@@ -38,6 +42,15 @@ public record Program(
               + bytes
               + " bytes of memory; the limit is 4 GiB. Use smaller buffers.");
     }
+  }
+
+  public Program(
+      String name,
+      Machine machine,
+      List<Region> regions,
+      List<Launch> launches,
+      @Nullable Question question) {
+    this(name, machine, regions, launches, question, List.of());
   }
 
   /**
@@ -81,10 +94,10 @@ public record Program(
   }
 
   public Program withName(String replaced) {
-    return new Program(replaced, machine, regions, launches, question);
+    return new Program(replaced, machine, regions, launches, question, gaps);
   }
 
   public Program withLaunches(List<Launch> replaced) {
-    return new Program(name, machine, regions, replaced, question);
+    return new Program(name, machine, regions, replaced, question, gaps);
   }
 }

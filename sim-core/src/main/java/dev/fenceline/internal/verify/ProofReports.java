@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The reports of a check that the prover ended, and words for why it gave no proof. */
 final class ProofReports {
@@ -49,6 +50,24 @@ final class ProofReports {
               .formatted(proved.resident()));
     }
     return notes;
+  }
+
+  /** What becomes of a pass when the program has gaps. */
+  Report withGaps(Report pass) {
+    return new Report(
+        pass.name(),
+        pass.model(),
+        pass.size(),
+        Verdict.INCONCLUSIVE,
+        Report.Coverage.BOUNDED,
+        Stream.concat(program.gaps().stream(), pass.caveats().stream()).toList(),
+        List.of(),
+        pass.assumptions(),
+        pass.executions(),
+        pass.assertions(),
+        List.of(),
+        List.of(),
+        null);
   }
 
   Report outOfTime() {

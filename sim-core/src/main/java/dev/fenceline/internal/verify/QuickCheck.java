@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +72,8 @@ public final class QuickCheck {
       if (Verifier.triesProof(program, options)
           && Verifier.prover(options, deadline, "proving").prove(program)
               instanceof Attempt.Proved proved) {
-        return new QuickCheck(reports.pass(proved), options);
+        Report pass = reports.pass(proved);
+        return new QuickCheck(program.gaps().isEmpty() ? pass : reports.withGaps(pass), options);
       }
     } catch (Budget.Spent spent) {
       return new QuickCheck(reports.outOfTime(), options);
@@ -116,7 +118,9 @@ public final class QuickCheck {
     if (!failures.isEmpty() || outcome.tally().example() != null) {
       return Verdict.FAIL;
     }
-    return outcome.isExhaustive() ? Verdict.PASS : Verdict.INCONCLUSIVE;
+    return outcome.isExhaustive() && outcome.tally().threads().program().gaps().isEmpty()
+        ? Verdict.PASS
+        : Verdict.INCONCLUSIVE;
   }
 
   /** The first failure in words; empty if there is none, or if it is a litmus test's outcome. */
@@ -154,7 +158,10 @@ public final class QuickCheck {
   public List<String> caveats() {
     return outcome == null
         ? requireNonNull(proof).caveats()
-        : new Summary(outcome, options).caveats();
+        : Stream.concat(
+                outcome.tally().threads().program().gaps().stream(),
+                new Summary(outcome, options).caveats().stream())
+            .toList();
   }
 
   public List<Site> unreached() {

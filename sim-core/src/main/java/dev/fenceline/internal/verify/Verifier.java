@@ -40,9 +40,13 @@ public final class Verifier {
   /** Checks within the options' budget. A failure is a result, not an exception. */
   public static Report check(Program program, Options options) {
     Deadline deadline = new Deadline(options.timeout(), options.cancelled());
-    return triesProof(program, options)
-        ? new Verifier(program, options, deadline).checkKernel()
-        : new Exploration(program, options).run(deadline);
+    Report report =
+        triesProof(program, options)
+            ? new Verifier(program, options, deadline).checkKernel()
+            : new Exploration(program, options).run(deadline);
+    return report.verdict() == Verdict.PASS && !program.gaps().isEmpty()
+        ? new ProofReports(program, options).withGaps(report)
+        : report;
   }
 
   /** A litmus test asks for every outcome, and not only whether all is well. */

@@ -135,6 +135,12 @@ record Launches(
           builder.launch(call);
           return call;
         });
+    if (launch.blocks().isEmpty()
+        && launch.threads().isEmpty()
+        && !outer.numbers().containsKey("blocks")
+        && !outer.numbers().containsKey("threads")) {
+      builder.hasNoSize(call);
+    }
   }
 
   /** {@code --set} replaces a launch's own size, unless that is worked out from the scenario's. */

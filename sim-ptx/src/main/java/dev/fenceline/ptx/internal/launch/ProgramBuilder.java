@@ -21,9 +21,11 @@ import dev.fenceline.ptx.internal.module.SourceName;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -36,6 +38,7 @@ public final class ProgramBuilder {
   private final Map<List<Object>, NavigableMap<Integer, Type>> loads = new HashMap<>();
   private final List<Call> calls = new ArrayList<>();
   private final FinalCheck finalCheck = new FinalCheck();
+  private final Set<String> gaps = new LinkedHashSet<>();
   private long blocksInAll;
 
   public ProgramBuilder(PtxModule module, Machine machine) {
@@ -75,6 +78,16 @@ public final class ProgramBuilder {
               .formatted(call.clusterShape().size(), machine.slots()));
     }
     calls.add(call);
+  }
+
+  /** Hears that a launch has one thread only because nobody gave it a size. */
+  public void hasNoSize(Call call) {
+    if (decoded(call).specials().keySet().stream()
+        .anyMatch(name -> name.matches("%(tid|ctaid|clusterid)\\.."))) {
+      gaps.add(
+          "`%s` reads threadIdx or blockIdx, and its launch has no size; give `blocks` and `threads`, or `threads: 1` if one thread is meant"
+              .formatted(SourceName.of(call.kernel().name()).simple()));
+    }
   }
 
   /** Asks that a GPU's copy of a buffer start with some values once every launch has ended. */
@@ -131,7 +144,7 @@ public final class ProgramBuilder {
               occupancy[i]));
     }
     launches.addAll(afterwards);
-    return new Program(name, machine, memory.regions(), launches, null);
+    return new Program(name, machine, memory.regions(), launches, null, List.copyOf(gaps));
   }
 
   /**
