@@ -24,6 +24,8 @@ public record Call(
     int sharedBytes,
     List<byte[]> arguments) {
   private static final int MOST_IN_BLOCK = 1024;
+  private static final int DEEPEST_BLOCK = 64;
+  private static final int TALLEST_GRID = 65_535;
 
   Optional<Extent> explicitCluster() {
     return cluster.or(() -> tuning("reqnctapercluster"));
@@ -41,6 +43,18 @@ public record Call(
       throw new BadInputException(
           "a block of this kernel has at most %s threads, and this has %s"
               .formatted(most, threads.size()));
+    } else if (threads.z() > DEEPEST_BLOCK) {
+      throw new BadInputException("a block is at most 64 threads deep, and this is " + threads);
+    } else if (Math.max(blocks.y(), blocks.z()) > TALLEST_GRID) {
+      throw new BadInputException(
+          "a grid has at most 65,535 blocks along y and z, and this is " + blocks);
+    } else if (kernel.tuning().containsKey("explicitcluster") && explicitCluster().isEmpty()) {
+      throw new BadInputException(
+          "this kernel was compiled to run in clusters; give the launch a `cluster`");
+    } else if (shape.size() > tuning("maxclusterrank").orElse(shape).size()) {
+      throw new BadInputException(
+          "a cluster of this kernel has at most %s blocks, and this has %s"
+              .formatted(tuning("maxclusterrank").orElseThrow(), shape.size()));
     } else if (!tuning("reqntid").orElse(threads).equals(threads)) {
       throw new BadInputException(
           "this kernel was compiled for `threads: %s`".formatted(tuning("reqntid").orElseThrow()));
