@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -30,6 +31,9 @@ record Launches(
   private static final int MOST_SHARED_BYTES = 227 << 10;
 
   private static final int MOST_NAMED = 20;
+
+  private static final String REST = "...";
+  private static final Pattern EACH = Pattern.compile("(?i)@\\s*each\\b");
 
   void addAll(List<CudaPlan.Launch> launches) {
     List<Routine> kernels = kernels(module, launches, sizes.bindings());
@@ -171,8 +175,16 @@ record Launches(
     List<byte[]> arguments = new ArrayList<>();
     int given = 0;
     for (CudaPlan.Values argument : launch.arguments()) {
+      List<Given> items = argument.items();
+      String last = items.isEmpty() ? "" : items.get(items.size() - 1).text();
+      boolean open = argument.isList() && last.equals(REST);
+      // An array of peers usually has room for more GPUs than there are.
+      boolean restIsZero = open || EACH.matcher(last).find();
       List<Datum> values =
-          argument.items().stream().flatMap(item -> data.of(item, bindings).stream()).toList();
+          items.stream()
+              .limit(items.size() - (open ? 1L : 0L))
+              .flatMap(item -> data.of(item, bindings).stream())
+              .toList();
       // Where no struct takes them, the pointers of NAME@each are an argument each.
       boolean spreads =
           !argument.isList() && given < parameters.size() && parameters.get(given).count() == 1;
@@ -188,7 +200,7 @@ record Launches(
                           .mistake(
                               "argument %s of `%s`: %s"
                                   .formatted(position + 1, launch.kernel().text(), message)));
-          arguments.add(Data.at(place, () -> builder.argument(kernel, position, one)));
+          arguments.add(Data.at(place, () -> builder.argument(kernel, position, one, restIsZero)));
         }
       }
     }

@@ -86,6 +86,16 @@ class CudaScenarioTest {
   }
 
   @Test
+  void aShortStructMustSayThatTheRestIsZero() throws IOException {
+    String zero = SCENARIO.replace("0x3FC00000", "0");
+    assertThat(check(zero.replace("1.5]", "...]")).exit()).isZero();
+    Files.writeString(
+        folder.resolve("k.ptx"),
+        PTX.replace("ld.param.f32 %r2, [s+16];", "cvta.param.u64 %d2, s; ld.f32 %r2, [%d2+16];"));
+    assertThat(check(zero.replace(", 1.5]", "]")).err()).contains("takes its address", "`...`");
+  }
+
+  @Test
   void aLaterElementThatDoesNotFitIsRefused() throws IOException {
     assertThat(check(SCENARIO.replace("10 * rank + i", "i << 31")).err())
         .contains("s.yaml:6", "4294967296 does not fit in u32");
@@ -118,6 +128,7 @@ class CudaScenarioTest {
       "], out]"    | "], ot]"         | unknown buffer or name `ot`; did you mean `out`?
       "[[round + 4"| [[u8(300)        | 300 does not fit in u8
       1.5]         | "1.5, 1, 1, in]" | and there is room for 24
+      ", 1.5]"     | ]                | fill 16 of its 24 bytes, and the kernel also reads the f32 at byte 16
       in@next      | in@3             | `the rank after @` is 3; the limit is 2
       in@next      | in@nxt           | did you mean `next`?
       args:        | arg:             | unknown key `arg`; did you mean `args`?

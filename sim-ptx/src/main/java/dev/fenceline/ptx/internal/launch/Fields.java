@@ -10,19 +10,15 @@ import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.kernel.Type;
-import dev.fenceline.ptx.internal.module.Argument;
 import dev.fenceline.ptx.internal.module.Declaration;
-import dev.fenceline.ptx.internal.module.Routine;
-import dev.fenceline.ptx.internal.module.Statement;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -37,34 +33,47 @@ final class Fields {
   private final List<Datum> values;
   private final NavigableMap<Integer, Type> loads;
   private final Deque<Type> chosen = new ArrayDeque<>();
+  private final boolean restIsZero;
   private int tries;
 
-  private Fields(Declaration declaration, List<Datum> values, NavigableMap<Integer, Type> loads) {
+  private Fields(
+      Declaration declaration,
+      List<Datum> values,
+      NavigableMap<Integer, Type> loads,
+      boolean restIsZero) {
+    this.restIsZero = restIsZero;
     this.declaration = declaration;
     this.values = values;
     this.loads = loads;
   }
 
-  /** The bytes of a kernel's parameter. What the values leave over is 0. */
+  /**
+   * The bytes of a kernel's parameter.
+   *
+   * @param restIsZero whether the values may stop short of what the kernel reads
+   */
   static byte[] ofParameter(
-      Declaration parameter, NavigableMap<Integer, Type> loads, List<Datum> values) {
-    return new Fields(parameter, values, loads).pack();
-  }
-
-  /** By offset, the types in which a kernel loads the parts of a parameter. */
-  static NavigableMap<Integer, Type> loadsOf(Routine kernel, Declaration parameter) {
-    NavigableMap<Integer, Type> loads = new TreeMap<>();
-    Map<String, Long> bases = new HashMap<>(Map.of(parameter.name(), 0L));
-    kernel
-        .body()
-        .operations()
-        .filter(operation -> operation.arguments().size() == 2)
-        .forEach(operation -> noteLoad(operation, bases, loads));
-    return loads;
+      Declaration parameter, ParameterUse use, List<Datum> values, boolean restIsZero) {
+    byte[] bytes = new Fields(parameter, values, use.loads(), restIsZero).pack();
+    Map.Entry<Integer, Type> missed = use.loads().ceilingEntry(bytes.length);
+    boolean isShort = aligned(bytes.length, Math.max(1, parameter.alignment())) < parameter.bytes();
+    if (!restIsZero && (missed != null || (isShort && use.escapes()))) {
+      throw new BadInputException(
+          "these values fill %s of its %s bytes, and the kernel %s; give the rest, or end the list with `...` if it is zero"
+              .formatted(
+                  bytes.length,
+                  parameter.bytes(),
+                  missed == null
+                      ? "takes its address"
+                      : "also reads the %s at byte %s"
+                          .formatted(
+                              missed.getValue().name().toLowerCase(Locale.ROOT), missed.getKey())));
+    }
+    return bytes;
   }
 
   static byte[] ofVariable(Declaration variable, List<Datum> values) {
-    return new Fields(variable, values, new TreeMap<>()).pack();
+    return new Fields(variable, values, new TreeMap<>(), false).pack();
   }
 
   /** The type of a variable's elements. An array of bytes gives its own away by its alignment. */
@@ -93,34 +102,6 @@ final class Fields {
     return bits;
   }
 
-  private static void noteLoad(
-      Statement.Operation operation, Map<String, Long> bases, Map<Integer, Type> loads) {
-    String opcode = operation.opcode();
-    List<Argument> arguments = operation.arguments();
-    if (opcode.startsWith("mov.")
-        && arguments.get(0) instanceof Argument.Name to
-        && arguments.get(1) instanceof Argument.Name from
-        && bases.containsKey(from.text())) {
-      bases.put(to.text(), from.offset());
-    } else if (opcode.startsWith("ld.param")
-        && arguments.get(1) instanceof Argument.Address address
-        && address.parts().get(0) instanceof Argument.Name name
-        && bases.containsKey(name.text())) {
-      int length = arguments.get(0) instanceof Argument.Group group ? group.items().size() : 1;
-      long start = bases.get(name.text()) + name.offset();
-      named(opcode.substring(opcode.lastIndexOf('.') + 1))
-          .ifPresent(
-              type ->
-                  IntStream.range(0, length)
-                      .forEach(
-                          i ->
-                              loads.merge(
-                                  (int) start + i * type.bytes(),
-                                  type,
-                                  (a, b) -> a.bytes() >= b.bytes() ? a : b)));
-    }
-  }
-
   private byte[] pack() {
     Type element = elementOf(declaration);
     List<Type> types;
@@ -129,7 +110,8 @@ final class Fields {
           values.stream()
               .map(value -> declaration.type().startsWith("b") ? suited(value, element) : element)
               .toList();
-    } else if (values.size() <= MOST_SEARCHED && (choose(0, true) || choose(0, false))) {
+    } else if (values.size() <= MOST_SEARCHED
+        && ((!restIsZero && choose(0, true)) || choose(0, false))) {
       types = List.copyOf(chosen);
     } else {
       types = values.stream().map(value -> candidates(value, 0).get(0)).toList();
@@ -208,7 +190,7 @@ final class Fields {
         : type;
   }
 
-  private static Optional<Type> named(String name) {
+  static Optional<Type> named(String name) {
     return Stream.of(Type.values())
         .filter(type -> type.name().equalsIgnoreCase(name.replaceFirst("^b(?=\\d)", "u")))
         .findFirst();

@@ -8,7 +8,6 @@ import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.decode.Addresses;
 import dev.fenceline.ptx.internal.decode.Decoded;
 import dev.fenceline.ptx.internal.decode.Decoder;
@@ -24,7 +23,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -35,7 +33,7 @@ public final class ProgramBuilder {
   private final Machine machine;
   private final Memory memory;
   private final Map<String, Decoded> decoded = new HashMap<>();
-  private final Map<List<Object>, NavigableMap<Integer, Type>> loads = new HashMap<>();
+  private final Map<List<Object>, ParameterUse> uses = new HashMap<>();
   private final List<Call> calls = new ArrayList<>();
   private final FinalCheck finalCheck = new FinalCheck();
   private final Set<String> gaps = new LinkedHashSet<>();
@@ -53,12 +51,18 @@ public final class ProgramBuilder {
 
   /** The bytes of a kernel's parameter at a position, filled with some values. */
   public byte[] argument(Routine kernel, int position, List<Datum> values) {
+    return argument(kernel, position, values, false);
+  }
+
+  /** The same, where the values may stop short of what the kernel reads. */
+  public byte[] argument(Routine kernel, int position, List<Datum> values, boolean restIsZero) {
     Declaration parameter = kernel.parameters().get(position);
     return Fields.ofParameter(
         parameter,
-        loads.computeIfAbsent(
-            List.of(kernel.name(), position), unused -> Fields.loadsOf(kernel, parameter)),
-        values);
+        uses.computeIfAbsent(
+            List.of(kernel.name(), position), unused -> new ParameterUse(kernel, parameter)),
+        values,
+        restIsZero);
   }
 
   /**

@@ -1,0 +1,66 @@
+package dev.fenceline.ptx.internal.launch;
+
+import dev.fenceline.kernel.Type;
+import dev.fenceline.ptx.internal.module.Argument;
+import dev.fenceline.ptx.internal.module.Declaration;
+import dev.fenceline.ptx.internal.module.Routine;
+import dev.fenceline.ptx.internal.module.Statement;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** How a kernel reads one of its parameters. */
+final class ParameterUse {
+  private final NavigableMap<Integer, Type> loads = new TreeMap<>();
+
+  /** The names that hold an address in the parameter, with its offset. */
+  private final Map<String, Long> bases = new HashMap<>();
+
+  private boolean escapes;
+
+  ParameterUse(Routine kernel, Declaration parameter) {
+    bases.put(parameter.name(), 0L);
+    kernel.body().operations().forEach(this::note);
+  }
+
+  /** By offset, the types in which the kernel loads its parts. */
+  NavigableMap<Integer, Type> loads() {
+    return loads;
+  }
+
+  /** Whether the kernel computes with its address, and so may read any part. */
+  boolean escapes() {
+    return escapes;
+  }
+
+  private void note(Statement.Operation operation) {
+    String opcode = operation.opcode();
+    List<Argument> arguments = operation.arguments();
+    if (arguments.size() == 2
+        && opcode.startsWith("mov.")
+        && arguments.get(0) instanceof Argument.Name to
+        && arguments.get(1) instanceof Argument.Name from
+        && bases.containsKey(from.text())) {
+      bases.put(to.text(), bases.get(from.text()) + from.offset());
+    } else if (arguments.size() == 2
+        && opcode.startsWith("ld.param")
+        && arguments.get(1) instanceof Argument.Address address
+        && address.parts().get(0) instanceof Argument.Name name
+        && bases.containsKey(name.text())) {
+      int length = arguments.get(0) instanceof Argument.Group group ? group.items().size() : 1;
+      int start = (int) (bases.get(name.text()) + name.offset());
+      Type type = Fields.named(opcode.substring(opcode.lastIndexOf('.') + 1)).orElse(null);
+      for (int i = 0; type != null && i < length; i++) {
+        loads.merge(start + i * type.bytes(), type, (a, b) -> a.bytes() >= b.bytes() ? a : b);
+      }
+    } else {
+      escapes |=
+          arguments.stream()
+              .anyMatch(
+                  argument ->
+                      argument instanceof Argument.Name name && bases.containsKey(name.text()));
+    }
+  }
+}
