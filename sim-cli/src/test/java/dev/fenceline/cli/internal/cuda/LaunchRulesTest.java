@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.cli.Call;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -46,6 +47,38 @@ class LaunchRulesTest {
     Call refused = kernel.check(wrong);
     assertThat(refused.exit()).isEqualTo(2);
     assertThat(refused.err()).contains(message);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          16 | 48 | 1, 0.5, 2.5, 3.5, 4.5, 9 | u32 0 1, f32 16 0.5, f32 28 4.5, u32 32 9
+          8  | 24 | b, 4, 1, 2               | u32 8 4, u32 16 1, u32 20 2
+          4  | 12 | 7, 4, 1, 2               | u32 0 7, u8 4 4, u8 8 1, u16 10 2
+          8  | 16 | 0x100000007, 1, 2        | u32 0 7, u32 8 1, u32 12 2
+          """)
+  void paddingShiftsNoField(int alignment, int bytes, String values, String loads)
+      throws IOException {
+    StringBuilder body = new StringBuilder();
+    for (String load : loads.split(", ", -1)) {
+      Object[] parts = load.split(" ", -1);
+      body.append(
+          "ld.param.%1$s %%r, [s+%2$s]; setp.ne.%4$s %%p, %%r, %3$s; @%%p trap;"
+              .formatted(parts[0], parts[1], parts[2], load.charAt(0) + "32"));
+    }
+    Files.writeString(
+        folder.resolve("k.ptx"),
+        ".entry k(.param .align %s .b8 s[%s]) { .reg .b32 %%r; .reg .pred %%p; %s }"
+            .formatted(alignment, bytes, body));
+    Path scenario =
+        Files.writeString(
+            folder.resolve("s.yaml"),
+            "source: k.ptx\nbuffers: {b: {type: u8, count: 1}}\nlaunches: [{kernel: k, args: [[%s]]}]"
+                .formatted(values));
+    Call call = Call.of("check", scenario);
+    assertThat(call.out()).as(call.err()).contains("PASS");
   }
 
   @Test

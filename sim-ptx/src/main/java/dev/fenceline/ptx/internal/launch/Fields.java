@@ -12,6 +12,7 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.module.Declaration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
@@ -29,10 +30,30 @@ final class Fields {
   private static final int MOST_TRIES = 20_000;
   private static final int MOST_SEARCHED = 512;
 
+  private static final int WIDEST = 16;
+  private static final int LONGEST_VECTOR = 4;
+
+  private record Field(int offset, Type type) {
+    int end() {
+      return offset + type.bytes();
+    }
+  }
+
+  /** How a layout may depart from what is known, the likeliest first. */
+  private enum Fit {
+    /** It fills the struct, and each field that is loaded has the size of its load. */
+    EXACT,
+    /** The same, with the padding of vectors and nested structs. */
+    PADDED,
+    /** It fills the struct, and a load may take just a part of a field. */
+    NARROWED,
+    SHORT
+  }
+
   private final Declaration declaration;
   private final List<Datum> values;
   private final NavigableMap<Integer, Type> loads;
-  private final Deque<Type> chosen = new ArrayDeque<>();
+  private final Deque<Field> chosen = new ArrayDeque<>();
   private final boolean restIsZero;
   private int tries;
 
@@ -103,63 +124,117 @@ final class Fields {
   }
 
   private byte[] pack() {
-    Type element = elementOf(declaration);
-    List<Type> types;
-    if (!declaration.type().equals("b8")) {
-      types =
-          values.stream()
-              .map(value -> declaration.type().startsWith("b") ? suited(value, element) : element)
-              .toList();
-    } else if (values.size() <= MOST_SEARCHED
-        && ((!restIsZero && choose(0, true)) || choose(0, false))) {
-      types = List.copyOf(chosen);
-    } else {
-      types = values.stream().map(value -> candidates(value, 0).get(0)).toList();
-    }
-    int end = 0;
-    for (Type type : types) {
-      end = aligned(end, type.bytes()) + type.bytes();
-    }
+    List<Field> fields = layOut();
+    int end = fields.isEmpty() ? 0 : fields.get(fields.size() - 1).end();
     if (end > declaration.bytes()) {
       throw new BadInputException(
           "these values take %s bytes, and there is room for %s"
               .formatted(end, declaration.bytes()));
     }
     byte[] bytes = new byte[end];
-    int offset = 0;
-    for (int i = 0; i < types.size(); i++) {
-      offset = aligned(offset, types.get(i).bytes());
-      put(bytes, offset, types.get(i).bytes(), values.get(i).bits(types.get(i)));
-      offset += types.get(i).bytes();
+    for (int i = 0; i < fields.size(); i++) {
+      Field field = fields.get(i);
+      put(bytes, field.offset(), field.type().bytes(), values.get(i).bits(field.type()));
     }
     return bytes;
   }
 
-  private boolean choose(int offset, boolean fills) {
+  private List<Field> layOut() {
+    boolean opaque = declaration.type().equals("b8");
+    if (opaque
+        && values.size() <= MOST_SEARCHED
+        && Stream.of(Fit.values())
+            .filter(fit -> !restIsZero || fit == Fit.SHORT)
+            .anyMatch(fit -> choose(0, fit, 0))) {
+      return List.copyOf(chosen);
+    }
+    Type element = elementOf(declaration);
+    List<Field> fields = new ArrayList<>();
+    int end = 0;
+    for (Datum value : values) {
+      Type type =
+          opaque
+              ? candidates(value, 0).get(0)
+              : declaration.type().startsWith("b") ? suited(value, element) : element;
+      Field field = new Field(aligned(end, type.bytes()), type);
+      fields.add(field);
+      end = field.end();
+    }
+    return fields;
+  }
+
+  /** A vector has no padding inside, and {@code vectorEnd} is where the latest one ends. */
+  private boolean choose(int offset, Fit fit, int vectorEnd) {
     if (offset > declaration.bytes()) {
       return false;
     } else if (chosen.size() == values.size()) {
-      return !fills
+      return fit == Fit.SHORT
           || (aligned(offset, Math.max(1, declaration.alignment())) == declaration.bytes()
               && loads.ceilingKey(offset) == null);
     }
     tries = chosen.isEmpty() ? 0 : tries + 1;
     Datum value = values.get(chosen.size());
-    for (Type type : tries > MOST_TRIES ? List.<Type>of() : candidates(value, offset)) {
-      int start = aligned(offset, type.bytes());
-      Type loaded = loads.get(start);
+    for (Field field :
+        tries > MOST_TRIES
+            ? List.<Field>of()
+            : places(value, offset, fit == Fit.PADDED && offset >= vectorEnd)) {
+      Type type = field.type();
+      Type loaded = loads.get(field.offset());
+      boolean asLoaded = loaded != null && loaded.bytes() == type.bytes();
       boolean fits =
-          loads.subMap(offset, start).isEmpty()
-              && loads.subMap(start + 1, start + type.bytes()).isEmpty()
-              && !(value instanceof Datum.Pointer && loaded != null && loaded.isFloat());
+          loads.subMap(offset, field.offset()).isEmpty()
+              && loads.subMap(field.offset() + 1, field.end()).isEmpty()
+              && !(value instanceof Datum.Pointer && loaded != null && loaded.isFloat())
+              && (fit == Fit.NARROWED
+                  || fit == Fit.SHORT
+                  || ((asLoaded || loaded == null) && holds(type, value)));
       chosen.addLast(
-          suited(value, loaded != null && loaded.bytes() == type.bytes() ? loaded : type));
-      if (fits && choose(start + type.bytes(), fills)) {
+          new Field(field.offset(), suited(value, loaded != null && asLoaded ? loaded : type)));
+      boolean padded = field.offset() > aligned(offset, type.bytes());
+      int unit = Math.min(WIDEST, Integer.lowestOneBit(field.offset()));
+      if (fits
+          && choose(
+              field.end(),
+              fit,
+              padded ? field.offset() + Math.min(unit, declaration.alignment()) : vectorEnd)) {
         return true;
       }
       chosen.removeLast();
     }
     return false;
+  }
+
+  /** Where the next value may go, the likeliest first. */
+  private List<Field> places(Datum value, int offset, boolean mayPad) {
+    List<Field> places = new ArrayList<>();
+    int most = mayPad ? Math.min(WIDEST, declaration.alignment()) : 0;
+    for (int alignment = most; alignment > 1; alignment /= 2) {
+      int start = aligned(offset, alignment);
+      for (Type type : candidates(value, start)) {
+        Field padded = new Field(start, type);
+        if (start > aligned(offset, type.bytes())
+            && !places.contains(padded)
+            && isPadding(alignment, type)) {
+          places.add(padded);
+        }
+      }
+    }
+    for (Type type : candidates(value, offset)) {
+      places.add(new Field(aligned(offset, type.bytes()), type));
+    }
+    return places;
+  }
+
+  /** Whether a struct of an alignment can end here, or a vector of that size can begin. */
+  private boolean isPadding(int alignment, Type next) {
+    return chosen.stream().anyMatch(field -> field.type().bytes() == alignment)
+        || (alignment / next.bytes() <= Math.min(LONGEST_VECTOR, values.size() - chosen.size()));
+  }
+
+  private static boolean holds(Type type, Datum value) {
+    return !(value instanceof Datum.Whole whole)
+        || type.isFloat()
+        || whole.value().bitLength() <= type.bytes() * Byte.SIZE;
   }
 
   /** The types that a field may have, the likeliest first. */
