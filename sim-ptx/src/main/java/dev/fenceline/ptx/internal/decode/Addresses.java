@@ -109,8 +109,28 @@ public final class Addresses {
     Operand address = shared ? fromShared(step.value(inside, U64)) : step.value(inside, U64);
     if (space.isEmpty() || space.equals("shared::cluster")) {
       requireAlive(address);
+    } else if (shared) {
+      requireOwn(
+          address,
+          "this address is in another block's shared memory, which needs `.shared::cluster`");
     }
     return address;
+  }
+
+  /** Makes it a misuse if a shared address is another block's. */
+  void requireOwn(Operand generic, String rule) {
+    if (lifetime != null) {
+      out.misuse(out.op(AND, U8, isShared(generic), out.op(NE, U64, peerOf(generic), 0)), rule);
+    }
+  }
+
+  /** Makes it a misuse if an mbarrier is not in the block whose data it counts. */
+  void requireSameBlock(Operand data, Operand mbarrier) {
+    if (lifetime != null) {
+      out.misuse(
+          out.op(NE, U64, peerOf(data), peerOf(mbarrier)),
+          "the mbarrier must be in the block that receives the data");
+    }
   }
 
   Operand fromShared(Operand address) {

@@ -200,6 +200,7 @@ final class Copies {
     List<Operand> values = s.vector(1, length).stream().map(item -> s.value(item, type)).toList();
     Operand address = addresses.of(s, 0, space);
     Operand mbarrier = addresses.of(s, 2, space);
+    addresses.requireSameBlock(address, mbarrier);
     out.fork(
         () -> {
           out.emit(new Store(values, type, address, Mode.WEAK));
@@ -275,6 +276,7 @@ final class Copies {
                     counter,
                     false));
     if (!multicast) {
+      addresses.requireSameBlock(to, mbarrier);
       fetch.accept(to, mbarrier);
     }
     for (int rank = 0; multicast && rank < Region.MOST_PEERS; rank++) {

@@ -46,21 +46,13 @@ final class MbarrierSteps {
         s.expect(2);
         out.emit(
             new Mbarrier(
-                Mbarrier.Kind.INIT,
-                addresses.of(s, 0, space),
-                count(s, 1),
-                Operand.ZERO,
-                Order.RELAXED));
+                Mbarrier.Kind.INIT, own(s, 0, space), count(s, 1), Operand.ZERO, Order.RELAXED));
       }
       case "inval" -> {
         s.expect(1);
         out.emit(
             new Mbarrier(
-                Mbarrier.Kind.INVAL,
-                addresses.of(s, 0, space),
-                Operand.ZERO,
-                Operand.ZERO,
-                Order.RELAXED));
+                Mbarrier.Kind.INVAL, own(s, 0, space), Operand.ZERO, Operand.ZERO, Order.RELAXED));
       }
       case "expect_tx", "complete_tx" -> {
         s.take("relaxed");
@@ -105,7 +97,7 @@ final class MbarrierSteps {
     Order order = s.order(Order.ACQUIRE, "acquire", "relaxed");
     int at = s.argument(1) instanceof Argument.Address ? 1 : 2;
     s.expect(at + 2, at + 3);
-    Operand address = addresses.of(s, at, space);
+    Operand address = own(s, at, space);
     Operand parity = s.value(at + 1);
     Operand answer = out.define(target -> new TestPhase(target, address, parity, order, scope));
     Supplier<Operand> reported =
@@ -114,6 +106,13 @@ final class MbarrierSteps {
     if (at == 2) {
       out.set(s.target(s.argument(1)), reported.get());
     }
+  }
+
+  private Operand own(Step s, int position, String space) {
+    Operand address = addresses.of(s, position, space);
+    addresses.requireOwn(
+        address, "another block's mbarrier allows only arrivals and transaction counts");
+    return address;
   }
 
   private Operand count(Step s, int position) {

@@ -1,0 +1,53 @@
+package dev.fenceline.cli.internal.cuda;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fenceline.cli.Call;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Rules of the PTX ISA that the front end applies, so that every engine has them. */
+class IsaRulesTest {
+  private static final String PASS = "PASS";
+
+  @TempDir Path folder;
+
+  private void expect(String body, String launch, String text) throws IOException {
+    Call call = new PtxScenario(folder, body).check(launch);
+    assertThat(call.out()).as(call.err()).containsIgnoringWhitespaces(text);
+    assertThat(call.exit() == 0).as(call.out()).isEqualTo(text.equals(PASS));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          st.shared::cluster.u32 [%r1], 1;                  | PASS
+          st.shared.u32 [%r1], 1;                           | needs `.shared::cluster`
+          mbarrier.arrive.release.cluster.b64 _, [%d1];     | PASS
+          mbarrier.test_wait.parity.b64 %p0, [%d1], 1;      | allows only arrivals
+          mbarrier.inval.b64 [%d1];                         | allows only arrivals
+          st.async.shared::cluster.mbarrier::complete_tx::bytes.b32 [%r1], 1, [bar]; | the block that receives
+          """)
+  void anotherBlocksMemoryAllowsLess(String access, String text) throws IOException {
+    expect(
+        """
+        .shared .u32 word; .shared .b64 bar;
+        mbarrier.init.shared.b64 [bar], 1;
+        mov.u32 %r0, %cluster_ctarank; xor.b32 %r0, %r0, 1;
+        mapa.shared::cluster.u32 %r1, word, %r0;
+        cvta.shared.u64 %d0, bar; mapa.u64 %d1, %d0, %r0;
+        barrier.cluster.arrive; barrier.cluster.wait;
+        ACCESS
+        barrier.cluster.arrive; barrier.cluster.wait;
+        """
+            .replace("ACCESS", access),
+        "blocks: 2, cluster: 2",
+        text);
+  }
+}
