@@ -50,4 +50,29 @@ class IsaRulesTest {
         "blocks: 2, cluster: 2",
         text);
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          4  | st.u32 [%d0], 1;                                                   | PASS
+          4  | st.global.u32 [%d0], 1;                                            | an address in shared memory
+          4  | st.u64 [%out], %d0; ld.u64 %d1, [%out]; red.global.add.u32 [%d1], 1; | an address in shared memory
+          4  | selp.b64 %d1, %d0, %out, %p0; st.global.u32 [%d1], 1;              | PASS
+          8  | st.shared.v2.u32 [row+8], {1, 2};                                  | PASS
+          4  | st.shared.v2.u32 [row+8], {1, 2};                                  | needs 8-byte alignment
+          8  | cp.async.ca.shared.global [row], [%out], 16; | needs 16-byte alignment
+          4  | add.u64 %d1, %d0, 7; and.b64 %d2, %d1, -8; st.u64 [%d2], 1;        | PASS
+          """)
+  void anAddressMustSuitItsAccess(int alignment, String access, String text) throws IOException {
+    expect(
+        ".shared .align "
+            + alignment
+            + " .b8 row[32]; cvta.shared.u64 %d0, row;"
+            + "ld.global.u32 %r0, [%out]; setp.ne.u32 %p0, %r0, 0;"
+            + access,
+        "threads: 1",
+        text);
+  }
 }

@@ -43,6 +43,7 @@ final class Copies {
 
   private final Emitter out;
   private final Addresses addresses;
+  private final AddressChecks checks;
   private final Warps warps;
   private final int gpus;
 
@@ -52,7 +53,8 @@ final class Copies {
    */
   private final List<Integer> agents;
 
-  Copies(Emitter out, Addresses addresses, Warps warps, int gpus) {
+  Copies(Emitter out, Addresses addresses, AddressChecks checks, Warps warps, int gpus) {
+    this.checks = checks;
     this.out = out;
     this.addresses = addresses;
     this.warps = warps;
@@ -111,12 +113,12 @@ final class Copies {
   private void copy(Step s) {
     int hints = s.dropCacheHints();
     s.expect(3 + hints, 4 + hints);
-    Operand to = addresses.of(s, 0, s.takeOne("shared", "shared::cta"));
-    Operand from = addresses.of(s, 1, s.takeOne("global"));
     long bytes = s.immediate(2);
     if (bytes != 4 && bytes != 8 && bytes != CHUNK) {
       throw s.mistake("`cp.async` copies 4, 8 or 16 bytes");
     }
+    Operand to = checks.of(s, 0, s.takeOne("shared", "shared::cta"), (int) bytes);
+    Operand from = checks.of(s, 1, s.takeOne("global"), (int) bytes);
     Operand read =
         s.count() - hints == 3
             ? Emitter.number(bytes)
@@ -234,8 +236,8 @@ final class Copies {
 
   private void bulkCopy(Step s, int hints) {
     String destination = Addresses.space(s);
-    Operand to = addresses.of(s, 0, destination);
-    Operand from = addresses.of(s, 1, Addresses.space(s));
+    Operand to = checks.of(s, 0, destination, CHUNK);
+    Operand from = checks.of(s, 1, Addresses.space(s), CHUNK);
     Operand bytes = out.op(MOVE, U32, s.value(2));
     if (s.takeOne("bulk_group", "mbarrier::complete_tx::bytes").equals("bulk_group")) {
       boolean reduces = s.take("reduce");

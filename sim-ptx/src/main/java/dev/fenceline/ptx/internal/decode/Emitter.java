@@ -34,6 +34,9 @@ import java.util.stream.Stream;
 
 /** Appends instructions to a flow graph. */
 final class Emitter {
+  /** A place between two instructions, where more can be put later. */
+  record Insertion(Node before, Node after, Origin origin) {}
+
   private final Map<Input, Integer> inputs = new EnumMap<>(Input.class);
   private final Node first;
   private final List<Integer> zeroed = new ArrayList<>();
@@ -184,6 +187,23 @@ final class Emitter {
     place(inside);
     body.run();
     place(after);
+  }
+
+  Insertion reserve() {
+    Insertion place = new Insertion(last, label(), origin);
+    last = last.then(place.after());
+    return place;
+  }
+
+  void insert(Insertion place, Runnable code) {
+    Node end = last;
+    Origin line = origin;
+    last = place.before();
+    origin = place.origin();
+    code.run();
+    last.then(place.after());
+    last = end;
+    origin = line;
   }
 
   void misuse(Operand condition, String rule) {

@@ -39,9 +39,11 @@ final class MemoryAccesses {
   private final Emitter out;
   private final Symbols symbols;
   private final Addresses addresses;
+  private final AddressChecks checks;
   private final int gpus;
 
-  MemoryAccesses(Emitter out, Symbols symbols, int gpus) {
+  MemoryAccesses(Emitter out, Symbols symbols, AddressChecks checks, int gpus) {
+    this.checks = checks;
     this.out = out;
     this.symbols = symbols;
     this.gpus = gpus;
@@ -92,7 +94,7 @@ final class MemoryAccesses {
     Mode mode = s.take("nc") || s.name().equals("ldu") ? Mode.NON_COHERENT : mode(s, "acquire");
     int length = length(s);
     Format format = s.format();
-    Operand address = addresses.of(s, 1, space);
+    Operand address = checks.of(s, 1, space, bytes(length, format));
     List<Integer> targets =
         format.isWide()
             ? s.halves(s.vector(0, 1).get(0))
@@ -110,7 +112,16 @@ final class MemoryAccesses {
         format.isWide()
             ? s.halves(s.vector(1, 1).get(0)).stream().map(Emitter::register).toList()
             : s.vector(1, length).stream().map(item -> s.value(item, format.whole())).toList();
-    out.emit(new Store(values, format.whole(), addresses.of(s, 0, space), undivided(mode, format)));
+    out.emit(
+        new Store(
+            values,
+            format.whole(),
+            checks.of(s, 0, space, bytes(length, format)),
+            undivided(mode, format)));
+  }
+
+  private static int bytes(int length, Format format) {
+    return (format.isWide() ? 2 : length) * format.whole().bytes();
   }
 
   private static Mode undivided(Mode mode, Format format) {
@@ -150,7 +161,7 @@ final class MemoryAccesses {
     s.expect(at + (operator == Operator.CAS ? 3 : 2) + s.dropCacheHints());
     int length = length(s);
     Format format = atomicFormat(s, operator);
-    Operand address = addresses.of(s, at, space);
+    Operand address = checks.of(s, at, space, bytes(length, format));
     Operand compare = operator == Operator.CAS ? s.value(at + 1, format.whole()) : Operand.ZERO;
     List<Operand> values = elements(s, at + (operator == Operator.CAS ? 2 : 1), length, format);
     List<Operand> old = update(operator, format.element(), address, values, compare, mode, returns);

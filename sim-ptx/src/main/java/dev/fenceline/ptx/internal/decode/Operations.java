@@ -16,6 +16,7 @@ final class Operations {
           "setmaxnreg",
           "griddepcontrol");
 
+  private final AddressChecks checks;
   private final Integers integers;
   private final Bits bits;
   private final Reals reals;
@@ -28,19 +29,21 @@ final class Operations {
   private final Copies copies;
 
   Operations(Emitter out, Symbols symbols, int gpus) {
+    checks = new AddressChecks(out, symbols);
     integers = new Integers(out);
     bits = new Bits(out);
     reals = new Reals(out);
     comparisons = new Comparisons(out, reals);
     conversions = new Conversions(out, reals);
-    accesses = new MemoryAccesses(out, symbols, gpus);
+    accesses = new MemoryAccesses(out, symbols, checks, gpus);
     warps = new Warps(out, symbols);
     synchronisation = new Synchronisation(out, warps);
     mbarriers = new MbarrierSteps(out, symbols.addresses());
-    copies = new Copies(out, symbols.addresses(), warps, gpus);
+    copies = new Copies(out, symbols.addresses(), checks, warps, gpus);
   }
 
   void decode(Step s) {
+    checks.follow(s);
     if (WITHOUT_EFFECT.contains(s.name())) {
       return;
     } else if (s.name().equals("createpolicy")) {
@@ -62,7 +65,9 @@ final class Operations {
     s.finish();
   }
 
+  /** Ends the kernel. */
   void leave() {
+    checks.insert();
     synchronisation.leave();
   }
 }

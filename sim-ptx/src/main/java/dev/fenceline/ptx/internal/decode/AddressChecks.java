@@ -1,0 +1,80 @@
+package dev.fenceline.ptx.internal.decode;
+
+import static dev.fenceline.internal.program.Operator.LT;
+import static dev.fenceline.internal.program.Operator.SUB;
+import static dev.fenceline.kernel.Type.U64;
+
+import dev.fenceline.internal.program.Operand;
+import dev.fenceline.ptx.internal.module.Declaration;
+import dev.fenceline.ptx.internal.module.SourceName;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Checks that a {@code .global} access is not in shared memory, and that no access needs more
+ * alignment than its variable declares (PTX ISA 5.4.5). The engines see neither: an address is
+ * generic there, and every variable starts a region.
+ */
+final class AddressChecks {
+  private record Access(
+      Emitter.Insertion before, Object holder, Operand address, boolean global, int bytes) {}
+
+  private final Emitter out;
+  private final Symbols symbols;
+  private final Provenance provenance = new Provenance();
+  private final List<Access> accesses = new ArrayList<>();
+
+  AddressChecks(Emitter out, Symbols symbols) {
+    this.out = out;
+    this.symbols = symbols;
+  }
+
+  void follow(Step s) {
+    provenance.follow(s);
+  }
+
+  /** As {@link Addresses#of}, for an access that is aligned to some bytes and comes next. */
+  Operand of(Step s, int position, String space, int bytes) {
+    Operand address = symbols.addresses().of(s, position, space);
+    if (!space.equals("param") && !space.equals("local")) {
+      Provenance.holders(s, s.bracketed(position, 1).get(0))
+          .forEach(
+              holder ->
+                  accesses.add(
+                      new Access(out.reserve(), holder, address, space.equals("global"), bytes)));
+    }
+    return address;
+  }
+
+  /** Adds the checks, once the whole kernel is decoded. */
+  void insert() {
+    List<Declaration> variables = List.copyOf(symbols.variables().keySet());
+    for (Access access : accesses) {
+      out.insert(access.before(), () -> check(access, variables));
+    }
+  }
+
+  private void check(Access access, List<Declaration> variables) {
+    if (access.global() && provenance.reaches(Provenance.Place.GENERIC_SHARED, access.holder())) {
+      out.misuse(
+          symbols.addresses().isShared(access.address()),
+          "this `.global` access has an address in shared memory");
+    }
+    for (Declaration variable : variables) {
+      if (variable.count() > 0
+          && variable.alignment() < access.bytes()
+          && variable.elementBytes() < access.bytes()
+          && provenance.reaches(variable, access.holder())
+          && !provenance.reaches(variable, Provenance.Place.LOW_BITS)) {
+        out.misuse(
+            out.op(
+                LT,
+                U64,
+                out.op(SUB, U64, access.address(), symbols.addressOf(variable)),
+                variable.bytes()),
+            "misaligned: this access needs %s-byte alignment, which `%s` does not declare; add `__align__(%1$s)`"
+                .formatted(access.bytes(), SourceName.of(variable.name()).simple()));
+      }
+    }
+  }
+}
