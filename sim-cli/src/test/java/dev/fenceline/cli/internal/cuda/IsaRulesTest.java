@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fenceline.cli.Call;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -74,5 +75,18 @@ class IsaRulesTest {
             + access,
         "threads: 1",
         text);
+  }
+
+  @Test
+  void aLocalAddressSurvivesATripThroughMemory() throws IOException {
+    expect(
+        """
+        .local .u32 own[2]; .shared .u64 parked;
+        st.local.u32 [own+4], 5; cvta.local.u64 %d0, own;
+        st.shared.u64 [parked], %d0; ld.shared.u64 %d1, [parked];
+        ld.u32 %r0, [%d1+4]; add.u32 %r1, %r0, 1; st.u32 [%d1], %r1;
+        ld.local.u32 %r2, [own]; setp.ne.u32 %p0, %r2, 6; @%p0 trap;
+        """,
+        "threads: 1", PASS);
   }
 }

@@ -29,6 +29,10 @@ final class PrivateAccesses {
   private final Graph graph;
   private final PrivateMemory memory;
   private final Map<Integer, Set<Slab>> pointsTo = new HashMap<>();
+
+  /** The variables whose addresses are stored in shared or global memory. */
+  private final Set<Slab> escaped = new HashSet<>();
+
   private boolean changed;
 
   PrivateAccesses(Graph graph, PrivateMemory memory) {
@@ -135,12 +139,20 @@ final class PrivateAccesses {
       Set<Slab> moved = new HashSet<>();
       if (node.instruction instanceof Load) {
         slots(node).forEach(slot -> moved.addAll(pointsTo.getOrDefault(slot, Set.of())));
+        if (node.slabs.isEmpty() && movesPointers(node)) {
+          moved.addAll(escaped);
+        }
         node.writes().forEach(target -> flow(moved, target));
       } else {
         inputs.stream().skip(1).forEach(value -> moved.addAll(targetsOf(value)));
         slots(node).forEach(slot -> flow(moved, slot));
+        changed |= node.slabs.isEmpty() && movesPointers(node) && escaped.addAll(moved);
       }
     }
+  }
+
+  private static boolean movesPointers(Node access) {
+    return PrivateMemory.typeOf(access.instruction).bytes() == Long.BYTES;
   }
 
   private static IntStream slots(Node access) {

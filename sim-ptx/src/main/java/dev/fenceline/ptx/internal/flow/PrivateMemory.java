@@ -109,7 +109,7 @@ public final class PrivateMemory {
         * (access instanceof Load load ? load.targets().size() : ((Store) access).values().size());
   }
 
-  private static Type typeOf(Instruction access) {
+  static Type typeOf(Instruction access) {
     return access instanceof Load load ? load.type() : ((Store) access).type();
   }
 
