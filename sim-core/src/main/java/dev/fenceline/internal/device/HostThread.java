@@ -306,7 +306,7 @@ final class HostThread {
             new SteppedRun.Key(
                 where.blockId(),
                 exchange.kind(),
-                Barrier.warpId(where.thread() / WARP, lanes),
+                exchange.meetingId(where.thread() / WARP, lanes),
                 Integer.bitCount(lanes)),
             null,
             own,

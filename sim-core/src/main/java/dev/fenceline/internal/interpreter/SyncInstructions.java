@@ -236,7 +236,7 @@ public final class SyncInstructions {
       Interpreter.trap(state, FindingKind.MISUSE, rule, inputs);
       return;
     }
-    long id = Barrier.warpId(place.thread() / WARP, lanes);
+    long id = exchange.meetingId(place.thread() / WARP, lanes);
     SyncPoint meeting =
         new SyncPoint(
             SyncPoint.Kind.EXCHANGE,

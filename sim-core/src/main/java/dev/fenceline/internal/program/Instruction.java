@@ -127,9 +127,27 @@ public sealed interface Instruction {
    *
    * @param lanes a mask of those that take part
    * @param lane whose value a shuffle takes
+   * @param qualifiers 0 to 31; lanes meet only at instructions that have the same one
    */
-  record Exchange(int target, Exchange.Kind kind, Operand lanes, Operand value, Operand lane)
+  record Exchange(
+      int target, Exchange.Kind kind, Operand lanes, Operand value, Operand lane, int qualifiers)
       implements Instruction {
+    private static final int QUALIFIERS_SHIFT = 56;
+
+    public Exchange(int target, Exchange.Kind kind, Operand lanes, Operand value, Operand lane) {
+      this(target, kind, lanes, value, lane, 0);
+    }
+
+    /** The id of the meeting of some lanes of a warp. */
+    public long meetingId(int warp, int mask) {
+      return Barrier.warpId(warp, mask) | (long) qualifiers << QUALIFIERS_SHIFT;
+    }
+
+    /** The warp of such an id or of a {@link Barrier#warpId}; negative for a named barrier. */
+    public static long warpOf(long id) {
+      return ((id & ~(31L << QUALIFIERS_SHIFT)) >>> Integer.SIZE) - 1;
+    }
+
     /** How the lanes' values are combined. */
     public enum Kind {
       ALL,

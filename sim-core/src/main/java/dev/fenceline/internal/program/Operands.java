@@ -143,7 +143,8 @@ public final class Operands {
           i.kind(),
           in.apply(i.lanes()),
           in.apply(i.value()),
-          in.apply(i.lane()));
+          in.apply(i.lane()),
+          i.qualifiers());
     } else if (instruction instanceof Check i) {
       return new Check(
           i.type(),

@@ -89,4 +89,18 @@ class IsaRulesTest {
         """,
         "threads: 1", PASS);
   }
+
+  @ParameterizedTest
+  @CsvSource({"bfly, PASS", "idx, can hang", "up, can hang"})
+  void shufflesMeetOnlyWithEqualQualifiers(String mode, String text) throws IOException {
+    expect(
+        """
+        mov.u32 %r0, %tid.x; setp.eq.u32 %p0, %r0, 0;
+        @%p0 shfl.sync.bfly.b32 %r1, %r0, 1, 31, 3;
+        @!%p0 shfl.sync.MODE.b32 %r1, %r0, 1, 31, 3;
+        """
+            .replace("MODE", mode),
+        "threads: 2",
+        text);
+  }
 }

@@ -1,10 +1,9 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.ArrayList;
-import dev.fenceline.internal.program.Instruction.Barrier;
-import java.util.BitSet;
-import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Instruction.Exchange;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +58,7 @@ final class Exchanges {
     long id =
         sums
             ? ~(warp.read(step.inputs[2], first) & 0xFF)
-            : Barrier.warpId(warp.firstThread / Warp.LANES, (int) mask);
+            : ((Exchange) step.instruction).meetingId(warp.firstThread / Warp.LANES, (int) mask);
     long members = sums ? Math.max(1, mask) : Integer.bitCount((int) mask);
     Round round = warp.block.exchanges.get(id);
     if (round == null || round.arrived == round.members) {
@@ -87,7 +86,9 @@ final class Exchanges {
     round.arrived += Integer.bitCount(lanes);
     // A sum names no threads, so only the same ones each time make its matching sure.
     if (round.arrived > members
-        || (round.arrived == members && round.lastThreads != null && !round.lastThreads.equals(round.threads))) {
+        || (round.arrived == members
+            && round.lastThreads != null
+            && !round.lastThreads.equals(round.threads))) {
       throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(first, step.pc));
     }
     if (round.arrived == members) {

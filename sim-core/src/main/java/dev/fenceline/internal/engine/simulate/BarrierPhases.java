@@ -249,7 +249,7 @@ final class BarrierPhases {
         .anyMatch(
             meeting ->
                 meeting.kind() == SyncPoint.Kind.EXCHANGE
-                    && meeting.id() == Instruction.Barrier.warpId(runner.warp, (int) meeting.id())
+                    && Instruction.Exchange.warpOf(meeting.id()) == runner.warp
                     && (meeting.id() >>> lane & 1) != 0);
   }
 

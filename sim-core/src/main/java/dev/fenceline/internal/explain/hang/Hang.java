@@ -476,7 +476,7 @@ public final class Hang {
           .filter(stalls::containsKey);
     }
     Scope level = meeting.kind() == SyncPoint.Kind.CLUSTER_BARRIER ? Scope.CLUSTER : Scope.CTA;
-    long warp = (meeting.id() >>> 32) - 1;
+    long warp = Instruction.Exchange.warpOf(meeting.id());
     return IntStream.range(0, threads.count())
         .filter(
             thread ->

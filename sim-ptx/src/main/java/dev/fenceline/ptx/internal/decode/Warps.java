@@ -24,6 +24,7 @@ import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.BinaryOperator;
 
@@ -33,6 +34,9 @@ final class Warps {
 
   /** What a shuffle reads from a lane that is not there. */
   private static final long UNDEFINED = 0xDEAD_BEEFL;
+
+  /** Lanes meet only at shuffles of one form (PTX ISA 9.7.9.6). */
+  private static final List<String> FORMS = List.of("idx", "up", "down", "bfly", "match", "redux");
 
   private final Emitter out;
   private final Symbols symbols;
@@ -119,8 +123,7 @@ final class Warps {
     Operand inRange = out.op(mode.equals("up") ? GE : LE, S32, wanted, bound);
     Operand source = out.select(inRange, wanted, lane());
     Operand there = out.op(OR, U8, out.op(EQ, U32, lanes, -1), has(lanes, source));
-    Operand taken =
-        exchange(Exchange.Kind.SHUFFLE, lanes, s.value(1, U32), out.select(there, source, lane()));
+    Operand taken = shuffleFrom(mode, lanes, s.value(1, U32), out.select(there, source, lane()));
     s.result(out.select(there, taken, Emitter.number(UNDEFINED)), () -> inRange);
   }
 
@@ -145,6 +148,7 @@ final class Warps {
     Operand own = out.op(MOVE, type, s.value(1));
     Operand equal =
         overLanes(
+            s.name(),
             lanes,
             own,
             Operand.ZERO,
@@ -169,6 +173,7 @@ final class Warps {
     Operand own = s.value(1);
     s.result(
         overLanes(
+            s.name(),
             lanes,
             own,
             operator == ADD || operator == XOR ? Operand.ZERO : own,
@@ -179,6 +184,7 @@ final class Warps {
 
   /** Shuffles from each lane in turn, and combines what comes of each value. */
   private Operand overLanes(
+      String name,
       Operand lanes,
       Operand own,
       Operand start,
@@ -198,13 +204,19 @@ final class Warps {
                       combine,
                       type,
                       Emitter.register(total),
-                      part.apply(lane, exchange(Exchange.Kind.SHUFFLE, lanes, own, lane)))));
+                      part.apply(lane, shuffleFrom(name, lanes, own, lane)))));
     }
     return Emitter.register(total);
   }
 
   private Operand exchange(Exchange.Kind kind, Operand lanes, Operand value, Operand lane) {
     return out.define(target -> new Exchange(target, kind, lanes, value, lane));
+  }
+
+  private Operand shuffleFrom(String form, Operand lanes, Operand value, Operand lane) {
+    return out.define(
+        target ->
+            new Exchange(target, Exchange.Kind.SHUFFLE, lanes, value, lane, FORMS.indexOf(form)));
   }
 
   private Operand has(Operand lanes, Operand lane) {
