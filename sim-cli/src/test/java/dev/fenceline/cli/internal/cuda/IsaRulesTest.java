@@ -103,4 +103,33 @@ class IsaRulesTest {
         "threads: 2",
         text);
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          96 | 32 | bar.sync 1, 64;                              | PASS
+          70 | 32 | bar.sync 1, 64;                              | PASS
+          96 | 8  | bar.sync 1, 64;                              | PASS
+          70 | 32 | @%p1 bar.arrive 1, 64; @!%p1 bar.sync 1, 64; | PASS
+          96 | 16 | bar.sync 1, 32;                              | Data race
+          96 | 20 | bar.sync 1, 40;                              | a multiple of 32
+          """)
+  void aNamedBarrierCountsWarps(int threads, int lanes, String barrier, String text)
+      throws IOException {
+    expect(
+        """
+        mov.u32 %r0, %tid.x; setp.lt.u32 %p0, %r0, 32; @%p0 ret;
+        mov.u32 %r1, %laneid; setp.ge.u32 %p0, %r1, LANES; @%p0 ret;
+        setp.lt.u32 %p1, %r0, 64;
+        setp.eq.u32 %p0, %r0, 35; @%p0 st.global.u32 [%out], 1;
+        BARRIER
+        setp.eq.u32 %p0, %r0, 66; @%p0 st.global.u32 [%out], 2;
+        """
+            .replace("LANES", String.valueOf(lanes))
+            .replace("BARRIER", barrier),
+        "threads: " + threads,
+        text);
+  }
 }

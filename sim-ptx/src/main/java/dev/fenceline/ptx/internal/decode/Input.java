@@ -8,6 +8,8 @@ public enum Input {
   THREAD,
   /** The lanes of the thread's warp that exist and do not just exit. */
   LANES,
+  /** 1 if any warp of the block has fewer than 32 such lanes. */
+  SHORT_WARPS,
   /** The address that lies one region before the first of shared memory. */
   SHARED_BASE,
   /** 1 if block barriers must count the threads that have not exited. */

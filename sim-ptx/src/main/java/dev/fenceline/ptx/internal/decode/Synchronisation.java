@@ -11,6 +11,7 @@ import static dev.fenceline.internal.program.Operator.OR;
 import static dev.fenceline.internal.program.Operator.SHL;
 import static dev.fenceline.internal.program.Operator.SHR;
 import static dev.fenceline.kernel.Type.U32;
+import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Barrier;
@@ -23,6 +24,7 @@ import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.ptx.internal.flow.Kernel;
+import dev.fenceline.ptx.internal.flow.Node;
 
 /** Fences, and the barriers of blocks and clusters. */
 final class Synchronisation {
@@ -157,14 +159,23 @@ final class Synchronisation {
     Operand size = out.input(Input.BLOCK_SIZE);
     boolean counted = s.count() == 2 + 2 * first;
     Operand invited = size;
+    Node after = out.label();
     if (counted) {
+      Operand count = out.op(MOVE, U32, s.value(first + 1));
+      out.misuse(
+          out.op(NE, U32, out.op(AND, U32, count, Warps.SIZE - 1), 0),
+          "a barrier counts whole warps, so its count must be a multiple of 32");
       // A count is in whole warps, and the last warp of a block may be short.
       Operand whole = out.op(AND, U32, out.op(ADD, U32, size, Warps.SIZE - 1), -Warps.SIZE);
-      invited =
-          out.select(
-              out.op(EQ, U32, s.value(first + 1), whole),
-              size,
-              out.op(MOVE, U32, s.value(first + 1)));
+      invited = out.select(out.op(EQ, U32, count, whole), size, count);
+      if (!votes) {
+        out.when(
+            out.op(AND, U8, out.op(NE, U32, count, whole), out.input(Input.SHORT_WARPS)),
+            () -> {
+              warps.arriveAsOne(id, count, kind.equals("sync"));
+              out.jump(after);
+            });
+      }
     }
     int members = out.newRegister();
     out.set(members, invited);
@@ -182,6 +193,7 @@ final class Synchronisation {
     out.emit(
         new Barrier(
             Scope.CTA, id, Emitter.register(members), 0, Operand.ZERO, !kind.equals("arrive")));
+    out.place(after);
     if (votes) {
       String reduction = s.takeOne("popc", "and", "or");
       s.takeOne("u32", "pred");

@@ -78,6 +78,30 @@ final class Warps {
     Operand lanes = lanes(s, 1);
     out.misuse(
         out.not(has(lanes, lane())), "the mask of a warp barrier must hold the calling lane");
+    meet(lanes);
+  }
+
+  /** Has a warp count as 32 at a named barrier: its lanes meet, and the first arrives for all. */
+  void arriveAsOne(Operand id, Operand count, boolean waits) {
+    Operand lanes = out.input(Input.LANES);
+    meet(lanes);
+    out.when(
+        out.op(AND, U8, out.op(EQ, U32, lowest(lanes), lane()), out.op(NE, U32, count, SIZE)),
+        () ->
+            out.emit(
+                new Barrier(
+                    Scope.CTA,
+                    id,
+                    out.op(Operator.DIV, U32, count, SIZE),
+                    0,
+                    Operand.ZERO,
+                    waits)));
+    if (waits) {
+      meet(lanes);
+    }
+  }
+
+  private void meet(Operand lanes) {
     Operand warp = out.op(SHL, U64, out.op(ADD, U64, symbols.special("%warpid"), 1), Integer.SIZE);
     out.emit(
         new Barrier(

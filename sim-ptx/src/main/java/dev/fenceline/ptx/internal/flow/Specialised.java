@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Specialised {
   private static final int WARP = 32;
+  private static final long ALL_LANES = (1L << WARP) - 1;
+
+  /** Set in the mask of every warp of a block in which some warp has lanes missing. */
+  private static final long SHORT_WARPS = 1L << WARP;
 
   /**
    * What a launch gives its kernel, by register.
@@ -32,12 +36,14 @@ public final class Specialised {
    * @param prologue computes the rest from the indices of the thread and its block
    * @param perThread those of the rest that differ within a block
    * @param lanes takes the mask of the lanes that a warp waits for
+   * @param shortWarps takes 1 if any warp of the block has lanes missing
    */
   public record Inputs(
       SortedMap<Integer, Long> common,
       Consumer<Prologue> prologue,
       List<Integer> perThread,
       int lanes,
+      int shortWarps,
       int blockSize) {}
 
   private final Kernel kernel;
@@ -45,6 +51,7 @@ public final class Specialised {
   private final List<Region> regions;
   private final SourceText sources;
   private final boolean readsLanes;
+  private final boolean countsWarps;
   private final boolean hasNewConstants;
   private final Map<Long, Code> codeByMask = new HashMap<>();
   private final Map<Long, Lanes> lanesByMask = new HashMap<>();
@@ -64,6 +71,7 @@ public final class Specialised {
     BitSet read = new BitSet();
     bound.nodes().forEach(node -> node.reads().forEach(read::set));
     readsLanes = read.get(inputs.lanes());
+    countsWarps = read.get(inputs.shortWarps());
     Prologue prologue = new Prologue(bound, read);
     inputs.prologue().accept(prologue);
     graph = prologue.withKernel();
@@ -101,12 +109,14 @@ public final class Specialised {
           lanesByMask.computeIfAbsent(
               (1L << width) - 1,
               existing -> {
-                Graph folded = withLanes(whole, existing);
+                Graph folded = withLanes(whole, existing | SHORT_WARPS);
                 return new Lanes(folded, kernel.folder(folded, regions), regions);
               });
       masks.add(lanes.staying(block, first, width));
     }
-    return masks;
+    return !countsWarps || masks.stream().allMatch(mask -> mask == ALL_LANES)
+        ? masks
+        : masks.stream().map(mask -> mask | SHORT_WARPS).toList();
   }
 
   private List<Code> threads(Graph whole, List<Long> masks) {
@@ -124,7 +134,15 @@ public final class Specialised {
   private Graph withLanes(Graph whole, long mask) {
     Graph folded =
         readsLanes || hasNewConstants
-            ? kernel.folder(whole, regions).fold(new TreeMap<>(Map.of(inputs.lanes(), mask)))
+            ? kernel
+                .folder(whole, regions)
+                .fold(
+                    new TreeMap<>(
+                        Map.of(
+                            inputs.lanes(),
+                            mask & ALL_LANES,
+                            inputs.shortWarps(),
+                            mask / SHORT_WARPS)))
             : whole;
     Pruner.dropValues(folded);
     return folded;

@@ -68,7 +68,12 @@ final class Blocks extends AbstractList<Launch.Block> implements RandomAccess {
         };
     Specialised.Inputs inputs =
         new Specialised.Inputs(
-            common, prologue, perThread, input.apply(Input.LANES), (int) call.threads().size());
+            common,
+            prologue,
+            perThread,
+            input.apply(Input.LANES),
+            input.apply(Input.SHORT_WARPS),
+            (int) call.threads().size());
     specialise = () -> decoded.kernel().specialise(inputs, regions, sources);
   }
 
