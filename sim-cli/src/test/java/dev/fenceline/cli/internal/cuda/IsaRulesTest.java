@@ -132,4 +132,23 @@ class IsaRulesTest {
         "threads: " + threads,
         text);
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1  | @%p0 bar.sync 0; @!%p0 bar.sync 0;                       | at another barrier instruction
+          32 | @%p0 barrier.sync.aligned 0; @!%p0 barrier.sync 0;       | at another barrier instruction
+          1  | @%p0 barrier.sync 0; @!%p0 barrier.sync 0;               | PASS
+          32 | @%p0 bar.sync 0, 64; @!%p0 bar.sync 0, 64;               | PASS
+          5  | bar.sync 0; @%p0 ret; bar.sync 0; bar.sync 0;            | PASS
+          """)
+  void anAlignedBarrierIsOneInstruction(int split, String barriers, String text)
+      throws IOException {
+    expect(
+        "mov.u32 %r0, %tid.x; setp.lt.u32 %p0, %r0, " + split + ";" + barriers,
+        "threads: 34",
+        text);
+  }
 }

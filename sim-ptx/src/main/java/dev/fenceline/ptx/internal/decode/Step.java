@@ -13,6 +13,7 @@ import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.module.Argument;
 import dev.fenceline.ptx.internal.module.Origin;
+import dev.fenceline.ptx.internal.module.Spot;
 import dev.fenceline.ptx.internal.module.Statement;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,6 +43,10 @@ final class Step {
 
   String name() {
     return name;
+  }
+
+  Spot spot() {
+    return operation.spot();
   }
 
   BadInputException mistake(String message) {

@@ -25,6 +25,9 @@ import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.ptx.internal.flow.Kernel;
 import dev.fenceline.ptx.internal.flow.Node;
+import dev.fenceline.ptx.internal.module.Spot;
+import java.util.HashMap;
+import java.util.Map;
 
 /** Fences, and the barriers of blocks and clusters. */
 final class Synchronisation {
@@ -32,6 +35,7 @@ final class Synchronisation {
 
   private final Emitter out;
   private final Warps warps;
+  private final Map<Spot, Integer> alignedBarriers = new HashMap<>();
   private boolean releasedToCluster;
 
   Synchronisation(Emitter out, Warps warps) {
@@ -51,13 +55,13 @@ final class Synchronisation {
         }
       }
       case "bar", "barrier" -> {
-        s.take("aligned");
+        boolean aligned = s.take("aligned") || s.name().equals("bar");
         if (s.take("warp")) {
           warps.barrier(s);
         } else if (s.take("cluster")) {
           cluster(s);
         } else {
-          block(s);
+          block(s, aligned);
         }
       }
       default -> {
@@ -148,7 +152,7 @@ final class Synchronisation {
             false));
   }
 
-  private void block(Step s) {
+  private void block(Step s, boolean aligned) {
     s.take("cta");
     String kind = s.takeOne("sync", "arrive", "red");
     boolean votes = kind.equals("red");
@@ -186,9 +190,7 @@ final class Synchronisation {
       out.when(out.input(Input.EARLY_EXITS), () -> out.set(members, out.field(sum, 0, VOTE_SHIFT)));
       tally = out.op(SHR, U32, sum, VOTE_SHIFT);
     } else if (!counted) {
-      out.when(
-          out.input(Input.EARLY_EXITS),
-          () -> out.set(members, out.field(sum(size, Operand.ONE, Operand.ZERO), 0, VOTE_SHIFT)));
+      out.when(out.input(Input.EARLY_EXITS), () -> out.set(members, countPresent(s, aligned)));
     }
     out.emit(
         new Barrier(
@@ -204,6 +206,23 @@ final class Synchronisation {
                   ? out.op(NE, U32, tally, 0)
                   : out.op(EQ, U32, tally, Emitter.register(members)));
     }
+  }
+
+  /** How many threads have not exited. Each also adds the number of its instruction. */
+  private Operand countPresent(Step s, boolean aligned) {
+    long own =
+        aligned
+            ? alignedBarriers.computeIfAbsent(s.spot(), unused -> alignedBarriers.size() + 1)
+            : 0;
+    Operand sum =
+        sum(out.input(Input.BLOCK_SIZE), Emitter.number(own << VOTE_SHIFT | 1), Operand.ZERO);
+    Operand present = out.field(sum, 0, VOTE_SHIFT);
+    if (aligned) {
+      out.misuse(
+          out.op(NE, U32, sum, out.op(MUL, U32, present, own << VOTE_SHIFT | 1)),
+          "other threads of the block are at another barrier instruction; `__syncthreads` and any `.aligned` barrier need them all at the same one");
+    }
+    return present;
   }
 
   private Operand sum(Operand members, Operand value, Operand group) {
