@@ -151,4 +151,17 @@ class IsaRulesTest {
         "threads: 34",
         text);
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "setmaxnreg.dec.sync.aligned.u32 40, 0, PASS",
+    "setmaxnreg.inc.sync.aligned.u32 232, 3, k.ptx:9: `setmaxnreg.inc` waits",
+    "fence.release.sync_restrict::shared::cta.cluster, 3, orders only shared memory",
+    "griddepcontrol.wait, 0, does nothing in an ordinary launch"
+  })
+  void whatIsNotModelledIsNamed(String instruction, int exit, String text) throws IOException {
+    Call call = new PtxScenario(folder, instruction + ";").check("threads: 128");
+    assertThat(call.out()).containsIgnoringWhitespaces(text);
+    assertThat(call.exit()).isEqualTo(exit);
+  }
 }

@@ -11,10 +11,12 @@ import java.util.Map;
  *
  * @param specials by name, such as {@code %tid.x}
  * @param variables the address of each, in the order of first use
+ * @param gaps what it does that is not modelled, and could change its verdict
  */
 public record Decoded(
     Kernel kernel,
     Map<Input, Integer> inputs,
     Map<String, Integer> specials,
     Map<Declaration, Integer> variables,
-    List<PrivateMemory.Slab> parameters) {}
+    List<PrivateMemory.Slab> parameters,
+    List<String> gaps) {}

@@ -97,7 +97,8 @@ public final class Decoder {
             memory,
             symbols.clock(),
             requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
-    return new Decoded(whole, out.inputs(), symbols.specials(), symbols.variables(), parameters);
+    return new Decoded(
+        whole, out.inputs(), symbols.specials(), symbols.variables(), parameters, out.gaps());
   }
 
   private void block(Statement.Block block, Names outer, Frame frame) {

@@ -27,8 +27,10 @@ import dev.fenceline.ptx.internal.flow.Node;
 import dev.fenceline.ptx.internal.module.Origin;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
@@ -40,6 +42,7 @@ final class Emitter {
   private final Map<Input, Integer> inputs = new EnumMap<>(Input.class);
   private final Node first;
   private final List<Integer> zeroed = new ArrayList<>();
+  private final Set<String> gaps = new LinkedHashSet<>();
   private Node last;
   private Origin origin;
   private int registers;
@@ -187,6 +190,15 @@ final class Emitter {
     place(inside);
     body.run();
     place(after);
+  }
+
+  /** Says why the current instruction keeps the kernel from passing. */
+  void gap(String reason) {
+    gaps.add(origin.describe() + ": " + reason);
+  }
+
+  List<String> gaps() {
+    return List.copyOf(gaps);
   }
 
   Insertion reserve() {

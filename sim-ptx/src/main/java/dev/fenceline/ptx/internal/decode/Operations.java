@@ -1,21 +1,16 @@
 package dev.fenceline.ptx.internal.decode;
 
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import java.util.Set;
 
 /** Hands each instruction that is not control flow to the class that knows it. */
 final class Operations {
-  /** These bear only on speed, or on launches that overlap, which a scenario's never do. */
+  /** These bear only on speed. */
   private static final Set<String> WITHOUT_EFFECT =
-      Set.of(
-          "nanosleep",
-          "prefetch",
-          "prefetchu",
-          "applypriority",
-          "pmevent",
-          "setmaxnreg",
-          "griddepcontrol");
+      Set.of("nanosleep", "prefetch", "prefetchu", "applypriority", "pmevent");
 
+  private final Emitter out;
   private final AddressChecks checks;
   private final Integers integers;
   private final Bits bits;
@@ -29,6 +24,7 @@ final class Operations {
   private final Copies copies;
 
   Operations(Emitter out, Symbols symbols, int gpus) {
+    this.out = out;
     checks = new AddressChecks(out, symbols);
     integers = new Integers(out);
     bits = new Bits(out);
@@ -45,6 +41,17 @@ final class Operations {
   void decode(Step s) {
     checks.follow(s);
     if (WITHOUT_EFFECT.contains(s.name())) {
+      return;
+    } else if (s.name().equals("setmaxnreg")) {
+      if (s.takeOne("inc", "dec").equals("inc")) {
+        out.gap(
+            "`setmaxnreg.inc` waits until other warps have freed enough registers, which is not modelled");
+      }
+      return;
+    } else if (s.name().equals("griddepcontrol")) {
+      out.emit(
+          new Instruction.Warning(
+              "`griddepcontrol` does nothing in an ordinary launch, the only kind that a scenario has"));
       return;
     } else if (s.name().equals("createpolicy")) {
       s.result(Operand.ZERO);

@@ -91,8 +91,8 @@ final class Synchronisation {
     Scope scope = old && s.take("gl") ? Scope.GPU : s.scope().orElseThrow(s::unsupported);
     releasedToCluster |= order.releases() && scope != Scope.CTA;
     if (!s.takeAny("sync_restrict::shared::cta", "sync_restrict::shared::cluster").isEmpty()) {
-      out.emit(
-          new Warning("this fence orders only shared memory, and was taken to order all memory"));
+      out.gap(
+          "this fence orders only shared memory, and could only be checked as one that orders all memory");
     }
     if (!s.take("mbarrier_init")) {
       out.emit(new Fence(order, scope));

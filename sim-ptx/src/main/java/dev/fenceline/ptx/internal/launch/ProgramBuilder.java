@@ -116,6 +116,7 @@ public final class ProgramBuilder {
       Call call = calls.get(i);
       SortedMap<Integer, Long> common = inputs.get(i);
       Decoded kernel = decoded(call);
+      gaps.addAll(kernel.gaps());
       common.put(requireNonNull(kernel.inputs().get(Input.SHARED_BASE)), memory.sharedBase());
       kernel
           .variables()
