@@ -164,4 +164,17 @@ class IsaRulesTest {
     assertThat(call.out()).containsIgnoringWhitespaces(text);
     assertThat(call.exit()).isEqualTo(exit);
   }
+
+  @ParameterizedTest
+  @CsvSource({"div.u32, 1, PASS", "div.u32, 0, by zero", "rem.s32, 0, by zero"})
+  void anIntegerIsNotDividedByZero(String operation, int divisor, String text) throws IOException {
+    expect(
+        "ld.global.u32 %r0, [%out]; add.u32 %r0, %r0, "
+            + divisor
+            + ";"
+            + operation
+            + " %r1, 7, %r0; st.global.u32 [%out], %r1;",
+        "threads: 1",
+        text);
+  }
 }

@@ -76,6 +76,11 @@ final class Integers {
         format,
         2,
         in -> {
+          if (operator == DIV || operator == REM) {
+            out.misuse(
+                out.op(Operator.EQ, format.element(), in.get(1), 0),
+                "this divides an integer by zero");
+          }
           Operand result = out.op(operator, format.element(), in.get(0), in.get(1));
           return relu ? out.op(MAX, format.element(), result, 0) : result;
         });
