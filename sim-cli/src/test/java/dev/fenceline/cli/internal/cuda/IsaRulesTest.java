@@ -177,4 +177,19 @@ class IsaRulesTest {
         "threads: 1",
         text);
   }
+
+  @ParameterizedTest
+  @CsvSource({"%out, 1, 0", "%out, 8388608, 8388608", "%d0, 1, 1"})
+  void aFloatAtomicFlushesASubnormalInGlobalMemory(String address, int bits, int sum)
+      throws IOException {
+    expect(
+        """
+        .shared .u32 word; st.shared.u32 [word], 0; cvta.shared.u64 %%d0, word;
+        mov.b32 %%r0, %2$s; red.add.f32 [%1$s], %%r0;
+        ld.u32 %%r1, [%1$s]; setp.ne.u32 %%p0, %%r1, %3$s; @%%p0 trap;
+        """
+            .formatted(address, bits, sum),
+        "threads: 1",
+        PASS);
+  }
 }

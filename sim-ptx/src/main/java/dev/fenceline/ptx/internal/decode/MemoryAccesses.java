@@ -40,9 +40,11 @@ final class MemoryAccesses {
   private final Symbols symbols;
   private final Addresses addresses;
   private final AddressChecks checks;
+  private final Reals reals;
   private final int gpus;
 
-  MemoryAccesses(Emitter out, Symbols symbols, AddressChecks checks, int gpus) {
+  MemoryAccesses(Emitter out, Symbols symbols, AddressChecks checks, Reals reals, int gpus) {
+    this.reals = reals;
     this.checks = checks;
     this.out = out;
     this.symbols = symbols;
@@ -164,6 +166,11 @@ final class MemoryAccesses {
     Operand address = checks.of(s, at, space, bytes(length, format));
     Operand compare = operator == Operator.CAS ? s.value(at + 1, format.whole()) : Operand.ZERO;
     List<Operand> values = elements(s, at + (operator == Operator.CAS ? 2 : 1), length, format);
+    if (operator == ADD && format.element() == F32 && !space.startsWith("shared")) {
+      Operand keeps = space.isEmpty() ? addresses.isShared(address) : Operand.ZERO;
+      values =
+          values.stream().map(value -> out.select(keeps, value, reals.flush(F32, value))).toList();
+    }
     List<Operand> old = update(operator, format.element(), address, values, compare, mode, returns);
     if (returns) {
       results(s, length, format, old);

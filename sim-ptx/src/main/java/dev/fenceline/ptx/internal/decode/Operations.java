@@ -31,7 +31,7 @@ final class Operations {
     reals = new Reals(out);
     comparisons = new Comparisons(out, reals);
     conversions = new Conversions(out, reals);
-    accesses = new MemoryAccesses(out, symbols, checks, gpus);
+    accesses = new MemoryAccesses(out, symbols, checks, reals, gpus);
     warps = new Warps(out, symbols);
     synchronisation = new Synchronisation(out, warps);
     mbarriers = new MbarrierSteps(out, symbols.addresses());
