@@ -2,6 +2,7 @@ package dev.fenceline.internal.order;
 
 import static java.util.Objects.requireNonNull;
 
+import it.unimi.dsi.fastutil.HashCommon;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,9 @@ public final class Clock {
   /** A leaf has 0, and times; any other node has children, each for {@code 1 << shift} keys. */
   final int shift;
 
+  /** Of its contents, for {@link JoinCache}. */
+  final int hash;
+
   private final int floor;
   private final int latest;
   private final int[] times;
@@ -37,6 +41,14 @@ public final class Clock {
     this.latest = latest;
     this.times = times;
     this.children = children;
+    int mixed = 31 * floor + shift;
+    for (int time : times) {
+      mixed = 31 * mixed + time;
+    }
+    for (Clock child : children) {
+      mixed = 31 * mixed + (child == null ? 0 : child.hash);
+    }
+    hash = HashCommon.mix(mixed);
   }
 
   public int get(int key) {
@@ -188,14 +200,33 @@ public final class Clock {
     int floor = Math.max(a.floor, b.floor);
     boolean allA = a.floor == floor;
     boolean allB = b.floor == floor;
-    @Nullable Clock[] children = new Clock[Math.max(a.children.length, b.children.length)];
-    for (int slot = 0; slot < children.length; slot++) {
-      Clock child = merge(a.child(slot), b.child(slot), cache);
-      children[slot] = child == null || child.latest <= floor ? null : child;
-      allA &= children[slot] == a.child(slot);
-      allB &= children[slot] == b.child(slot);
+    int slots = Math.max(a.children.length, b.children.length);
+    @Nullable Clock @Nullable [] children = null;
+    for (int slot = 0; slot < slots; slot++) {
+      Clock mine = a.child(slot);
+      Clock theirs = b.child(slot);
+      Clock child = mine == theirs ? mine : merge(mine, theirs, cache);
+      child = child == null || child.latest <= floor ? null : child;
+      allB &= child == theirs;
+      if (child != mine) {
+        allA = false;
+        children = children == null ? Arrays.copyOf(a.children, slots) : children;
+        children[slot] = child;
+      }
     }
-    return allA ? a : allB ? b : branch(a.shift, floor, children);
+    if (allA || allB) {
+      return allA ? a : b;
+    }
+    Clock merged = branch(a.shift, floor, children == null ? a.children.clone() : children);
+    return cache == null ? merged : cache.shared(merged);
+  }
+
+  /** Whether two branches have the very same children. */
+  boolean isCopyOf(Clock other) {
+    return hash == other.hash
+        && shift == other.shift
+        && floor == other.floor
+        && Arrays.equals(children, other.children);
   }
 
   private static Clock mergeLeaves(Clock a, Clock b) {

@@ -9,6 +9,19 @@ public final class JoinCache {
 
   private final @Nullable Clock[] table = new Clock[3 * ENTRIES];
 
+  private final @Nullable Clock[] branches = new Clock[ENTRIES];
+
+  /** A recent branch that is the same, if there is one: joins skip the branches that they share. */
+  Clock shared(Clock branch) {
+    int at = branch.hash & (ENTRIES - 1);
+    Clock known = branches[at];
+    if (known != null && known.isCopyOf(branch)) {
+      return known;
+    }
+    branches[at] = branch;
+    return branch;
+  }
+
   @Nullable Clock get(Clock a, Clock b) {
     int at = indexOf(a, b);
     return table[at] == a && table[at + 1] == b ? table[at + 2] : null;
@@ -22,6 +35,6 @@ public final class JoinCache {
   }
 
   private static int indexOf(Clock a, Clock b) {
-    return 3 * ((31 * System.identityHashCode(a) + System.identityHashCode(b)) & (ENTRIES - 1));
+    return 3 * ((31 * a.hash + b.hash) & (ENTRIES - 1));
   }
 }

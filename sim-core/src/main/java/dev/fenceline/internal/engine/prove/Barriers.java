@@ -1,15 +1,14 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Instruction.Barrier;
-import java.util.Comparator;
 import dev.fenceline.check.FindingKind;
-import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import dev.fenceline.internal.order.LazyClock;
+import dev.fenceline.internal.program.Instruction.Barrier;
+import dev.fenceline.internal.program.Operand;
+import dev.fenceline.kernel.Scope;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import org.jspecify.annotations.Nullable;
-import dev.fenceline.internal.program.Operand;
-import dev.fenceline.kernel.Scope;
 
 /**
  * Block, warp and cluster barriers. Arrivals are matched as they come. Every timing gives that same
@@ -25,7 +24,8 @@ final class Barriers {
   void arrive(Warp warp, Step step, int active) {
     Barrier barrier = (Barrier) step.instruction;
     if (barrier.quorum() != 0 || !barrier.key().equals(Operand.ZERO)) {
-      throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(Integer.numberOfTrailingZeros(active), step.pc));
+      throw run.refuse(
+          Attempt.Reason.UNSUPPORTED, warp.at(Integer.numberOfTrailingZeros(active), step.pc));
     }
     warp.moveTo(step.pc + 1, active);
     for (int left = active; left != 0; ) {
@@ -46,7 +46,10 @@ final class Barriers {
       }
       int lanes = 0;
       for (int rest = left; rest != 0; rest &= rest - 1) {
-        lanes |= arrivals.remove(warp.key + Integer.numberOfTrailingZeros(rest), phase) ? rest & -rest : 0;
+        lanes |=
+            arrivals.remove(warp.key + Integer.numberOfTrailingZeros(rest), phase)
+                ? rest & -rest
+                : 0;
       }
       if (phase.isComplete()) {
         pass(phase, warp, lanes, false);
@@ -65,7 +68,8 @@ final class Barriers {
     Long2ObjectMap<BarrierPhase> barriers =
         ofBlock
             ? block.barriers
-            : block.launch.clusterBarriers.computeIfAbsent(block.place.cluster(), unused -> new Long2ObjectOpenHashMap<>(1));
+            : block.launch.clusterBarriers.computeIfAbsent(
+                block.place.cluster(), unused -> new Long2ObjectOpenHashMap<>(1));
     long id = warp.read(step.inputs[0], first);
     long members = warp.read(step.inputs[1], first);
     BarrierPhase phase = barriers.get(id);
@@ -75,9 +79,13 @@ final class Barriers {
     }
     phase.arrived += Integer.bitCount(lanes);
     if (phase.members != members
+        || members > Barrier.MOST_MEMBERS
         || phase.arrived > members
-        || (run.keeps(Rule.BARRIER_PHASES) && phase.previous != null && !phase.previous.isBefore(warp, lanes))
-        || (phase.arrived > phase.waiters + Integer.bitCount(lanes) && hasArrived(phase, warp, lanes))) {
+        || (run.keeps(Rule.BARRIER_PHASES)
+            && phase.previous != null
+            && !phase.previous.isBefore(warp, lanes))
+        || (phase.arrived > phase.waiters + Integer.bitCount(lanes)
+            && hasArrived(phase, warp, lanes))) {
       throw run.fail(FindingKind.MISUSE, warp.at(first, step.pc));
     }
     warp.addPast(lanes, phase.causal, phase.forced);
@@ -97,7 +105,8 @@ final class Barriers {
   }
 
   private static boolean hasArrived(BarrierPhase phase, Warp warp, int lanes) {
-    return phase.arrivals.stream().anyMatch(stamp -> stamp.warp() == warp && (stamp.lanes() & lanes) != 0);
+    return phase.arrivals.stream()
+        .anyMatch(stamp -> stamp.warp() == warp && (stamp.lanes() & lanes) != 0);
   }
 
   private void complete(BarrierPhase phase, @Nullable Block block) {
@@ -151,7 +160,9 @@ final class Barriers {
       }
       warp.causal[lane] = after;
       warp.forced[lane] =
-          stayed ? phase.forcedEnd : warp.forced[lane].after(phase.forcedEnd.toClock(null), 0, 0, run.joins);
+          stayed
+              ? phase.forcedEnd
+              : warp.forced[lane].after(phase.forcedEnd.toClock(null), 0, 0, run.joins);
     }
     if (lanes == warp.all) {
       warp.common = stayed ? phase.end : warp.common.join(phase.end, run.joins);

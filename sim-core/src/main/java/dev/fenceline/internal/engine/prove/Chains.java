@@ -128,7 +128,10 @@ final class Chains {
     for (ReleaseHeads<Release> head = later.inherits ? null : least.heads(run.joins);
         head != null;
         head = head.older()) {
-      enough &= isKept(head, later.heads(run.joins), read.place);
+      // The read may take any one of its writes.
+      for (StrongWrite write = later.writes; write != null; write = write.next) {
+        enough &= isKept(head, write.heads, read.place);
+      }
     }
     if (!enough && run.keeps(Rule.LATER_WRITES_RELEASE_NO_LESS)) {
       run.doubt(
@@ -322,14 +325,15 @@ final class Chains {
     word.readCount = 0;
     for (StrongRead read = word.reads, next; read != null; read = next) {
       next = read.next;
+      // A write of narrow scope is within that of the newer read's block, or after earlier
+      // launches.
+      boolean sameBlock = read.place == newer.place;
       boolean alike =
           read.scope == newer.scope
               && (newer.writes || !read.writes)
-              && (read.scope == Scope.SYS
-                  || (read.scope == Scope.GPU
-                      && read.place.gpu() >= 0
-                      && read.place.gpu() == newer.place.gpu())
-                  || read.scope.includes(read.place.distance(newer.place)));
+              && (sameBlock
+                  || (read.place.launchKey() == newer.place.launchKey()
+                      && read.place.launch() < newer.place.launch()));
       if (read.open || read.closedBy == word.last || !alike || !by.follows(read)) {
         read.next = kept;
         kept = read;

@@ -5,16 +5,20 @@ import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
+import java.util.Arrays;
 
 /**
  * Computes for the active lanes of a warp. The common integer operations have loops of their own,
  * and {@link Arithmetic} does the rest.
  */
 final class LaneArithmetic {
+  private static final int ALL = -1;
+
   private LaneArithmetic() {}
 
   static void compute(FlatCode code, Step step, long[] r, int active) {
     Compute compute = (Compute) step.instruction;
+    Operator operator = compute.operator();
     Type type = compute.type();
     int d = step.outputs[0];
     int a = step.inputs[0];
@@ -23,42 +27,67 @@ final class LaneArithmetic {
     int ma = code.laneMask(a);
     int mb = code.laneMask(b);
     int mc = code.laneMask(c);
+    if (active == ALL && (ma | mb | mc) == 0) {
+      Arrays.fill(r, d, d + Warp.LANES, Arithmetic.apply(operator, type, r[a], r[b], r[c]));
+    } else if (active != ALL
+        || type.isFloat()
+        || (ma | mb) == 0
+        || !computeAll(operator, type, r, d, a, ma, b, mb)) {
+      for (int left = active; left != 0; left &= left - 1) {
+        int i = Integer.numberOfTrailingZeros(left);
+        r[d + i] =
+            Arithmetic.apply(operator, type, r[a + (i & ma)], r[b + (i & mb)], r[c + (i & mc)]);
+      }
+    }
+  }
+
+  /** Returns whether it has a loop for the operator. */
+  private static boolean computeAll(
+      Operator operator, Type type, long[] r, int d, int a, int ma, int b, int mb) {
     // A value is cut to its type by shifting up and down, and keeping these bits.
     int spare = Long.SIZE - Byte.SIZE * type.bytes();
     long keep = type.isSigned() ? -1 : -1L >>> spare;
-    switch (type.isFloat() || code.width == 1 ? Operator.FMA : compute.operator()) {
-      case MOVE -> {
-        for (int left = active; left != 0; left &= left - 1) {
-          int i = Integer.numberOfTrailingZeros(left);
-          r[d + i] = (r[a + (i & ma)] << spare >> spare) & keep;
-        }
-      }
+    switch (operator) {
+      case MOVE -> cutAll(r, d, a, ma, spare, keep);
       case ADD -> {
-        for (int left = active; left != 0; left &= left - 1) {
-          int i = Integer.numberOfTrailingZeros(left);
-          r[d + i] = ((r[a + (i & ma)] + r[b + (i & mb)]) << spare >> spare) & keep;
+        if ((ma & mb) != 0) {
+          addAll(r, d, a, b, spare, keep);
+        } else {
+          addToAll(r, d, ma == 0 ? b : a, r[ma == 0 ? a : b], spare, keep);
         }
       }
       case MUL -> {
-        for (int left = active; left != 0; left &= left - 1) {
-          int i = Integer.numberOfTrailingZeros(left);
+        for (int i = 0; i < Warp.LANES; i++) {
           r[d + i] = ((r[a + (i & ma)] * r[b + (i & mb)]) << spare >> spare) & keep;
         }
       }
       case AND -> {
-        for (int left = active; left != 0; left &= left - 1) {
-          int i = Integer.numberOfTrailingZeros(left);
+        for (int i = 0; i < Warp.LANES; i++) {
           r[d + i] = ((r[a + (i & ma)] & r[b + (i & mb)]) << spare >> spare) & keep;
         }
       }
       default -> {
-        for (int left = active; left != 0; left &= left - 1) {
-          int i = Integer.numberOfTrailingZeros(left);
-          r[d + i] =
-              Arithmetic.apply(
-                  compute.operator(), type, r[a + (i & ma)], r[b + (i & mb)], r[c + (i & mc)]);
-        }
+        return false;
       }
+    }
+    return true;
+  }
+
+  private static void cutAll(long[] r, int d, int a, int ma, int spare, long keep) {
+    for (int i = 0; i < Warp.LANES; i++) {
+      r[d + i] = (r[a + (i & ma)] << spare >> spare) & keep;
+    }
+  }
+
+  private static void addAll(long[] r, int d, int a, int b, int spare, long keep) {
+    for (int i = 0; i < Warp.LANES; i++) {
+      r[d + i] = ((r[a + i] + r[b + i]) << spare >> spare) & keep;
+    }
+  }
+
+  private static void addToAll(long[] r, int d, int a, long b, int spare, long keep) {
+    for (int i = 0; i < Warp.LANES; i++) {
+      r[d + i] = ((r[a + i] + b) << spare >> spare) & keep;
     }
   }
 
@@ -68,7 +97,8 @@ final class LaneArithmetic {
     int mask = code.laneMask(from);
     for (int left = active; left != 0; left &= left - 1) {
       int i = Integer.numberOfTrailingZeros(left);
-      r[step.outputs[0] + i] = Arithmetic.convert(convert.to(), convert.from(), r[from + (i & mask)]);
+      r[step.outputs[0] + i] =
+          Arithmetic.convert(convert.to(), convert.from(), r[from + (i & mask)]);
     }
   }
 

@@ -1,12 +1,11 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.internal.program.Region;
-
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Some memory, and its history. That is kept for each granule: the bytes that have only been
@@ -80,6 +79,21 @@ final class Page {
       case Integer.BYTES -> Integer.toUnsignedLong((int) INTS.get(data, at));
       default -> (long) LONGS.get(data, at);
     };
+  }
+
+  /** An element for each lane of a warp, extended as {@link LaneArithmetic} does. */
+  void getEach(
+      long offset, int bytes, int stride, long[] registers, int place, int spare, long keep) {
+    int at = (int) offset & (BYTES - 1);
+    if (bytes == Integer.BYTES) {
+      for (int lane = 0; lane < Warp.LANES; lane++) {
+        registers[place + lane] = (int) INTS.get(data, at + lane * stride) & keep;
+      }
+      return;
+    }
+    for (int lane = 0; lane < Warp.LANES; lane++) {
+      registers[place + lane] = (get(at + (long) lane * stride, bytes) << spare >> spare) & keep;
+    }
   }
 
   void set(long offset, int bytes, long bits) {

@@ -97,12 +97,18 @@ final class Probe {
     return run(from, MOST_LOADS, goal, withCondition);
   }
 
-  /** What the first word must hold for the last try to go as it did. */
-  PathCondition condition(Try last) {
+  /**
+   * What the first word must hold for the last try to go as it did. Null if the lane goes on with
+   * more of the value than a truth, as with a packet: then no other value is likely to do.
+   */
+  @Nullable PathCondition condition(Try last) {
     for (int i = 0; i < written.size(); i++) {
       int register = written.getInt(i);
       if (slots[register] != PathCondition.CONSTANT
           && warp.code.isLive(register, last.state().pc())) {
+        if (values[register] >>> 1 != 0) {
+          return null;
+        }
         recorder.requireValue(slots[register], values[register]);
       }
     }
@@ -177,14 +183,15 @@ final class Probe {
       Page page = storage.page(offset, Page.WIDEST_GRANULE);
       word = page.word(page.granuleOf(offset));
     }
+    boolean repeatsStep = false;
     for (int i = 0; i < touches.size(); i++) {
       Touch earlier = touches.get(i);
       if (earlier.polled() == null
           ? earlier.step() == step && earlier.operand() == address
-          : earlier.polled().word == word) {
-        return i == 0 ? End.REPEATS_FIRST : End.REPEATS_OTHER;
+          : earlier.polled().word.overlaps(storage, offset, bytes)) {
+        return earlier.step() == touches.get(0).step() ? End.REPEATS_FIRST : End.REPEATS_OTHER;
       }
-      enough |= earlier.step() == step;
+      repeatsStep |= earlier.step() == step;
     }
     boolean swaps = atomic && ((Atomic) step.instruction).operator() == Operator.CAS;
     boolean usable =
@@ -192,6 +199,7 @@ final class Probe {
             ? word != null && word.mbarrier != null && !word.overwritten
             : word == null || word.mbarrier == null;
     if (enough
+        || repeatsStep
         || !usable
         || (swaps && !first)
         || (strong ? mode.proxy() != Proxy.GENERIC : step.kind != Step.Kind.LOAD)) {

@@ -29,7 +29,7 @@ final class ProofRun {
   }
 
   /** What went wrong in the run itself. */
-  record Failure(FindingKind kind, List<Position> positions, boolean forced) {}
+  record Failure(FindingKind kind, List<Position> positions, boolean forced, boolean afterDoubt) {}
 
   /** Why the run does not stand for all executions. */
   record Doubt(Attempt.Reason reason, Attempt.@Nullable Word word, List<Position> positions) {}
@@ -189,7 +189,8 @@ final class ProofRun {
     }
     if (isNew) {
       failures.add(
-          races++, new Failure(FindingKind.RACE, List.of(first, second.position()), forced));
+          races++,
+          new Failure(FindingKind.RACE, List.of(first, second.position()), forced, doubt != null));
     }
     stopUnless(RunPlan.Extent.WHOLE_RUN);
   }
@@ -208,7 +209,7 @@ final class ProofRun {
 
   private void note(FindingKind kind, Position position) {
     if (failures.stream().noneMatch(failure -> failure.kind() == kind)) {
-      failures.add(new Failure(kind, List.of(position), false));
+      failures.add(new Failure(kind, List.of(position), false, doubt != null));
     }
   }
 

@@ -121,13 +121,15 @@ public final class Prover {
   private @Nullable Ending playOnce(Program program, RunPlan plan) {
     ProofRun run = new ProofRun(program, plan);
     run.play();
-    return run.again ? null : new Ending(attemptOf(program, run), run.doubt, run.residency);
+    return run.again ? null : new Ending(attemptOf(program, run, plan), run.doubt, run.residency);
   }
 
-  private Attempt attemptOf(Program program, ProofRun run) {
+  private Attempt attemptOf(Program program, ProofRun run, RunPlan plan) {
     if (!run.failures.isEmpty()) {
       return new Attempt.Failed(
-          run.failures.stream().map(failure -> suspectOf(program, failure)).toList());
+          run.failures.stream()
+              .map(failure -> suspectOf(program, failure, plan.showing(failure.afterDoubt())))
+              .toList());
     }
     if (run.doubt != null) {
       return new Attempt.Refused(
@@ -141,7 +143,8 @@ public final class Prover {
         run.residency.slotsNeeded());
   }
 
-  private static Attempt.Suspect suspectOf(Program program, ProofRun.Failure failure) {
+  private static Attempt.Suspect suspectOf(
+      Program program, ProofRun.Failure failure, Attempt.Showing showing) {
     long rounds =
         failure.positions().stream()
             .map(position -> program.launches().get(position.launch()).round())
@@ -151,7 +154,8 @@ public final class Prover {
         failure.kind(),
         new LinkedHashSet<>(sitesOf(program, failure.positions())),
         failure.forced(),
-        rounds > 1);
+        rounds > 1,
+        showing);
   }
 
   private static List<Site> sitesOf(Program program, List<Position> positions) {

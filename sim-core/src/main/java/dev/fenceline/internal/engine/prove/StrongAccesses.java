@@ -26,6 +26,8 @@ final class StrongAccesses implements Patterns.Acquirer<Release> {
   private int acquiringLane;
   private boolean onlyTransfers;
 
+  private boolean hasFenceOrder;
+
   StrongAccesses(ProofRun run, Accessor by) {
     this.run = run;
     this.by = by;
@@ -112,12 +114,20 @@ final class StrongAccesses implements Patterns.Acquirer<Release> {
 
   /** A {@code fence.sc} counts as {@code fence.acq_rel}, since its place among others is open. */
   void fence(Warp warp, int lane, Order order, Scope scope) {
+    hasFenceOrder |= order == Order.SC;
     if (order.acquires()) {
       acquireAll(warp, lane, scope, false);
     }
     if (order.releases()) {
       warp.patterns[lane] = warp.patterns[lane].releasing(warp.release(lane, run.joins), scope);
     }
+  }
+
+  /**
+   * Whether a {@code fence.sc} has run, so that a stale value may be ruled out though it seems not.
+   */
+  boolean hasFenceOrder() {
+    return hasFenceOrder;
   }
 
   /** A thread ends only after the transfers that it has seen complete. */

@@ -1,9 +1,9 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.fenceline.kernel.Scope;
 
 /** Up to eight bytes that have had strong accesses since the last weak write, and their history. */
 final class SyncWord {
@@ -22,8 +22,8 @@ final class SyncWord {
   /** Whether the oldest links of the chain have been let go. */
   boolean truncated;
 
-/** Whether those were all atomics, each of which observed the one before. */
-boolean droppedInherit = true;
+  /** Whether those were all atomics, each of which observed the one before. */
+  boolean droppedInherit = true;
 
   /** Whether a weak write has replaced some of it. */
   boolean overwritten;
@@ -71,9 +71,14 @@ boolean droppedInherit = true;
     return last.count > 0 || mbarrier != null;
   }
 
-  /** Names its address for an acquire pattern. */
+  /** Names its address and size, for an acquire pattern. */
   long address() {
-    return (long) page.storage.serial << Integer.SIZE | offset;
+    return (long) (4 * page.storage.serial + Integer.numberOfTrailingZeros(width)) << Integer.SIZE
+        | offset;
+  }
+
+  boolean overlaps(Storage storage, long start, int size) {
+    return page.storage.serial == storage.serial && start < offset + bytes && offset < start + size;
   }
 
   Attempt.Word name() {

@@ -115,8 +115,8 @@ final class WaitAnalysis {
       }
       probe.words.forEach(word -> word.choice = -1);
       if (i > 0 && condition != null) {
-        condition =
-            condition.and(probe.condition(probe.towards(states.get(i), goal.state(), true)));
+        PathCondition also = probe.condition(probe.towards(states.get(i), goal.state(), true));
+        condition = also == null ? null : condition.and(also);
       }
     }
     return probe.words.size() == words || endsIn(start, goal);
@@ -172,7 +172,10 @@ final class WaitAnalysis {
 
   private boolean fails(Try tried) {
     if (tried.end() != End.REPEATS_FIRST && tried.end() != End.REPEATS_OTHER) {
-      if (other == null && run.deviates() && states.size() == 1) {
+      if (other == null
+          && run.deviates()
+          && states.size() == 1
+          && (tears(tried) || !run.strong.hasFenceOrder())) {
         other = tried;
         otherChoices = probe.words.stream().mapToInt(word -> word.choice).toArray();
       }
@@ -190,6 +193,28 @@ final class WaitAnalysis {
       }
     }
     return true;
+  }
+
+  /** Whether a try takes part of one vector store by one load, which no fence could rule out. */
+  private static boolean tears(Try tried) {
+    List<Touch> touches = tried.touches();
+    for (Touch stale : touches) {
+      for (Touch fresh : touches) {
+        if (stale.step().pc == fresh.step().pc && missesPartOf(stale.polled(), fresh.polled())) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private static boolean missesPartOf(@Nullable PolledWord stale, @Nullable PolledWord fresh) {
+    if (stale == null || fresh == null || stale.choice < 0 || fresh.choice >= 0) {
+      return false;
+    }
+    StrongWrite missed = stale.word.last.writes;
+    StrongWrite taken = fresh.word.last.writes;
+    return missed != null && taken != null && missed.key == taken.key && missed.time == taken.time;
   }
 
   private void noteGates(Try tried) {

@@ -6,6 +6,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.engine.prove.Try.Touch;
 import dev.fenceline.kernel.Scope;
+import java.util.List;
 
 /**
  * Makes the accesses of a read that has been decided. The lane gains what the least source of each
@@ -75,9 +76,19 @@ final class WaitCommit {
         readInVain(warp, lane, touch, decided);
       }
     }
-    for (Touch touch : decided.touches()) {
+    List<Touch> touches = decided.touches();
+    for (int i = 0; i < touches.size(); i++) {
+      Touch touch = touches.get(i);
       touch.step().reached = true;
       if (touch.polled() != null) {
+        // The elements of a vector are in no order, so each is judged before any acquires.
+        for (int later = i + 1;
+            later < touches.size()
+                && touches.get(later).step() == touch.step()
+                && touch.mode().order().acquires();
+            later++) {
+          begin(warp, lane, touches.get(later), false);
+        }
         readStrong(warp, lane, touch, decided.writes());
       } else if (touch.step().kind == Step.Kind.LOAD) {
         readWeak(warp, lane, touch);

@@ -7,6 +7,7 @@ import dev.fenceline.internal.program.Mode;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -47,9 +48,11 @@ final class WeakAccesses {
     int bytes = step.bytes();
     boolean writes = step.kind == Step.Kind.STORE;
     boolean regular = stride >= 0 && stride < LONGEST_STRIDE && stride % bytes == 0;
-    for (int left = active; left != 0 && regular; left &= left - 1) {
+    for (int left = place < warp.code.uniform ? active : 0;
+        left != 0 && regular;
+        left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);
-      regular = warp.read(place, lane) == address + stride * (lane - first);
+      regular = warp.registers[place + lane] == address + stride * (lane - first);
     }
     if (first == last || (regular && (stride > 0 || !writes))) {
       run(warp, step, mode, active, address, (int) stride, stride * (last - first) + bytes);
@@ -172,6 +175,13 @@ final class WeakAccesses {
     long keep = type.isSigned() ? -1 : -1L >>> spare;
     long[] registers = warp.registers;
     boolean shared = storage.isShared();
+    if (!writes
+        && stride == bytes
+        && lanes == -1
+        && base >>> Page.BITS == (base + span - 1) >>> Page.BITS) {
+      loadCoalesced(storage.page(base, bytes), step, registers, spare, keep);
+      return;
+    }
     for (int left = lanes; left != 0; left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);
       long offset = base + (long) stride * lane;
@@ -191,6 +201,38 @@ final class WeakAccesses {
         }
       }
     }
+  }
+
+  /** A whole warp's load of neighbouring elements, most of which have the history of the first. */
+  private void loadCoalesced(Page page, Step step, long[] registers, int spare, long keep) {
+    int bytes = by.stride;
+    int granules = bytes >> page.shift;
+    int granule = page.granuleOf(by.base);
+    boolean shared = page.storage.isShared();
+    for (int lane = 0; lane < Warp.LANES; lane++, granule += granules) {
+      if (!repeatsLast(page, granule, granules)) {
+        read(page, by.base + (long) lane * bytes, bytes, 1 << lane, shared);
+      }
+    }
+    int width = step.type().bytes();
+    for (int i = 0; i < step.outputs.length; i++) {
+      page.getEach(
+          by.base + (long) i * width, width, bytes, registers, step.outputs[i], spare, keep);
+    }
+  }
+
+  /** Records a read of some granules if they are like those before, which needs no judging. */
+  private boolean repeatsLast(Page page, int first, int granules) {
+    if (made == null || page.words != null || (clearedWrites == null && page.storage.isShared())) {
+      return false;
+    }
+    for (int granule = first; granule < first + granules; granule++) {
+      if (page.writes[granule] != clearedWrites || page.reads[granule] != replaced) {
+        return false;
+      }
+    }
+    Arrays.fill(page.reads, first, first + granules, made);
+    return true;
   }
 
   private void requireAfterAll(Page page, int granule, long offset) {

@@ -50,6 +50,10 @@ final class WordRaces {
   }
 
   void judge(SyncWord word, Scope scope, boolean writes) {
+    if (by.warp.isAgent() && !scope.includes(Scope.GPU) && word.mbarrier == null) {
+      // Reads are pruned on the ground that such an access follows the start of its launch.
+      throw run.refuse(Attempt.Reason.UNSUPPORTED, by.position());
+    }
     run.weak.beforeStrong(word.page, word.offset, word.bytes, writes);
     word.include(by.place(), scope);
     if (word.isUniform() || !run.keeps(Rule.MORALLY_STRONG)) {
@@ -70,12 +74,10 @@ final class WordRaces {
     if (word.rewritten) {
       requireAfterReads(word, null, false);
     }
-    if (word.mbarrier != null && !word.overwritten) {
+    if (word.mbarrier != null) {
       throw run.refuse(Attempt.Reason.UNSUPPORTED, word.name(), by.position());
     }
-    if (!word.overwritten) {
-      requireExact(word, word.last);
-    }
+    requireExact(word, word.last);
   }
 
   void weakWrite(SyncWord word) {
