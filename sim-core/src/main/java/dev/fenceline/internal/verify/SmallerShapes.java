@@ -28,7 +28,6 @@ import java.util.stream.Stream;
 final class SmallerShapes {
   private static final String PHASE = "looking for a smaller shape";
   private static final int SEEDS = 8;
-  private static final long SOON_SEARCHED = 4096;
 
   /** Blocks go first, since each later try is then cheap. */
   private static final List<String> KEYS = List.of("blocks", "nodes", "gpus", "threads", "repeat");
@@ -53,7 +52,7 @@ final class SmallerShapes {
    */
   Optional<Report> show(Attempt.Suspect suspect) {
     Shape shape = shrink(asked, suspect, true);
-    if (Sizes.threads(shape.program()) > SOON_SEARCHED) {
+    if (Sizes.threads(shape.program()) > Verifier.SOON_SEARCHED) {
       shape = shrink(shape, suspect, false);
     }
     Program small = shape.program();

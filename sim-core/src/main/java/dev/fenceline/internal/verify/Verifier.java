@@ -22,6 +22,9 @@ public final class Verifier {
   /** Up to here the explorer soon finds a failure at the size asked for. */
   private static final long SMALL = 256;
 
+  /** Up to here a search has a fair chance, so the prover leaves it time. */
+  static final long SOON_SEARCHED = 4096;
+
   /** A search of more threads than this does not end in any likely time. */
   static final long MOST_SEARCHED = 1 << 16;
 
@@ -66,10 +69,12 @@ public final class Verifier {
     long threads = Sizes.threads(program);
     Attempt attempt;
     try {
-      Prover prover = prover(options, deadline, "proving");
+      Prover prover = prover(options, threads > SOON_SEARCHED ? deadline : half(), "proving");
       attempt = threads <= SMALL ? prover.prove(program) : prover.proveOrRefute(program);
     } catch (Budget.Spent spent) {
-      return reports.outOfTime();
+      return deadline.getAsBoolean()
+          ? reports.outOfTime()
+          : new Exploration(program, options).run(deadline);
     } catch (OutOfMemoryError full) {
       return reports.outOfMemory();
     }
@@ -78,10 +83,7 @@ public final class Verifier {
     }
     Optional<Report> shown = Optional.empty();
     if (threads > SMALL && attempt instanceof Attempt.Failed failed) {
-      Deadline share =
-          threads > MOST_SEARCHED
-              ? deadline
-              : new Deadline(options.timeout().dividedBy(2), deadline);
+      Deadline share = threads > MOST_SEARCHED ? deadline : half();
       shown = new SmallerShapes(program, options, share).show(failed.suspects().get(0));
       // Only a search of the program itself can say that it has no other kind of failure.
       if (shown.isPresent()
@@ -103,6 +105,10 @@ public final class Verifier {
     return report.verdict() != Verdict.INCONCLUSIVE || exploration.finished()
         ? report
         : undecided(report, attempt);
+  }
+
+  private Deadline half() {
+    return new Deadline(options.timeout().dividedBy(2), deadline);
   }
 
   /** Adds why there was no proof, and how far a search does get. */

@@ -26,11 +26,19 @@ final class LoopCounts {
   private long lastPolled;
   private int rereads;
   private int patience = 8;
+  private long lastState;
 
   /** The warp has written, or has read what others may rightly change. */
   void effect() {
     quietPasses = 0;
     registers = null;
+  }
+
+  /** Whether neither the warp nor any strong word has changed since this was last asked. */
+  boolean isAsBefore(Warp warp, long strongWrites) {
+    long before = lastState;
+    lastState = strongWrites << Integer.SIZE ^ Arrays.hashCode(warp.registers);
+    return before == lastState;
   }
 
   Advice repeat(Warp warp, int head, int active) {
@@ -47,7 +55,10 @@ final class LoopCounts {
     return Advice.GO_ON;
   }
 
-  /** Returns whether to let others run: a loop with effects may be waiting on a word that it rereads. */
+  /**
+   * Returns whether to let others run: a loop with effects may be waiting on a word that it
+   * rereads.
+   */
   boolean polled(long address) {
     effect();
     // A new word is watched at each power of two, so a cycle of any length is found.

@@ -73,6 +73,8 @@ final class ProofRun {
   boolean trapped;
 
   private int races;
+  private int idleDeferrals;
+  private long strongWrites;
   private final RunPlan plan;
   private final Deque<Warp> ready = new ArrayDeque<>();
   private final Deque<Warp.Lanes> deferred = new ArrayDeque<>();
@@ -133,7 +135,9 @@ final class ProofRun {
     }
   }
 
+  /** Hears that a word has been written. */
   void wakeWaiters(SyncWord word) {
+    strongWrites++;
     List<Warp.Lanes> waiting = word.waiting;
     word.waiting = null;
     for (int i = 0; waiting != null && i < waiting.size(); i++) {
@@ -147,7 +151,21 @@ final class ProofRun {
   /** Lets everything else run before some lanes, blocks that have yet to start too. */
   void defer(Warp warp, int lanes) {
     warp.runnable &= ~lanes;
+    idleDeferrals = 0;
     deferred.add(new Warp.Lanes(warp, lanes));
+  }
+
+  /**
+   * Defers lanes that keep reading one word. If all that are left only repeat themselves, they
+   * hang.
+   */
+  void deferPoll(Warp warp, int lanes, Step step) {
+    int idle = warp.loops.isAsBefore(warp, strongWrites) ? idleDeferrals + 1 : 0;
+    defer(warp, lanes);
+    idleDeferrals = idle;
+    if (idle > 2 * deferred.size()) {
+      throw fail(FindingKind.HANG, warp.at(Integer.numberOfTrailingZeros(lanes), step.pc));
+    }
   }
 
   /** Defers the lanes that the plan holds back, each time that they come to its instruction. */

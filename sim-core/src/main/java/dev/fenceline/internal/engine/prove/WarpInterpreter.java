@@ -126,7 +126,7 @@ final class WarpInterpreter {
     if (reads && (active & warp.runnable) != 0) {
       requireProgress(warp, step, active);
       if (warp.loops.polled(address)) {
-        run.defer(warp, active & warp.runnable);
+        run.deferPoll(warp, active & warp.runnable, step);
       }
     }
     return SCATTERED;
