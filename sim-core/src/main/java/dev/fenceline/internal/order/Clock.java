@@ -123,6 +123,65 @@ public final class Clock {
     return leaf(Math.max(floor, other.floor), joined);
   }
 
+  /**
+   * The join of some clocks at once, so that a floor in any of them saves work on all the others.
+   */
+  static Clock joinAll(Clock[] clocks, int count, @Nullable JoinCache cache) {
+    int height = 0;
+    for (int i = 0; i < count; i++) {
+      height = Math.max(height, clocks[i].shift);
+    }
+    for (int i = 0; i < count; i++) {
+      clocks[i] = clocks[i].grownTo(height);
+    }
+    Clock joined = mergeAll(clocks, count, 0, cache);
+    return joined == null ? ZERO : joined;
+  }
+
+  /** Overwrites the array. What a floor above covers may be left out. */
+  private static @Nullable Clock mergeAll(
+      Clock[] nodes, int count, int above, @Nullable JoinCache cache) {
+    Clock highest = nodes[0];
+    for (int i = 1; i < count; i++) {
+      highest = nodes[i].floor > highest.floor ? nodes[i] : highest;
+    }
+    int floor = Math.max(above, highest.floor);
+    int left = 0;
+    int slots = 0;
+    for (int i = 0; i < count; i++) {
+      Clock node = nodes[i];
+      if ((node.latest > floor || (node == highest && node.floor > above))
+          && (left == 0 || (node != nodes[0] && node != nodes[left - 1]))) {
+        nodes[left++] = node;
+        slots = Math.max(slots, node.children.length);
+      }
+    }
+    if (left <= 2 || highest.shift == 0) {
+      Clock merged = null;
+      for (int i = 0; i < left; i++) {
+        merged = merge(merged, nodes[i], cache);
+      }
+      return merged;
+    }
+    @Nullable Clock[] children = new Clock[slots];
+    Clock[] below = new Clock[left];
+    for (int slot = 0; slot < slots; slot++) {
+      int found = 0;
+      for (int i = 0; i < left; i++) {
+        Clock child = nodes[i].child(slot);
+        if (child != null && (found == 0 || child != below[found - 1])) {
+          below[found++] = child;
+        }
+      }
+      children[slot] = found == 0 ? null : mergeAll(below, found, floor, cache);
+    }
+    Clock merged = branch(highest.shift, highest.floor, children);
+    for (int i = 0; i < left; i++) {
+      merged = nodes[i].isCopyOf(merged) ? nodes[i] : merged;
+    }
+    return cache == null ? merged : cache.shared(merged);
+  }
+
   /** The clock of some entries, each a key above a time, in ascending order. */
   static Clock ofSorted(long[] entries, int count) {
     return count == 0 ? ZERO : build(entries, 0, count, shiftFor(keyOf(entries[count - 1])));

@@ -29,7 +29,7 @@ class ClockPropertyTest {
       int grain = 1 << 5 * random.nextInt(3);
       int from = random.nextInt(random.nextBoolean() ? 40 : KEYS) / grain * grain;
       int to = Math.min(KEYS, from + grain * (1 + random.nextInt(33)));
-      int kind = random.nextInt(4);
+      int kind = random.nextInt(5);
       Clock clock = first.clock();
       if (kind > 0) {
         Arrays.setAll(times, key -> Math.max(times[key], second.times()[key]));
@@ -37,6 +37,15 @@ class ClockPropertyTest {
       if (kind == 0) {
         clock = clock.withRange(from, to, time);
         Arrays.setAll(times, key -> Math.max(times[key], key >= from && key < to ? time : 0));
+      } else if (kind == 4) {
+        ClockBuilder all = new ClockBuilder(random.nextBoolean() ? cache : null);
+        List<Pair> some = new ArrayList<>(List.of(first, second));
+        random.ints(4, 0, pool.size()).forEach(other -> some.add(pool.get(other)));
+        for (Pair pair : some) {
+          all.add(pair.clock());
+          Arrays.setAll(times, key -> Math.max(times[key], pair.times()[key]));
+        }
+        clock = all.build();
       } else if (kind == 1) {
         clock = clock.join(second.clock(), random.nextBoolean() ? cache : null);
       } else {
