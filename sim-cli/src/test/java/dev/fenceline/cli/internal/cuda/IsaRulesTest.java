@@ -192,4 +192,17 @@ class IsaRulesTest {
         "threads: 1",
         PASS);
   }
+
+  @ParameterizedTest
+  @CsvSource({"2, true, PASS", "1, true, Misuse", "1, false, is not checked"})
+  void noCompleteMustEndNoPhase(int count, boolean arrivesAgain, String text) throws IOException {
+    expect(
+        ".shared .b64 bar; mbarrier.init.shared.b64 [bar], "
+            + count
+            + ";"
+            + "mbarrier.arrive.noComplete.shared.b64 %d0, [bar], 1;"
+            + (arrivesAgain ? "mbarrier.arrive.shared.b64 %d0, [bar];" : ""),
+        "threads: 1",
+        text);
+  }
 }

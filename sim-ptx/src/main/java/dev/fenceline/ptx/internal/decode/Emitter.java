@@ -194,7 +194,11 @@ final class Emitter {
 
   /** Says why the current instruction keeps the kernel from passing. */
   void gap(String reason) {
-    gaps.add(origin.describe() + ": " + reason);
+    gap(origin, reason);
+  }
+
+  void gap(Origin line, String reason) {
+    gaps.add(line.describe() + ": " + reason);
   }
 
   List<String> gaps() {

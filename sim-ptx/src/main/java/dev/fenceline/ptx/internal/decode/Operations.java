@@ -75,6 +75,7 @@ final class Operations {
   /** Ends the kernel. */
   void leave() {
     checks.insert();
+    mbarriers.settle();
     synchronisation.leave();
   }
 }
