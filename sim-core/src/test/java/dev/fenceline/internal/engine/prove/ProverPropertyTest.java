@@ -25,6 +25,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class ProverPropertyTest {
   private static final int PROGRAMS = Integer.getInteger("fenceline.programs", 3000);
   private static final long FIRST = Long.getLong("fenceline.firstSeed", 0);
+  private static final long MOST_MILLIS = Long.getLong("fenceline.millisEach", 2000);
   private static final int MOST_TRIED_FOR_A_RULE = 200_000;
 
   @Test
@@ -88,7 +89,7 @@ class ProverPropertyTest {
         .withModel(drawn.model)
         .withAssumptions(drawn.assumptions)
         .withReductions(false)
-        .withTimeout(Duration.ofSeconds(2));
+        .withTimeout(Duration.ofMillis(MOST_MILLIS));
   }
 
   private static Verdict search(RandomProtocol drawn) {
