@@ -204,13 +204,11 @@ final class SmallerShapes {
     return confirms(found.kind(), found.sites(), suspect);
   }
 
-  /** The engines blame different instructions for a hang, and for some misuses. */
+  /** The engines blame different instructions for a hang. */
   private static boolean confirms(
       FindingKind kind, Collection<Site> sites, Attempt.Suspect suspect) {
     return kind == suspect.kind()
-        && (kind == FindingKind.HANG
-            || kind == FindingKind.MISUSE
-            || lines(sites).containsAll(lines(suspect.sites())));
+        && (kind == FindingKind.HANG || lines(sites).containsAll(lines(suspect.sites())));
   }
 
   private static Set<String> lines(Collection<Site> sites) {

@@ -82,7 +82,12 @@ public final class Verifier {
       return reports.pass(proved);
     }
     Optional<Report> shown = Optional.empty();
-    if (threads > SMALL && attempt instanceof Attempt.Failed failed) {
+    // A stale value may be impossible, which a search of the program itself tells best.
+    if (attempt instanceof Attempt.Failed failed
+        && threads
+            > (failed.suspects().get(0).showing() == Attempt.Showing.STALE_VALUES
+                ? SOON_SEARCHED
+                : SMALL)) {
       Deadline share = threads > MOST_SEARCHED ? deadline : half();
       shown = new SmallerShapes(program, options, share).show(failed.suspects().get(0));
       // Only a search of the program itself can say that it has no other kind of failure.
@@ -92,7 +97,7 @@ public final class Verifier {
       }
     }
     if (threads > MOST_SEARCHED) {
-      return undecided(reports.unsearched(threads), attempt);
+      return simulated().orElseGet(() -> undecided(reports.unsearched(threads), attempt));
     }
     options.pace().progress().phase("searching", Double.NaN);
     Exploration exploration = new Exploration(program, options);
@@ -105,6 +110,14 @@ public final class Verifier {
     return report.verdict() != Verdict.INCONCLUSIVE || exploration.finished()
         ? report
         : undecided(report, attempt);
+  }
+
+  /** Where no search can end, one timed run may still fail, and the axioms confirm that. */
+  private Optional<Report> simulated() {
+    options.pace().progress().phase("simulating", Double.NaN);
+    Report run =
+        Sampler.sample(program, options.withCancelled(half()).withEnough(Options.FIRST_FAILURE), 1);
+    return Optional.of(run).filter(report -> report.verdict() == Verdict.FAIL);
   }
 
   private Deadline half() {

@@ -77,6 +77,13 @@ final class Barriers {
       phase = new BarrierPhase(members, phase, run.joins);
       barriers.put(id, phase);
     }
+    if (phase.previous != null
+        && phase.previous.passed.isEmpty()
+        && phase.previous.waiters == 0
+        && ofBlock) {
+      // Nobody waited at the phase before, so no wait can show that it was over.
+      throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(first, step.pc));
+    }
     phase.arrived += Integer.bitCount(lanes);
     if (phase.members != members
         || members > Barrier.MOST_MEMBERS

@@ -172,10 +172,7 @@ final class WaitAnalysis {
 
   private boolean fails(Try tried) {
     if (tried.end() != End.REPEATS_FIRST && tried.end() != End.REPEATS_OTHER) {
-      if (other == null
-          && run.deviates()
-          && states.size() == 1
-          && (tears(tried) || !run.strong.hasFenceOrder())) {
+      if (other == null && run.deviates() && states.size() == 1 && (tears(tried) || mayBeStale())) {
         other = tried;
         otherChoices = probe.words.stream().mapToInt(word -> word.choice).toArray();
       }
@@ -193,6 +190,14 @@ final class WaitAnalysis {
       }
     }
     return true;
+  }
+
+  /** A fence order, or the lane's own part in some updates, can rule out a value that is listed. */
+  private boolean mayBeStale() {
+    return !run.strong.hasFenceOrder()
+        && probe.words.stream()
+            .flatMap(word -> word.versions.stream())
+            .allMatch(version -> version.count <= 1);
   }
 
   /** Whether a try takes part of one vector store by one load, which no fence could rule out. */

@@ -313,7 +313,7 @@ final class RandomProtocol {
     boolean waitsFirst = random.nextBoolean();
     for (Role role : List.of(holder, other)) {
       BlockScript s = script(role);
-      if (role == other && waitsFirst) {
+      if (role.equals(other) && waitsFirst) {
         await(to, holder, word, value, random.nextBoolean());
       }
       as(
@@ -324,7 +324,9 @@ final class RandomProtocol {
                       List.of(constant(value)),
                       Type.U32,
                       at(FLAGS, word),
-                      role == holder ? release(s, role, to) : Mode.of(Order.RELAXED, Scope.SYS))));
+                      role.equals(holder)
+                          ? release(s, role, to)
+                          : Mode.of(Order.RELAXED, Scope.SYS))));
       if (random.nextBoolean()) {
         as(role, () -> expect(s, at(FLAGS, word), Mode.of(Order.RELAXED, Scope.SYS), value));
       }
@@ -635,7 +637,7 @@ final class RandomProtocol {
                       Order.RELAXED)));
     }
     for (Role role : List.of(holder, helper)) {
-      long bytes = copies && !apart && role == holder ? 16 : 0;
+      long bytes = copies && !apart && role.equals(holder) ? 16 : 0;
       as(
           role,
           () ->

@@ -1,0 +1,114 @@
+package dev.fenceline.check;
+
+import static dev.fenceline.check.Verdicts.onWords;
+import static dev.fenceline.kernel.Order.ACQUIRE;
+import static dev.fenceline.kernel.Order.RELAXED;
+import static dev.fenceline.kernel.Order.RELEASE;
+import static dev.fenceline.kernel.Order.SC;
+import static dev.fenceline.kernel.Scope.GPU;
+import static dev.fenceline.kernel.Scope.SYS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fenceline.kernel.AtomicOp;
+import dev.fenceline.kernel.Buffer;
+import dev.fenceline.kernel.Kernel;
+import dev.fenceline.kernel.Order;
+import dev.fenceline.kernel.Type;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+/** What becomes of programs that are too large to search. */
+class FullSizeTest {
+  private static final Checker LARGE = Checker.create().gpus(4).blocks(8).threads(128);
+
+  /** Each block hands its data to the next GPU; blocks from {@code sloppy} on do not acquire. */
+  private static Kernel ring(int sloppy) {
+    return host -> {
+      Buffer data = host.buffer("data", Type.U32, (long) host.blocks() * host.threads());
+      Buffer flags = host.buffer("flags", Type.U32, host.blocks());
+      host.launch(
+          "ring",
+          t -> {
+            int next = (t.rank() + 1) % t.ranks();
+            int own = t.blockIdx() * t.blockDim() + t.threadIdx();
+            Order poll = t.blockIdx() >= sloppy ? RELAXED : ACQUIRE;
+            t.store(data.on(next).at(own), own);
+            t.syncThreads();
+            if (t.threadIdx() == 0) {
+              t.store(flags.on(next).at(t.blockIdx()), 1, RELEASE, SYS);
+              t.await(flags.at(t.blockIdx()), poll, SYS, seen -> seen.is(1));
+            }
+            t.syncThreads();
+            t.checkEquals(t.load(data.at(own)), own, "the data");
+          });
+    };
+  }
+
+  @Test
+  void aCorrectOneIsProved() {
+    Result result = LARGE.check(ring(8));
+
+    assertThat(result.verdict()).isEqualTo(Verdict.PASS);
+    assertThat(result.text())
+        .contains("4 GPUs x 8 blocks x 128 threads", "exhaustive", "4,096 assertions");
+  }
+
+  @Test
+  void aFailureIsShownAtTheSmallestShapeThatHasIt() {
+    Result result = LARGE.check(ring(2));
+
+    assertThat(result.findings()).map(Finding::kind).containsExactly(FindingKind.RACE);
+    assertThat(result.text().replaceAll("\\s+", " "))
+        .contains(
+            "4 GPUs x 8 blocks x 128 threads",
+            "shown at 2 GPUs x 3 blocks x 1 thread",
+            "No acquire");
+  }
+
+  @Test
+  void aSmallerShapeThatFailsForAReasonOfItsOwnConfirmsNothing() {
+    // Of two blocks, the fences let at least one see the other. One block alone sees nobody.
+    Kernel meet =
+        host -> {
+          Buffer words = host.buffer("words", Type.U32, 4);
+          host.launch(
+              "meet",
+              t -> {
+                if (t.threadIdx() == 0) {
+                  t.store(words.at(t.blockIdx()), 1, RELAXED, GPU);
+                  t.fence(SC, GPU);
+                  t.red(
+                      AtomicOp.OR,
+                      words.at(2),
+                      t.load(words.at(1 - t.blockIdx()), RELAXED, GPU),
+                      RELAXED,
+                      GPU);
+                }
+              });
+          host.launch("look", t -> t.checkEquals(t.load(words.at(2)), 1, "they met"))
+              .blocks(1)
+              .threads(1);
+        };
+
+    Verdicts.passes(Checker.create().gpus(1).blocks(2).threads(256), meet);
+  }
+
+  @Test
+  void anInconclusiveVerdictNamesTheWordAndItsLines() {
+    Kernel tickets =
+        onWords(
+            (t, words) ->
+                t.check(
+                    t.atom(AtomicOp.ADD, words.at(1), 1, RELAXED, GPU).lessThan(1 << 20),
+                    "a ticket"));
+    Result result =
+        Checker.create().gpus(1).threads(32).timeout(Duration.ofSeconds(2)).check(tickets);
+
+    assertThat(result.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
+    assertThat(result.caveats())
+        .anyMatch(
+            caveat ->
+                caveat.matches(
+                    ".*words\\[1] on GPU 0 is contested.* FullSizeTest.java:\\d+ and FullSizeTest.java:\\d+"));
+  }
+}
