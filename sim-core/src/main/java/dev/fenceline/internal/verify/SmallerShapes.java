@@ -254,12 +254,13 @@ final class SmallerShapes {
   /** What clears a small shape may leave a larger one failing at other lines. */
   private List<Diagnosis> withClearingTried(List<Diagnosis> findings, List<String> notes) {
     List<String> clearing = findings.get(0).clearedBy();
-    if (clearing.isEmpty() || clears(clearing)) {
+    Deadline share = new Deadline(options.timeout().dividedBy(4), deadline);
+    if (clearing.isEmpty() || clears(clearing, share)) {
       return findings;
     }
     List<String> everywhere =
         clearing.stream().map(grant -> grant.split("@", 2)[0]).distinct().toList();
-    if (!everywhere.equals(clearing) && clears(everywhere)) {
+    if (!everywhere.equals(clearing) && clears(everywhere, share)) {
       return findings.stream()
           .map(found -> found.withFollowUp(found.needsWeakMemory(), everywhere))
           .toList();
@@ -272,12 +273,12 @@ final class SmallerShapes {
         .toList();
   }
 
-  private boolean clears(List<String> more) {
+  private boolean clears(List<String> more, Deadline share) {
     Options granted =
         options.withAssumptions(
             Stream.concat(options.assumptions().stream(), more.stream()).toList());
     try {
-      return Verifier.prover(granted, deadline, "trying assumptions").prove(asked.program())
+      return Verifier.prover(granted, share, "trying assumptions").prove(asked.program())
           instanceof Attempt.Proved;
     } catch (Budget.Spent | OutOfMemoryError gaveUp) {
       return false;

@@ -26,7 +26,7 @@ class ClockPropertyTest {
       Pair second = pool.get(random.nextInt(pool.size()));
       int[] times = first.times().clone();
       int time = 1 + random.nextInt(9);
-      int grain = 1 << 5 * random.nextInt(3);
+      int grain = 1 << (5 * random.nextInt(3));
       int from = random.nextInt(random.nextBoolean() ? 40 : KEYS) / grain * grain;
       int to = Math.min(KEYS, from + grain * (1 + random.nextInt(33)));
       int kind = random.nextInt(5);

@@ -52,7 +52,9 @@ final class Accessor {
 
   boolean follows(WarpAccess access, int itsLane) {
     boolean sameProxy =
-        path == WarpAccess.Path.ASYNC && access.path == path && access.place.distance(place()) == Scope.CTA;
+        path == WarpAccess.Path.ASYNC
+            && access.path == path
+            && access.place.distance(place()) == Scope.CTA;
     return sameProxy
         ? access.key + itsLane == key + lane || issuerFollows(access.key + itsLane, access.time)
         : follows(access.keyOf(itsLane), access.time);

@@ -1,12 +1,12 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.check.FindingKind;
-import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
-import java.util.List;
 import dev.fenceline.check.MemoryModel;
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the bytes that an address names. */
 final class Addresses {
@@ -18,7 +18,7 @@ final class Addresses {
   /** Of the last address that was found. */
   long offset;
 
-private int storages;
+  private int storages;
 
   Addresses(ProofRun run, Program program, MemoryModel model) {
     this.run = run;
@@ -28,7 +28,8 @@ private int storages;
   }
 
   /** As {@link #find}, where a bad address is a misuse. */
-  Storage require(Warp warp, int lane, int pc, long address, long bytes, int alignment, boolean writes) {
+  Storage require(
+      Warp warp, int lane, int pc, long address, long bytes, int alignment, boolean writes) {
     Storage storage = find(warp, pc, address, bytes, alignment);
     if (storage == null || (writes && storage.region.space() == Region.Space.CONSTANT)) {
       throw run.fail(FindingKind.MISUSE, warp.at(lane, pc));
@@ -69,7 +70,8 @@ private int storages;
     Block block = warp.block;
     int peer = Region.peerOf(address);
     offset -= (peer + 1L) << Region.PEER_SHIFT;
-    int owner = peer < 0 ? block.place.block() : block.launch.blockOfRank(block.place.cluster(), peer);
+    int owner =
+        peer < 0 ? block.place.block() : block.launch.blockOfRank(block.place.cluster(), peer);
     if (owner < 0) {
       return null;
     }

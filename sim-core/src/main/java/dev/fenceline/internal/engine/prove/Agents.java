@@ -1,17 +1,18 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.ArrayList;
-import dev.fenceline.internal.order.Clock;
-import java.util.Collection;
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.LazyClock;
 import dev.fenceline.internal.program.Instruction.Fork;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
-import dev.fenceline.internal.order.LazyClock;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
 
 /** Asynchronous work that runs code: each agent is a warp of one lane, with a key of its own. */
 final class Agents {
@@ -43,7 +44,8 @@ final class Agents {
     if (fork.relaxed()) {
       agent.common = Clock.ZERO;
       agent.causal[0] = LazyClock.ZERO;
-      agent.forced[0] = LazyClock.of(start.forced()).after(start.causal(), start.key(), start.time(), run.joins);
+      agent.forced[0] =
+          LazyClock.of(start.forced()).after(start.causal(), start.key(), start.time(), run.joins);
     } else {
       agent.follow(0, start, run.joins);
     }
@@ -60,7 +62,9 @@ final class Agents {
   boolean join(Warp warp, int lane, Step step) {
     long handle = warp.read(step.inputs[0], lane);
     Warp agent = handle == (int) handle ? byKey.get((int) handle) : null;
-    if (agent == null || agent.block != warp.block || agent.firstThread != warp.firstThread + lane) {
+    if (agent == null
+        || agent.block != warp.block
+        || agent.firstThread != warp.firstThread + lane) {
       throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(lane, step.pc));
     }
     if (agent.ended == 0) {

@@ -1,14 +1,14 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.ArrayDeque;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
-import java.util.Deque;
 import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.program.Region;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.fenceline.internal.program.Region;
 
 /** A block's fences between the generic proxy and the async one. */
 final class AsyncProxyFences {
@@ -35,7 +35,8 @@ final class AsyncProxyFences {
       for (Entry entry : own) {
         Release fence = entry.fence();
         if ((entry.space() == null || (entry.space() == Region.Space.SHARED) == shared)
-            && (fence.key() == warp.key + lane || warp.causal[lane].knows(fence.key(), fence.time()))) {
+            && (fence.key() == warp.key + lane
+                || warp.causal[lane].knows(fence.key(), fence.time()))) {
           fenced.add(fence.causal());
           fenced.add(fence.key(), fence.time());
           break;

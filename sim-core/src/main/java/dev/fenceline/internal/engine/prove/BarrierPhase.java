@@ -1,10 +1,10 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.ArrayList;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.LazyClock;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +14,7 @@ final class BarrierPhase {
   record Stamp(Warp warp, int lanes, int time) {}
 
   final long members;
-  
+
   final List<Stamp> arrivals = new ArrayList<>();
   final List<Warp.Lanes> waiting = new ArrayList<>();
 
@@ -36,9 +36,9 @@ final class BarrierPhase {
   LazyClock causalEnd = LazyClock.ZERO;
   LazyClock forcedEnd = LazyClock.ZERO;
 
-  BarrierPhase(long members,  @Nullable BarrierPhase previous, JoinCache joins) {
+  BarrierPhase(long members, @Nullable BarrierPhase previous, JoinCache joins) {
     this.members = members;
-    
+
     this.previous = previous;
     causal = new ClockBuilder(joins);
     forced = new ClockBuilder(joins);

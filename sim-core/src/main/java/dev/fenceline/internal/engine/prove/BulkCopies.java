@@ -1,21 +1,21 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.ArrayList;
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.program.Instruction.Drain;
-import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Instruction.Transfer;
+import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Region;
+import dev.fenceline.kernel.Proxy;
+import dev.fenceline.kernel.Scope;
 import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.fenceline.check.MemoryModel;
 import org.jspecify.annotations.Nullable;
-import dev.fenceline.internal.program.Operator;
-import dev.fenceline.kernel.Proxy;
-import dev.fenceline.internal.program.Region;
-import dev.fenceline.kernel.Scope;
-import dev.fenceline.internal.program.Instruction.Transfer;
 
 /**
  * Bulk copies. One moves its data at once, under a key of its own, so that whatever is not ordered
@@ -51,7 +51,7 @@ final class BulkCopies {
 
   private boolean used;
 
-BulkCopies(ProofRun run, Accessor by) {
+  BulkCopies(ProofRun run, Accessor by) {
     this.run = run;
     this.by = by;
   }
@@ -75,24 +75,45 @@ BulkCopies(ProofRun run, Accessor by) {
     }
     Storage near = run.addresses.require(warp, lane, step.pc, local, bytes, chunk, false);
     long nearOffset = run.addresses.offset;
-    Storage far = run.addresses.require(warp, lane, step.pc, warp.read(step.inputs[4], lane), bytes, chunk, !transfer.fetches());
+    Storage far =
+        run.addresses.require(
+            warp,
+            lane,
+            step.pc,
+            warp.read(step.inputs[4], lane),
+            bytes,
+            chunk,
+            !transfer.fetches());
     long farOffset = run.addresses.offset;
-    if (!near.isShared() || (far.isShared() && !(transfer.fetches() && Region.peerOf(local) >= 0))) {
+    if (!near.isShared()
+        || (far.isShared() && !(transfer.fetches() && Region.peerOf(local) >= 0))) {
       throw run.fail(FindingKind.MISUSE, warp.at(lane, step.pc));
     }
     used = true;
-int key = run.streams.newKey();
+    int key = run.streams.newKey();
     long[] data = new long[(int) (bytes / Long.BYTES)];
     boolean fetches = transfer.fetches();
     move(warp, lane, step, key, READ, fetches ? far : near, fetches ? farOffset : nearOffset, data);
-    move(warp, lane, step, key, WRITTEN, fetches ? near : far, fetches ? nearOffset : farOffset, data);
+    move(
+        warp,
+        lane,
+        step,
+        key,
+        WRITTEN,
+        fetches ? near : far,
+        fetches ? nearOffset : farOffset,
+        data);
     if (transfer.mbarrier() != null) {
       if (bytes > 0) {
         unawaited.put(key, warp.at(lane, step.pc));
       }
       run.mbarriers.issue(warp, lane, step, warp.read(step.inputs[3], lane), bytes, key);
     } else if (bytes > 0) {
-      warp.block.copies.computeIfAbsent(warp.key + lane, unused -> new Groups()).open.add(new Copy(key, !fetches));
+      warp.block
+          .copies
+          .computeIfAbsent(warp.key + lane, unused -> new Groups())
+          .open
+          .add(new Copy(key, !fetches));
     }
   }
 
@@ -147,10 +168,10 @@ int key = run.streams.newKey();
   }
 
   boolean areUsed() {
-return used;
-}
+    return used;
+  }
 
-boolean anyUnawaited() {
+  boolean anyUnawaited() {
     return !unawaited.isEmpty();
   }
 
@@ -162,7 +183,8 @@ boolean anyUnawaited() {
     warp.causal[lane] = warp.causal[lane].after(Clock.ZERO, key, time, run.joins);
   }
 
-  private void move(Warp warp, int lane, Step step, int key, int time, Storage storage, long start, long[] data) {
+  private void move(
+      Warp warp, int lane, Step step, int key, int time, Storage storage, long start, long[] data) {
     int chunk = ((Transfer) step.instruction).chunk();
     by.of(warp, 1 << lane, step.pc);
     by.path = WarpAccess.Path.ASYNC;

@@ -179,7 +179,7 @@ final class Chains {
   }
 
   private boolean isAfter(StrongRead read) {
-    return read.gates || !run.keeps(Rule.FORCED_NEEDS_A_DEPENDENCY)
+    return (read.gates || !run.keeps(Rule.FORCED_NEEDS_A_DEPENDENCY))
         ? by.isForcedAfter(read)
         : by.follows(read);
   }

@@ -1,21 +1,22 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.ArrayList;
-import java.util.BitSet;
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.program.Code;
-import java.util.HashSet;
 import dev.fenceline.internal.program.Instruction;
-import java.util.stream.IntStream;
+import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Site;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.fenceline.internal.program.Operands;
-import dev.fenceline.internal.program.Program;
 import java.util.Set;
-import dev.fenceline.internal.program.Site;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.IntStream;
 
 /** What a pass says beside its verdict: the code's warnings, and the lines that nobody ran. */
 final class Coverage {

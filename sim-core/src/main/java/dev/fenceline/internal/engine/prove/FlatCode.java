@@ -1,19 +1,19 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.BitSet;
-import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Code;
-import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction;
-import java.util.List;
+import dev.fenceline.internal.program.Instruction.Branch;
+import dev.fenceline.internal.program.Instruction.Exit;
+import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.analysis.Liveness;
+import dev.fenceline.internal.program.analysis.Loops;
 import it.unimi.dsi.fastutil.longs.Long2IntMap;
 import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
-import dev.fenceline.internal.program.analysis.Loops;
+import java.util.BitSet;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.fenceline.internal.program.Operand;
-import dev.fenceline.internal.program.Operands;
 
 /**
  * Code, decoded for the lanes that run it together. Their registers are one array: each register
@@ -35,17 +35,17 @@ final class FlatCode {
 
   final Position firstUser;
 
-/** The warps and launches that may yet run it. */
-int users;
+  /** The warps and launches that may yet run it. */
+  int users;
 
-private final LongArrayList constants = new LongArrayList();
+  private final LongArrayList constants = new LongArrayList();
   private final Long2IntMap constantPlaces = new Long2IntOpenHashMap();
   private @Nullable Liveness liveness;
   private @Nullable Loops loops;
 
   FlatCode(Code code, int width, Position firstUser) {
-this.code = code;
-this.firstUser = firstUser;
+    this.code = code;
+    this.firstUser = firstUser;
     this.width = width;
     uniform = (code.registers() + 1) * width;
     List<Instruction> instructions = code.instructions();
@@ -59,7 +59,7 @@ this.firstUser = firstUser;
   long[] newRegisters(int firstThread, int block, int gpu) {
     long[] registers = new long[uniform + 2 + constants.size()];
     for (int lane = 0; lane < width; lane++) {
-      registers[uniform - width + lane] = firstThread + lane;
+      registers[uniform - width + lane] = (long) firstThread + lane;
     }
     registers[uniform] = block;
     registers[uniform + 1] = gpu;

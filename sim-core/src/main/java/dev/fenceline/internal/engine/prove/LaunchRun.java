@@ -1,21 +1,20 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.BitSet;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
+import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.order.LazyClock;
+import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.program.Code;
-import java.util.IdentityHashMap;
+import dev.fenceline.internal.program.Launch;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
-import dev.fenceline.internal.order.JoinCache;
-import dev.fenceline.internal.program.Launch;
-import dev.fenceline.internal.order.LazyClock;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
-import java.util.Map;
+import java.util.BitSet;
+import java.util.IdentityHashMap;
 import org.jspecify.annotations.Nullable;
-import dev.fenceline.internal.order.Patterns;
 
 /** A launch that has begun. Its blocks start one by one, when nothing else can run. */
 final class LaunchRun {
@@ -37,7 +36,7 @@ final class LaunchRun {
   final ClockBuilder forcedEnd;
   int lastTime;
 
-  final Map<Code, FlatCode> sharedCodes = new IdentityHashMap<>();
+  final IdentityHashMap<Code, FlatCode> sharedCodes = new IdentityHashMap<>();
 
   /** By cluster, its barriers. */
   final Int2ObjectMap<Long2ObjectMap<BarrierPhase>> clusterBarriers = new Int2ObjectOpenHashMap<>();
@@ -49,7 +48,8 @@ final class LaunchRun {
   private final BitSet dropped = new BitSet();
   private @Nullable Int2ObjectMap<IntList> clusters;
 
-  LaunchRun(int index, Launch launch, Streams.Keys keys, @Nullable LaunchRun previous, JoinCache joins) {
+  LaunchRun(
+      int index, Launch launch, Streams.Keys keys, @Nullable LaunchRun previous, JoinCache joins) {
     this.index = index;
     this.launch = launch;
     this.keys = keys;

@@ -1,17 +1,18 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.check.FindingKind;
-import dev.fenceline.internal.program.Instruction.Mbarrier;
-import dev.fenceline.internal.program.Mode;
-import dev.fenceline.internal.order.ReleaseHeads;
-import dev.fenceline.kernel.Scope;
-import dev.fenceline.internal.program.Instruction.TestPhase;
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.order.ReleaseHeads;
+import dev.fenceline.internal.program.Instruction.Mbarrier;
+import dev.fenceline.internal.program.Instruction.TestPhase;
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.kernel.Scope;
+
 /**
- * Runs mbarriers. Each operation must follow a test that saw its phase begin, so it is in that phase
- * in every execution. The phase then ends on all its operations and on no fewer, provided that what
- * it expects is announced before an arrival.
+ * Runs mbarriers. Each operation must follow a test that saw its phase begin, so it is in that
+ * phase in every execution. The phase then ends on all its operations and on no fewer, provided
+ * that what it expects is announced before an arrival.
  */
 final class MbarrierOperations {
   static final long MOST_UNITS = (1 << 20) - 1;
@@ -31,7 +32,9 @@ final class MbarrierOperations {
     long units = warp.read(step.inputs[2], lane);
     boolean arrives = kind == Mbarrier.Kind.ARRIVE || kind == Mbarrier.Kind.ARRIVE_DROP;
     by.of(warp, 1 << lane, step.pc);
-    require(units >= 0 && (!(arrives || kind == Mbarrier.Kind.INIT) || (count >= 1 && count <= MOST_UNITS)));
+    require(
+        units >= 0
+            && (!(arrives || kind == Mbarrier.Kind.INIT) || (count >= 1 && count <= MOST_UNITS)));
     if (kind == Mbarrier.Kind.INIT || kind == Mbarrier.Kind.INVAL) {
       replace(warp, lane, step, address, kind == Mbarrier.Kind.INIT ? count : 0);
       return;
@@ -80,7 +83,12 @@ final class MbarrierOperations {
     Release transfers = source.transfers;
     if (transfers != null) {
       // An acquire of a later phase does not order these, so they have an address of their own.
-      run.strong.observe(by.warp, by.lane, ~transfers.key(), new ReleaseHeads<>(transfers, Scope.SYS, null), touch.mode());
+      run.strong.observe(
+          by.warp,
+          by.lane,
+          ~transfers.key(),
+          new ReleaseHeads<>(transfers, Scope.SYS, null),
+          touch.mode());
     }
   }
 
@@ -96,7 +104,10 @@ final class MbarrierOperations {
   }
 
   private void requireWitness(SyncWord word, MbarrierPhase phase) {
-    require(word.last.value == 0 || !run.keeps(Rule.MBARRIER_PHASES) || phase.witnesses.stream().anyMatch(by::follows));
+    require(
+        word.last.value == 0
+            || !run.keeps(Rule.MBARRIER_PHASES)
+            || phase.witnesses.stream().anyMatch(by::follows));
   }
 
   private void settle(SyncWord word, MbarrierPhase phase) {
@@ -106,20 +117,23 @@ final class MbarrierOperations {
     }
     require(phase.issued <= phase.expected);
     for (StrongWrite early : phase.announcements) {
-      if (run.keeps(Rule.EXPECTED_BEFORE_ARRIVAL) && phase.arrivals.stream().noneMatch(arrival -> arrival.follows(early))) {
+      if (run.keeps(Rule.EXPECTED_BEFORE_ARRIVAL)
+          && phase.arrivals.stream().noneMatch(arrival -> arrival.follows(early))) {
         run.doubt(Attempt.Reason.CONTESTED, word, early.position(), by.position());
       }
     }
     phase.announcements.clear();
     if (phase.issued == phase.expected) {
       word.mbarrier = new MbarrierPhase(phase.count);
-      run.chains.endPhase(word, requireNonNull(phase.operations), run.copies.completionOf(phase.transfers));
+      run.chains.endPhase(
+          word, requireNonNull(phase.operations), run.copies.completionOf(phase.transfers));
     }
   }
 
   /** Initialises an mbarrier or, with a count of 0, invalidates it. Both are weak writes. */
   private void replace(Warp warp, int lane, Step step, long address, long count) {
-    Storage storage = run.addresses.require(warp, lane, step.pc, address, Long.BYTES, Long.BYTES, true);
+    Storage storage =
+        run.addresses.require(warp, lane, step.pc, address, Long.BYTES, Long.BYTES, true);
     long offset = run.addresses.offset;
     Page page = storage.page(offset, Long.BYTES);
     SyncWord old = page.word(page.granuleOf(offset));
@@ -140,7 +154,8 @@ final class MbarrierOperations {
   }
 
   private SyncWord live(Warp warp, int lane, Step step, long address) {
-    Storage storage = run.addresses.require(warp, lane, step.pc, address, Long.BYTES, Long.BYTES, true);
+    Storage storage =
+        run.addresses.require(warp, lane, step.pc, address, Long.BYTES, Long.BYTES, true);
     Page page = storage.page(run.addresses.offset, Long.BYTES);
     SyncWord word = page.word(page.granuleOf(run.addresses.offset));
     by.of(warp, 1 << lane, step.pc);

@@ -1,11 +1,11 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.ArrayList;
+import dev.fenceline.internal.program.Instruction.TestPhase;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.fenceline.internal.program.Instruction.TestPhase;
 
 /** The phase that an mbarrier is in. Those that have ended are the chain of its word. */
 final class MbarrierPhase {

@@ -1,8 +1,8 @@
 package dev.fenceline.internal.engine.prove;
 
+import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
 
 /** A word that a lane may read before its next effect, and the values that it could find there. */
 final class PolledWord {
@@ -36,6 +36,7 @@ final class PolledWord {
 
   @SuppressWarnings("ReferenceEquality")
   boolean isWhole(int candidate) {
-    return candidate + 1 == versions.size() || versions.get(candidate + 1) != versions.get(candidate);
+    return candidate + 1 == versions.size()
+        || versions.get(candidate + 1) != versions.get(candidate);
   }
 }

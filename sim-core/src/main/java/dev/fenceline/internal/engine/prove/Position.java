@@ -1,9 +1,9 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.program.Code;
-import java.util.Comparator;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
+import java.util.Comparator;
 
 /** An instruction of one thread, by its positions in the program's lists. */
 record Position(int launch, int block, int thread, int pc) {

@@ -1,15 +1,15 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Assumption;
-import java.util.BitSet;
-import dev.fenceline.internal.program.Code;
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.interpreter.Grant;
-import java.util.List;
+import dev.fenceline.internal.interpreter.Semantics;
+import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Code;
+import dev.fenceline.internal.program.Mode;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
-import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.program.Mode;
-import dev.fenceline.internal.interpreter.Semantics;
+import java.util.BitSet;
+import java.util.List;
 
 /** The order, scope and indivisible size of each access, under the model and the assumptions. */
 final class Qualifiers {
@@ -68,7 +68,14 @@ final class Qualifiers {
     Mode mode = isPolled ? step.polledMode : step.mode;
     if (mode == null) {
       boolean writes = step.kind != Step.Kind.LOAD && step.kind != Step.Kind.TEST_PHASE;
-      mode = Semantics.mode(model, step.writtenMode(), writes, polls(warp, step), isPolled, assumption -> holds(assumption, warp, step.pc));
+      mode =
+          Semantics.mode(
+              model,
+              step.writtenMode(),
+              writes,
+              polls(warp, step),
+              isPolled,
+              assumption -> holds(assumption, warp, step.pc));
       step.polledMode = isPolled ? mode : step.polledMode;
       step.mode = isPolled ? step.mode : mode;
     }
@@ -82,7 +89,12 @@ final class Qualifiers {
       int unit =
           step.writtenMode().undivided()
               ? total
-              : Semantics.unit(model, mode, step.type().bytes(), total, assumption -> holds(assumption, warp, step.pc));
+              : Semantics.unit(
+                  model,
+                  mode,
+                  step.type().bytes(),
+                  total,
+                  assumption -> holds(assumption, warp, step.pc));
       step.unit = Math.min(Long.BYTES, Math.min(total, unit));
     }
     return step.unit;
@@ -108,7 +120,9 @@ final class Qualifiers {
       if (grant.assumption() == assumption
           && (grant.file() == null
               || (!code.instructions().isEmpty()
-                  && code.sites().at(Math.min(pc, code.instructions().size() - 1)).passesThrough(grant.file(), grant.line())))) {
+                  && code.sites()
+                      .at(Math.min(pc, code.instructions().size() - 1))
+                      .passesThrough(grant.file(), grant.line())))) {
         return true;
       }
     }

@@ -1,13 +1,14 @@
 package dev.fenceline.internal.engine.prove;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.order.JoinCache;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.kernel.Scope;
-import static java.util.Objects.requireNonNull;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The head of a release pattern, or several joined.
@@ -26,7 +27,7 @@ record Release(
 
   /** Whether to follow this is also to follow another. */
   @SuppressWarnings("ReferenceEquality")
-boolean includes(Release other) {
+  boolean includes(Release other) {
     return this == other
         || (other.time > 0
             && ((key == other.key && time >= other.time) || causal.get(other.key) >= other.time));
@@ -60,7 +61,9 @@ boolean includes(Release other) {
         }
       }
       if (first != null) {
-        few = new ReleaseHeads<>(new Release(first, span, 0, 0, causal.build(), forced.build()), scope, few);
+        few =
+            new ReleaseHeads<>(
+                new Release(first, span, 0, 0, causal.build(), forced.build()), scope, few);
       }
     }
     return few;

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.internal.program.Region;
+import org.jspecify.annotations.Nullable;
 
 /** One copy of a region: the only one, or a block's of shared memory. Pages are made on demand. */
 final class Storage {
@@ -14,10 +14,10 @@ final class Storage {
   private final @Nullable Page[] pages;
 
   /** Tells it from the others of one run, in fewer bits. */
-final int serial;
+  final int serial;
 
-Storage(int index, Region region, long id, int serial) {
-this.serial = serial;
+  Storage(int index, Region region, long id, int serial) {
+    this.serial = serial;
     this.index = index;
     this.region = region;
     this.id = id;

@@ -2,9 +2,9 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.JoinCache;
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.kernel.Scope;
+import org.jspecify.annotations.Nullable;
 
 /** A strong store, the write of an atomic, or an operation on an mbarrier. */
 final class StrongWrite extends StrongAccess {
@@ -19,8 +19,6 @@ final class StrongWrite extends StrongAccess {
   /** Those, and its thread's release fences. */
   @Nullable ReleaseHeads<Release> heads;
 
-  
-
   /** The one before it in its {@link Version}. */
   @Nullable StrongWrite next;
 
@@ -29,10 +27,10 @@ final class StrongWrite extends StrongAccess {
     by.warp.join(by.lane, joins);
     causal = by.warp.causal[by.lane].toClock(joins);
     forced = by.warp.forced[by.lane].toClock(joins);
-}
+  }
 
-/** Whether it is base-causally after an access that was made earlier in the run. */
-boolean follows(StrongAccess earlier) {
-return key == earlier.key ? time >= earlier.time : causal.get(earlier.key) >= earlier.time;
-}
+  /** Whether it is base-causally after an access that was made earlier in the run. */
+  boolean follows(StrongAccess earlier) {
+    return key == earlier.key ? time >= earlier.time : causal.get(earlier.key) >= earlier.time;
+  }
 }

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.List;
 import dev.fenceline.internal.program.Mode;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +11,13 @@ import org.jspecify.annotations.Nullable;
  * @param writes whether it ends with a {@code cas} that succeeds
  * @param branchedOn a bit for each polled word whose value reached a branch
  */
-record Try(Try.End end, Try.State state, List<Try.Touch> touches, int loads, boolean writes, int branchedOn) {
+record Try(
+    Try.End end,
+    Try.State state,
+    List<Try.Touch> touches,
+    int loads,
+    boolean writes,
+    int branchedOn) {
   /** Why a try is over. */
   enum End {
     /** The next instruction has an effect, or the try has gone far enough. */

@@ -144,7 +144,7 @@ final class RandomProtocol {
 
   /** The holder, or after a slip anyone, reads or writes some data. */
   private void use() {
-    Role user = slip() && slip() ? anyone() : holder;
+    Role user = rareSlip() ? anyone() : holder;
     int word = random.nextInt(3);
     int kind = random.nextInt(12);
     BlockScript s = script(user);
@@ -217,7 +217,7 @@ final class RandomProtocol {
                         List.of(constant(value)),
                         Type.U32,
                         at(FLAGS, word),
-                        slip() && slip() ? Mode.WEAK : mode));
+                        rareSlip() ? Mode.WEAK : mode));
           }
         });
     await(to, from, word, value, orders);
@@ -419,7 +419,7 @@ final class RandomProtocol {
           slip() || random.nextInt(4) == 0
               ? pick(Operator.ADD, Operator.MAX, Operator.EXCH)
               : usual;
-      long operand = 1 + random.nextInt(3);
+      long operand = 1L + random.nextInt(3);
       flags[word] = Arithmetic.apply(operator, Type.U32, flags[word], operand, 0);
       flags[2]++;
       BlockScript s = script(from);
@@ -825,6 +825,11 @@ final class RandomProtocol {
 
   private Role anyone() {
     return new Role(random.nextInt(gpus), random.nextInt(blocks), random.nextInt(threads));
+  }
+
+  private boolean rareSlip() {
+    boolean first = slip();
+    return first && slip();
   }
 
   private boolean slip() {
