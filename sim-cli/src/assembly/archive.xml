@@ -14,6 +14,9 @@
       <source>${project.basedir}/../README.md</source>
     </file>
     <file>
+      <source>${project.basedir}/../CHANGELOG.md</source>
+    </file>
+    <file>
       <source>${project.build.directory}/fenceline.bash</source>
       <outputDirectory>completion</outputDirectory>
     </file>
