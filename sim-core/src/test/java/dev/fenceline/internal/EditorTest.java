@@ -1,4 +1,4 @@
-package dev.fenceline.internal.program.edit;
+package dev.fenceline.internal;
 
 import static dev.fenceline.kernel.Order.ACQUIRE;
 import static dev.fenceline.kernel.Order.ACQ_REL;
@@ -19,6 +19,11 @@ import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.edit.Edit;
+import dev.fenceline.internal.program.edit.Editor;
+import dev.fenceline.internal.program.edit.InstructionOrdering;
+import dev.fenceline.internal.program.edit.Line;
+import dev.fenceline.internal.program.edit.Mutations;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.internal.verify.Options;
