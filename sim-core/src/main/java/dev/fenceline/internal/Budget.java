@@ -47,6 +47,13 @@ public final class Budget {
     }
   }
 
+  /** Looks at the time now, before work that is not worth starting late. */
+  public void pollNow() {
+    if (isExpired()) {
+      throw new Spent();
+    }
+  }
+
   /** Accounts for a small piece of work. */
   public void tick() {
     if (++ticks > limit || (ticks % TICKS_PER_POLL == 0 && isExpired())) {

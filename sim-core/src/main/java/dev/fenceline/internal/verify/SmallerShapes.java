@@ -51,7 +51,10 @@ final class SmallerShapes {
    * that fails in the same way.
    */
   Optional<Report> show(Attempt.Suspect suspect) {
-    Shape shape = shrink(asked, suspect, true);
+    Shape shape =
+        new SmallerShapes(
+                asked.program(), options, new Deadline(options.timeout().dividedBy(4), deadline))
+            .shrink(asked, suspect, true);
     if (Sizes.threads(shape.program()) > Verifier.SOON_SEARCHED) {
       shape = shrink(shape, suspect, false);
     }

@@ -114,6 +114,9 @@ public final class Verifier {
 
   /** Where no search can end, one timed run may still fail, and the axioms confirm that. */
   private Optional<Report> simulated() {
+    if (deadline.getAsBoolean()) {
+      return Optional.empty();
+    }
     options.pace().progress().phase("simulating", Double.NaN);
     Report run =
         Sampler.sample(program, options.withCancelled(half()).withEnough(Options.FIRST_FAILURE), 1);

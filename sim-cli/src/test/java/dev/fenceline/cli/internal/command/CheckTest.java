@@ -80,9 +80,11 @@ class CheckTest {
 
   @Test
   void aPassLeavesTheWitnessFileAlone() throws IOException {
-    Path witness = Files.writeString(folder.resolve("run.witness"), "earlier");
+    Path witness = folder.resolve("run.witness");
+    Call.of("check", "xla.one-shot", "--set=variant=upstream", "--witness", witness);
+    String earlier = Files.readString(witness);
     assertThat(Call.of("check", scenario, "--witness", witness).exit()).isZero();
-    assertThat(witness).hasContent("earlier");
+    assertThat(witness).hasContent(earlier);
   }
 
   @Test

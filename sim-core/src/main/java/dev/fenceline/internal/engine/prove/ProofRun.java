@@ -72,6 +72,9 @@ final class ProofRun {
   /** Whether a thread has stopped at a fault, so that those who wait for it are no hang. */
   boolean trapped;
 
+  /** Whether some lanes were left in a loop of weak loads. */
+  boolean spun;
+
   private int races;
   private int idleDeferrals;
   private long strongWrites;
@@ -304,7 +307,8 @@ final class ProofRun {
   private void finish() {
     List<Warp> left = new ArrayList<>(agents.running());
     streams.running().forEach(block -> left.addAll(block.warps));
-    if (trapped) {
+    // A loop of weak loads is never woken, so after a race it is no sign of a hang.
+    if (trapped || (spun && races > 0)) {
       return;
     }
     if (!left.isEmpty()) {

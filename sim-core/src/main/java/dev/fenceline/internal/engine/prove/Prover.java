@@ -119,6 +119,7 @@ public final class Prover {
   }
 
   private @Nullable Ending playOnce(Program program, RunPlan plan) {
+    budget.pollNow();
     ProofRun run = new ProofRun(program, plan);
     run.play();
     return run.again ? null : new Ending(attemptOf(program, run, plan), run.doubt, run.residency);

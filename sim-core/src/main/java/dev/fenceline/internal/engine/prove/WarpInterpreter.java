@@ -169,6 +169,7 @@ final class WarpInterpreter {
     if (advice == LoopCounts.Advice.SPINNING) {
       warp.runnable &= ~taken;
       warp.polling |= taken;
+      run.spun = true;
     } else if (advice == LoopCounts.Advice.LET_OTHERS_RUN) {
       run.defer(warp, taken);
     }
