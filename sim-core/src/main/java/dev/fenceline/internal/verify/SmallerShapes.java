@@ -192,8 +192,7 @@ final class SmallerShapes {
   private static boolean isAlike(Attempt.Suspect found, Attempt.Suspect wanted) {
     return found.kind() == wanted.kind()
         // Stale values may be impossible, so a shape that fails without them confirms nothing.
-        && (found.showing() == Attempt.Showing.STALE_VALUES)
-            == (wanted.showing() == Attempt.Showing.STALE_VALUES)
+        && found.afterStaleValues() == wanted.afterStaleValues()
         && found.forced() == wanted.forced()
         && found.acrossRounds() == wanted.acrossRounds()
         && lines(found.sites()).equals(lines(wanted.sites()));

@@ -35,9 +35,14 @@ public sealed interface Attempt {
    *
    * @param forced for a race, whether waits put the accesses in order, though nothing synchronises
    * @param acrossRounds for a race, whether the accesses are in different repeats of the launches
+   * @param afterStaleValues whether a contested read was given other values than the latest
    */
   record Suspect(
-      FindingKind kind, Set<Site> sites, boolean forced, boolean acrossRounds, Showing showing) {}
+      FindingKind kind,
+      Set<Site> sites,
+      boolean forced,
+      boolean acrossRounds,
+      boolean afterStaleValues) {}
 
   /**
    * One run cannot stand for all, and none that was tried failed.
@@ -45,16 +50,6 @@ public sealed interface Attempt {
    * @param word the memory at fault, if any is
    */
   record Refused(Reason reason, @Nullable Word word, List<Site> sites) implements Attempt {}
-
-  /** The kind of run that failed. */
-  enum Showing {
-    /** One that would have been a proof. */
-    UNDOUBTED,
-    AFTER_A_DOUBT,
-    HELD_BACK,
-    STALE_VALUES,
-    FEW_SLOTS
-  }
 
   /** A place in a region. */
   record Word(int region, long offset) {}

@@ -29,7 +29,8 @@ final class ProofRun {
   }
 
   /** What went wrong in the run itself. */
-  record Failure(FindingKind kind, List<Position> positions, boolean forced, boolean afterDoubt) {}
+  record Failure(
+      FindingKind kind, List<Position> positions, boolean forced, boolean afterStaleValues) {}
 
   /** Why the run does not stand for all executions. */
   record Doubt(Attempt.Reason reason, Attempt.@Nullable Word word, List<Position> positions) {}
@@ -74,6 +75,9 @@ final class ProofRun {
 
   /** Whether some lanes were left in a loop of weak loads. */
   boolean spun;
+
+  /** Whether a contested read has taken other values than the latest. */
+  boolean tookStaleValues;
 
   private int races;
   private int idleDeferrals;
@@ -211,7 +215,8 @@ final class ProofRun {
     if (isNew) {
       failures.add(
           races++,
-          new Failure(FindingKind.RACE, List.of(first, second.position()), forced, doubt != null));
+          new Failure(
+              FindingKind.RACE, List.of(first, second.position()), forced, tookStaleValues));
     }
     stopUnless(RunPlan.Extent.WHOLE_RUN);
   }
@@ -225,12 +230,12 @@ final class ProofRun {
   /** A race can show first as a wrong value, so the run may go on to look for one. */
   void failLater(FindingKind kind, Position position) {
     note(kind, position);
-    stopUnless(RunPlan.Extent.FIRST_RACE);
+    stopUnless(tookStaleValues ? RunPlan.Extent.WHOLE_RUN : RunPlan.Extent.FIRST_RACE);
   }
 
   private void note(FindingKind kind, Position position) {
     if (failures.stream().noneMatch(failure -> failure.kind() == kind)) {
-      failures.add(new Failure(kind, List.of(position), false, doubt != null));
+      failures.add(new Failure(kind, List.of(position), false, tookStaleValues));
     }
   }
 

@@ -122,15 +122,13 @@ public final class Prover {
     budget.pollNow();
     ProofRun run = new ProofRun(program, plan);
     run.play();
-    return run.again ? null : new Ending(attemptOf(program, run, plan), run.doubt, run.residency);
+    return run.again ? null : new Ending(attemptOf(program, run), run.doubt, run.residency);
   }
 
-  private Attempt attemptOf(Program program, ProofRun run, RunPlan plan) {
+  private Attempt attemptOf(Program program, ProofRun run) {
     if (!run.failures.isEmpty()) {
       return new Attempt.Failed(
-          run.failures.stream()
-              .map(failure -> suspectOf(program, failure, plan.showing(failure.afterDoubt())))
-              .toList());
+          run.failures.stream().map(failure -> suspectOf(program, failure)).toList());
     }
     if (run.doubt != null) {
       return new Attempt.Refused(
@@ -144,8 +142,7 @@ public final class Prover {
         run.residency.slotsNeeded());
   }
 
-  private static Attempt.Suspect suspectOf(
-      Program program, ProofRun.Failure failure, Attempt.Showing showing) {
+  private static Attempt.Suspect suspectOf(Program program, ProofRun.Failure failure) {
     long rounds =
         failure.positions().stream()
             .map(position -> program.launches().get(position.launch()).round())
@@ -156,7 +153,7 @@ public final class Prover {
         new LinkedHashSet<>(sitesOf(program, failure.positions())),
         failure.forced(),
         rounds > 1,
-        showing);
+        failure.afterStaleValues());
   }
 
   private static List<Site> sitesOf(Program program, List<Position> positions) {

@@ -65,16 +65,6 @@ final class RunPlan {
     qualifiers = new Qualifiers(model, grants);
   }
 
-  Attempt.Showing showing(boolean afterDoubt) {
-    if (deviates || slotsOf != null) {
-      return deviates ? Attempt.Showing.STALE_VALUES : Attempt.Showing.FEW_SLOTS;
-    }
-    if (heldBack != null) {
-      return Attempt.Showing.HELD_BACK;
-    }
-    return afterDoubt ? Attempt.Showing.AFTER_A_DOUBT : Attempt.Showing.UNDOUBTED;
-  }
-
   boolean lengthenHistory() {
     int before = history;
     history = history < LONG_HISTORY ? LONG_HISTORY : Integer.MAX_VALUE;

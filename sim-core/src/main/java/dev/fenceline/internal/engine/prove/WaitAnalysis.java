@@ -172,7 +172,9 @@ final class WaitAnalysis {
 
   private boolean fails(Try tried) {
     if (tried.end() != End.REPEATS_FIRST && tried.end() != End.REPEATS_OTHER) {
-      if (other == null && run.deviates() && states.size() == 1 && (tears(tried) || mayBeStale())) {
+      if (other == null
+          && states.size() == 1
+          && (tears(tried) || (run.deviates() && mayBeStale()))) {
         other = tried;
         otherChoices = probe.words.stream().mapToInt(word -> word.choice).toArray();
       }
@@ -306,6 +308,7 @@ final class WaitAnalysis {
       word.versions.add(version);
       word.least = 0;
     }
+    run.tookStaleValues |= other != null;
     return other == null ? shortest : other;
   }
 }
