@@ -311,9 +311,10 @@ final class RandomProtocol {
     Role to = anyone();
     Role other = anyone();
     boolean waitsFirst = random.nextBoolean();
-    for (Role role : List.of(holder, other)) {
+    for (boolean first : List.of(true, false)) {
+      Role role = first ? holder : other;
       BlockScript s = script(role);
-      if (role.equals(other) && waitsFirst) {
+      if (!first && waitsFirst) {
         await(to, holder, word, value, random.nextBoolean());
       }
       as(
@@ -324,9 +325,7 @@ final class RandomProtocol {
                       List.of(constant(value)),
                       Type.U32,
                       at(FLAGS, word),
-                      role.equals(holder)
-                          ? release(s, role, to)
-                          : Mode.of(Order.RELAXED, Scope.SYS))));
+                      first ? release(s, role, to) : Mode.of(Order.RELAXED, Scope.SYS))));
       if (random.nextBoolean()) {
         as(role, () -> expect(s, at(FLAGS, word), Mode.of(Order.RELAXED, Scope.SYS), value));
       }
@@ -636,8 +635,9 @@ final class RandomProtocol {
                       constant(16),
                       Order.RELAXED)));
     }
-    for (Role role : List.of(holder, helper)) {
-      long bytes = copies && !apart && role.equals(holder) ? 16 : 0;
+    for (boolean first : List.of(true, false)) {
+      Role role = first ? holder : helper;
+      long bytes = copies && !apart && first ? 16 : 0;
       as(
           role,
           () ->
