@@ -114,7 +114,7 @@ final class ProofReports {
         };
   }
 
-  static String withArticle(FindingKind kind) {
+  private static String withArticle(FindingKind kind) {
     return switch (kind) {
       case RACE -> "a race";
       case ASSERTION -> "a failed assertion";

@@ -84,9 +84,7 @@ final class Chains {
     push(word, version);
     Clock past = word.openReads == 0 ? Clock.ZERO : version.past(run.joins);
     for (StrongRead read = word.reads; read != null && word.openReads > 0; read = read.next) {
-      if (read.open && read.gates && past.get(read.key) >= read.time) {
-        close(word, read);
-      } else if (read.open && isBeforeAny(read, version)) {
+      if (read.open && (gatesAnyOf(read, past) || isBeforeAny(read, version))) {
         close(word, read);
       } else if (read.open) {
         offer(word, read, version, operations);
@@ -231,7 +229,7 @@ final class Chains {
     Version last = word.last;
     boolean inherits = atomic && (word.isUniform() || last.isMorallyStrongWith(write));
     Version version = new Version(last, inherits, run.joins);
-    version.rounded |= atomic && last.rounded;
+    version.rounded = atomic && last.rounded;
     version.covers = run.words.isAfterAllWrites(word);
     version.add(write);
     push(word, version);
@@ -295,12 +293,17 @@ final class Chains {
     if (!version.taken && version.updates != null && word.openReads > 0) {
       Clock past = version.past(run.joins);
       for (StrongRead read = word.reads; read != null; read = read.next) {
-        if (read.open && read.gates && past.get(read.key) >= read.time) {
+        if (read.open && gatesAnyOf(read, past)) {
           close(word, read);
         }
       }
     }
     version.taken = true;
+  }
+
+  /** Whether a read is forced before one of the writes that have this past. */
+  private static boolean gatesAnyOf(StrongRead read, Clock past) {
+    return read.gates && past.get(read.key) >= read.time;
   }
 
   private static boolean isBeforeAny(StrongRead read, Version version) {

@@ -76,7 +76,7 @@ final class Version {
     this.previous = previous;
     this.inherits = inherits;
     start = previous.value;
-    rounded = inherits && previous.rounded;
+
     inherited = inherits ? previous.heads(joins) : null;
   }
 

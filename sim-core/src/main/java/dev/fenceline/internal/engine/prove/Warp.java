@@ -5,6 +5,7 @@ import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.LazyClock;
 import dev.fenceline.internal.order.Patterns;
+import dev.fenceline.internal.program.Machine;
 import dev.fenceline.kernel.Scope;
 import java.util.Arrays;
 import java.util.List;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * any schedule serves the proof, and each lane has its own place in the two orders.
  */
 final class Warp {
-  static final int LANES = 32;
+  static final int LANES = Machine.WARP;
 
   final Block block;
   final FlatCode code;
