@@ -80,7 +80,9 @@ public record Operation(Operator operator, Type type, long operand) {
   /** Whether the two commute, but for the rounding of floats. */
   public boolean isLike(Operation other) {
     if (type.isFloat() || other.type.isFloat()) {
-      return type == other.type && operator == Operator.ADD && other.operator == Operator.ADD;
+      return type == other.type
+          && operator == other.operator
+          && (operator == Operator.ADD || operator == Operator.ADD_FTZ);
     }
     return switch (operator) {
       case ADD, SUB -> other.operator == Operator.ADD || other.operator == Operator.SUB;

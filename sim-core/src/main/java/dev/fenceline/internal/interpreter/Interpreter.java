@@ -134,7 +134,7 @@ public final class Interpreter {
       return false;
     }
     return switch (atomic.operator()) {
-      case ADD, SUB, XOR, AND, OR, MIN, MAX, INC, DEC -> true;
+      case ADD, ADD_FTZ, SUB, XOR, AND, OR, MIN, MAX, INC, DEC -> true;
       default -> false;
     };
   }

@@ -18,6 +18,7 @@ import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,9 @@ final class Mbarriers {
       "this mbarrier is used in a phase that nobody is known to have seen begin: no one may issue, submit or arrive again until the flush before has finished, several coops must not flush one object at once, and several issuers must sync between their submits and one flush";
   private static final String OUTSTANDING =
       "this mbarrier is invalidated with work outstanding; submit and flush every operation first";
+
+  private static final String COMPLETES =
+      "this `.noComplete` arrival can be the last one of its phase, which it must not end";
 
   private static final int MOST_FABRIC_ARRIVALS = 511;
   private static final String TOO_MANY_FOR_FABRIC =
@@ -56,10 +60,7 @@ final class Mbarriers {
     Word count = interpreter.read(state, instruction.count());
     Word tx = interpreter.read(state, instruction.tx());
     state.control = state.control.union(count.sources()).union(tx.sources());
-    boolean counts =
-        instruction.kind() == Mbarrier.Kind.INIT
-            || instruction.kind() == Mbarrier.Kind.ARRIVE
-            || instruction.kind() == Mbarrier.Kind.ARRIVE_DROP;
+    boolean counts = instruction.kind() == Mbarrier.Kind.INIT || instruction.kind().arrives();
     if ((counts && (count.bits() < 1 || count.bits() > MbarrierState.MOST_TX)) || tx.bits() < 0) {
       misuse(state, "an mbarrier's counts must be positive, and at most " + MbarrierState.MOST_TX);
     } else if (isShared(state, address)) {
@@ -69,18 +70,14 @@ final class Mbarriers {
         case EXPECT_TX -> update(state, address, instruction, old -> old.expecting(tx.bits()));
         case COMPLETE_TX ->
             update(state, address, instruction, old -> old.issuing(tx.bits(), List.of(), false));
-        case ARRIVE ->
+        default ->
             update(
                 state,
                 address,
                 instruction,
-                old -> old.expecting(tx.bits()).arrived((int) count.bits(), false));
-        case ARRIVE_DROP ->
-            update(
-                state,
-                address,
-                instruction,
-                old -> old.expecting(tx.bits()).arrived((int) count.bits(), true));
+                old ->
+                    old.expecting(tx.bits())
+                        .arrived((int) count.bits(), instruction.kind().drops()));
       }
     }
   }
@@ -93,7 +90,10 @@ final class Mbarriers {
         Mode.of(instruction.order(), instruction.scope()),
         instruction.target(),
         change,
-        false,
+        changed ->
+            !instruction.kind().mayComplete() && changed.settled().phase() != changed.phase()
+                ? COMPLETES
+                : null,
         ThreadState::advance);
   }
 
@@ -118,8 +118,8 @@ final class Mbarriers {
   }
 
   /**
-   * Applies a change atomically, having checked that its phase is known to have begun. The target
-   * gets that phase.
+   * Applies a change atomically, having checked that its phase is known to have begun, and that the
+   * result breaks no rule of the instruction. The target gets that phase.
    */
   void update(
       ThreadState state,
@@ -127,7 +127,7 @@ final class Mbarriers {
       Mode mode,
       int target,
       UnaryOperator<MbarrierState> change,
-      boolean byFabric,
+      Function<MbarrierState, @Nullable String> ownRule,
       Consumer<ThreadState> then) {
     state.effects++;
     accesses.update(
@@ -144,10 +144,8 @@ final class Mbarriers {
             loaded.registers.set(target, word.withBits(old.phase()));
           }
           MbarrierState changed = change.apply(old);
-          String broken =
-              byFabric && old.count() > MOST_FABRIC_ARRIVALS
-                  ? TOO_MANY_FOR_FABRIC
-                  : changed.brokenRule();
+          String own = ownRule.apply(changed);
+          String broken = own != null ? own : changed.brokenRule();
           if (broken != null) {
             misuse(loaded, broken);
           } else {
@@ -156,6 +154,10 @@ final class Mbarriers {
                 written -> requireSeen(written, address, old, UNSEEN_PHASE, then));
           }
         });
+  }
+
+  static @Nullable String ruleOfFabric(MbarrierState state) {
+    return state.count() > MOST_FABRIC_ARRIVALS ? TOO_MANY_FOR_FABRIC : null;
   }
 
   /** Traps, and returns false, unless the address is in shared memory. */

@@ -247,7 +247,7 @@ final class Transfers {
           Mode.of(Order.RELAXED, Scope.CLUSTER),
           Instruction.NO_TARGET,
           old -> old.issuing(movement.units(), agents, issue.fails()),
-          transfer.path() == Proxy.FABRIC,
+          transfer.path() == Proxy.FABRIC ? Mbarriers::ruleOfFabric : changed -> null,
           start);
     }
   }

@@ -107,6 +107,7 @@ public final class Arithmetic {
     double b = Floats.toDouble(type, second);
     return switch (operator) {
       case ADD -> Floats.fromDouble(type, a + b);
+      case ADD_FTZ -> Floats.fromDouble(type, flushed(flushed(a) + flushed(b)));
       case SUB -> Floats.fromDouble(type, a - b);
       case MUL -> Floats.fromDouble(type, a * b);
       case DIV -> Floats.fromDouble(type, a / b);
@@ -126,6 +127,10 @@ public final class Arithmetic {
       }
       default -> compare(operator, a < b, a == b, a > b);
     };
+  }
+
+  private static double flushed(double f32) {
+    return Math.abs(f32) < Float.MIN_NORMAL ? Math.copySign(0, f32) : f32;
   }
 
   private static long compare(Operator operator, boolean less, boolean equal, boolean greater) {

@@ -326,7 +326,22 @@ public sealed interface Instruction {
       COMPLETE_TX,
       ARRIVE,
       /** Arrives, and lowers the count of every later phase by as much. */
-      ARRIVE_DROP
+      ARRIVE_DROP,
+      /** The two arrivals with {@code .noComplete}, which must not end the phase. */
+      ARRIVE_NO_COMPLETE,
+      ARRIVE_DROP_NO_COMPLETE;
+
+      public boolean arrives() {
+        return compareTo(ARRIVE) >= 0;
+      }
+
+      public boolean drops() {
+        return this == ARRIVE_DROP || this == ARRIVE_DROP_NO_COMPLETE;
+      }
+
+      public boolean mayComplete() {
+        return compareTo(ARRIVE_NO_COMPLETE) < 0;
+      }
     }
   }
 

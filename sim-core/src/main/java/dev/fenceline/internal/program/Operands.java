@@ -156,7 +156,7 @@ public final class Operands {
     } else if (instruction instanceof Choose i) {
       return new Choose(out.applyAsInt(i.target()), i.options());
     } else if (instruction instanceof Fork i) {
-      return new Fork(out.applyAsInt(i.target()), i.entry());
+      return new Fork(out.applyAsInt(i.target()), i.entry(), i.relaxed());
     } else if (instruction instanceof Join i) {
       return new Join(in.apply(i.handle()));
     } else if (instruction instanceof Transfer i) {
@@ -242,7 +242,7 @@ public final class Operands {
     if (instruction instanceof Atomic atomic) {
       boolean addsNothing = atomic.value().equals(Operand.ZERO);
       return switch (atomic.operator()) {
-        case ADD, SUB, XOR -> !addsNothing;
+        case ADD, ADD_FTZ, SUB, XOR -> !addsNothing;
         case INC, DEC -> true;
         default -> false;
       };

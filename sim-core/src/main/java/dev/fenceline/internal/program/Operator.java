@@ -56,7 +56,9 @@ public enum Operator {
   LG2,
   SIN,
   COS,
-  TANH;
+  TANH,
+  /** A sum of f32 whose subnormal inputs and result become zeros of the same sign. */
+  ADD_FTZ;
 
   public boolean isComparison() {
     return compareTo(EQ) >= 0 && compareTo(GE) <= 0;

@@ -156,8 +156,7 @@ class IsaRulesTest {
   @CsvSource({
     "setmaxnreg.dec.sync.aligned.u32 40, 0, PASS",
     "setmaxnreg.inc.sync.aligned.u32 232, 3, k.ptx:9: `setmaxnreg.inc` waits",
-    "fence.release.sync_restrict::shared::cta.cluster, 3, orders only shared memory",
-    "griddepcontrol.wait, 0, does nothing in an ordinary launch"
+    "fence.release.sync_restrict::shared::cta.cluster, 3, orders only shared memory"
   })
   void whatIsNotModelledIsNamed(String instruction, int exit, String text) throws IOException {
     Call call = new PtxScenario(folder, instruction + ";").check("threads: 128");
@@ -179,30 +178,32 @@ class IsaRulesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"%out, 1, 0", "%out, 8388608, 8388608", "%d0, 1, 1"})
-  void aFloatAtomicFlushesASubnormalInGlobalMemory(String address, int bits, int sum)
-      throws IOException {
+  @CsvSource({
+    "%out, 0, 1, 0",
+    "%out, 0, 0x800000, 0x800000",
+    "%out, 1, 0x800000, 0x800000",
+    "%out, 0x80800001, 0x800000, 0x80000000",
+    "%d0, 0, 1, 1",
+    "%d0, 0x80800001, 0x800000, 0x80000001"
+  })
+  void aFloatAtomicFlushesSubnormalsInGlobalMemory(
+      String address, String old, String bits, String sum) throws IOException {
     expect(
         """
-        .shared .u32 word; st.shared.u32 [word], 0; cvta.shared.u64 %%d0, word;
-        mov.b32 %%r0, %2$s; red.add.f32 [%1$s], %%r0;
-        ld.u32 %%r1, [%1$s]; setp.ne.u32 %%p0, %%r1, %3$s; @%%p0 trap;
+        .shared .u32 word; cvta.shared.u64 %%d0, word; st.u32 [%1$s], %2$s;
+        mov.b32 %%r0, %3$s; red.add.f32 [%1$s], %%r0;
+        ld.u32 %%r1, [%1$s]; setp.ne.u32 %%p0, %%r1, %4$s; @%%p0 trap;
         """
-            .formatted(address, bits, sum),
+            .formatted(address, old, bits, sum),
         "threads: 1",
         PASS);
   }
 
-  @ParameterizedTest
-  @CsvSource({"2, true, PASS", "1, true, Misuse", "1, false, is not checked"})
-  void noCompleteMustEndNoPhase(int count, boolean arrivesAgain, String text) throws IOException {
-    expect(
-        ".shared .b64 bar; mbarrier.init.shared.b64 [bar], "
-            + count
-            + ";"
-            + "mbarrier.arrive.noComplete.shared.b64 %d0, [bar], 1;"
-            + (arrivesAgain ? "mbarrier.arrive.shared.b64 %d0, [bar];" : ""),
-        "threads: 1",
-        text);
+  @Test
+  void gridDependencyControlDoesNothingInAnOrdinaryLaunch() throws IOException {
+    Call call =
+        new PtxScenario(folder, "griddepcontrol.wait; griddepcontrol.launch_dependents;")
+            .check("threads: 2");
+    assertThat(call.out()).contains(PASS).doesNotContain("griddepcontrol");
   }
 }

@@ -30,7 +30,7 @@ final class MbarrierOperations {
     long address = warp.read(step.inputs[0], lane);
     long count = warp.read(step.inputs[1], lane);
     long units = warp.read(step.inputs[2], lane);
-    boolean arrives = kind == Mbarrier.Kind.ARRIVE || kind == Mbarrier.Kind.ARRIVE_DROP;
+    boolean arrives = kind.arrives();
     by.of(warp, 1 << lane, step.pc);
     require(
         units >= 0
@@ -52,8 +52,9 @@ final class MbarrierOperations {
     }
     if (arrives) {
       phase.pending -= count;
-      phase.count -= kind == Mbarrier.Kind.ARRIVE_DROP ? count : 0;
-      phase.arrivals.add(operation);
+      phase.count -= kind.drops() ? count : 0;
+      require(kind.mayComplete() || phase.pending > 0 || phase.issued < phase.expected);
+      (kind.mayComplete() ? phase.arrivals : phase.announcements).add(operation);
     } else if (kind == Mbarrier.Kind.EXPECT_TX || units == 0) {
       phase.announcements.add(operation);
     }

@@ -19,7 +19,10 @@ final class MbarrierPhase {
 
   final List<StrongWrite> arrivals = new ArrayList<>();
 
-  /** The operations that would not keep it from ending, were they late. */
+  /**
+   * The operations that an arrival must follow: were they late, it would end without them, or on a
+   * {@code .noComplete}.
+   */
   final List<StrongWrite> announcements = new ArrayList<>();
 
   /** The keys of its transfers. */

@@ -50,7 +50,7 @@ public final class AsyncText {
           case INVAL -> "invalidate ";
           case EXPECT_TX -> "announce transfers to ";
           case COMPLETE_TX -> "complete transfers on ";
-          case ARRIVE, ARRIVE_DROP -> "arrive at ";
+          default -> "arrive at ";
         };
     boolean ends =
         run.eventsOfStep(id)

@@ -9,6 +9,7 @@ import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Proxy;
 import it.unimi.dsi.fastutil.ints.IntList;
 
@@ -134,7 +135,7 @@ public final class StepText {
       String name = access.role() == Action.Role.REDUCTION ? "red." : "atom.";
       String result = written.isEmpty() ? "finds " + read : read + " becomes " + written;
       return name
-          + Words.of(atomic.operator())
+          + Words.of(atomic.operator() == Operator.ADD_FTZ ? Operator.ADD : atomic.operator())
           + qualifiers(atomic.mode())
           + " "
           + memory

@@ -53,6 +53,8 @@ final class Copies {
    */
   private final List<Integer> agents;
 
+  private boolean copies;
+
   Copies(Emitter out, Addresses addresses, AddressChecks checks, Warps warps, int gpus) {
     this.checks = checks;
     this.out = out;
@@ -81,6 +83,13 @@ final class Copies {
       return false;
     }
     return true;
+  }
+
+  /** A launch ends only when its {@code cp.async} have. */
+  void leave() {
+    if (copies) {
+      join(0);
+    }
   }
 
   private void small(Step s) {
@@ -125,6 +134,8 @@ final class Copies {
             : s.isPredicate(3)
                 ? out.select(s.value(3), Operand.ZERO, Emitter.number(bytes))
                 : s.value(3);
+    out.misuse(out.op(GT, U32, read, bytes), "`cp.async` cannot read more bytes than it copies");
+    copies = true;
     int words = (int) bytes / Integer.BYTES;
     int first = out.newRegisters(words);
     List<Integer> data = IntStream.range(first, first + words).boxed().toList();
@@ -244,6 +255,7 @@ final class Copies {
       boolean masked = s.take("cp_mask");
       s.expect(3 + hints + (masked ? 1 : 0));
       Operator operator = reduces ? MemoryAccesses.reduction(s, "inc", "dec") : MOVE;
+      Type type = elementOf(s, operator);
       out.emit(
           new Transfer(
               Proxy.ASYNC,
@@ -253,8 +265,8 @@ final class Copies {
               bytes,
               CHUNK,
               masked ? s.value(s.count() - 1) : Transfer.WHOLE_CHUNK,
-              operator,
-              elementOf(s, operator),
+              MemoryAccesses.inGlobalMemory(operator, type),
+              type,
               null,
               false));
       return;
@@ -280,6 +292,18 @@ final class Copies {
     if (!multicast) {
       addresses.requireSameBlock(to, mbarrier);
       fetch.accept(to, mbarrier);
+    } else {
+      out.misuse(
+          out.op(
+              NE,
+              U32,
+              out.op(
+                  Operator.SHR,
+                  U32,
+                  out.field(s.value(4), 0, Region.MOST_PEERS),
+                  out.input(Input.CLUSTER_SIZE)),
+              0),
+          "out of bounds: the multicast mask names a block that the cluster does not have");
     }
     for (int rank = 0; multicast && rank < Region.MOST_PEERS; rank++) {
       Operand block = Emitter.number(rank);

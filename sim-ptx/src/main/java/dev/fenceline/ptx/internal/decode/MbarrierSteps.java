@@ -13,23 +13,15 @@ import dev.fenceline.internal.program.Operand;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.ptx.internal.module.Argument;
-import dev.fenceline.ptx.internal.module.Origin;
 import java.util.Locale;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** The {@code mbarrier} instructions. The token of an arrival is the number of its phase. */
 final class MbarrierSteps {
   private final Emitter out;
   private final Addresses addresses;
 
-  /** The address of a {@code .noComplete} arrival, until the next mbarrier instruction. */
-  private @Nullable Argument unchecked;
-
-  private Origin uncheckedAt;
-
   MbarrierSteps(Emitter out, Addresses addresses) {
-    uncheckedAt = out.origin();
     this.out = out;
     this.addresses = addresses;
   }
@@ -48,9 +40,7 @@ final class MbarrierSteps {
     String space = Addresses.space(s);
     s.takeOne("b64");
     Scope scope = s.scope().orElse(Scope.CTA);
-    if (!operation.startsWith("arrive")) {
-      settle();
-    }
+
     switch (operation) {
       case "init" -> {
         s.takeAny("layout::v0", "layout::v1");
@@ -79,35 +69,23 @@ final class MbarrierSteps {
                 Instruction.NO_TARGET));
       }
       case "arrive", "arrive_drop" ->
-          arrive(s, Mbarrier.Kind.valueOf(operation.toUpperCase(Locale.ROOT)), space, scope);
+          arrive(
+              s,
+              Mbarrier.Kind.valueOf(
+                  operation.toUpperCase(Locale.ROOT)
+                      + (s.take("noComplete") ? "_NO_COMPLETE" : "")),
+              space,
+              scope);
       default -> test(s, space, scope);
-    }
-  }
-
-  /**
-   * No engine checks that a {@code .noComplete} arrival ends no phase. If the thread arrives again
-   * at once, they do find that arrival to be in a phase that nobody saw begin.
-   */
-  void settle() {
-    if (unchecked != null) {
-      out.gap(uncheckedAt, "whether this `.noComplete` arrival ends its phase is not checked");
-      unchecked = null;
     }
   }
 
   private void arrive(Step s, Mbarrier.Kind kind, String space, Scope scope) {
     boolean expects = s.take("expect_tx");
-    boolean mayComplete = !s.take("noComplete");
+
     Order order = s.order(Order.RELEASE, "release", "relaxed");
     int at = s.argument(0) instanceof Argument.Address ? 0 : 1;
-    if (mayComplete && s.argument(at).equals(unchecked)) {
-      unchecked = null;
-    }
-    settle();
-    if (!mayComplete) {
-      unchecked = s.argument(at);
-      uncheckedAt = out.origin();
-    }
+
     s.expect(at + (expects ? 2 : 1), at + 2);
     Operand amount = s.count() == at + 2 ? count(s, at + 1) : Operand.ONE;
     out.emit(

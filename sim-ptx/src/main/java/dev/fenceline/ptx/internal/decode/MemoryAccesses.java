@@ -31,6 +31,7 @@ import dev.fenceline.ptx.internal.module.Argument;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -40,11 +41,11 @@ final class MemoryAccesses {
   private final Symbols symbols;
   private final Addresses addresses;
   private final AddressChecks checks;
-  private final Reals reals;
+
   private final int gpus;
 
-  MemoryAccesses(Emitter out, Symbols symbols, AddressChecks checks, Reals reals, int gpus) {
-    this.reals = reals;
+  MemoryAccesses(Emitter out, Symbols symbols, AddressChecks checks, int gpus) {
+
     this.checks = checks;
     this.out = out;
     this.symbols = symbols;
@@ -166,15 +167,27 @@ final class MemoryAccesses {
     Operand address = checks.of(s, at, space, bytes(length, format));
     Operand compare = operator == Operator.CAS ? s.value(at + 1, format.whole()) : Operand.ZERO;
     List<Operand> values = elements(s, at + (operator == Operator.CAS ? 2 : 1), length, format);
-    if (operator == ADD && format.element() == F32 && !space.startsWith("shared")) {
-      Operand keeps = space.isEmpty() ? addresses.isShared(address) : Operand.ZERO;
-      values =
-          values.stream().map(value -> out.select(keeps, value, reals.flush(F32, value))).toList();
+    Consumer<Operator> run =
+        chosen -> {
+          List<Operand> old =
+              update(chosen, format.element(), address, values, compare, mode, returns);
+          if (returns) {
+            results(s, length, format, old);
+          }
+        };
+    Operator global = inGlobalMemory(operator, format.element());
+    if (global == operator || !space.isEmpty()) {
+      run.accept(space.startsWith("shared") ? operator : global);
+    } else {
+      Operand shared = addresses.isShared(address);
+      out.when(shared, () -> run.accept(operator));
+      out.when(out.not(shared), () -> run.accept(global));
     }
-    List<Operand> old = update(operator, format.element(), address, values, compare, mode, returns);
-    if (returns) {
-      results(s, length, format, old);
-    }
+  }
+
+  /** There, an f32 sum flushes subnormals (PTX ISA 9.7.13.5). */
+  static Operator inGlobalMemory(Operator reduction, Type type) {
+    return reduction == ADD && type == F32 ? Operator.ADD_FTZ : reduction;
   }
 
   private static Format atomicFormat(Step s, Operator operator) {

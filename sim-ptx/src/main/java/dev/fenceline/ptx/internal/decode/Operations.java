@@ -1,6 +1,5 @@
 package dev.fenceline.ptx.internal.decode;
 
-import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import java.util.Set;
 
@@ -31,7 +30,7 @@ final class Operations {
     reals = new Reals(out);
     comparisons = new Comparisons(out, reals);
     conversions = new Conversions(out, reals);
-    accesses = new MemoryAccesses(out, symbols, checks, reals, gpus);
+    accesses = new MemoryAccesses(out, symbols, checks, gpus);
     warps = new Warps(out, symbols);
     synchronisation = new Synchronisation(out, warps);
     mbarriers = new MbarrierSteps(out, symbols.addresses());
@@ -49,10 +48,8 @@ final class Operations {
       }
       return;
     } else if (s.name().equals("griddepcontrol")) {
-      out.emit(
-          new Instruction.Warning(
-              "`griddepcontrol` does nothing in an ordinary launch, the only kind that a scenario has"));
-      return;
+      // It acts only in a dependent launch or the one before it, and a scenario has neither.
+      s.takeOne("wait", "launch_dependents");
     } else if (s.name().equals("createpolicy")) {
       s.result(Operand.ZERO);
       return;
@@ -75,7 +72,7 @@ final class Operations {
   /** Ends the kernel. */
   void leave() {
     checks.insert();
-    mbarriers.settle();
+    copies.leave();
     synchronisation.leave();
   }
 }

@@ -49,7 +49,7 @@ final class CodeEmitter {
             layout.instructions.set(
                 pc,
                 layout.instructions.get(pc) instanceof Fork fork
-                    ? new Fork(fork.target(), positions[node.index])
+                    ? new Fork(fork.target(), positions[node.index], fork.relaxed())
                     : new Branch(
                         ((Branch) layout.instructions.get(pc)).condition(),
                         positions[node.index])));

@@ -150,7 +150,8 @@ final class Accesses {
   /** PTX's own name for an atomic operation, if it has one. */
   private Optional<String> operation(Operator operator, Type type) {
     int bits = 8 * type.bytes();
-    if (type.isFloat() && (operator == Operator.ADD || operator == Operator.SUB)) {
+    if (type.isFloat()
+        && (operator == Operator.ADD || operator == Operator.ADD_FTZ || operator == Operator.SUB)) {
       if (type == Type.BF16) {
         out.require(90, 78, "a bf16 atomic");
       }
