@@ -21,7 +21,8 @@ public final class Advisor {
   private Advisor() {}
 
   /** It takes the options' time-out, and up to a quarter more for a last check of its proposal. */
-  public static Advice advise(Program program, Options options) {
+  public static Advice advise(Program given, Options options) {
+    Program program = Assumptions.applied(given, options);
     EditChecker checker = new EditChecker(program, options);
     QuickCheck first = checker.unedited();
     Set<String> caveats = new LinkedHashSet<>();

@@ -4,27 +4,86 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Ways in which hardware may be stronger than the model. Each is off unless granted. */
+/**
+ * What a verdict may rest on beside the PTX ISA and CUDA's documents. A reading is what NVIDIA's
+ * own libraries rely on, and is on by default. The others are off until granted.
+ */
 public enum Assumption {
-  ATOMIC_8("aligned 8-byte parts of a vector access do not tear"),
-  ATOMIC_16("aligned 16-byte parts of a vector access do not tear"),
-  ATOMIC_128("a warp's store of a 128-byte line does not tear"),
-  LAUNCH_FENCES("every thread starts and ends with a system-scope fence"),
-  PLAIN_FLAGS("a plain access to a polled word counts as relaxed at system scope"),
-  SAME_VALUE_RACES("a race is harmless when every value involved is equal"),
-  POLLS_ACQUIRE("a strong load that ends a wait acquires at system scope"),
-  FLAGS_RELEASE("a strong store or atomic that a wait reads releases at system scope"),
+  ATOMIC_8(Standing.BY_LINE, "aligned 8-byte parts of a vector access do not tear"),
+  ATOMIC_16(Standing.BY_LINE, "aligned 16-byte parts of a vector access do not tear"),
+  ATOMIC_128(Standing.BY_LINE, "a warp's store of a 128-byte line does not tear"),
+  LAUNCH_FENCES(Standing.BY_LINE, "every thread starts and ends with a system-scope fence"),
+  PLAIN_FLAGS(
+      Standing.BY_LINE, "a plain access to a polled word counts as relaxed at system scope"),
+  SAME_VALUE_RACES(Standing.BY_LINE, "a race is harmless when every value involved is equal"),
+  POLLS_ACQUIRE(Standing.BY_LINE, "a strong load that ends a wait acquires at system scope"),
+  FLAGS_RELEASE(
+      Standing.BY_LINE, "a strong store or atomic that a wait reads releases at system scope"),
+  CONCURRENT_STREAMS(Standing.OFF, "launches on different streams of one GPU run at the same time"),
+  PLAIN_NC_LOADS(Standing.OFF, "ld.global.nc is a plain load"),
+  ATOMIC_VOLATILE(Standing.OFF, "volatile data is atomic, as in the PTX ISA"),
+  PLAIN_MULTICAST(
+      Standing.OFF,
+      "multicast and unicast addresses need no alias fence, and a plain store to a multicast address is a multimem.st"),
   COOP_PATTERNS(
+      Standing.READING,
       "a release or acquire pattern through the fabric may span threads joined by a barrier"),
-  FABRIC_RELEASE_STAGES("a Generic-to-Fabric release fence also publishes staged shared memory"),
+  FABRIC_RELEASE_STAGES(
+      Standing.READING, "a Generic-to-Fabric release fence also publishes staged shared memory"),
   FETCH_NEEDS_NO_FENCE(
+      Standing.ALWAYS,
       "a buffer that a fabric operation fetched is readable after the flush, with no fence"),
-  MERGED_FABRIC_FENCES("a fabric acquire fence and the release fence right after it act as one");
+  MERGED_FABRIC_FENCES(
+      Standing.OFF, "a fabric acquire fence and the release fence right after it act as one"),
+  TOOLKIT_ATOMICS(
+      Standing.READING,
+      "in the toolkit's headers, a status word of 8 or 16 bytes does not tear, and a narrow atomic made of a wider one is atomic"),
+  TOOLKIT_ACTIVEMASK(
+      Standing.READING,
+      "in the toolkit's headers, activemask only groups the lanes that share out one job, so one grouping stands for all"),
+  CLUSTER_MBARRIERS(
+      Standing.READING,
+      "mbarrier arrivals and waits with the default scope reach the cluster, and one thread hands back a stage for its warpgroup"),
+  LONG_WATCHDOG(
+      Standing.READING, "a watchdog that takes over a millisecond to trap fires only in a hang"),
+  MULTIMEM_POLLS(
+      Standing.READING,
+      "a strong poll of a unicast address sees a strong multimem write with no alias fence"),
+  ALIGNED_DYNAMIC_SHARED(
+      Standing.READING,
+      "with no static shared memory, dynamic shared memory starts on a multiple of 1,024 bytes");
 
+  /** When it holds. */
+  public enum Standing {
+    /** Where it is granted, which may be at single lines. */
+    BY_LINE,
+    /** If it is granted, for the whole program. */
+    OFF,
+    /** Unless the check is strict and does not grant it. */
+    READING,
+    /** A reading that a strict check keeps. */
+    ALWAYS
+  }
+
+  private final Standing standing;
   private final String grants;
 
-  Assumption(String grants) {
+  Assumption(Standing standing, String grants) {
+    this.standing = standing;
     this.grants = grants;
+  }
+
+  public Standing standing() {
+    return standing;
+  }
+
+  /** Whether it is one of a program's {@link Grounds}, and so holds everywhere or nowhere. */
+  public boolean isProgramWide() {
+    return standing != Standing.BY_LINE;
+  }
+
+  public boolean isReading() {
+    return standing == Standing.READING || standing == Standing.ALWAYS;
   }
 
   /** What it grants, in a phrase. */

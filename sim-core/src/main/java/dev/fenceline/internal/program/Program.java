@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,8 @@ public record Program(
     List<Region> regions,
     List<Launch> launches,
     @Nullable Question question,
-    List<String> gaps) {
+    List<String> gaps,
+    Grounds grounds) {
   /** In all launches together. It also bounds the number of GPUs, of repeats and of launches. */
   public static final int MAX_BLOCKS = 1 << 20;
 
@@ -50,7 +52,7 @@ public record Program(
       List<Region> regions,
       List<Launch> launches,
       @Nullable Question question) {
-    this(name, machine, regions, launches, question, List.of());
+    this(name, machine, regions, launches, question, List.of(), Grounds.usual());
   }
 
   /**
@@ -94,10 +96,19 @@ public record Program(
   }
 
   public Program withName(String replaced) {
-    return new Program(replaced, machine, regions, launches, question, gaps);
+    return new Program(replaced, machine, regions, launches, question, gaps, grounds);
   }
 
   public Program withLaunches(List<Launch> replaced) {
-    return new Program(name, machine, regions, replaced, question, gaps);
+    return new Program(name, machine, regions, replaced, question, gaps, grounds.edited());
+  }
+
+  /** The same program with just these program-wide readings and assumptions on. */
+  public Program under(Set<Assumption> on) {
+    return grounds.change(this, on);
+  }
+
+  Program with(Grounds other) {
+    return new Program(name, machine, regions, launches, question, gaps, other);
   }
 }

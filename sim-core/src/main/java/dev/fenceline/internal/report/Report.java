@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Result;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.text.TextReport;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -92,6 +94,30 @@ public record Report(
         others,
         notes,
         assumptions,
+        executions,
+        assertions,
+        unreached,
+        findings,
+        answer);
+  }
+
+  /** The same report, which says that it rests on some readings. */
+  public Report relyingOn(List<Assumption> readings) {
+    List<String> names = new ArrayList<>(assumptions);
+    List<String> limits = new ArrayList<>(caveats);
+    for (Assumption reading : readings) {
+      names.add(reading.toString());
+      limits.add("relies on undocumented behaviour (" + reading + "): " + reading.grants());
+    }
+    return new Report(
+        name,
+        model,
+        size,
+        verdict,
+        coverage,
+        limits,
+        notes,
+        names,
         executions,
         assertions,
         unreached,

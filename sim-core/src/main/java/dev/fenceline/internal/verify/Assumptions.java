@@ -4,8 +4,11 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Suggestions;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Grounds;
+import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Reading;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -21,6 +24,17 @@ public final class Assumptions {
   /** Parses names, each perhaps with {@code @file:line}, and drops repeats. */
   public static List<Grant> parse(List<String> texts) {
     return texts.stream().map(Assumptions::parse).distinct().toList();
+  }
+
+  /** A program under the readings and program-wide assumptions that some options put in force. */
+  public static Program applied(Program program, Options options) {
+    return applied(program, options.strict(), parse(options.assumptions()));
+  }
+
+  static Program applied(Program program, boolean strict, List<Grant> grants) {
+    Set<Assumption> on = Grounds.profile(strict);
+    grants.stream().map(Grant::assumption).filter(Assumption::isProgramWide).forEach(on::add);
+    return program.under(on);
   }
 
   /** The readings of the fabric rules that a profile and some grants add up to. */
@@ -48,7 +62,7 @@ public final class Assumptions {
     if (parts.length == 1) {
       return Grant.everywhere(assumption);
     }
-    if (assumption.reading().isPresent()) {
+    if (assumption.isProgramWide()) {
       throw new BadInputException(
           "`"
               + assumption
@@ -64,5 +78,11 @@ public final class Assumptions {
               + "@Kernel.java:12`");
     }
     return new Grant(assumption, line.group(1).strip(), Integer.parseInt(line.group(2)));
+  }
+
+  static Set<Reading> readings(Program program) {
+    Set<Reading> readings = EnumSet.noneOf(Reading.class);
+    program.grounds().on().forEach(one -> one.reading().ifPresent(readings::add));
+    return readings;
   }
 }

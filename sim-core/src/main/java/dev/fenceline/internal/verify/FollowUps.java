@@ -8,6 +8,8 @@ import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Grounds;
+import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayList;
@@ -90,15 +92,7 @@ final class FollowUps {
         Arrays.stream(Assumption.values())
             .map(Grant::everywhere)
             .filter(grant -> !granted.contains(grant))
-            .filter(
-                grant ->
-                    grant
-                        .assumption()
-                        .reading()
-                        .map(
-                            reading ->
-                                threads.usesFabric() && !threads.readings().contains(reading))
-                        .orElse(true))
+            .filter(grant -> mightHelp(grant.assumption()))
             .toList();
     // Lines that do not tear are costly to explore and seldom the answer, so they are tried last.
     List<Grant> common =
@@ -112,13 +106,21 @@ final class FollowUps {
                 .filter(
                     grant ->
                         grant.assumption().compareTo(Assumption.ATOMIC_128) < 0
-                            || grant.assumption().reading().isPresent()
+                            || grant.assumption().isProgramWide()
                             || !outcome.semantics().sitesUsing(grant.assumption()).isEmpty())
                 .toList();
         return Optional.of(narrowed(fewest(used)));
       }
     }
     return expired.getAsBoolean() ? Optional.empty() : Optional.of(List.of());
+  }
+
+  private boolean mightHelp(Assumption assumption) {
+    Grounds grounds = threads.program().grounds();
+    return !assumption.isProgramWide()
+        || (!grounds.on().contains(assumption)
+            && (grounds.asked().contains(assumption)
+                || (assumption.reading().isPresent() && threads.usesFabric())));
   }
 
   /** Drops what is not needed, starting from the end, where the boldest assumptions stand. */
@@ -131,8 +133,7 @@ final class FollowUps {
     Search.Outcome outcome = tryWith(clearing);
     List<Grant> byLine = new ArrayList<>();
     for (Grant grant : clearing) {
-      if (grant.assumption() == Assumption.LAUNCH_FENCES
-          || grant.assumption().reading().isPresent()) {
+      if (grant.assumption() == Assumption.LAUNCH_FENCES || grant.assumption().isProgramWide()) {
         byLine.add(grant);
       } else {
         outcome.semantics().sitesUsing(grant.assumption()).stream()
@@ -173,7 +174,7 @@ final class FollowUps {
   }
 
   private boolean isUnchanged(SearchResults passed, Set<Reading> readings) {
-    Search.Outcome outcome = search(readings, granted);
+    Search.Outcome outcome = search(threads.program(), readings, granted);
     return outcome.isExhaustive()
         && outcome.tally().outcomes().equals(passed.outcomes())
         && outcome.tally().findings().keySet().equals(passed.findings().keySet());
@@ -181,11 +182,14 @@ final class FollowUps {
 
   private Search.Outcome tryWith(List<Grant> more) {
     List<Grant> grants = Stream.concat(granted.stream(), more.stream()).toList();
-    return search(Assumptions.readings(options.strict(), grants), grants);
+    return search(
+        Assumptions.applied(threads.program(), options.strict(), grants),
+        Assumptions.readings(options.strict(), grants),
+        grants);
   }
 
   /** Searches until a kernel fails, or for all of a litmus test's outcomes. */
-  private Search.Outcome search(Set<Reading> readings, List<Grant> grants) {
+  private Search.Outcome search(Program program, Set<Reading> readings, List<Grant> grants) {
     boolean[] failed = {false};
     SearchResults.Listener listener =
         new SearchResults.Listener() {
@@ -205,7 +209,9 @@ final class FollowUps {
           }
         };
     Threads judged =
-        readings.equals(threads.readings()) ? threads : new Threads(threads.program(), 1, readings);
+        readings.equals(threads.readings()) && program.grounds().equals(threads.program().grounds())
+            ? threads
+            : new Threads(program, 1, readings);
     return new Search(judged, options.model(), grants, options, expired, listener).run();
   }
 }

@@ -16,7 +16,7 @@ import java.util.function.Predicate;
  * @param enough given the findings so far, whether the search may stop
  * @param cancelled polled; once true, the check ends as if its time had run out
  * @param reductions whether the explorer may skip executions that differ in nothing that matters
- * @param strict whether to grant none of the readings of the fabric rules that NVIDIA leaves open
+ * @param strict whether to turn off the readings that are on by default
  * @param resizer builds the same program at other sizes
  */
 public record Options(

@@ -61,6 +61,11 @@ public final class QuickCheck {
   }
 
   public static QuickCheck of(Program program, Options options) {
+    return asGiven(Assumptions.applied(program, options), options);
+  }
+
+  /** Under the program's own grounds, whatever the options say of them. */
+  static QuickCheck asGiven(Program program, Options options) {
     return of(
         program, options, key -> program.question() == null || key.kind() != FindingKind.RACE);
   }
@@ -86,7 +91,9 @@ public final class QuickCheck {
   /** Probes a weakened form of this passing program. A litmus test must gain no race either. */
   public QuickCheck ofWeakened(Program program, Options options) {
     return of(
-        program, options, key -> outcome == null || !outcome.tally().findings().containsKey(key));
+        Assumptions.applied(program, options),
+        options,
+        key -> outcome == null || !outcome.tally().findings().containsKey(key));
   }
 
   /**
@@ -97,7 +104,11 @@ public final class QuickCheck {
     Watch watch =
         new Watch(
             found -> found.kind() == FindingKind.HANG || found.kind() == FindingKind.MISUSE, true);
-    return search(program, options, watch, new Deadline(options.timeout(), options.cancelled()))
+    return search(
+                    Assumptions.applied(program, options),
+                    options,
+                    watch,
+                    new Deadline(options.timeout(), options.cancelled()))
                 .tally()
                 .executions()
             > 0
@@ -107,7 +118,7 @@ public final class QuickCheck {
   private static Search.Outcome search(
       Program program, Options options, Watch watch, Deadline deadline) {
     List<Grant> grants = Assumptions.parse(options.assumptions());
-    Threads threads = new Threads(program, 1, Assumptions.readings(options.strict(), grants));
+    Threads threads = new Threads(program, 1, Assumptions.readings(program));
     return new Search(threads, options.model(), grants, options, deadline, watch).run();
   }
 

@@ -47,7 +47,7 @@ public final class Sampler {
 
   /** The time-out starts now. Bounds and reductions do not apply to a run. */
   public Sampler(Program program, Options options, Costs costs) {
-    this.program = program;
+    this.program = Assumptions.applied(program, options);
     this.options = options;
     this.costs = costs;
     Hardware hardware = costs.on(program.machine());
@@ -166,6 +166,9 @@ public final class Sampler {
       notes.add("realistic timing hides most bugs; --runs 1000 hunts for them");
     }
     Report report = report(verdict, caveats, notes, campaign, findings, answer);
+    if (verdict == Verdict.PASS) {
+      report = report.relyingOn(Reliance.used(program, report));
+    }
     return new Sample(report, campaign, notable, new TimingText(program, costs, campaign).print());
   }
 

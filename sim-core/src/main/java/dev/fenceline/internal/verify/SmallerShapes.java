@@ -155,7 +155,9 @@ final class SmallerShapes {
           sizes.put(key, size);
           options.pace().progress().phase(PHASE, Double.NaN);
           Optional<Program> smaller =
-              tried.add(sizes) ? options.resizer().at(sizes) : Optional.empty();
+              tried.add(sizes)
+                  ? options.resizer().at(sizes).map(sized -> Assumptions.applied(sized, options))
+                  : Optional.empty();
           // A size that the kernel does not use changes nothing, and is left as it is.
           if (smaller.isPresent() && failsAlike(smaller.get(), shape.program(), suspect, strict)) {
             shape = new Shape(sizes, smaller.get());
@@ -280,7 +282,8 @@ final class SmallerShapes {
         options.withAssumptions(
             Stream.concat(options.assumptions().stream(), more.stream()).toList());
     try {
-      return Verifier.prover(granted, share, "trying assumptions").prove(asked.program())
+      return Verifier.prover(granted, share, "trying assumptions")
+              .prove(Assumptions.applied(asked.program(), granted))
           instanceof Attempt.Proved;
     } catch (Budget.Spent | OutOfMemoryError gaveUp) {
       return false;

@@ -41,15 +41,19 @@ public final class Verifier {
   }
 
   /** Checks within the options' budget. A failure is a result, not an exception. */
-  public static Report check(Program program, Options options) {
+  public static Report check(Program given, Options options) {
+    Program program = Assumptions.applied(given, options);
     Deadline deadline = new Deadline(options.timeout(), options.cancelled());
     Report report =
         triesProof(program, options)
             ? new Verifier(program, options, deadline).checkKernel()
             : new Exploration(program, options).run(deadline);
-    return report.verdict() == Verdict.PASS && !program.gaps().isEmpty()
-        ? new ProofReports(program, options).withGaps(report)
-        : report;
+    if (report.verdict() != Verdict.PASS) {
+      return report;
+    }
+    return program.gaps().isEmpty()
+        ? Reliance.listed(report, program, options, deadline)
+        : new ProofReports(program, options).withGaps(report);
   }
 
   /** A litmus test asks for every outcome, and not only whether all is well. */

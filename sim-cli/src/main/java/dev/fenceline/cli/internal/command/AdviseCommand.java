@@ -64,8 +64,7 @@ final class AdviseCommand implements Subcommand {
 
   @Option(
       names = "--strict",
-      description =
-          "Turn off coop-patterns and fabric-release-stages, two readings of the fabric rules.")
+      description = "Turn off the readings that NVIDIA's own libraries rely on; `list` names them.")
   boolean strict;
 
   @Option(

@@ -59,8 +59,7 @@ abstract class InputsCommand implements Subcommand {
 
   @Option(
       names = "--strict",
-      description =
-          "Turn off coop-patterns and fabric-release-stages, two readings of the fabric rules.")
+      description = "Turn off the readings that NVIDIA's own libraries rely on; `list` names them.")
   boolean strict;
 
   @Option(names = "--all", description = "Go on after the first failure; report each finding once.")

@@ -2,7 +2,7 @@ package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.result.ExitCode;
 import dev.fenceline.internal.program.Assumption;
-import dev.fenceline.internal.program.Reading;
+import dev.fenceline.internal.program.Assumption.Standing;
 import dev.fenceline.internal.staging.Description;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.kernel.Kernel;
@@ -11,7 +11,9 @@ import dev.fenceline.models.BuiltInKernels;
 import picocli.CommandLine.Command;
 
 /** {@code fenceline list}. */
-@Command(name = "list", description = "Show the built-in kernels and the hardware assumptions.")
+@Command(
+    name = "list",
+    description = "Show the built-in kernels, the assumptions and the readings.")
 final class ListCommand implements Subcommand {
   @Override
   public ExitCode run(Console console) {
@@ -21,33 +23,26 @@ final class ListCommand implements Subcommand {
       describe(Stager.describe(kernel), text);
     }
     text.append("\nAssumptions (grant one with --assume NAME, or NAME@FILE:LINE):\n");
-    for (Assumption assumption : Assumption.values()) {
-      if (assumption.reading().isEmpty()) {
-        text.append("  %-17s %s\n".formatted(assumption, assumption.grants()));
-      }
-    }
+    list(Standing.BY_LINE, text);
     text.append(
         "%s and %s are not true of hardware in general: an H200 broke both.\n"
             .formatted(Assumption.POLLS_ACQUIRE, Assumption.FLAGS_RELEASE));
-    text.append("\nReadings of the fabric rules (grant one with --assume NAME):\n");
-    for (Assumption assumption : Assumption.values()) {
-      assumption
-          .reading()
-          .ifPresent(
-              reading ->
-                  text.append(
-                      "  %-22s %s (%s)\n"
-                          .formatted(assumption, assumption.grants(), standing(reading))));
-    }
+    text.append("\nAssumptions about the whole program (grant one with --assume NAME):\n");
+    list(Standing.OFF, text);
+    text.append("\nReadings, on unless --strict (grant one back with --assume NAME):\n");
+    list(Standing.READING, text);
+    text.append("\nReadings that are always on:\n");
+    list(Standing.ALWAYS, text);
     console.out().print(text);
     return ExitCode.OK;
   }
 
-  private static String standing(Reading reading) {
-    if (Reading.profile(true).contains(reading)) {
-      return "always on";
+  private static void list(Standing standing, StringBuilder text) {
+    for (Assumption assumption : Assumption.values()) {
+      if (assumption.standing() == standing) {
+        text.append("  %-22s %s\n".formatted(assumption, assumption.grants()));
+      }
     }
-    return Reading.profile(false).contains(reading) ? "on unless --strict" : "off by default";
   }
 
   private static void describe(Description kernel, StringBuilder text) {

@@ -11,6 +11,7 @@ import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.cli.internal.scenario.Size;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.verify.Resizer;
 import dev.fenceline.ptx.internal.launch.ProgramBuilder;
@@ -71,7 +72,12 @@ public final class CudaPrograms implements Resizer {
   }
 
   private Program build(PtxModule module, Sizes sizes, Map<String, Integer> widest) {
-    ProgramBuilder builder = new ProgramBuilder(module, sizes.machine());
+    return Grounds.read(grounds -> build(module, sizes, widest, grounds));
+  }
+
+  private synchronized Program build(
+      PtxModule module, Sizes sizes, Map<String, Integer> widest, Grounds grounds) {
+    ProgramBuilder builder = new ProgramBuilder(module, sizes.machine(), grounds);
     Data data = Contents.declare(source.plan(), sizes, builder, sources);
     new Launches(module, sizes, data, builder, widest).addAll(source.plan().launches());
     return builder.build(FileNames.stem(source.path()), sources);

@@ -76,7 +76,7 @@ class ProfileTest {
   @Test
   void listNamesTheReadings() {
     assertThat(Call.of("list").out())
-        .containsPattern("coop-patterns .*on unless --strict")
-        .containsPattern("merged-fabric-fences .*off by default");
+        .containsPattern("on unless --strict.*\\n +coop-patterns ")
+        .containsPattern("whole program.*\\n(  .*\\n)*  merged-fabric-fences ");
   }
 }

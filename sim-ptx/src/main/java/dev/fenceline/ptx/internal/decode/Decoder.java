@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Cancellation;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.Trap;
@@ -54,7 +55,7 @@ public final class Decoder {
   private final Node exit;
   private @Nullable Set<String> taken;
 
-  private Decoder(PtxModule module, Routine kernel, int gpus) {
+  private Decoder(PtxModule module, Routine kernel, int gpus, Grounds grounds) {
     this.module = module;
     out =
         new Emitter(
@@ -63,7 +64,8 @@ public final class Decoder {
                 .operations()
                 .findFirst()
                 .map(Statement.Operation::origin)
-                .orElse(new Origin(module.file(), kernel.spot().line(), "", null)));
+                .orElse(new Origin(module.file(), kernel.spot().line(), "", null)),
+            grounds);
     symbols = new Symbols(module, out);
     operations = new Operations(out, symbols, gpus);
     memory = new PrivateMemory(out.newRegister());
@@ -77,8 +79,8 @@ public final class Decoder {
    *
    * @throws BadInputException at the first instruction that is wrong or not supported
    */
-  public static Decoded decode(PtxModule module, Routine kernel, int gpus) {
-    return new Decoder(module, kernel, gpus).decode(kernel);
+  public static Decoded decode(PtxModule module, Routine kernel, int gpus, Grounds grounds) {
+    return new Decoder(module, kernel, gpus, grounds).decode(kernel);
   }
 
   private Decoded decode(Routine kernel) {

@@ -12,6 +12,7 @@ import static dev.fenceline.kernel.Type.U8;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Compute;
@@ -40,6 +41,7 @@ final class Emitter {
   record Insertion(Node before, Node after, Origin origin) {}
 
   private final Map<Input, Integer> inputs = new EnumMap<>(Input.class);
+  private final Grounds grounds;
   private final Node first;
   private final List<Integer> zeroed = new ArrayList<>();
   private final Set<String> gaps = new LinkedHashSet<>();
@@ -48,7 +50,8 @@ final class Emitter {
   private int registers;
   private int nodes;
 
-  Emitter(Origin origin) {
+  Emitter(Origin origin, Grounds grounds) {
+    this.grounds = grounds;
     this.origin = origin;
     first = Node.skip(origin);
     last = first;
@@ -77,6 +80,10 @@ final class Emitter {
 
   Operand input(Input input) {
     return register(requireNonNull(inputs.get(input)));
+  }
+
+  Grounds grounds() {
+    return grounds;
   }
 
   Origin origin() {

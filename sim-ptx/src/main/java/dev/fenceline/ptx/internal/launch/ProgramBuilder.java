@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Cancellation;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
@@ -31,6 +32,7 @@ import java.util.TreeMap;
 public final class ProgramBuilder {
   private final PtxModule module;
   private final Machine machine;
+  private final Grounds grounds;
   private final Memory memory;
   private final Map<String, Decoded> decoded = new HashMap<>();
   private final Map<List<Object>, ParameterUse> uses = new HashMap<>();
@@ -40,6 +42,11 @@ public final class ProgramBuilder {
   private long blocksInAll;
 
   public ProgramBuilder(PtxModule module, Machine machine) {
+    this(module, machine, Grounds.usual());
+  }
+
+  public ProgramBuilder(PtxModule module, Machine machine, Grounds grounds) {
+    this.grounds = grounds;
     this.module = module;
     this.machine = machine;
     memory = new Memory(module, machine.gpus());
@@ -149,7 +156,7 @@ public final class ProgramBuilder {
               occupancy[i]));
     }
     launches.addAll(afterwards);
-    return new Program(name, machine, memory.regions(), launches, null, List.copyOf(gaps));
+    return new Program(name, machine, memory.regions(), launches, null, List.copyOf(gaps), grounds);
   }
 
   /**
@@ -179,7 +186,8 @@ public final class ProgramBuilder {
 
   private Decoded decoded(Call call) {
     return decoded.computeIfAbsent(
-        call.kernel().name(), unused -> Decoder.decode(module, call.kernel(), machine.gpus()));
+        call.kernel().name(),
+        unused -> Decoder.decode(module, call.kernel(), machine.gpus(), grounds));
   }
 
   private SortedMap<Integer, Long> globalInputs(Call call) {

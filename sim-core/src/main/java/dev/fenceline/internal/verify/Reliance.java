@@ -1,0 +1,55 @@
+package dev.fenceline.internal.verify;
+
+import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.report.Sizes;
+import java.util.List;
+import java.util.Set;
+
+/** Finds the readings on which a pass rests. */
+final class Reliance {
+  private Reliance() {}
+
+  /**
+   * Adds each reading that the check used to its report. A small kernel is checked again without
+   * each, and one that it can do without is left out.
+   */
+  static Report listed(Report pass, Program program, Options options, Deadline deadline) {
+    Deadline share = new Deadline(options.timeout().dividedBy(4), deadline);
+    boolean retries =
+        program.question() == null
+            && !program.grounds().areFixed()
+            && Sizes.threads(program) <= Verifier.SOON_SEARCHED;
+
+    Set<Assumption> on = program.grounds().on();
+    Program passing = program;
+    // Each is dropped for good, since either of two readings may do where both together cannot go.
+    for (Assumption reading : Assumption.values()) {
+      if (retries && used(passing, pass).contains(reading)) {
+        on.remove(reading);
+        try {
+          Program without = program.under(on);
+          if (QuickCheck.asGiven(without, options.withCancelled(share)).verdict() == Verdict.PASS) {
+            passing = without;
+          }
+        } catch (BadInputException refused) {
+          // A kernel that cannot be read without it needs it.
+        }
+        on = passing.grounds().on();
+      }
+    }
+    return pass.relyingOn(used(passing, pass));
+  }
+
+  /** The readings that were asked about and on, but for those that a report lists already. */
+  static List<Assumption> used(Program program, Report report) {
+    return program.grounds().asked().stream()
+        .filter(Assumption::isReading)
+        .filter(program.grounds().on()::contains)
+        .filter(reading -> !report.assumptions().contains(reading.toString()))
+        .toList();
+  }
+}
