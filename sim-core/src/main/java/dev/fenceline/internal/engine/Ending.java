@@ -5,6 +5,7 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.execution.Stall;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.TaintedUses;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.Demands;
 import dev.fenceline.internal.model.Orders;
@@ -84,11 +85,18 @@ public final class Ending {
   }
 
   /**
-   * Tells the tally of loops that were cut, and of lanes that fell out of step while voting.
+   * Tells the tally of unspecified values that mattered, of loops that were cut, and of lanes that
+   * fell out of step while voting.
    *
    * @return whether the lanes are in step; if not, those that wait are no sign of a hang
    */
   public boolean reportGaps(SearchResults tally, IntFunction<List<Event>> eventsOf) {
+    for (ThreadState state : states) {
+      TaintedUses.Unspecified use = state.unspecified();
+      if (use != null) {
+        tally.gap(new Point(state.thread(), use.pc()), use.reason());
+      }
+    }
     for (ThreadState state : cut) {
       tally.gap(
           new Point(state.thread(), state.pc()),

@@ -48,7 +48,7 @@ public final class Inspector {
       if (execution.event(id).action() instanceof Action.Fault fault) {
         tally.found(new Counterexample(fault.kind(), execution, orders, List.of(id), List.of()));
       } else if (execution.source(id) == Execution.INITIAL
-          && Misuses.needsWrite(execution.threads(), execution.event(id))) {
+          && Misuses.failsUnwritten(execution.threads(), execution.event(id))) {
         tally.found(
             new Counterexample(FindingKind.MISUSE, execution, orders, List.of(id), List.of()));
       }

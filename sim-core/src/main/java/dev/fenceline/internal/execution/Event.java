@@ -1,5 +1,9 @@
 package dev.fenceline.internal.execution;
 
+import dev.fenceline.internal.program.Taint;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One thing that a thread did. Its number is {@code (thread, index)}.
  *
@@ -12,6 +16,7 @@ package dev.fenceline.internal.execution;
  * @param address those from which its address was computed
  * @param control those that fed a branch since the thread's previous event; every later event of
  *     the thread depends on them too
+ * @param taint marks the bits of the value that are undefined or unspecified
  */
 public record Event(
     int thread,
@@ -22,15 +27,35 @@ public record Event(
     long value,
     Sources data,
     Sources address,
-    Sources control) {
+    Sources control,
+    @Nullable Taint taint) {
+  public Event(
+      int thread,
+      int index,
+      int step,
+      int pc,
+      Action action,
+      long value,
+      Sources data,
+      Sources address,
+      Sources control) {
+    this(thread, index, step, pc, action, value, data, address, control, null);
+  }
+
   public Event withValue(long taken) {
     return taken == value
         ? this
-        : new Event(thread, index, step, pc, action, taken, data, address, control);
+        : new Event(thread, index, step, pc, action, taken, data, address, control, taint);
+  }
+
+  public Event withTaint(@Nullable Taint mark) {
+    return Objects.equals(mark, taint)
+        ? this
+        : new Event(thread, index, step, pc, action, value, data, address, control, mark);
   }
 
   public Event withAction(Action other) {
-    return new Event(thread, index, step, pc, other, value, data, address, control);
+    return new Event(thread, index, step, pc, other, value, data, address, control, taint);
   }
 
   public boolean isRead() {

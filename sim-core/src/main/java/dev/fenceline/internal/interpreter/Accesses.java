@@ -13,8 +13,10 @@ import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Type;
@@ -69,6 +71,15 @@ final class Accesses {
   }
 
   void load(ThreadState state, Load load) {
+    if (isDropped(state, load)) {
+      Word address = interpreter.read(state, load.address());
+      if (resolve(state, address, load.type(), load.targets().size(), load.mode(), true, false)
+          != null) {
+        load.targets().forEach(target -> state.registers.set(target, Word.ZERO));
+        state.advance();
+      }
+      return;
+    }
     read(
         state,
         interpreter.read(state, load.address()),
@@ -81,6 +92,17 @@ final class Accesses {
           }
           loaded.advance();
         });
+  }
+
+  private boolean isDropped(ThreadState state, Load load) {
+    Operand guard = load.guard();
+    if (guard == null) {
+      return false;
+    }
+    Word used = interpreter.read(state, guard);
+    // A try of a wait that reads and one that does not are not alike.
+    state.controlSettledAt = Math.max(state.controlSettledAt, used.settledAt());
+    return used.bits() == 0 && used.taint() == null;
   }
 
   void store(ThreadState state, Store store) {
@@ -156,8 +178,13 @@ final class Accesses {
         type,
         mode,
         reductionRole(),
-        (loaded, old, write) ->
-            write.accept(Word.compute(operator, type, old, operand, Word.ZERO), then));
+        (loaded, old, write) -> {
+          Word result = Word.compute(operator, type, old, operand, Word.ZERO);
+          Instruction transfer = threads.instruction(loaded.thread, loaded.pc);
+          if (!TaintedUses.stop(loaded, transfer, 1, result, Taint.stored(result.taint()))) {
+            write.accept(result, then);
+          }
+        });
   }
 
   boolean isShared(long address) {
@@ -246,6 +273,10 @@ final class Accesses {
     Word result =
         Word.compute(
             operator, atomic.type(), operator == Operator.EXCH ? Word.ZERO : old, operand, compare);
+    Taint used = operator == Operator.CAS ? old.taint() : Taint.stored(result.taint());
+    if (TaintedUses.stop(state, atomic, 1, old, used)) {
+      return;
+    }
     if (atomic.target() != Instruction.NO_TARGET) {
       state.registers.set(atomic.target(), old);
     }
@@ -375,12 +406,14 @@ final class Accesses {
       int size = span.sizes()[part];
       long bits = 0;
       Sources data = Sources.NONE;
+      Taint taint = null;
       for (int at = done, bytes; values != null && at < done + size; at += bytes) {
         Word value = values[at / width];
         bytes = Math.min(width - at % width, done + size - at);
         bits |=
             (value.bits() >>> (8 * (at % width)) & -1L >>> (64 - 8 * bytes)) << (8 * (at - done));
         data = data.union(value.sources());
+        taint = Taint.union(taint, Taint.part(value.taint(), at % width, bytes, at - done));
       }
       long offset = span.offset() + done;
       Access access =
@@ -396,7 +429,7 @@ final class Accesses {
               span.unit(),
               events.length,
               memory.initialBits(offset, size));
-      events[part] = state.event(access, bits, data, span.address());
+      events[part] = state.event(access, bits, data, span.address()).withTaint(taint);
       done += size;
     }
     return events;
@@ -426,19 +459,30 @@ final class Accesses {
           Arithmetic.normalise(span.type(), own.value()),
           Sources.of(own.index()),
           own.index(),
-          false);
+          false,
+          Taint.cut(own.taint(), span.type()));
     }
     long bits = 0;
     Sources sources = Sources.NONE;
     int last = -1;
+    Taint taint = null;
     for (Event read : reads) {
       int start = (int) (read.access().offset() - span.offset()) - element * width;
       if (start < width && start + read.access().bytes() > 0) {
         bits |= start >= 0 ? read.value() << (8 * start) : read.value() >>> (-8 * start);
         sources = sources.union(Sources.of(read.index()));
         last = read.index();
+        taint =
+            Taint.union(
+                taint,
+                Taint.part(read.taint(), Math.max(0, -start), Long.BYTES, Math.max(0, start)));
       }
     }
-    return new Word(Arithmetic.normalise(span.type(), bits), sources, last, false);
+    return new Word(
+        Arithmetic.normalise(span.type(), bits),
+        sources,
+        last,
+        false,
+        Taint.cut(taint, span.type()));
   }
 }

@@ -195,7 +195,7 @@ public final class Interpreter {
   /** The thread after its next event, which is given with its value. */
   public ThreadState resume(ThreadState before, Event event) {
     ThreadState state = before.copy();
-    if (event.value() != state.next().value()) {
+    if (event.value() != state.next().value() || event.taint() != null) {
       state.batch = state.batch.clone();
       state.batch[state.position] = event;
     }
@@ -333,7 +333,7 @@ public final class Interpreter {
         budget.tick();
         state.startsPassed++;
         LoopWatch.atStart(this, state, loop, bound);
-      } else {
+      } else if (!state.registers.tainted || !TaintedUses.stop(state, code.get(state.pc))) {
         execute(state, code.get(state.pc));
       }
     }
@@ -359,9 +359,7 @@ public final class Interpreter {
       check(state, check);
     } else if (instruction instanceof Convert convert) {
       Word value = read(state, convert.value());
-      state.registers.set(
-          convert.target(),
-          value.withBits(Arithmetic.convert(convert.to(), convert.from(), value.bits())));
+      state.registers.set(convert.target(), value.convert(convert.to(), convert.from()));
       state.advance();
     } else if (instruction instanceof Fence fence) {
       state.emit(

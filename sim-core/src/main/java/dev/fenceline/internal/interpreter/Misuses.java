@@ -7,9 +7,13 @@ import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Load;
+import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.kernel.Proxy;
+import org.jspecify.annotations.Nullable;
 
 /** The rules that no thread can check alone, because they turn on what other threads did. */
 public final class Misuses {
@@ -21,9 +25,7 @@ public final class Misuses {
 
   private Misuses() {}
 
-  /**
-   * Whether a read must not take the initial value. Shared memory has none, but in litmus tests.
-   */
+  /** Whether a read has no initial value to take. Shared memory has none, but in litmus tests. */
   public static boolean needsWrite(Threads threads, Event read) {
     Program program = threads.program();
     if (Goal.of(program).initialisesSharedMemory()
@@ -31,7 +33,32 @@ public final class Misuses {
       return false;
     }
     Instruction instruction = threads.instruction(read.thread(), read.pc());
-    return instruction instanceof Load || instruction instanceof Atomic;
+    return instruction instanceof Load
+        || instruction instanceof Atomic
+        || (instruction instanceof Instruction.Transfer
+            && read.access().mode().proxy() == Proxy.ASYNC);
+  }
+
+  /** Whether a read that finds no write is a misuse, whatever becomes of the value. */
+  public static boolean failsUnwritten(Threads threads, Event read) {
+    return needsWrite(threads, read) && usesAtOnce(threads.instruction(read.thread(), read.pc()));
+  }
+
+  /** Whether an instruction acts on the value that it reads, and does not just copy it. */
+  public static boolean usesAtOnce(Instruction instruction) {
+    return (instruction instanceof Load load && load.used() == null)
+        || (instruction instanceof Atomic atomic && atomic.operator() != Operator.EXCH);
+  }
+
+  /** A read with the value of a write, or for null with the initial one. */
+  public static Event taking(Threads threads, Event read, @Nullable Event write) {
+    if (write != null) {
+      return read.withValue(write.value()).withTaint(write.taint());
+    }
+    Event taken = read.withValue(read.access().initial());
+    return needsWrite(threads, read) && !failsUnwritten(threads, read)
+        ? taken.withTaint(Taint.part(Taint.UNWRITTEN, 0, read.access().bytes(), 0))
+        : taken.withTaint(null);
   }
 
   /** Whether a meeting's phase follows from the order of the arrivals, not from their number. */

@@ -10,6 +10,9 @@ final class Registers {
   private @Nullable Word[] @Nullable [] chunks;
   private boolean ownsTable;
 
+  /** Whether any has held an undefined or unspecified value. */
+  boolean tainted;
+
   /** The last chunk that it copied, and a bit for each of the first ones that it has. */
   private int ownedChunk = -1;
 
@@ -21,6 +24,7 @@ final class Registers {
 
   private Registers(Registers other) {
     chunks = other.chunks;
+    tainted = other.tainted;
   }
 
   /** A copy. This one must not be written afterwards. */
@@ -35,6 +39,7 @@ final class Registers {
   }
 
   void set(int register, Word word) {
+    tainted |= word.taint() != null;
     if (!ownsTable) {
       chunks = chunks.clone();
       ownsTable = true;

@@ -14,6 +14,7 @@ import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Instruction.Join;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Turns barriers, votes, forks, joins and the ends of threads into arrivals and waits. */
 public final class SyncInstructions {
@@ -67,6 +69,32 @@ public final class SyncInstructions {
       case SHUFFLE -> shuffled;
       case SUM, LEAVE -> sum;
     };
+  }
+
+  /** A wait with that value, and with its mark. */
+  public static Event passing(Threads threads, Event wait, List<Event> arrivals) {
+    return wait.withValue(result(threads, wait, arrivals))
+        .withTaint(taintOfResult(threads, wait, arrivals));
+  }
+
+  private static @Nullable Taint taintOfResult(Threads threads, Event wait, List<Event> arrivals) {
+    Action.Wait action = (Action.Wait) wait.action();
+    if (action.meeting().kind() != SyncPoint.Kind.EXCHANGE) {
+      return null;
+    }
+    Taint result = null;
+    for (Event arrival : arrivals) {
+      if (arrival.taint() != null) {
+        int lane = threads.place(arrival.thread()).thread() % WARP;
+        Exchange.Kind kind = kindOf(threads, wait);
+        if (kind != Exchange.Kind.SHUFFLE) {
+          result = Taint.union(result, Taint.ofVote(kind, lane, arrival.taint()));
+        } else if (lane == action.key()) {
+          result = arrival.taint();
+        }
+      }
+    }
+    return result;
   }
 
   /** Which exchange an event is part of. */
@@ -204,11 +232,13 @@ public final class SyncInstructions {
             };
     state.effects++;
     state.emit(
-        state.event(
-            new Action.Arrive(meeting, 0),
-            value.bits(),
-            value.sources(),
-            members.sources().union(group.sources())),
+        state
+            .event(
+                new Action.Arrive(meeting, 0),
+                value.bits(),
+                value.sources(),
+                members.sources().union(group.sources()))
+            .withTaint(value.taint()),
         (arrived, events) -> arrived.emit(new Action.Wait(meeting, 0), then));
   }
 
@@ -248,7 +278,9 @@ public final class SyncInstructions {
     state.exchanged = meeting;
     state.exchangedAt = state.index;
     state.emit(
-        state.event(new Action.Arrive(meeting, 0), value.bits(), value.sources(), inputs),
+        state
+            .event(new Action.Arrive(meeting, 0), value.bits(), value.sources(), inputs)
+            .withTaint(value.taint()),
         (arrived, events) ->
             arrived.emit(new Action.Wait(meeting, lane), Interpreter.takeInto(exchange.target())));
   }
@@ -287,7 +319,7 @@ public final class SyncInstructions {
     for (int register : interpreter.loops(state.thread).liveAt(fork.entry()).stream().toArray()) {
       Word word = state.registers.get(register);
       handed = handed.union(word.sources());
-      copied.put(register, Word.constant(word.bits()));
+      copied.put(register, word.handedOver());
     }
     spawn(
         state,

@@ -72,6 +72,7 @@ public final class ThreadState {
   @Nullable Iteration iterations;
   Iteration.@Nullable Touch touches;
   @Nullable ThreadState forked;
+  TaintedUses.@Nullable Unspecified unspecified;
   private @Nullable Phase phases;
   private int spinsSince;
   private int spinSettledAt;
@@ -104,6 +105,7 @@ public final class ThreadState {
     copy.iterations = iterations;
     copy.touches = touches;
     copy.phases = phases;
+    copy.unspecified = unspecified;
     return copy;
   }
 
@@ -172,6 +174,11 @@ public final class ThreadState {
   /** How many assertions it has run. */
   public int checks() {
     return checks;
+  }
+
+  /** Where it first acted on an unspecified value, if it has. */
+  public TaintedUses.@Nullable Unspecified unspecified() {
+    return unspecified;
   }
 
   /** The agent that the previous event started, if it did. */

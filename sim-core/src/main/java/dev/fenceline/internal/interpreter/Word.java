@@ -4,7 +4,9 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Type;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A register's contents.
@@ -12,20 +14,35 @@ import dev.fenceline.kernel.Type;
  * @param sources the events that it depends on
  * @param settledAt an event index such that later events' values could not have changed it
  * @param truth whether it can only be 0 or 1
+ * @param taint marks its undefined or unspecified bits
  */
-record Word(long bits, Sources sources, int settledAt, boolean truth) {
+record Word(long bits, Sources sources, int settledAt, boolean truth, @Nullable Taint taint) {
   static final Word ZERO = constant(0);
 
   static Word constant(long bits) {
-    return new Word(bits, Sources.NONE, -1, bits == 0 || bits == 1);
+    return new Word(bits, Sources.NONE, -1, bits == 0 || bits == 1, null);
   }
 
   static Word takenBy(Event event) {
-    return new Word(event.value(), Sources.of(event.index()), event.index(), false);
+    return new Word(event.value(), Sources.of(event.index()), event.index(), false, event.taint());
   }
 
   Word withBits(long replaced) {
-    return new Word(replaced, sources, settledAt, false);
+    return new Word(replaced, sources, settledAt, false, null);
+  }
+
+  /** The same value, as a thread has it that depends on none of this one's events. */
+  Word handedOver() {
+    return new Word(bits, Sources.NONE, -1, bits == 0 || bits == 1, taint);
+  }
+
+  Word convert(Type to, Type from) {
+    return new Word(
+        Arithmetic.convert(to, from, bits),
+        sources,
+        settledAt,
+        false,
+        Taint.ofConversion(to, from, taint));
   }
 
   static Word compute(Operator operator, Type type, Word a, Word b, Word c) {
@@ -43,6 +60,7 @@ record Word(long bits, Sources sources, int settledAt, boolean truth) {
       settledAt = a.bits == deciding ? Math.min(settledAt, a.settledAt) : settledAt;
       settledAt = b.bits == deciding ? Math.min(settledAt, b.settledAt) : settledAt;
     }
-    return new Word(bits, a.sources.union(b.sources).union(c.sources), settledAt, truth);
+    Taint taint = Taint.ofResult(operator, type, a.bits, a.taint, b.bits, b.taint, c.bits, c.taint);
+    return new Word(bits, a.sources.union(b.sources).union(c.sources), settledAt, truth, taint);
   }
 }

@@ -19,7 +19,7 @@ public final class Arithmetic {
     long a = normalise(type, first);
     long b = normalise(type, second);
     return switch (operator) {
-      case MOVE -> a;
+      case MOVE, TAINT -> a;
       case EXCH, CAS -> b;
       case SELECT -> third != 0 ? a : b;
       case AND -> a & b;

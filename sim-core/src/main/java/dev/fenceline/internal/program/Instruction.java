@@ -26,9 +26,24 @@ public sealed interface Instruction {
   /** A numeric conversion. {@link Operator#MOVE} reinterprets bits instead. */
   record Convert(int target, Type to, Type from, Operand value) implements Instruction {}
 
-  /** Loads one element for each target. A vector's elements are separate, unordered accesses. */
-  record Load(List<Integer> targets, Type type, Operand address, Mode mode)
-      implements Instruction {}
+  /**
+   * Loads one element for each target. A vector's elements are separate, unordered accesses.
+   *
+   * @param used null if no compiler has been at it, so that reading unwritten memory is a misuse in
+   *     itself. Otherwise such a value is undefined; and where this is 0 the value will be dropped,
+   *     so that only the address is checked
+   */
+  record Load(List<Integer> targets, Type type, Operand address, Mode mode, @Nullable Operand used)
+      implements Instruction {
+    public Load(List<Integer> targets, Type type, Operand address, Mode mode) {
+      this(targets, type, address, mode, null);
+    }
+
+    /** What decides whether it reads at all, if anything does. */
+    public @Nullable Operand guard() {
+      return Operand.ONE.equals(used) ? null : used;
+    }
+  }
 
   /** Stores one element for each value. */
   record Store(List<Operand> values, Type type, Operand address, Mode mode)

@@ -68,7 +68,8 @@ public final class Operands {
     } else if (instruction instanceof Convert convert) {
       return List.of(convert.value());
     } else if (instruction instanceof Load load) {
-      return List.of(load.address());
+      Operand guard = load.guard();
+      return guard == null ? List.of(load.address()) : List.of(load.address(), guard);
     } else if (instruction instanceof Store store) {
       return Stream.concat(Stream.of(store.address()), store.values().stream()).toList();
     } else if (instruction instanceof Atomic atomic) {
@@ -111,11 +112,13 @@ public final class Operands {
     } else if (instruction instanceof Branch i) {
       return new Branch(in.apply(i.condition()), i.destination());
     } else if (instruction instanceof Load i) {
+      Operand guard = i.guard();
       return new Load(
           i.targets().stream().map(out::applyAsInt).toList(),
           i.type(),
           in.apply(i.address()),
-          i.mode());
+          i.mode(),
+          guard == null ? i.used() : in.apply(guard));
     } else if (instruction instanceof Store i) {
       return new Store(
           i.values().stream().map(in).toList(), i.type(), in.apply(i.address()), i.mode());
@@ -201,6 +204,8 @@ public final class Operands {
     }
     if (!(instruction instanceof Compute compute)) {
       return null;
+    } else if (compute.operator() == Operator.TAINT) {
+      return compute.c().equals(Operand.ZERO) ? compute.a() : null;
     }
     if (compute.a() instanceof Operand.Constant a
         && compute.b() instanceof Operand.Constant b

@@ -58,7 +58,9 @@ public enum Operator {
   COS,
   TANH,
   /** A sum of f32 whose subnormal inputs and result become zeros of the same sign. */
-  ADD_FTZ;
+  ADD_FTZ,
+  /** Gives a, which if c is not zero is undefined or unspecified; see {@link Taint#marking}. */
+  TAINT;
 
   public boolean isComparison() {
     return compareTo(EQ) >= 0 && compareTo(GE) <= 0;

@@ -110,6 +110,7 @@ final class ProofReports {
           case RESIDENCY -> "blocks that wait at %s might hold every SM".formatted(lines);
           case ENDLESS -> "the loop at %s does not seem to end".formatted(lines);
           case UNSUPPORTED -> "only the search handles what is done at " + lines;
+          case UNSPECIFIED -> "what is done at " + lines + " turns on %smid, %warpid or the clock";
           case TOO_LARGE -> "the program is too large";
         };
   }

@@ -4,12 +4,14 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.interpreter.SyncInstructions;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.program.Taint;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +36,7 @@ final class Nodes {
     Node node =
         make(
             state,
-            event.withValue(source == null ? event.access().initial() : source.event.value()),
+            Misuses.taking(graph.threads, event, source == null ? null : source.event),
             stamp,
             previous,
             source);
@@ -50,8 +52,13 @@ final class Nodes {
     Event event = state.next();
     Node source =
         reading.writes() == 0 ? null : graph.location(event).writes.get(reading.writes() - 1);
-    Node node =
-        make(state, event.withValue(value), graph.nextStamp(), graph.last(state.thread()), source);
+    // Its value is made of several updates, any of which may be marked.
+    Taint taint = null;
+    for (Node write : graph.location(event).writes) {
+      taint = Taint.union(taint, write.event.taint());
+    }
+    Event taken = event.withValue(value).withTaint(taint);
+    Node node = make(state, taken, graph.nextStamp(), graph.last(state.thread()), source);
     node.counted = reading;
     for (Node update : reading.observed()) {
       node.porf = follow(node, update);
@@ -80,19 +87,23 @@ final class Nodes {
   private Node make(
       ThreadState state, Event event, int stamp, @Nullable Node previous, @Nullable Node source) {
     interpreter.budget().tick();
-    return new Node(event, stamp, previous, source, interpreter.recall(state, event.value()));
+    ThreadState after =
+        event.taint() == null
+            ? interpreter.recall(state, event.value())
+            : interpreter.resume(state, event);
+    return new Node(event, stamp, previous, source, after);
   }
 
   private Node waitFor(Graph graph, ThreadState state, @Nullable Node previous, SyncPoint meeting) {
     List<Node> arrivals = graph.arrivals(meeting).subList(0, meeting.members());
-    long value =
+    Event passed =
         meeting.ordersMemory()
-            ? 0
-            : SyncInstructions.result(
+            ? state.next()
+            : SyncInstructions.passing(
                 graph.threads,
                 state.next(),
                 arrivals.stream().map(arrival -> arrival.event).toList());
-    Node node = make(state, state.next().withValue(value), graph.nextStamp(), previous, null);
+    Node node = make(state, passed, graph.nextStamp(), previous, null);
     BarrierClock all = gathered.get(meeting);
     if (all == null || !all.isOf(arrivals)) {
       all = new BarrierClock(graph, meeting, arrivals, cache);

@@ -59,7 +59,7 @@ final class RaceDetector {
       if (node.event.isRead()
           && node.source == null
           && node.counted == null
-          && Misuses.needsWrite(graph.threads, node.event)) {
+          && Misuses.failsUnwritten(graph.threads, node.event)) {
         suspect(graph, FindingKind.MISUSE, List.of(node));
       }
     } else if (node.event.action() instanceof Action.Fault fault) {

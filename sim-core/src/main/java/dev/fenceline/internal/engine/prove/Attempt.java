@@ -66,6 +66,8 @@ public sealed interface Attempt {
     ENDLESS,
     /** The prover has no rule for an instruction. */
     UNSUPPORTED,
+    /** The run stands for all that have its %smid, %warpid and clock, and acts on one of them. */
+    UNSPECIFIED,
     TOO_LARGE
   }
 }

@@ -94,6 +94,14 @@ final class BulkCopies {
     long[] data = new long[(int) (bytes / Long.BYTES)];
     boolean fetches = transfer.fetches();
     move(warp, lane, step, key, READ, fetches ? far : near, fetches ? farOffset : nearOffset, data);
+    if (run.weak.sawUnwritten || near.taints != null || far.taints != null) {
+      run.taints.copied(
+          fetches ? far : near,
+          fetches ? farOffset : nearOffset,
+          fetches ? near : far,
+          fetches ? nearOffset : farOffset,
+          bytes);
+    }
     move(
         warp,
         lane,
@@ -196,11 +204,12 @@ final class BulkCopies {
             ? warp.causal[lane].toClock(run.joins).with(warp.key + lane, warp.time)
             : warp.block.proxyFences.before(warp, lane, storage.isShared(), run.joins);
     run.weak.begin();
+    run.weak.copies = true;
     for (int at = 0; at < data.length; at++) {
       long offset = start + (long) at * Long.BYTES;
       Page page = storage.page(offset, chunk);
       if (offset % chunk == 0 && time == READ) {
-        run.weak.read(page, offset, chunk, 1 << lane, false);
+        run.weak.read(page, offset, chunk, 1 << lane, storage.isShared());
       } else if (offset % chunk == 0) {
         run.weak.write(page, offset, chunk, lane);
       }

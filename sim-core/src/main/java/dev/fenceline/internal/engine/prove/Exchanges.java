@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.Instruction.Exchange;
+import dev.fenceline.internal.program.Taint;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -20,6 +21,11 @@ final class Exchanges {
     private int arrived;
     private long sum;
     private long ballot;
+
+    /** The marks of the lanes' values in a shuffle, and that of the result of any other. */
+    private @Nullable Taint @Nullable [] taints;
+
+    private @Nullable Taint taint;
 
     private Round(Exchange.Kind kind, long members, @Nullable Round last) {
       this.kind = kind;
@@ -73,6 +79,13 @@ final class Exchanges {
       valid &= sums || (holds(mask, own) && holds(mask, from));
       long value = warp.read(step.inputs[1], lane);
       round.values[own] = value;
+      Taint taint = Taints.of(warp, step.inputs[1], lane);
+      if (taint != null && kind == Exchange.Kind.SHUFFLE) {
+        round.taints = round.taints == null ? new Taint[Warp.LANES] : round.taints;
+        round.taints[own] = taint;
+      } else if (taint != null) {
+        round.taint = Taint.union(round.taint, Taint.ofVote(kind, own, taint));
+      }
       round.sum += value;
       round.ballot |= value == 0 ? 0 : 1L << own;
       if (sums) {
@@ -104,6 +117,11 @@ final class Exchanges {
     boolean leaves = ((Exchange) step.instruction).kind() == Exchange.Kind.LEAVE;
     for (int left = leaves ? 0 : lanes; left != 0; left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);
+      Taints.set(
+          warp,
+          step.outputs[0],
+          lane,
+          round.taints == null ? round.taint : round.taints[(int) warp.read(step.inputs[2], lane)]);
       warp.registers[step.outputs[0] + lane] =
           switch (round.kind) {
             case ALL -> Long.bitCount(round.ballot) == round.members ? 1 : 0;

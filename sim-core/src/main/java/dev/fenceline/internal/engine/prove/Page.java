@@ -63,6 +63,11 @@ final class Page {
     return words == null ? null : words[granule];
   }
 
+  boolean isUnwritten(int granule) {
+    SyncWord word = word(granule);
+    return writes[granule] == null && (word == null || !word.isWritten());
+  }
+
   void setWord(int granule, @Nullable SyncWord word) {
     if (words == null) {
       words = new SyncWord[writes.length];

@@ -133,7 +133,7 @@ final class Probe {
     End end = null;
     for (int left = MOST_STEPS; end == null; left--) {
       Step step = warp.code.steps[pc];
-      switch (left == 0 ? Step.Kind.OTHER : step.kind) {
+      switch (left == 0 || meetsTaint(step) ? Step.Kind.OTHER : step.kind) {
         case COMPUTE -> compute(step);
         case CONVERT -> convert(step);
         case BRANCH -> pc = isTaken(step.inputs[0]) ? warp.code.destination(step) - 1 : pc;
@@ -160,6 +160,16 @@ final class Probe {
       contents[i] = values[registers[i]];
     }
     return new Try(end, new State(pc, registers, contents), touches, loads, writes, branchedOn);
+  }
+
+  /** A try follows no undefined or unspecified value, so it ends before one is made or read. */
+  private boolean meetsTaint(Step step) {
+    for (int i = 0; warp.taints != null && i < step.inputs.length; i++) {
+      if (own(step.inputs[i]) < 0 && Taints.of(warp, step.inputs[i], lane) != null) {
+        return true;
+      }
+    }
+    return step.taints ? get(step.inputs[2]) != 0 : step.isGuarded() && get(step.inputs[1]) == 0;
   }
 
   /** Returns null if the try goes on. */
@@ -201,6 +211,7 @@ final class Probe {
     if (enough
         || repeatsStep
         || !usable
+        || (step.kind != Step.Kind.TEST_PHASE && run.taints.mayBeAt(storage, offset, bytes, strong))
         || (swaps && !first)
         || (strong ? mode.proxy() != Proxy.GENERIC : step.kind != Step.Kind.LOAD)) {
       return End.STOPS;

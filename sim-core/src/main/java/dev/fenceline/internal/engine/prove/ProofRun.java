@@ -57,6 +57,7 @@ final class ProofRun {
   final MbarrierOperations mbarriers;
   final BulkCopies copies;
   final Agents agents;
+  final Taints taints;
   final Residency residency;
   final Coverage coverage;
   final Streams streams;
@@ -108,6 +109,7 @@ final class ProofRun {
     mbarriers = new MbarrierOperations(this, by);
     copies = new BulkCopies(this, by);
     agents = new Agents(this);
+    taints = new Taints(this, plan.tainted);
     residency = new Residency(program, plan.slotsOf);
     coverage = new Coverage(program);
     streams = new Streams(this, program);

@@ -134,6 +134,10 @@ public final class Prover {
       return new Attempt.Refused(
           run.doubt.reason(), run.doubt.word(), sitesOf(program, run.doubt.positions()));
     }
+    if (run.taints.unspecified != null) {
+      return new Attempt.Refused(
+          Attempt.Reason.UNSPECIFIED, null, sitesOf(program, List.of(run.taints.unspecified)));
+    }
     return new Attempt.Proved(
         run.interpreter.assertions(),
         run.streams.widestBlock(),

@@ -36,6 +36,9 @@ final class RunPlan {
   /** By name, the regions that are polled only when nothing else can run. */
   final Set<String> patient = new HashSet<>();
 
+  /** By name, the regions into which strong writes put undefined or unspecified values. */
+  final Set<String> tainted = new HashSet<>();
+
   int history = SHORT_HISTORY;
   long mostPasses = Long.MAX_VALUE;
 

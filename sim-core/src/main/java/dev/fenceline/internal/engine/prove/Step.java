@@ -11,6 +11,7 @@ import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.TestPhase;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
@@ -37,6 +38,9 @@ final class Step {
   final Kind kind;
   final int pc;
 
+  /** Whether it can make an undefined or unspecified value out of none. */
+  final boolean taints;
+
   /** In the order of {@code Operands.of}, and of {@code Operands.written}. */
   final int[] inputs;
 
@@ -59,6 +63,7 @@ final class Step {
     this.inputs = inputs;
     this.outputs = outputs;
     kind = kindOf(instruction);
+    taints = instruction instanceof Compute compute && compute.operator() == Operator.TAINT;
   }
 
   /** The type of each element that an access moves. */
@@ -69,6 +74,11 @@ final class Step {
       case ATOMIC -> ((Atomic) instruction).type();
       default -> Type.U64;
     };
+  }
+
+  /** Whether it is a load whose value may be dropped; its second input then says if it is used. */
+  boolean isGuarded() {
+    return kind == Kind.LOAD && inputs.length > 1;
   }
 
   /** How many bytes an access moves. */

@@ -16,6 +16,9 @@ final class Storage {
   /** Tells it from the others of one run, in fewer bits. */
   final int serial;
 
+  /** Null until an undefined or unspecified value is stored in it. */
+  @Nullable TaintedBytes taints;
+
   Storage(int index, Region region, long id, int serial) {
     this.serial = serial;
     this.index = index;

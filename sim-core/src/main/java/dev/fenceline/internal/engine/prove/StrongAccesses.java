@@ -68,13 +68,13 @@ final class StrongAccesses implements Patterns.Acquirer<Release> {
     Mode mode = modeOf(warp, step, storage, offset);
     int bytes = step.bytes();
     SyncWord word = run.words.access(storage, offset, bytes, bytes, mode.scope(), true);
-    if (word.startsUnwritten && !word.isWritten()) {
+    boolean used = Probe.isUsed(warp.code, step);
+    if (word.startsUnwritten && !word.isWritten() && (used || atomic.operator() != Operator.EXCH)) {
       run.failLater(FindingKind.MISUSE, by.position());
     }
     Operation operation =
         new Operation(atomic.operator(), atomic.type(), warp.read(step.inputs[1], lane));
     Version source = word.last;
-    boolean used = Probe.isUsed(warp.code, step);
     if (!used && atomic.operator() != Operator.EXCH) {
       run.chains.update(word, newWrite(word, mode), operation);
       return;

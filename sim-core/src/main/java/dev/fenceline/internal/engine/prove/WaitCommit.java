@@ -99,6 +99,7 @@ final class WaitCommit {
     Try.State state = decided.state();
     for (int i = 0; i < state.registers().length; i++) {
       warp.registers[state.registers()[i] * warp.code.width + lane] = state.values()[i];
+      Taints.set(warp, state.registers()[i] * warp.code.width, lane, null);
     }
     warp.pcs[lane] = state.pc();
   }

@@ -36,6 +36,9 @@ final class Warp {
   final Patterns<Release>[] patterns;
   long[] registers;
 
+  /** Null while no register holds an undefined or unspecified value. */
+  @Nullable TaintedRegisters taints;
+
   /** Causally before every lane. */
   Clock common;
 

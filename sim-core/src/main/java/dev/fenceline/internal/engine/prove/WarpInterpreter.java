@@ -74,6 +74,9 @@ final class WarpInterpreter {
   }
 
   private int execute(Warp warp, Step step, int active) {
+    if (warp.taints != null || step.taints) {
+      run.taints.before(warp, step, active);
+    }
     switch (step.kind) {
       case COMPUTE -> LaneArithmetic.compute(warp.code, step, warp.registers, active);
       case CONVERT -> LaneArithmetic.convert(warp.code, step, warp.registers, active);
@@ -95,9 +98,10 @@ final class WarpInterpreter {
     }
     int strong = active;
     if (step.kind == Step.Kind.LOAD || step.kind == Step.Kind.STORE) {
-      strong = strongLanes(warp, step, active);
-      if (strong != active) {
-        run.weak.run(warp, step, run.qualifiers.mode(warp, step, false), active & ~strong);
+      int made = step.isGuarded() ? run.weak.dropUnused(warp, step, active) : active;
+      strong = strongLanes(warp, step, made);
+      if (strong != made) {
+        run.weak.run(warp, step, run.qualifiers.mode(warp, step, false), made & ~strong);
       }
       if (step.kind == Step.Kind.STORE) {
         warp.loops.effect();
@@ -111,6 +115,9 @@ final class WarpInterpreter {
     long address = reads ? warp.read(step.inputs[0], Integer.numberOfTrailingZeros(strong)) : 0;
     for (int left = strong; left != 0; left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);
+      if (run.taints.concern(warp) && step.kind != Step.Kind.FENCE) {
+        run.taints.beforeStrong(warp, step, lane);
+      }
       if (step.instruction instanceof Fence fence) {
         run.strong.fence(warp, lane, fence.order(), fence.scope());
       } else if (step.kind == Step.Kind.STORE) {

@@ -3,6 +3,7 @@ package dev.fenceline.internal.engine.prove;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Type;
@@ -32,6 +33,11 @@ final class WeakAccesses {
   private @Nullable WarpAccess replaced;
   private @Nullable WarpAccess made;
   private @Nullable Page unlisted;
+
+  /** Whether the reads of one instruction only copy, and whether they met unwritten memory. */
+  boolean copies;
+
+  boolean sawUnwritten;
 
   WeakAccesses(ProofRun run, Accessor by) {
     this.run = run;
@@ -72,6 +78,24 @@ final class WeakAccesses {
     }
   }
 
+  /** Of a guarded load, only checks the address in the lanes that drop it. Returns the others. */
+  int dropUnused(Warp warp, Step step, int active) {
+    int used = LaneArithmetic.nonZero(warp.code, step.inputs[1], warp.registers, active);
+    for (int left = active & ~used; left != 0; left &= left - 1) {
+      int lane = Integer.numberOfTrailingZeros(left);
+      if (Taints.of(warp, step.inputs[1], lane) != null) {
+        used |= 1 << lane;
+        continue;
+      }
+      long address = warp.read(step.inputs[0], lane);
+      run.addresses.require(warp, lane, step.pc, address, step.bytes(), step.bytes(), false);
+      for (int output : step.outputs) {
+        warp.registers[output + lane] = 0;
+      }
+    }
+    return used;
+  }
+
   /** Sets the accessor to some lanes that access memory with some qualifiers. */
   void begin(Warp warp, int lanes, int pc, Mode mode, boolean writes) {
     by.of(warp, lanes, pc);
@@ -96,6 +120,8 @@ final class WeakAccesses {
     replaced = null;
     made = null;
     unlisted = null;
+    copies = false;
+    sawUnwritten = false;
   }
 
   /** Judges and records the accessor's read of some bytes of one page. */
@@ -112,8 +138,11 @@ final class WeakAccesses {
         by.lane = Integer.numberOfTrailingZeros(left);
         run.words.weakRead(requireNonNull(word));
       }
-      if (needsWrite && writes == null && (word == null || !word.isWritten())) {
-        run.failLater(FindingKind.MISUSE, by.position());
+      if (needsWrite && writes == null && page.isUnwritten(granule)) {
+        sawUnwritten = true;
+        if (!copies) {
+          run.failLater(FindingKind.MISUSE, by.position());
+        }
       }
       if (page != unlisted) {
         record(page, granule);
@@ -169,6 +198,20 @@ final class WeakAccesses {
     begin(warp, lanes, step.pc, mode, writes);
     by.base = base;
     by.stride = stride;
+    copies = !Misuses.usesAtOnce(step.instruction);
+    move(warp, step, lanes, storage, span);
+    boolean tainted = sawUnwritten || storage.taints != null || (writes && warp.taints != null);
+    for (int left = tainted ? lanes : 0; left != 0; left &= left - 1) {
+      int lane = Integer.numberOfTrailingZeros(left);
+      run.taints.accessed(warp, step, lane, storage, base + (long) stride * lane);
+    }
+  }
+
+  private void move(Warp warp, Step step, int lanes, Storage storage, long span) {
+    long base = by.base;
+    int stride = by.stride;
+    int bytes = step.bytes();
+    boolean writes = step.kind == Step.Kind.STORE;
     Type type = step.type();
     int width = type.bytes();
     int spare = Long.SIZE - Byte.SIZE * width;

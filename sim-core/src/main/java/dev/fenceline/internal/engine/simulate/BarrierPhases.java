@@ -235,7 +235,7 @@ final class BarrierPhases {
     runner.time =
         Math.max(runner.time, gathering.time)
             + (barrier ? Timing.NS * world.hardware.barrierNs() : 0);
-    Event passed = event.withValue(SyncInstructions.result(world.layout.threads, event, followed));
+    Event passed = SyncInstructions.passing(world.layout.threads, event, followed);
     runner.followed = barrier ? followed : runner.followed;
     world.log.passed(passed, followed, runner.time);
     stepper.advance(runner, new Event[] {passed});

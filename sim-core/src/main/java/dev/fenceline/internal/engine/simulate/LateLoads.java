@@ -145,7 +145,7 @@ final class LateLoads {
   }
 
   private void retake(SimulatedThread runner, Pending pending, Write source) {
-    Event load = pending.read.event.withValue(source.event.value());
+    Event load = pending.read.event.withValue(source.event.value()).withTaint(source.event.taint());
     world.log.retake(pending.logged, load, source);
     world.ordering.read(
         runner, new ClockedEvent(load, pending.read.clock, pending.read.kind()), source);

@@ -59,7 +59,10 @@ final class PlainAccesses {
       Action.Access access = event.access();
       int slot = page.slotOf(access.cell());
       Delay.Kind late = access.writes() ? Delay.Kind.LATE_STORE : Delay.Kind.LATE_LOAD;
-      if (slot < 0 || access.spansCells() || world.delays.has(late, runner, event)) {
+      if (slot < 0
+          || access.spansCells()
+          || event.taint() != null
+          || world.delays.has(late, runner, event)) {
         return false;
       }
       PlainStore store = page.store(slot);

@@ -193,7 +193,7 @@ final class SimulatedMemory {
       taken[part] =
           promised != null
               ? promised
-              : event.withValue(source == null ? event.access().initial() : source.value);
+              : Misuses.taking(world.layout.threads, event, source == null ? null : source.event);
       int logged =
           promised != null
               ? RecordedRun.LEFT_OUT
@@ -205,7 +205,7 @@ final class SimulatedMemory {
       reads[part] = world.ordering.read(runner, issued, source);
       runner.clock = part == 0 ? runner.clock : gained.join(runner.clock, world.ordering.cache);
       cell.readCount++;
-      if (unwritten && Misuses.needsWrite(world.layout.threads, event)) {
+      if (unwritten && Misuses.failsUnwritten(world.layout.threads, event)) {
         world.detector.fault(reads[part], FindingKind.MISUSE);
       }
       waits.read(runner, taken[part], source);

@@ -3,6 +3,7 @@ package dev.fenceline.internal.program.edit;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Site;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -143,7 +144,8 @@ final class Rewrite {
   private Instruction qualified(Instruction instruction, InstructionOrdering to) {
     Mode mode = new Mode(to.order(), to.scope(), to.proxy());
     if (instruction instanceof Instruction.Load load) {
-      return new Instruction.Load(load.targets(), load.type(), load.address(), mode);
+      Operand used = load.used() != null && mode.order().isStrong() ? Operand.ONE : load.used();
+      return new Instruction.Load(load.targets(), load.type(), load.address(), mode, used);
     } else if (instruction instanceof Instruction.Store store) {
       return new Instruction.Store(store.values(), store.type(), store.address(), mode);
     } else if (instruction instanceof Instruction.Atomic atomic) {

@@ -83,7 +83,7 @@ final class Values {
     Operator operator = step.operator();
     String target = register(step.target());
     String a = read(step.a(), step.type(), "%t0");
-    if (operator == Operator.MOVE) {
+    if (operator == Operator.MOVE || operator == Operator.TAINT) {
       out.add("mov.b64 #1, #2;", target, a);
       return;
     }

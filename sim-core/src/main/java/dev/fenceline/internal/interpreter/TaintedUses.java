@@ -1,0 +1,48 @@
+package dev.fenceline.internal.interpreter;
+
+import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Taint;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What follows when a thread acts on an undefined or unspecified value. */
+public final class TaintedUses {
+  /** The first instruction at which a thread acted on an unspecified value. */
+  public record Unspecified(int pc, String reason) {}
+
+  private TaintedUses() {}
+
+  /** Returns whether the thread has stopped at a misuse, in place of running an instruction. */
+  static boolean stop(ThreadState state, Instruction instruction) {
+    List<Operand> operands =
+        instruction instanceof Instruction.Compute ? List.of() : Operands.of(instruction);
+    for (int position = 0; position < operands.size(); position++) {
+      if (operands.get(position) instanceof Operand.Register register) {
+        Word word = state.registers.get(register.index());
+        Taint taint = word.taint();
+        if (taint != null
+            && stop(
+                state, instruction, position, word, Taint.actedOn(instruction, position, taint))) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** The same, for one value on which the instruction acts. */
+  static boolean stop(
+      ThreadState state, Instruction instruction, int position, Word word, @Nullable Taint used) {
+    if (used != null && used.isUndefined()) {
+      Interpreter.trap(
+          state, FindingKind.MISUSE, used.describeUse(instruction, position), word.sources());
+      return true;
+    } else if (used != null && state.unspecified == null) {
+      state.unspecified = new Unspecified(state.pc, used.describeUse(instruction, position));
+    }
+    return false;
+  }
+}
