@@ -6,6 +6,7 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.FabricPatterns;
 import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.order.ReleaseHeads;
 import java.util.List;
@@ -57,6 +58,9 @@ final class Node {
 
   /** For a strong write, the first events of the release patterns that a read of it observes. */
   @Nullable ReleaseHeads<Node> releaseHeads;
+
+  /** For a strong write, the same where patterns can run through the fabric. */
+  @Nullable FabricPatterns<Node> fabricHeads;
 
   /** For a write, one that it is known to be causally after. */
   @Nullable Node follows;

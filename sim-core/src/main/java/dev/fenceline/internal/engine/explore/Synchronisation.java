@@ -5,6 +5,7 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.FabricPatterns;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.order.ReleaseHeads;
@@ -74,6 +75,17 @@ final class Synchronisation {
     }
     write.ownReleases = own;
     write.releaseHeads = write.patterns.headsOfWrite(own, headsObservedBy(graph, write.readHalf()));
+    if (threads.usesFabric()) {
+      List<Node> fences = new ArrayList<>();
+      for (Node node : graph.nodes) {
+        if (Fabric.isReleaseFence(node.event) && node.carriesPatternTo(write)) {
+          fences.add(node);
+        }
+      }
+      write.fabricHeads =
+          FabricPatterns.of(
+              write.event, own, fences, fabricHeadsObservedBy(graph, write.readHalf()));
+    }
   }
 
   /** Ends a node that may have acquired, with the patterns through the fabric if there are any. */
@@ -124,11 +136,8 @@ final class Synchronisation {
   /** These patterns can run into transfers and across barriers, so no one thread keeps them. */
   private void acquireThroughFabric(Graph graph, Node point) {
     List<Node> reads = new ArrayList<>(point.event.isRead() ? List.of(point) : List.of());
-    List<Node> releases = new ArrayList<>();
     for (Node node : graph.nodes) {
-      if (Fabric.isReleaseFence(node.event)) {
-        releases.add(node);
-      } else if (MoralStrength.startsAcquirePattern(node.event)
+      if (MoralStrength.startsAcquirePattern(node.event)
           && (point.event.isRead()
               ? node.event.precedes(point.event)
                   && MoralStrength.sameAddress(node.event.access(), point.event.access())
@@ -137,30 +146,17 @@ final class Synchronisation {
       }
     }
     for (Node read : reads) {
-      for (Node write = graph.cause.observed(read);
-          write != null;
-          write = graph.cause.observed(write.readHalf())) {
-        ReleaseHeads<Node> inherited = headsObservedBy(graph, write.readHalf());
-        for (ReleaseHeads<Node> at = write.releaseHeads;
-            at != null && at != inherited;
-            at = at.older()) {
-          receiveThroughFabric(at.head(), write.event, read.event, point);
-        }
-        for (Node fence : releases) {
-          if (fence.carriesPatternTo(write)) {
-            receiveThroughFabric(fence, write.event, read.event, point);
-          }
-        }
+      FabricPatterns<Node> heads = fabricHeadsObservedBy(graph, read);
+      if (heads != null) {
+        heads.synchronise(threads, read.event, point.event, new Acquire(point));
       }
     }
   }
 
-  private void receiveThroughFabric(Node head, Event write, Event read, Node point) {
-    switch (Fabric.synchronisation(threads, head.event, write, read, point.event)) {
-      case BASE -> receive(point, head, true);
-      case LINK -> receive(point, head, false);
-      case NONE -> {}
-    }
+  private static @Nullable FabricPatterns<Node> fabricHeadsObservedBy(
+      Graph graph, @Nullable Node read) {
+    Node write = graph.cause.observed(read);
+    return write == null ? null : write.fabricHeads;
   }
 
   private void receive(Node point, Node head, boolean causes) {
@@ -178,7 +174,7 @@ final class Synchronisation {
     return clock.joinWith(ofHead, head.thread(), head.event.step() - (wide ? 1 : 0), cache);
   }
 
-  private final class Acquire implements Patterns.Acquirer<Node> {
+  private final class Acquire implements Patterns.Acquirer<Node>, FabricPatterns.Acquirer<Node> {
     private final Node point;
 
     Acquire(Node point) {
@@ -200,6 +196,16 @@ final class Synchronisation {
       if (!head.isBaseBefore(point)) {
         receive(point, head, true);
       }
+    }
+
+    @Override
+    public Event eventOf(Node head) {
+      return head.event;
+    }
+
+    @Override
+    public void follow(Node head, FabricPatterns.Edge edge) {
+      receive(point, head, edge == FabricPatterns.Edge.BASE);
     }
   }
 }

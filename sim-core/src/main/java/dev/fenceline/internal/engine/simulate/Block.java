@@ -47,7 +47,7 @@ final class Block {
 
   final Map<SyncPoint, BarrierPhases.Gathering> gatherings = new HashMap<>();
   final List<ClockedEvent> releaseFences = new ArrayList<>();
-  final List<FabricPatterns.Sighting> sightings = new ArrayList<>();
+  final List<FabricSightings.Sighting> sightings = new ArrayList<>();
   final LongList sharedPages = new LongArrayList();
 
   /** Intervals for the trace. */

@@ -39,7 +39,7 @@ final class Ordering {
   private final LaunchIndex layout;
   private final Threads threads;
   private final Superseded superseded;
-  private final @Nullable FabricPatterns fabric;
+  private final @Nullable FabricSightings fabric;
 
   /** All that is before the last {@code fence.sc} that covered each instance of each scope. */
   private final Long2ObjectMap<LinkedClock> lastFences = new Long2ObjectOpenHashMap<>();
@@ -54,7 +54,7 @@ final class Ordering {
     this.superseded = superseded;
     threads = layout.threads;
     cache = threads.count() < CACHED_FROM ? null : new JoinCache();
-    fabric = threads.usesFabric() ? new FabricPatterns(threads, cache) : null;
+    fabric = threads.usesFabric() ? new FabricSightings(threads, cache) : null;
   }
 
   ClockedEvent act(SimulatedThread runner, Event event) {

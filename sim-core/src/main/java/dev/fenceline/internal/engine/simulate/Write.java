@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.order.FabricPatterns;
 import dev.fenceline.internal.order.LinkedClock;
 import dev.fenceline.internal.order.ReleaseHeads;
 import java.util.ArrayList;
@@ -41,7 +42,7 @@ final class Write extends ClockedEvent {
   /** How many more heads its chain may gather before they are pruned. */
   int headRoom;
 
-  FabricPatterns.@Nullable Ends ends;
+  @Nullable FabricPatterns<ClockedEvent> ends;
 
   /** The morally strong reads of it that were not yet causally after it. */
   List<ClockedEvent> observers = List.of();

@@ -1,12 +1,11 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.execution.Event;
-import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.order.FabricPatterns;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Threads;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,18 +13,15 @@ import org.jspecify.annotations.Nullable;
  * Release and acquire patterns through the fabric, which can run into and out of transfers and
  * across barriers. Those edges never leave a block, so each block keeps its own ends of patterns.
  */
-final class FabricPatterns {
-  /** The heads of the patterns that end in a write, then in those that it observes as an atomic. */
-  record Ends(Event write, List<ClockedEvent> heads, @Nullable Ends older) {}
-
+final class FabricSightings {
   /** A strong read, and the patterns that it observes. */
-  record Sighting(Event read, Ends ends) {}
+  record Sighting(Event read, FabricPatterns<ClockedEvent> ends) {}
 
   private final Threads threads;
 
   private final @Nullable JoinCache cache;
 
-  FabricPatterns(Threads threads, @Nullable JoinCache cache) {
+  FabricSightings(Threads threads, @Nullable JoinCache cache) {
     this.cache = cache;
     this.threads = threads;
   }
@@ -36,18 +32,10 @@ final class FabricPatterns {
       Write write,
       @Nullable ReleaseHeads<ClockedEvent> own,
       @Nullable Write observed) {
-    List<ClockedEvent> heads = new ArrayList<>();
-    for (ReleaseHeads<ClockedEvent> at = own; at != null; at = at.older()) {
-      heads.add(at.head());
-    }
-    List<ClockedEvent> fences = runner.block.releaseFences;
-    for (int i = fences.size() - 1; i >= 0; i--) {
-      if (carries(fences.get(i).event, runner)) {
-        heads.add(fences.get(i));
-      }
-    }
-    Ends older = observed == null ? null : observed.ends;
-    write.ends = heads.isEmpty() ? older : new Ends(write.event, heads, older);
+    List<ClockedEvent> fences =
+        runner.block.releaseFences.stream().filter(fence -> carries(fence.event, runner)).toList();
+    write.ends =
+        FabricPatterns.of(write.event, own, fences, observed == null ? null : observed.ends);
   }
 
   void observe(SimulatedThread runner, Event read, Write source) {
@@ -65,24 +53,7 @@ final class FabricPatterns {
           ? read.thread() == point.thread()
               && MoralStrength.sameAddress(read.access(), point.access())
           : carries(read, runner)) {
-        synchronise(runner, sightings.get(i), point);
-      }
-    }
-  }
-
-  private void synchronise(SimulatedThread runner, Sighting sighting, Event point) {
-    for (Ends ends = sighting.ends(); ends != null; ends = ends.older()) {
-      for (ClockedEvent head : ends.heads()) {
-        int step = Ordering.stepNamed(head);
-        if (head.thread == runner.thread || runner.clock.knows(head.thread, step)) {
-          continue;
-        }
-        switch (Fabric.synchronisation(threads, head.event, ends.write(), sighting.read(), point)) {
-          case BASE -> runner.clock = runner.clock.after(head.clock, head.thread, step, cache);
-          case LINK ->
-              runner.clock = runner.clock.linkedAfter(head.clock, head.thread, step, cache);
-          case NONE -> {}
-        }
+        sightings.get(i).ends().synchronise(threads, read, point, new Acquire(runner));
       }
     }
   }
@@ -90,5 +61,29 @@ final class FabricPatterns {
   private static boolean carries(Event earlier, SimulatedThread runner) {
     return earlier.thread() == runner.thread
         || earlier.step() <= runner.carried.get(earlier.thread());
+  }
+
+  private final class Acquire implements FabricPatterns.Acquirer<ClockedEvent> {
+    private final SimulatedThread runner;
+
+    Acquire(SimulatedThread runner) {
+      this.runner = runner;
+    }
+
+    @Override
+    public Event eventOf(ClockedEvent head) {
+      return head.event;
+    }
+
+    @Override
+    public void follow(ClockedEvent head, FabricPatterns.Edge edge) {
+      int step = Ordering.stepNamed(head);
+      if (head.thread != runner.thread && !runner.clock.knows(head.thread, step)) {
+        runner.clock =
+            edge == FabricPatterns.Edge.BASE
+                ? runner.clock.after(head.clock, head.thread, step, cache)
+                : runner.clock.linkedAfter(head.clock, head.thread, step, cache);
+      }
+    }
   }
 }
