@@ -102,7 +102,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
       long c,
       @Nullable Taint ofC) {
     if (operator == Operator.TAINT) {
-      Taint own = c == 0 ? null : new Taint(-1, ORIGINS[(int) b], false);
+      Taint own = c == 0 ? null : made(ORIGINS[(int) b]);
       return union(union(own, ofA), spread(ofC, -1));
     } else if (ofA == null && ofB == null && ofC == null) {
       return null;
@@ -194,6 +194,10 @@ public record Taint(long bits, Origin origin, boolean computed) {
     return isUndefined()
         ? use + " turns on an undefined value, from " + origin.words
         : use + " turns on " + origin.words + "; not every value of it was tried";
+  }
+
+  private static Taint made(Origin origin) {
+    return new Taint(-1, origin, origin == Origin.ZERO_DIVISOR);
   }
 
   private int severity() {

@@ -21,6 +21,7 @@ import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Type;
 import java.util.function.UnaryOperator;
 
@@ -76,12 +77,12 @@ final class Integers {
         format,
         2,
         in -> {
-          if (operator == DIV || operator == REM) {
-            out.misuse(
-                out.op(Operator.EQ, format.element(), in.get(1), 0),
-                "this divides an integer by zero");
-          }
           Operand result = out.op(operator, format.element(), in.get(0), in.get(1));
+          if (operator == DIV || operator == REM) {
+            Operand byZero = out.op(Operator.EQ, format.element(), in.get(1), 0);
+            return out.define(
+                target -> Taint.marking(target, result, Taint.Origin.ZERO_DIVISOR, byZero));
+          }
           return relu ? out.op(MAX, format.element(), result, 0) : result;
         });
   }

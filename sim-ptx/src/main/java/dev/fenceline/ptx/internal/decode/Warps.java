@@ -22,6 +22,7 @@ import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Warning;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
 import java.util.List;
@@ -31,9 +32,6 @@ import java.util.function.BinaryOperator;
 /** What the lanes of a warp do together. A mask counts only the lanes that are there. */
 final class Warps {
   static final int SIZE = 32;
-
-  /** What a shuffle reads from a lane that is not there. */
-  private static final long UNDEFINED = 0xDEAD_BEEFL;
 
   /** Lanes meet only at shuffles of one form (PTX ISA 9.7.9.6). */
   private static final List<String> FORMS = List.of("idx", "up", "down", "bfly", "match", "redux");
@@ -148,7 +146,11 @@ final class Warps {
     Operand source = out.select(inRange, wanted, lane());
     Operand there = out.op(OR, U8, out.op(EQ, U32, lanes, -1), has(lanes, source));
     Operand taken = shuffleFrom(mode, lanes, s.value(1, U32), out.select(there, source, lane()));
-    s.result(out.select(there, taken, Emitter.number(UNDEFINED)), () -> inRange);
+    Operand value = out.select(there, taken, Emitter.number(Taint.GARBAGE));
+    Operand absent = out.not(there);
+    s.result(
+        out.define(target -> Taint.marking(target, value, Taint.Origin.ABSENT_LANE, absent)),
+        () -> inRange);
   }
 
   private void vote(Step s) {

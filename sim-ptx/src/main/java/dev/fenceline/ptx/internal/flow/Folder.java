@@ -61,6 +61,8 @@ final class Folder {
         node.successors().forEach(next -> leaders.set(next.index));
       }
     }
+    // The one store to a local variable need not come before every load of it.
+    memory.localRegisters().stream().forEach(slot -> definitions[slot] *= 2);
     for (int register = 0; register < definitions.length; register++) {
       writtenOnce.set(register, definitions[register] == 1);
     }

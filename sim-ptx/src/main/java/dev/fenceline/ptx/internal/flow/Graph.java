@@ -62,6 +62,19 @@ public final class Graph {
     return registers++;
   }
 
+  /** Has every thread run some nodes first, in their order. */
+  void startWith(List<Node> first) {
+    if (!first.isEmpty()) {
+      List<Node> all = new ArrayList<>(first);
+      for (int at = first.size() - 1; at >= 0; at--) {
+        first.get(at).then(entry);
+        entry = first.get(at);
+      }
+      all.addAll(nodes);
+      number(all);
+    }
+  }
+
   /** Drops the nodes that do nothing or are never reached, after changes that added none. */
   void compact() {
     postorder(Map.of());

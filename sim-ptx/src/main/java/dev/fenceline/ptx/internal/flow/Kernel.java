@@ -32,7 +32,11 @@ public final class Kernel {
     this.earlyExits = earlyExits;
     Pruner.mergeCopies(graph);
     Pruner.dropValues(graph);
+    UnsetRegisters.markWritten(graph, memory);
     new PrivateAccesses(graph, memory).mark();
+    if (DroppedLoads.guard(graph)) {
+      new PrivateAccesses(graph, memory).mark();
+    }
     synchronising = graph.nodes().stream().filter(Node::synchronises).toList();
   }
 
@@ -52,6 +56,10 @@ public final class Kernel {
 
   Folder folder(Graph unfolded, List<Region> regions) {
     return new Folder(unfolded, memory, regions);
+  }
+
+  PrivateMemory memory() {
+    return memory;
   }
 
   List<Node> synchronising() {

@@ -19,6 +19,7 @@ import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -29,6 +30,9 @@ import java.util.stream.IntStream;
  */
 public final class PrivateMemory {
   public static final int SLOT = 4;
+
+  /** The name of each variable that is no parameter. */
+  public static final String LOCAL = "local memory";
 
   /** The addresses lie beyond every region's, and their lower half is no common number either. */
   public static final long BASE = 0x3A5B_0000_9B40_0000L;
@@ -53,6 +57,7 @@ public final class PrivateMemory {
   }
 
   private final List<Slab> slabs = new ArrayList<>();
+  private final BitSet local = new BitSet();
   private final int scratch;
 
   public PrivateMemory(int scratch) {
@@ -62,7 +67,13 @@ public final class PrivateMemory {
   public Slab add(String name, int bytes, int firstRegister) {
     Slab slab = new Slab(name, BASE + (slabs.size() + 1L) * SPACING, bytes, firstRegister);
     slabs.add(slab);
+    local.set(firstRegister, firstRegister + slab.slots(), name.equals(LOCAL));
     return slab;
+  }
+
+  /** The registers that hold local variables, and not parameters. Do not change the set. */
+  BitSet localRegisters() {
+    return local;
   }
 
   int scratch() {

@@ -151,6 +151,7 @@ public final class Specialised {
   /** The synchronising lines that the launch cannot reach go at the end, for a pass to name. */
   private Code code(Graph folded) {
     ConstantLoads.hoist(folded, regions);
+    UnsetRegisters.markRest(folded, kernel.memory());
     Set<Origin> listed = new HashSet<>();
     folded.nodes().stream().filter(Node::synchronises).forEach(node -> listed.add(node.origin));
     return CodeEmitter.of(

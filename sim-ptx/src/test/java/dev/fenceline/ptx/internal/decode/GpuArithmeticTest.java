@@ -31,7 +31,7 @@ class GpuArithmeticTest {
       .entry k(.param .u64 at) {
         .reg .b64 l<6>;
         ld.param.u64 l5, [at];
-        ld.global.v4.u64 {l1, l2, l3, l4}, [l5];
+        ld.volatile.global.v4.u64 {l1, l2, l3, l4}, [l5];
         %s
         st.global.u64 [l5], l0;
       }
@@ -83,7 +83,7 @@ class GpuArithmeticTest {
     return builder.build("k", SourceText.NONE).launches().get(0).blocks().get(0).threads().get(0);
   }
 
-  /** Runs straight code from its one load to its one store, past the trap of a division by zero. */
+  /** Runs straight code from its one load to its one store. */
   static long run(Code code, long[] row) {
     long[] registers = new long[code.registers()];
     ToLongFunction<Operand> value =
@@ -91,12 +91,8 @@ class GpuArithmeticTest {
             operand instanceof Operand.Register register
                 ? registers[register.index()]
                 : ((Operand.Constant) operand).bits();
-    List<Instruction> steps = code.instructions();
-    for (int pc = 0; pc < steps.size(); pc++) {
-      Instruction instruction = steps.get(pc);
-      if (instruction instanceof Instruction.Branch branch) {
-        pc = steps.get(pc + 1) instanceof Instruction.Trap ? branch.destination() - 1 : pc;
-      } else if (instruction instanceof Instruction.Load load) {
+    for (Instruction instruction : code.instructions()) {
+      if (instruction instanceof Instruction.Load load) {
         IntStream.range(0, row.length).forEach(i -> registers[load.targets().get(i)] = row[i]);
       } else if (instruction instanceof Instruction.Compute step) {
         registers[step.target()] =

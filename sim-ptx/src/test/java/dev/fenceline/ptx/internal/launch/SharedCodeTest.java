@@ -164,7 +164,7 @@ class SharedCodeTest {
   }
 
   @Test
-  void registersAreReusedButStartAtZero() {
+  void registersAreReusedButNotWhileOneMayBeUnset() {
     String sums =
         IntStream.range(10, 200)
             .mapToObj(i -> "add.u32 %r" + (i + 1) + ", %r" + i + ", 1;\n")
@@ -176,7 +176,8 @@ class SharedCodeTest {
             + """
             setp.eq.u32 %p0, %r0, 1;
             @%p0 add.u32 %r5, %r0, 999;
-            add.u32 %r6, %r5, %r200;
+            selp.u32 %r7, %r5, 0, %p0;
+            add.u32 %r6, %r7, %r200;
             st.global.u32 [%d0], %r6;
             """;
 
