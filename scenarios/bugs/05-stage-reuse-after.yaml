@@ -7,5 +7,6 @@ description: >-
 source: StageReuse.java
 gpus: 1
 params: {fixed: true, sent: true}
+assume: [concurrent-streams]
 expect: ["race@StageReuse.java:26,StageReuse.java:48"]
 expectOnly: true

@@ -101,7 +101,7 @@ class ResidencyTest {
 
   @Test
   void concurrentStreamsCompeteForSms() {
-    Checker checker = ONE_THREAD.gpus(2).repeat(2);
+    Checker checker = ONE_THREAD.gpus(2).repeat(2).assume("concurrent-streams");
     assertThat(finds(checker.sms(1), twins(1), FindingKind.HANG).findings().get(0).message())
         .contains("(launch x", "(launch y", "never got an SM");
     passes(checker.sms(1), twins(0));

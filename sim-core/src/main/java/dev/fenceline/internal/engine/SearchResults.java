@@ -23,6 +23,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +65,37 @@ public final class SearchResults {
 
     /** An execution that finished, trapped or hangs. Building it is not free. */
     default void ended(Supplier<Execution> execution) {}
+
+    /** The same listener, which has enough as soon as something else holds. */
+    default Listener orUntil(BooleanSupplier stop) {
+      Listener own = this;
+      return new Listener() {
+        @Override
+        public void found(Counterexample counterexample) {
+          own.found(counterexample);
+        }
+
+        @Override
+        public void answering() {
+          own.answering();
+        }
+
+        @Override
+        public void restarted() {
+          own.restarted();
+        }
+
+        @Override
+        public boolean hasEnough() {
+          return own.hasEnough() || stop.getAsBoolean();
+        }
+
+        @Override
+        public void ended(Supplier<Execution> execution) {
+          own.ended(execution);
+        }
+      };
+    }
   }
 
   private final Threads threads;

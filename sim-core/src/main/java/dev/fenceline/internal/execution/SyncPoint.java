@@ -21,6 +21,9 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
   /** The id of a fork that orders no memory. */
   public static final long RELAXED_FORK = 1;
 
+  /** Where a launch waits that is held back for those of other streams. Nothing arrives. */
+  public static final SyncPoint OTHER_STREAMS = new SyncPoint(Kind.ADMISSION, -1, 0, 0, 1, 0);
+
   /** The first id of the exchanges that span a block, beyond that of any warp's. */
   public static final long FIRST_SUM = 1L << 62;
 

@@ -1,5 +1,7 @@
 package dev.fenceline.internal.interpreter;
 
+import dev.fenceline.internal.program.Code;
+import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Region;
 import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
@@ -34,6 +36,7 @@ public final class AccessPartition {
   private final int[] families;
 
   private final Int2IntMap familyCuts = new Int2IntOpenHashMap();
+  private VolatileWords volatiles = new VolatileWords();
   private byte @Nullable [] lastPage;
   private long lastNumber;
   private boolean wasContradicted;
@@ -63,17 +66,34 @@ public final class AccessPartition {
   AccessPartition copy() {
     AccessPartition copy = new AccessPartition(families);
     pages.forEach((at, page) -> copy.pages.put(at, page.clone()));
+    copy.volatiles = volatiles.copy();
     return copy;
+  }
+
+  public VolatileWords volatiles() {
+    return volatiles;
+  }
+
+  /** The qualifiers of an access, once it is known whether its word is volatile data. */
+  Mode qualify(Code code, int pc, Mode written, long start, int bytes) {
+    if (!volatiles.concerns(code, pc, written)) {
+      return written;
+    }
+    boolean data = volatiles.isData(code, pc, written, start >>> 32, start & 0xFFFF_FFFFL, bytes);
+    if (volatiles.wasContradicted() && families.length == 0) {
+      throw new Restart(Restart.Reason.POLLED_WORD);
+    }
+    return data ? Mode.VOLATILE_DATA : written;
   }
 
   /** How often what is known of some word has changed. */
   long version() {
-    return version;
+    return version + volatiles.version();
   }
 
   /** Whether an answer since the last start was wrong, though nothing was thrown. */
   public boolean wasContradicted() {
-    return wasContradicted;
+    return wasContradicted || volatiles.wasContradicted();
   }
 
   /** Forgets the answers given, and what was learnt too. */
@@ -81,6 +101,7 @@ public final class AccessPartition {
     pages.clear();
     lastPage = null;
     familyCuts.clear();
+    volatiles.forgetLessons();
   }
 
   /** Forgets whole pages that will not be accessed again, unless the next start needs them. */
@@ -159,6 +180,7 @@ public final class AccessPartition {
   /** Forgets the answers given, and keeps what was learnt. */
   public void startAgain() {
     wasContradicted = false;
+    volatiles.startAgain();
     for (byte[] page : pages.values()) {
       for (int word = 0; word < page.length; word += MASKS) {
         page[word + INSIDE_CELL] = 0;

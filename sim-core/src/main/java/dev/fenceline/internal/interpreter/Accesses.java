@@ -335,9 +335,13 @@ final class Accesses {
     boolean polls = reads && interpreter.loops(state.thread).polls(state.pc);
     boolean polled =
         semantics.watchesPolledWords() && interpreter.cells().isPolled(firstCell, total, polls);
-    Mode mode = semantics.mode(state.thread, state.pc, written, writes, polls, polled);
+    Mode meant =
+        interpreter
+            .cells()
+            .qualify(threads.place(state.thread).code(), state.pc, written, firstCell, total);
+    Mode mode = semantics.mode(state.thread, state.pc, meant, writes, polls, polled);
     int unit =
-        written.undivided()
+        meant.undivided()
             ? total
             : semantics.unit(state.thread, state.pc, mode, type.bytes(), total);
     int piece = Math.min(unit, total);

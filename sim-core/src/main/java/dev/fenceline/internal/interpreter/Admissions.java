@@ -6,6 +6,7 @@ import dev.fenceline.internal.execution.Stall;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,13 +33,30 @@ public final class Admissions {
   public static boolean forEach(
       Interpreter interpreter, BooleanSupplier search, BooleanSupplier enough) {
     List<SlotOrders> groups = groups(interpreter);
+    HeldLaunches held = new HeldLaunches(interpreter.threads());
+    while (forEach(interpreter, groups, held.current(), search, enough)) {
+      if (!held.next()) {
+        return true;
+      } else if (enough.getAsBoolean()) {
+        return false;
+      }
+    }
+    return false;
+  }
+
+  private static boolean forEach(
+      Interpreter interpreter,
+      List<SlotOrders> groups,
+      BitSet held,
+      BooleanSupplier search,
+      BooleanSupplier enough) {
     int[] picks = new int[groups.size()];
     while (true) {
       List<SlotOrders.Handover> handovers = new ArrayList<>();
       for (int i = 0; i < picks.length; i++) {
         handovers.addAll(groups.get(i).get(picks[i]).orElseThrow());
       }
-      interpreter.meetings().admit(handovers);
+      interpreter.meetings().admit(handovers, held);
       if (!search.getAsBoolean()) {
         return false;
       }
@@ -55,15 +73,19 @@ public final class Admissions {
 
   /**
    * Whether some GPU would start a waiting block, given where the threads have stalled. A cluster
-   * that does not fit may hold up the smaller ones behind it.
+   * that does not fit may hold up the smaller ones behind it, and a launch is held back only while
+   * another runs.
    */
   public static boolean leavesRoom(Threads threads, List<Stall> stalls) {
     Map<Integer, Set<Integer>> resident = new TreeMap<>();
     Map<Integer, Map<Integer, Set<Integer>>> queued = new TreeMap<>();
     Map<Integer, Integer> slots = new TreeMap<>();
+    Set<Integer> holding = new TreeSet<>();
     for (Stall stall : stalls) {
       Threads.Place place = threads.place(stall.thread());
-      if (stall.awaits(SyncPoint.Kind.ADMISSION)) {
+      if (SyncPoint.OTHER_STREAMS.equals(stall.meeting())) {
+        holding.add(place.gpuId());
+      } else if (stall.awaits(SyncPoint.Kind.ADMISSION)) {
         slots.put(place.gpuId(), threads.program().slots(place.launch()));
         queued
             .computeIfAbsent(place.gpuId(), unused -> new TreeMap<>())
@@ -73,14 +95,16 @@ public final class Admissions {
         resident.computeIfAbsent(place.gpuId(), unused -> new TreeSet<>()).add(place.blockId());
       }
     }
-    return queued.entrySet().stream()
-        .anyMatch(
-            gpu -> {
-              int free =
-                  requireNonNull(slots.get(gpu.getKey()))
-                      - resident.getOrDefault(gpu.getKey(), Set.of()).size();
-              return gpu.getValue().values().stream().allMatch(cluster -> cluster.size() <= free);
-            });
+    return !resident.keySet().containsAll(holding)
+        || queued.entrySet().stream()
+            .anyMatch(
+                gpu -> {
+                  int free =
+                      requireNonNull(slots.get(gpu.getKey()))
+                          - resident.getOrDefault(gpu.getKey(), Set.of()).size();
+                  return gpu.getValue().values().stream()
+                      .allMatch(cluster -> cluster.size() <= free);
+                });
   }
 
   /** The sets of launches that compete for slots, each with orders of its own. */

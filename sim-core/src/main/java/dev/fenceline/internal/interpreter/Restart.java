@@ -6,7 +6,7 @@ public final class Restart extends RuntimeException {
   public enum Reason {
     /** An access covers part of a cell. */
     FINER_CELLS,
-    /** A wait polls a word that was taken for data. */
+    /** A wait polls, or a branch tests, a word that was taken for data. */
     POLLED_WORD,
     /** A thread forked more agents than it had room for. The catcher must make room, or give up. */
     MORE_AGENTS,

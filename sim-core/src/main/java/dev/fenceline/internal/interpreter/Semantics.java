@@ -78,12 +78,17 @@ public final class Semantics {
   /** Whether two racing accesses are excused because their values are equal. */
   public boolean excuses(Event a, Event b) {
     return a.value() == b.value()
-        && (holds(Assumption.SAME_VALUE_RACES, a.thread(), a.pc())
+        && ((isVolatileStore(a) && isVolatileStore(b))
+            || holds(Assumption.SAME_VALUE_RACES, a.thread(), a.pc())
             || holds(Assumption.SAME_VALUE_RACES, b.thread(), b.pc()));
   }
 
+  private static boolean isVolatileStore(Event event) {
+    return event.isWrite() && event.access().mode().isVolatile();
+  }
+
   /** Whether an access's meaning depends on whether some wait polls its bytes. */
-  boolean watchesPolledWords() {
+  public boolean watchesPolledWords() {
     return granted.contains(Assumption.PLAIN_FLAGS) || granted.contains(Assumption.FLAGS_RELEASE);
   }
 
@@ -122,7 +127,7 @@ public final class Semantics {
     }
     boolean strong = mode.order().isStrong();
     if (model == MemoryModel.SC) {
-      return strong ? Mode.of(Order.ACQ_REL, Scope.SYS) : Mode.WEAK;
+      return strong ? Mode.of(Order.ACQ_REL, Scope.SYS) : mode.isVolatile() ? mode : Mode.WEAK;
     }
     boolean acquires = mode.order().acquires();
     boolean releases = mode.order().releases();

@@ -18,6 +18,7 @@ import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,8 @@ public final class SyncInstructions {
   private final Map<Integer, SyncPoint> exits = new HashMap<>();
 
   private final Map<Integer, List<SyncPoint>> awaitedExits = new HashMap<>();
+
+  private BitSet held = new BitSet();
 
   SyncInstructions(Interpreter interpreter) {
     this.interpreter = interpreter;
@@ -127,8 +130,9 @@ public final class SyncInstructions {
     return new SyncPoint(SyncPoint.Kind.LAUNCH, launch, 0, 0, threads.launchSize(launch), 0);
   }
 
-  /** Sets who gets whose SM, for threads that start from now on. */
-  void admit(List<SlotOrders.Handover> handovers) {
+  /** Sets who gets whose SM, and which launches get none, for threads that start from now on. */
+  void admit(List<SlotOrders.Handover> handovers, BitSet heldLaunches) {
+    held = heldLaunches;
     exits.clear();
     awaitedExits.clear();
     for (SlotOrders.Handover handover : handovers) {
@@ -140,13 +144,16 @@ public final class SyncInstructions {
   }
 
   void admitAs(SyncInstructions other) {
+    held = other.held;
     exits.putAll(other.exits);
     awaitedExits.putAll(other.awaitedExits);
   }
 
   void awaitSm(ThreadState state, Consumer<ThreadState> then) {
     List<SyncPoint> awaited =
-        awaitedExits.getOrDefault(threads.place(state.thread).clusterId(), List.of());
+        held.get(threads.place(state.thread).launch())
+            ? List.of(SyncPoint.OTHER_STREAMS)
+            : awaitedExits.getOrDefault(threads.place(state.thread).clusterId(), List.of());
     Steps.forEach(
         state,
         awaited.size(),

@@ -51,7 +51,10 @@ public enum Assumption {
       "a strong poll of a unicast address sees a strong multimem write with no alias fence"),
   ALIGNED_DYNAMIC_SHARED(
       Standing.READING,
-      "with no static shared memory, dynamic shared memory starts on a multiple of 1,024 bytes");
+      "with no static shared memory, dynamic shared memory starts on a multiple of 1,024 bytes"),
+  ALIGNED_VARIABLES(
+      Standing.READING,
+      "a variable whose address the kernel masks or divides is aligned for its widest access");
 
   /** When it holds. */
   public enum Standing {

@@ -8,18 +8,32 @@ import dev.fenceline.kernel.Scope;
  * The qualifiers of a memory access. The scope of a weak one means nothing.
  *
  * @param undivided whether a vector is one access that does not tear, as PTX's {@code .b128} is
+ * @param isVolatile whether it is CUDA's {@code volatile}, which is strong only on a word whose
+ *     value is tested
  */
-public record Mode(Order order, Scope scope, Proxy proxy, boolean undivided) {
+public record Mode(Order order, Scope scope, Proxy proxy, boolean undivided, boolean isVolatile) {
+  public static final Mode VOLATILE =
+      new Mode(Order.RELAXED, Scope.SYS, Proxy.GENERIC, false, true);
+
+  /** What {@link #VOLATILE} comes to on any other word. */
+  public static final Mode VOLATILE_DATA =
+      new Mode(Order.WEAK, Scope.CTA, Proxy.GENERIC, false, true);
+
   /** PTX's {@code ld.global.nc}: only the start or end of a launch orders it with a write. */
   public static final Mode NON_COHERENT = new Mode(Order.WEAK, Scope.SYS, Proxy.TEXTURE);
 
   public static final Mode WEAK = of(Order.WEAK, Scope.CTA);
 
   public Mode(Order order, Scope scope, Proxy proxy) {
-    this(order, scope, proxy, false);
+    this(order, scope, proxy, false, false);
   }
 
   public static Mode of(Order order, Scope scope) {
     return new Mode(order, scope, Proxy.GENERIC);
+  }
+
+  /** The same, for a vector that does not tear. */
+  public Mode whole() {
+    return new Mode(order, scope, proxy, true, isVolatile);
   }
 }

@@ -3,6 +3,7 @@ package dev.fenceline.internal.verify;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.engine.FindingKey;
 import dev.fenceline.internal.engine.InconclusiveReasons;
 import dev.fenceline.internal.engine.Point;
@@ -20,6 +21,7 @@ import dev.fenceline.internal.model.Axioms;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.analysis.Spins;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -75,6 +77,7 @@ final class Search {
   private static final long PROMISE_WORK = 300_000;
   private static final long PROMISE_WORK_EACH = 30_000;
   private static final long RACY_WORK_PER_MINUTE = 4_000_000;
+  private static final long FLAG_WORK = 100_000;
   private static final int MOST_FORKS = 256;
 
   private final MemoryModel model;
@@ -86,6 +89,9 @@ final class Search {
   private Threads threads;
   private int forksEach = 1;
   private boolean lockstep;
+
+  /** How often a word that was taken for data has turned out to be a flag. */
+  private int lateFlags;
 
   Search(
       Threads threads,
@@ -102,7 +108,51 @@ final class Search {
     this.listener = listener;
   }
 
+  /**
+   * Searches again for as long as it turns out that some word was misjudged as a flag or as data.
+   */
   Outcome run() {
+    while (true) {
+      Outcome outcome = search();
+      if (mustSeparateVolatiles()) {
+        cells.volatiles().separate();
+      } else if (!mayLackFlags(outcome) || !findsMoreFlags()) {
+        return outcome;
+      }
+      listener.restarted();
+    }
+  }
+
+  private boolean mustSeparateVolatiles() {
+    return cells.volatiles().mustSeparate(threads.program().grounds());
+  }
+
+  /**
+   * Whether a search stopped at a race that a poll or a test, yet to be met, could do away with.
+   */
+  private boolean mayLackFlags(Outcome outcome) {
+    return outcome.end() == End.ENOUGH
+        && outcome.tally().hasRace()
+        && (cells.volatiles().areSeparated()
+            || (outcome.semantics().watchesPolledWords() && Spins.anyIn(threads)));
+  }
+
+  /** Searches on past every failure, for a while. */
+  private boolean findsMoreFlags() {
+    int before = lateFlags;
+    withRestarts(
+        FLAG_WORK,
+        new SearchResults.Listener() {},
+        (interpreter, tally) ->
+            Explorer.explore(
+                interpreter,
+                tally,
+                new Reductions(options.reductions(), FLAG_WORK),
+                Parallelism.ALONE));
+    return lateFlags > before;
+  }
+
+  private Outcome search() {
     boolean litmus = Goal.of(threads.program()).asksExactModel();
     if (litmus && instructions(threads) <= LITMUS_INSTRUCTIONS) {
       Optional<Outcome> exact =
@@ -164,7 +214,7 @@ final class Search {
   private Outcome explore(Reductions reductions) {
     return withRestarts(
         Long.MAX_VALUE,
-        listener,
+        listener.orUntil(this::mustSeparateVolatiles),
         (interpreter, tally) -> Explorer.explore(interpreter, tally, reductions, options.pace()));
   }
 
@@ -249,6 +299,7 @@ final class Search {
       } catch (OutOfMemoryError full) {
         end = End.OUT_OF_MEMORY;
       } catch (Restart restart) {
+        lateFlags += restart.reason() == Restart.Reason.POLLED_WORD ? 1 : 0;
         if (restart.reason() != Restart.Reason.MORE_AGENTS || makeRoomForAgents()) {
           hears.restarted();
           continue;

@@ -109,7 +109,7 @@ class AdmissionsTest {
       }
       streams.add(random.nextInt(3));
     }
-    Checker checker = Checker.create().gpus(1).threads(1);
+    Checker checker = Checker.create().gpus(1).threads(1).assume("concurrent-streams");
     boolean hangs = canHang(tasks, streams, slots, Set.of());
 
     assertThat(checker.sms(slots).check(kernel(tasks, streams)).verdict())

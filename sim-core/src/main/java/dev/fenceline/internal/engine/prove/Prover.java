@@ -3,6 +3,7 @@ package dev.fenceline.internal.engine.prove;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.interpreter.VolatileWords;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
 import java.util.ArrayList;
@@ -99,8 +100,32 @@ public final class Prover {
     return new RunPlan(model, grants, budget, progress, extent, dropped);
   }
 
-  /** Where polled words matter, a whole run finds them first. It may well be a proof already. */
+  /** The first run takes all that is volatile for flags, and most often it is. */
   private Ending first(Program program, RunPlan plan) {
+    Ending ending = withPolledWords(program, plan);
+    VolatileWords volatiles = plan.qualifiers.volatiles;
+    if (!volatiles.mustSeparate(program.grounds())) {
+      return ending;
+    }
+    volatiles.separate();
+    RunPlan.Extent extent = plan.extent;
+    plan.extent = RunPlan.Extent.WHOLE_RUN;
+    do {
+      volatiles.startAgain();
+      ending = play(program, plan);
+    } while (volatiles.wasContradicted() && !(ending.attempt() instanceof Attempt.Proved));
+    plan.extent = extent;
+    if (!(ending.attempt() instanceof Attempt.Failed)) {
+      return ending;
+    }
+    // What raced may have been equal stores.
+    plan.qualifiers.keepsVolatileStores = true;
+    Ending lenient = play(program, plan);
+    return lenient.attempt() instanceof Attempt.Refused ? ending : lenient;
+  }
+
+  /** Where polled words matter, a whole run finds them first. It may well be a proof already. */
+  private Ending withPolledWords(Program program, RunPlan plan) {
     RunPlan.Extent extent = plan.extent;
     plan.extent = plan.qualifiers.watchesPolls() ? RunPlan.Extent.WHOLE_RUN : extent;
     Ending ending = play(program, plan);

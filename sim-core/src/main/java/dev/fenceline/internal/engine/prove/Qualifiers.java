@@ -3,6 +3,7 @@ package dev.fenceline.internal.engine.prove;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.Semantics;
+import dev.fenceline.internal.interpreter.VolatileWords;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Mode;
@@ -21,6 +22,14 @@ final class Qualifiers {
   private final Long2ObjectMap<BitSet> polled = new Long2ObjectOpenHashMap<>();
 
   private boolean learnt;
+
+  final VolatileWords volatiles = new VolatileWords();
+
+  /**
+   * Whether stores of volatile data stay strong where no other access is, so that equal ones may be
+   * unordered.
+   */
+  boolean keepsVolatileStores;
 
   Qualifiers(MemoryModel model, List<Grant> grants) {
     this.model = model;
@@ -52,7 +61,19 @@ final class Qualifiers {
     }
   }
 
+  /** Whether {@link #modeAt} must be asked for each lane of a load or store. */
+  boolean turnsOnAddress(Warp warp, Step step) {
+    Mode usual = mode(warp, step, false);
+    return usual.order().isStrong()
+        ? volatiles.areSeparated() && step.writtenMode().isVolatile()
+        : (watchesPolls && mode(warp, step, true).order().isStrong())
+            || volatiles.concerns(warp.code.code, step.pc, usual);
+  }
+
   Mode modeAt(Warp warp, Step step, Storage storage, long offset) {
+    if (isVolatileData(warp.code.code, step, storage, offset)) {
+      return Mode.VOLATILE_DATA;
+    }
     if (!watchesPolls) {
       return mode(warp, step, false);
     }
@@ -102,6 +123,15 @@ final class Qualifiers {
 
   boolean fencesLaunch(Warp warp, int pc) {
     return holds(Assumption.LAUNCH_FENCES, warp, pc);
+  }
+
+  private boolean isVolatileData(Code code, Step step, Storage storage, long offset) {
+    Mode written = step.writtenMode();
+    return volatiles.concerns(code, step.pc, written)
+        && volatiles.isData(code, step.pc, written, storage.id, offset, step.bytes())
+        && !(keepsVolatileStores
+            && step.kind == Step.Kind.STORE
+            && !volatiles.hasAtomics(storage.id, offset, step.bytes()));
   }
 
   private boolean polls(Warp warp, Step step) {

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
@@ -36,6 +37,11 @@ final class Residency {
   private final Int2ObjectMap<int[]> clusters = new Int2ObjectOpenHashMap<>();
   private final Int2ObjectMap<Position> firstWaits = new Int2ObjectOpenHashMap<>();
   private final List<List<Integer>> crowded;
+  private final StreamWaits streams;
+  private List<StreamWaits.Conflict> conflicts = List.of();
+
+  /** By launch, how many of its blocks have ended. */
+  private final Int2IntMap ended = new Int2IntOpenHashMap();
 
   /** The groups of launches that would be crowded with one slot. */
   private final List<List<Integer>> sharing;
@@ -43,6 +49,7 @@ final class Residency {
   Residency(Program program, @Nullable Residency earlier) {
     this.program = program;
     this.earlier = earlier;
+    streams = new StreamWaits(program);
     crowded = program.crowdedLaunches();
     sharing = program.launchesWiderThan(launch -> 1);
     for (List<Integer> group : sharing) {
@@ -53,7 +60,8 @@ final class Residency {
     }
   }
 
-  void waitsOutside(BlockPlace place, Position wait) {
+  void waitsOutside(BlockPlace place, BlockPlace writer, Position wait) {
+    streams.add(place.launch(), writer.launch(), wait);
     IntSet own = waiting.get(place.launch());
     if (own != null) {
       own.add(place.cluster());
@@ -71,6 +79,7 @@ final class Residency {
 
   void ended(Block block) {
     resident.mergeInt(block.place.gpu(), -1, Integer::sum);
+    ended.mergeInt(block.place.launch(), 1, Integer::sum);
   }
 
   /** After a whole run, a wait that some order of admission might leave without an end. */
@@ -84,7 +93,8 @@ final class Residency {
             .findFirst();
       }
     }
-    return Optional.empty();
+    conflicts = streams.conflicts();
+    return conflicts.stream().map(StreamWaits.Conflict::at).findFirst();
   }
 
   /** After a whole run, how many resident blocks of a GPU suffice for every wait to end. */
@@ -125,7 +135,21 @@ final class Residency {
   boolean admits(LaunchRun launch) {
     return earlier == null
         || launch.launch.host()
-        || resident.get(launch.launch.gpu()) < program.slots(launch.index);
+        || (resident.get(launch.launch.gpu()) < program.slots(launch.index)
+            && earlier.conflicts.stream()
+                .noneMatch(conflict -> holdsBack(conflict, launch.launch)));
+  }
+
+  /** The stream that is waited for runs only once the one that waits has ended. */
+  private boolean holdsBack(StreamWaits.Conflict conflict, Launch launch) {
+    List<Launch> launches = program.launches();
+    return StreamWaits.Stream.of(launch).equals(conflict.awaited())
+        && IntStream.range(0, launches.size())
+            .anyMatch(
+                index ->
+                    StreamWaits.Stream.of(launches.get(index)).equals(conflict.waiting())
+                        && !launches.get(index).host()
+                        && ended.get(index) < launches.get(index).blocks().size());
   }
 
   /**

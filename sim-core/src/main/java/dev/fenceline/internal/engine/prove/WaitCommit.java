@@ -199,8 +199,7 @@ final class WaitCommit {
   private void noteWait(StrongRead read, Version awaited) {
     for (StrongWrite write = awaited.writes; write != null; write = write.next) {
       if (!Scope.CLUSTER.includes(write.place.distance(read.place))) {
-        run.residency.waitsOutside(read.place, read.position());
-        return;
+        run.residency.waitsOutside(read.place, write.place, read.position());
       }
     }
   }

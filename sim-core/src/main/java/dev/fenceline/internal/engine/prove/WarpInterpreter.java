@@ -140,13 +140,11 @@ final class WarpInterpreter {
   }
 
   private int strongLanes(Warp warp, Step step, int active) {
-    if (run.qualifiers.mode(warp, step, false).order().isStrong()) {
-      return active;
+    if (!run.qualifiers.turnsOnAddress(warp, step)) {
+      return run.qualifiers.mode(warp, step, false).order().isStrong() ? active : 0;
     }
     int strong = 0;
-    boolean mayBe =
-        run.qualifiers.watchesPolls() && run.qualifiers.mode(warp, step, true).order().isStrong();
-    for (int left = mayBe ? active : 0; left != 0; left &= left - 1) {
+    for (int left = active; left != 0; left &= left - 1) {
       long address = warp.read(step.inputs[0], Integer.numberOfTrailingZeros(left));
       Storage storage = run.addresses.find(warp, step.pc, address, step.bytes(), step.bytes());
       if (storage != null

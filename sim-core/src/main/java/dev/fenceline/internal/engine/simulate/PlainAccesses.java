@@ -34,6 +34,7 @@ final class PlainAccesses {
     if (!possible
         || access.role() != Action.Role.PLAIN
         || access.mode().order().isStrong()
+        || access.mode().isVolatile()
         || access.mode().proxy() != Proxy.GENERIC
         || runner.isAgent
         || runner.state.waitingSince() >= 0

@@ -7,6 +7,7 @@ import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Restart;
 import dev.fenceline.internal.interpreter.Semantics;
+import dev.fenceline.internal.interpreter.VolatileWords;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Threads;
 import java.util.HashMap;
@@ -64,10 +65,14 @@ final class Replayer {
           new Tracer(layouts.withRoomFor(forksEach), !listener.equals(TraceListener.NONE));
       try {
         World world = world(schedule, new Log(), tracer);
-        RawRun played = new Engine(world, stopsEarly).run();
+        RawRun played = new Engine(world, stopsEarly()).run();
         // The axioms must see a promise together with its write.
         boolean small = played.log().size() < FindingConfirmer.WHOLE_RUN;
-        if (interpreter().cells().wasContradicted()) {
+        VolatileWords volatiles = interpreter().cells().volatiles();
+        if (volatiles.mustSeparate(interpreter().threads().program().grounds())) {
+          volatiles.separate();
+          promise = null;
+        } else if (interpreter().cells().wasContradicted()) {
           promise = null;
         } else if (promise != null && !(small && world.promises.isKept())) {
           promise = null;
@@ -93,12 +98,17 @@ final class Replayer {
       play(schedule);
     }
     Tracer none = new Tracer(layouts.withRoomFor(forksEach), false);
-    return new Engine(world(schedule, log, none), stopsEarly).run();
+    return new Engine(world(schedule, log, none), stopsEarly()).run();
   }
 
   /** What the instructions of the last run meant. */
   Semantics semantics() {
     return interpreter().semantics();
+  }
+
+  /** A later test can show that what raced as volatile data is a flag. */
+  private boolean stopsEarly() {
+    return stopsEarly && !interpreter().cells().volatiles().areSeparated();
   }
 
   private World world(Schedule schedule, Log log, Tracer tracer) {

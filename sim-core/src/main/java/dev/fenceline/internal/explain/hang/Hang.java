@@ -48,6 +48,9 @@ public final class Hang {
   private static final String MAKE_ROOM =
       "Launch no more blocks than fit together, run kernels that wait for each other in one order on every GPU, or do not wait for other blocks.";
 
+  private static final String ORDER_LAUNCHES =
+      "Put launches that wait for each other in one stream, in one order on every GPU and with the writer first.";
+
   /** Why a thread waits, from the likeliest root of a hang to its merest consequence. */
   private enum Cause {
     OVERTAKEN("the value that it wants was overwritten"),
@@ -114,7 +117,19 @@ public final class Hang {
     return stall.awaits(SyncPoint.Kind.ADMISSION);
   }
 
+  private boolean holdsLaunchBack() {
+    return stalls.values().stream()
+        .anyMatch(stall -> SyncPoint.OTHER_STREAMS.equals(stall.meeting()));
+  }
+
+  private String makeRoom() {
+    return holdsLaunchBack() ? ORDER_LAUNCHES : MAKE_ROOM;
+  }
+
   private String room() {
+    if (holdsLaunchBack()) {
+      return "CUDA may run launches on different streams of a GPU one after the other, in any order.";
+    }
     int slots =
         stalls.values().stream()
             .filter(Hang::isQueued)
@@ -183,7 +198,7 @@ public final class Hang {
     if (!queued.isEmpty()) {
       message += " " + Words.list(queued, MOST_BLOCKS) + " never got an SM.";
       if (waiters.stream().noneMatch(waiter -> waiter.cause() == Cause.WRITER_QUEUED)) {
-        links.add(0, new Diagnosis.Link(room(), MAKE_ROOM, null));
+        links.add(0, new Diagnosis.Link(room(), makeRoom(), null));
       }
     }
     HeldTransfers.of(run, List.copyOf(stalls.values())).ifPresent(link -> links.add(0, link));
@@ -327,7 +342,7 @@ public final class Hang {
               + Words.line(run.site(writer.stall().thread(), writer.pc()))
               + ". "
               + room(),
-          MAKE_ROOM,
+          makeRoom(),
           sources);
     }
     return new Waiter(

@@ -4,6 +4,7 @@ import static dev.fenceline.internal.program.Operator.LT;
 import static dev.fenceline.internal.program.Operator.SUB;
 import static dev.fenceline.kernel.Type.U64;
 
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.SourceName;
@@ -16,6 +17,9 @@ import java.util.List;
  * generic there, and every variable starts a region.
  */
 final class AddressChecks {
+  private static final int LEAST_DYNAMIC_ALIGNMENT = 16;
+  private static final int FULL_ALIGNMENT = 1024;
+
   private record Access(
       Emitter.Insertion before, Object holder, Operand address, boolean global, int bytes) {}
 
@@ -23,6 +27,7 @@ final class AddressChecks {
   private final Symbols symbols;
   private final Provenance provenance = new Provenance();
   private final List<Access> accesses = new ArrayList<>();
+  private int dynamicOffset;
 
   AddressChecks(Emitter out, Symbols symbols) {
     this.out = out;
@@ -49,9 +54,60 @@ final class AddressChecks {
   /** Adds the checks, once the whole kernel is decoded. */
   void insert() {
     List<Declaration> variables = List.copyOf(symbols.variables().keySet());
+    dynamicOffset = dynamicOffset(variables);
     for (Access access : accesses) {
       out.insert(access.before(), () -> check(access, variables));
     }
+  }
+
+  /**
+   * How far past a multiple of 1,024 the dynamic shared memory starts; ask after {@link #insert}.
+   */
+  int dynamicOffset() {
+    return dynamicOffset;
+  }
+
+  /**
+   * A kernel that looks at the low bits of its address finds it no more aligned than it declares.
+   */
+  private int dynamicOffset(List<Declaration> variables) {
+    List<Declaration> shared =
+        variables.stream()
+            .filter(
+                variable ->
+                    variable.space().equals("shared")
+                        && !variable.name().equals(Addresses.LIFETIME))
+            .toList();
+    List<Declaration> dynamic = shared.stream().filter(variable -> variable.count() == 0).toList();
+    int declared =
+        dynamic.stream()
+            .mapToInt(
+                variable ->
+                    Math.max(
+                        LEAST_DYNAMIC_ALIGNMENT,
+                        Math.max(variable.alignment(), variable.elementBytes())))
+            .max()
+            .orElse(0);
+    boolean matters =
+        declared < FULL_ALIGNMENT
+            && dynamic.stream()
+                .anyMatch(variable -> provenance.reaches(variable, Provenance.Place.LOW_BITS));
+    return !matters
+            || (dynamic.size() == shared.size()
+                && out.grounds().holds(Assumption.ALIGNED_DYNAMIC_SHARED))
+        ? 0
+        : declared;
+  }
+
+  /** Such a kernel may align the address by itself, so that the check could be a false alarm. */
+  private boolean isAlignedByReading(Declaration variable) {
+    boolean masked = provenance.reaches(variable, Provenance.Place.LOW_BITS);
+    if (masked && !out.grounds().holds(Assumption.ALIGNED_VARIABLES)) {
+      out.gap(
+          "this access needs more alignment than `%s` declares; declare it, or grant aligned-variables"
+              .formatted(SourceName.of(variable.name()).simple()));
+    }
+    return masked;
   }
 
   private void check(Access access, List<Declaration> variables) {
@@ -61,11 +117,19 @@ final class AddressChecks {
           "this `.global` access has an address in shared memory");
     }
     for (Declaration variable : variables) {
+      if (dynamicOffset > 0
+          && variable.count() == 0
+          && provenance.reaches(variable, access.holder())) {
+        Operand before = out.op(SUB, U64, symbols.addressOf(variable), access.address());
+        out.misuse(
+            out.op(LT, U64, out.op(SUB, U64, before, 1), dynamicOffset),
+            "out of bounds: this access is before the start of the dynamic shared memory");
+      }
       if (variable.count() > 0
           && variable.alignment() < access.bytes()
           && variable.elementBytes() < access.bytes()
           && provenance.reaches(variable, access.holder())
-          && !provenance.reaches(variable, Provenance.Place.LOW_BITS)) {
+          && !isAlignedByReading(variable)) {
         out.misuse(
             out.op(
                 LT,

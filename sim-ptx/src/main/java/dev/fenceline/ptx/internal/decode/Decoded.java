@@ -11,6 +11,7 @@ import java.util.Map;
  *
  * @param specials by name, such as {@code %tid.x}
  * @param variables the address of each, in the order of first use
+ * @param dynamicOffset how far past a multiple of 1,024 its dynamic shared memory is to start
  * @param gaps what it does that is not modelled, and could change its verdict
  */
 public record Decoded(
@@ -19,4 +20,5 @@ public record Decoded(
     Map<String, Integer> specials,
     Map<Declaration, Integer> variables,
     List<PrivateMemory.Slab> parameters,
+    int dynamicOffset,
     List<String> gaps) {}

@@ -100,7 +100,13 @@ public final class Decoder {
             symbols.clock(),
             requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
     return new Decoded(
-        whole, out.inputs(), symbols.specials(), symbols.variables(), parameters, out.gaps());
+        whole,
+        out.inputs(),
+        symbols.specials(),
+        symbols.variables(),
+        parameters,
+        operations.dynamicOffset(),
+        out.gaps());
   }
 
   private void block(Statement.Block block, Names outer, Frame frame) {

@@ -15,6 +15,7 @@ import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
 
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Join;
@@ -31,6 +32,7 @@ import dev.fenceline.ptx.internal.module.Argument;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -42,15 +44,22 @@ final class MemoryAccesses {
   private final Addresses addresses;
   private final AddressChecks checks;
 
+  private final NarrowAtomics narrow;
   private final int gpus;
 
   MemoryAccesses(Emitter out, Symbols symbols, AddressChecks checks, int gpus) {
 
     this.checks = checks;
+    narrow = new NarrowAtomics(out);
     this.out = out;
     this.symbols = symbols;
     this.gpus = gpus;
     addresses = symbols.addresses();
+  }
+
+  /** Hears of every instruction, before its qualifiers are taken. */
+  void follow(Step s) {
+    narrow.follow(s);
   }
 
   /** Returns false if the instruction is not one of these. */
@@ -94,7 +103,7 @@ final class MemoryAccesses {
   private void load(Step s) {
     String space = Addresses.space(s);
     s.expect(2 + s.dropCacheHints());
-    Mode mode = s.take("nc") || s.name().equals("ldu") ? Mode.NON_COHERENT : mode(s, "acquire");
+    Mode mode = s.take("nc") || s.name().equals("ldu") ? nonCoherent() : mode(s, "acquire");
     int length = length(s);
     Format format = s.format();
     Operand address = checks.of(s, 1, space, bytes(length, format));
@@ -102,7 +111,16 @@ final class MemoryAccesses {
         format.isWide()
             ? s.halves(s.vector(0, 1).get(0))
             : s.vector(0, length).stream().map(s::target).toList();
-    out.emit(new Load(targets, format.whole(), address, undivided(mode, format)));
+    Load load = new Load(targets, format.whole(), address, undivided(mode, length, format));
+    Optional<NarrowAtomics.Part> part =
+        mode.order().isStrong() && targets.size() == 1
+            ? narrow.partAt(s, 1, load.type(), address)
+            : Optional.empty();
+    part.ifPresentOrElse(own -> narrow.load(own, load), () -> out.emit(load));
+  }
+
+  private Mode nonCoherent() {
+    return out.grounds().holds(Assumption.PLAIN_NC_LOADS) ? Mode.WEAK : Mode.NON_COHERENT;
   }
 
   private void store(Step s) {
@@ -120,22 +138,28 @@ final class MemoryAccesses {
             values,
             format.whole(),
             checks.of(s, 0, space, bytes(length, format)),
-            undivided(mode, format)));
+            undivided(mode, length, format)));
   }
 
   private static int bytes(int length, Format format) {
     return (format.isWide() ? 2 : length) * format.whole().bytes();
   }
 
-  private static Mode undivided(Mode mode, Format format) {
-    return format.isWide() && mode.order().isStrong()
-        ? new Mode(mode.order(), mode.scope(), mode.proxy(), true)
+  private Mode undivided(Mode mode, int length, Format format) {
+    int bytes = bytes(length, format);
+    return mode.order().isStrong()
+            && (format.isWide()
+                || (length > 1
+                    && (bytes == 8 || bytes == 16)
+                    && out.origin().isInToolkit()
+                    && out.grounds().holds(Assumption.TOOLKIT_ATOMICS)))
+        ? mode.whole()
         : mode;
   }
 
   private static Mode mode(Step s, String ordering) {
     if (s.take("volatile")) {
-      return Mode.of(Order.RELAXED, Scope.SYS);
+      return Mode.VOLATILE;
     }
     s.take("mmio");
     Order order = s.order(Order.WEAK, "weak", "relaxed", ordering);
@@ -167,6 +191,15 @@ final class MemoryAccesses {
     Operand address = checks.of(s, at, space, bytes(length, format));
     Operand compare = operator == Operator.CAS ? s.value(at + 1, format.whole()) : Operand.ZERO;
     List<Operand> values = elements(s, at + (operator == Operator.CAS ? 2 : 1), length, format);
+    Optional<NarrowAtomics.Part> part =
+        operator == Operator.CAS ? narrow.partAt(s, at, format.whole(), address) : Optional.empty();
+    if (part.isPresent()) {
+      int target = s.target(s.argument(0));
+      narrow.swap(
+          part.get(),
+          new Atomic(target, operator, format.whole(), address, values.get(0), compare, mode));
+      return;
+    }
     Consumer<Operator> run =
         chosen -> {
           List<Operand> old =

@@ -39,6 +39,7 @@ final class Operations {
 
   void decode(Step s) {
     checks.follow(s);
+    accesses.follow(s);
     if (WITHOUT_EFFECT.contains(s.name())) {
       return;
     } else if (s.name().equals("setmaxnreg")) {
@@ -67,6 +68,10 @@ final class Operations {
       throw s.unsupported();
     }
     s.finish();
+  }
+
+  int dynamicOffset() {
+    return checks.dynamicOffset();
   }
 
   /** Ends the kernel. */

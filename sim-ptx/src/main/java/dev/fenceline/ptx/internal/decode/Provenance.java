@@ -29,7 +29,8 @@ final class Provenance {
 
   private static final Set<String> PASSING =
       Set.of("mov", "add", "sub", "mad", "selp", "cvt", "cvta", "mapa");
-  private static final Set<String> ALIGNING = Set.of("and", "rem", "shr", "div", "bfe", "lop3");
+  private static final Set<String> ALIGNING =
+      Set.of("and", "xor", "rem", "shr", "div", "bfe", "lop3");
 
   private final Map<Object, List<Object>> next = new HashMap<>();
   private final Map<Object, Set<Object>> reached = new HashMap<>();

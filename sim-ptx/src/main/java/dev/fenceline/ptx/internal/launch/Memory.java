@@ -178,9 +178,10 @@ public final class Memory {
   /**
    * The address of a shared variable. All those of unknown size are the launch's dynamic memory.
    */
-  long sharedAddressOf(Declaration variable, Call call) {
+  long sharedAddressOf(Declaration variable, Call call, int dynamicOffset) {
     boolean dynamic = variable.count() == 0;
-    long bytes = dynamic ? call.sharedBytes() : variable.bytes();
+    int offset = dynamic && call.sharedBytes() > 0 ? dynamicOffset : 0;
+    long bytes = dynamic ? offset + call.sharedBytes() : variable.bytes();
     int region =
         place(
             dynamic ? List.of(call.kernel().name(), bytes) : variable,
@@ -193,8 +194,9 @@ public final class Memory {
               }
               Type type =
                   bytes % Fields.elementOf(variable).bytes() == 0 ? Fields.elementOf(variable) : U8;
+              String own = SourceName.of(variable.name()).simple();
               String name =
-                  SourceName.of(variable.name()).simple()
+                  (offset == 0 ? own : "(%s - %s bytes)".formatted(own, offset))
                       + (bytes == 0 ? " (the launch gives no `sharedBytes`)" : "");
               regions.add(
                   new Region(
@@ -208,7 +210,7 @@ public final class Memory {
                       Region.NO_ALIAS));
               return regions.size() - 1;
             });
-    return Region.address(region, 0);
+    return Region.address(region, offset);
   }
 
   List<Region> regions() {

@@ -130,7 +130,8 @@ public final class ProgramBuilder {
           .forEach(
               (variable, register) ->
                   common.computeIfAbsent(
-                      register, unused -> memory.sharedAddressOf(variable, call)));
+                      register,
+                      unused -> memory.sharedAddressOf(variable, call, kernel.dynamicOffset())));
       if (kernel.specials().containsKey("%gridid")) {
         common.put(kernel.specials().get("%gridid"), i + 1L);
       }

@@ -51,11 +51,13 @@ public record Origin(String path, int line, String function, @Nullable Origin ca
     return own().fileName() + ":" + own().line;
   }
 
+  /** Whether the line itself is in one of CUDA's own headers. */
+  public boolean isInToolkit() {
+    return TOOLKIT.matcher(path.replace('\\', '/')).find();
+  }
+
   private Origin own() {
-    return chain().stream()
-        .filter(link -> !TOOLKIT.matcher(link.path.replace('\\', '/')).find())
-        .findFirst()
-        .orElse(this);
+    return chain().stream().filter(link -> !link.isInToolkit()).findFirst().orElse(this);
   }
 
   private String fileName() {
