@@ -24,7 +24,7 @@ public final class Confirmer {
 
   /** Whether the demands can be met while loose reads stay loose. */
   public boolean isPossible(Execution execution, Demands demands) {
-    return OrderSearch.find(new Causality(execution, budget), model, demands, budget).isPresent();
+    return OrderSearch.exists(new Causality(execution, budget), model, demands, budget);
   }
 
   /** Orders under which every axiom holds, with every read exact, and the demands are met. */

@@ -4,6 +4,7 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import java.util.function.Predicate;
 
 /**
@@ -69,7 +70,7 @@ final class CausalGraph {
     return graph.edges();
   }
 
-  IntList sorted() {
-    return graph.sorted(id -> id);
+  IntList sorted(IntUnaryOperator rank) {
+    return graph.sorted(rank);
   }
 }

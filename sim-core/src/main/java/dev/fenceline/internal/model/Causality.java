@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -191,13 +192,16 @@ public final class Causality implements CellFacts {
     return false;
   }
 
-  /** The events that no cycle leads to, in an order that base causality agrees with. */
-  IntList linearised() {
-    return base.sorted();
+  /**
+   * The events that no cycle leads to, in an order that base causality agrees with; low ranks go
+   * first where it allows.
+   */
+  IntList linearised(IntUnaryOperator rank) {
+    return base.sorted(rank);
   }
 
   /** Of one thread's like reads only the first, as it is before all that the others are before. */
-  private IntList observersOf(int write) {
+  IntList observersOf(int write) {
     if (observers[write] == null) {
       for (int other : execution.writesAt(write)) {
         observers[other] = new IntArrayList();

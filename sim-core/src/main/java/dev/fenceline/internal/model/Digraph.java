@@ -79,6 +79,33 @@ public final class Digraph {
     return edges;
   }
 
+  /** Each node after those that it leads to, unless they share a cycle. */
+  IntList postorder() {
+    IntList order = new IntArrayList(successors.length);
+    int[] taken = new int[successors.length];
+    boolean[] seen = new boolean[successors.length];
+    IntArrayList path = new IntArrayList();
+    for (int root = 0; root < successors.length; root++) {
+      if (!seen[root]) {
+        seen[root] = true;
+        path.push(root);
+      }
+      while (!path.isEmpty()) {
+        int node = path.topInt();
+        if (taken[node] == successors[node].size()) {
+          order.add(path.popInt());
+        } else {
+          int next = successors[node].getInt(taken[node]++);
+          if (!seen[next]) {
+            seen[next] = true;
+            path.push(next);
+          }
+        }
+      }
+    }
+    return order;
+  }
+
   public boolean isAcyclic() {
     return sorted(node -> node).size() == successors.length;
   }

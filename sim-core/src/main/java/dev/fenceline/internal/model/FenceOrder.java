@@ -5,6 +5,7 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.kernel.Order;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -14,9 +15,7 @@ public final class FenceOrder {
 
   /** Each morally strong pair, once. */
   public static List<Orders.Edge> pairs(Causality causality) {
-    Execution execution = causality.execution();
-    int[] fences =
-        IntStream.range(0, execution.size()).filter(id -> isScFence(execution.event(id))).toArray();
+    int[] fences = fences(causality.execution());
     List<Orders.Edge> pairs = new ArrayList<>();
     for (int second = 0; second < fences.length; second++) {
       for (int first = 0; first < second; first++) {
@@ -35,6 +34,30 @@ public final class FenceOrder {
             pair ->
                 !causality.base(pair.from(), pair.to()) && !causality.base(pair.to(), pair.from()))
         .toList();
+  }
+
+  static int[] fences(Execution execution) {
+    return IntStream.range(0, execution.size())
+        .filter(id -> isScFence(execution.event(id)))
+        .toArray();
+  }
+
+  /** As few edges as order each morally strong pair of some fences as they are listed. */
+  static List<Orders.Edge> chain(Causality causality, int[] fences) {
+    List<Orders.Edge> edges = new ArrayList<>();
+    List<BitSet> earlier = new ArrayList<>();
+    for (int second = 0; second < fences.length; second++) {
+      BitSet known = new BitSet();
+      for (int first = second - 1; first >= 0; first = known.previousClearBit(first - 1)) {
+        if (causality.morallyStrong(fences[first], fences[second])) {
+          edges.add(new Orders.Edge(fences[first], fences[second]));
+          known.or(earlier.get(first));
+          known.set(first);
+        }
+      }
+      earlier.add(known);
+    }
+    return edges;
   }
 
   public static boolean isScFence(Event event) {

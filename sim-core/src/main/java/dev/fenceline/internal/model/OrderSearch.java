@@ -6,14 +6,19 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.model.Orders.Edge;
+import it.unimi.dsi.fastutil.ints.Int2IntMap;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrays;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -26,14 +31,18 @@ import java.util.stream.Stream;
  */
 public final class OrderSearch {
   /** A coherence order, and a ranking of events that suggests a fence order. */
-  private record Attempt(Orders.Coherence coherence, IntUnaryOperator rank) {}
+  private record Attempt(Orders.Coherence coherence, Supplier<IntUnaryOperator> rank) {}
+
+  /** A coherence order, with all the {@code fence.sc} in an order that it holds under. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Found(Orders.Coherence coherence, int[] fences) {}
 
   private final Execution execution;
   private final Causality unordered;
   private final MemoryModel model;
   private final Demands demands;
   private final Budget budget;
-  private final List<Edge> openFences;
+  private final int[] fences;
   private final List<List<Edge>> forbidden = new ArrayList<>();
 
   private OrderSearch(Causality unordered, MemoryModel model, Demands demands, Budget budget) {
@@ -42,7 +51,7 @@ public final class OrderSearch {
     this.model = model;
     this.demands = demands;
     this.budget = budget;
-    openFences = FenceOrder.openPairs(unordered);
+    fences = FenceOrder.fences(execution);
     demands.notBefore().forEach(pair -> forbidden.add(List.of(pair)));
     if (demands.spanning() && model == MemoryModel.PTX) {
       forbidden.addAll(Indivisibility.tears(execution));
@@ -52,26 +61,50 @@ public final class OrderSearch {
   /** Orders that meet the demands. No-thin-air is the caller's to check: no order bears on it. */
   public static Optional<Orders> find(
       Causality unordered, MemoryModel model, Demands demands, Budget budget) {
-    return new OrderSearch(unordered, model, demands, budget).extend(List.of());
+    return new OrderSearch(unordered, model, demands, budget)
+        .extend(List.of())
+        .map(found -> new Orders(found.coherence(), openPairs(unordered, found.fences())));
   }
 
-  private Optional<Orders> extend(List<Edge> decided) {
+  /** Whether {@link #find} would give any. It is spared the list of all pairs of fences. */
+  public static boolean exists(
+      Causality unordered, MemoryModel model, Demands demands, Budget budget) {
+    return new OrderSearch(unordered, model, demands, budget).extend(List.of()).isPresent();
+  }
+
+  /** The pairs that a causality leaves open, ordered as in a list of the fences. */
+  private static List<Edge> openPairs(Causality causality, int[] order) {
+    Int2IntMap position = positions(order);
+    return FenceOrder.openPairs(causality).stream()
+        .map(pair -> position.get(pair.from()) < position.get(pair.to()) ? pair : pair.reversed())
+        .toList();
+  }
+
+  private static Int2IntMap positions(int[] order) {
+    return new Int2IntOpenHashMap(order, IntStream.range(0, order.length).toArray());
+  }
+
+  private Optional<Found> extend(List<Edge> decided) {
     Optional<Attempt> partial = attempt(decided);
-    if (partial.isEmpty()) {
-      return Optional.empty();
+    if (partial.isEmpty() || fences.length < 2) {
+      return partial.map(attempt -> new Found(attempt.coherence(), fences));
     }
-    Causality causality = unordered.withFenceOrder(decided);
-    IntUnaryOperator rank = partial.get().rank();
-    List<Edge> guess = new ArrayList<>(decided);
-    for (Edge pair : openFences) {
-      if (!causality.base(pair.from(), pair.to()) && !causality.base(pair.to(), pair.from())) {
-        guess.add(
-            rank.applyAsInt(pair.from()) <= rank.applyAsInt(pair.to()) ? pair : pair.reversed());
-      }
-    }
-    Optional<Attempt> whole = guess.size() == decided.size() ? partial : attempt(guess);
+    int[] order = fences.clone();
+    IntUnaryOperator rank = partial.get().rank().get();
+    IntArrays.stableSort(order, (a, b) -> Integer.compare(rank.applyAsInt(a), rank.applyAsInt(b)));
+    Optional<Attempt> whole = attempt(FenceOrder.chain(unordered, order));
     if (whole.isPresent()) {
-      return Optional.of(new Orders(whole.get().coherence(), guess));
+      return Optional.of(new Found(whole.get().coherence(), order));
+    }
+    // Long edges go first, so that the one at fault is not blamed on the fences that it spans.
+    Int2IntMap position = positions(order);
+    List<Edge> guess = new ArrayList<>(decided);
+    openPairs(unordered.withFenceOrder(decided), order).stream()
+        .sorted(
+            Comparator.comparingInt(edge -> position.get(edge.from()) - position.get(edge.to())))
+        .forEach(guess::add);
+    if (guess.size() == decided.size()) {
+      return Optional.of(new Found(partial.get().coherence(), order));
     }
     int works = decided.size();
     int fails = guess.size();
@@ -94,11 +127,16 @@ public final class OrderSearch {
   private Optional<Attempt> attempt(List<Edge> fenceOrder) {
     budget.tick();
     Causality causality = unordered.withFenceOrder(fenceOrder);
-    if (!demands.leavesRace(causality)
-        || fenceOrder.stream().anyMatch(edge -> causality.base(edge.to(), edge.from()))) {
+    if (!demands.leavesRace(causality) || closesCycle(causality, fenceOrder)) {
       return Optional.empty();
     }
     return model == MemoryModel.SC ? interleave(fenceOrder) : cohere(causality);
+  }
+
+  private boolean closesCycle(Causality causality, List<Edge> fenceOrder) {
+    return !fenceOrder.isEmpty()
+        && causality.linearised(id -> id).size() < execution.size()
+        && fenceOrder.stream().anyMatch(edge -> causality.base(edge.to(), edge.from()));
   }
 
   private Optional<Attempt> interleave(List<Edge> fenceOrder) {
@@ -119,7 +157,7 @@ public final class OrderSearch {
             order ->
                 new Attempt(
                     (a, b) -> order.before(node.applyAsInt(a), node.applyAsInt(b)),
-                    id -> order.rank(node.applyAsInt(id))));
+                    () -> id -> order.rank(node.applyAsInt(id))));
   }
 
   private Optional<Attempt> cohere(Causality causality) {
@@ -172,14 +210,12 @@ public final class OrderSearch {
       }
       solutions.put(group.getKey(), solution.get());
     }
-    int[] rank = new int[execution.size()];
-    IntList linear = openFences.isEmpty() ? IntList.of() : causality.linearised();
-    IntStream.range(0, linear.size())
-        .forEach(position -> rank[linear.getInt(position)] = position - linear.size());
+    Orders.Coherence coherence =
+        (a, b) -> requireNonNull(solutions.get(groupOf(a))).before(nodes[a], nodes[b]);
     return Optional.of(
         new Attempt(
-            (a, b) -> requireNonNull(solutions.get(groupOf(a))).before(nodes[a], nodes[b]),
-            id -> rank[id]));
+            coherence,
+            () -> FenceRanking.of(causality, new Orders(coherence, List.of()), demands)));
   }
 
   private long groupOf(int access) {

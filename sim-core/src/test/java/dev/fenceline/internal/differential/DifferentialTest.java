@@ -136,6 +136,18 @@ class DifferentialTest {
   }
 
   @Provide
+  Arbitrary<Sketch> fenced() {
+    return Sketches.fenced();
+  }
+
+  @Property(seed = "14", tries = 300)
+  void theOrderOfFencesIsTheReferences(@ForAll("fenced") Sketch sketch) {
+    Seen seen = compare(new Engines(sketch.program()));
+    compareReduced(sketch);
+    cover(Map.of("racy", seen.has(FindingKind.RACE), "race-free", !seen.has(FindingKind.RACE)));
+  }
+
+  @Provide
   Arbitrary<Sketch> flagProtocols() {
     return Sketches.flags();
   }

@@ -106,6 +106,53 @@ public final class Sketches {
         .withoutEdgeCases();
   }
 
+  /**
+   * Programs that only the order of their {@code fence.sc} keeps right, with idle fences beside.
+   */
+  static Arbitrary<Sketch> fenced() {
+    Op fence = op(Kind.FENCE, 0, Order.SC, 1);
+    Op near = fence.with(Order.SC, Scope.CTA);
+    Op barrier = op(Kind.BARRIER, 0, Order.WEAK, 1);
+    Op data = op(Kind.STORE, 2, Order.WEAK, 1);
+    Op useData = op(Kind.LOAD, 2, Order.WEAK, 1);
+    Op ticket = op(Kind.ADD, 0, Order.RELAXED, 1);
+    Op arrive = op(Kind.RED, 0, Order.RELAXED, 1);
+    List<Sketch> seeds = new ArrayList<>();
+    for (Op signal : List.of(store(0, 1), ticket, arrive)) {
+      for (Op poll : List.of(load(0), ticket, op(Kind.AWAIT_FLAG, 0, Order.RELAXED, 1))) {
+        seeds.add(
+            sketch(
+                strand(0, data, fence, barrier),
+                strand(0, barrier, signal),
+                strand(2, poll, barrier),
+                strand(2, barrier, fence, useData)));
+        seeds.add(
+            sketch(
+                strand(0, data, fence, barrier),
+                strand(0, barrier, signal),
+                strand(1, ticket),
+                strand(2, poll, fence, useData)));
+      }
+    }
+    seeds.add(
+        sketch(
+            strand(0, store(0, 1), fence, load(2)),
+            strand(1, fence),
+            strand(2, store(2, 1), fence, load(0)),
+            strand(2, near, load(0))));
+    seeds.add(
+        sketch(
+            strand(0, store(0, 1), store(0, 2)),
+            strand(2, load(0), near, load(2)),
+            strand(2, store(2, 1), near, load(0))));
+    seeds.add(
+        sketch(
+            strand(0, store(0, 1), near, load(1)),
+            strand(0, near, fence),
+            strand(2, store(1, 1), fence, ticket)));
+    return mutants(seeds).withoutEdgeCases();
+  }
+
   /** Counter barriers of one or two rounds, and the programs that defeat simpler reductions. */
   static Arbitrary<Sketch> counterProtocols() {
     Op arrive = op(Kind.RED, 0, Order.RELEASE, 1);

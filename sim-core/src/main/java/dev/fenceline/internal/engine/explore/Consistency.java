@@ -42,6 +42,11 @@ final class Consistency {
     return model == MemoryModel.SC || graph.outrunsClocks();
   }
 
+  /** Whether the rules that span cells may forbid an allowed graph. */
+  boolean maySpanWrongly(Graph graph) {
+    return graph.spansCells() && (model == MemoryModel.SC || !TornReads.plainlyNone(graph));
+  }
+
   /**
    * Whether an allowed graph stays so with an access that was just added, and that nothing follows.
    */
@@ -63,13 +68,39 @@ final class Consistency {
     boolean readsChain = read == access && location.isChain();
     boolean cellAllows =
         readsChain ? !isHidden(graph, location, read) : coheres(graph, location, access, read);
-    return cellAllows && (!needsWholeGraph(graph) || hasOrders(graph));
+    return cellAllows
+        && (!needsWholeGraph(graph)
+            || isBeyondFences(graph, location, read, readsChain)
+            || hasOrders(graph));
+  }
+
+  /** Whether the cell's clocks have the last word, as no order of the fences can add to them. */
+  private boolean isBeyondFences(Graph graph, Location location, Node read, boolean readsChain) {
+    if (model == MemoryModel.SC
+        || graph.hasWideReleases()
+        || graph.threads.usesFabric()
+        || graph.threads.usesTransfers()) {
+      return false;
+    }
+    List<Node> accesses = new ArrayList<>(location.writes);
+    if (!readsChain) {
+      accesses.addAll(location.reads);
+      return !ScFences.mayLead(graph, accesses, accesses);
+    }
+    // Only a later write, or a read that observes one, could hide the source.
+    int taken = read.source == null ? -1 : read.source.stamp;
+    accesses.removeIf(write -> write.stamp <= taken);
+    location.reads.stream()
+        .filter(other -> other.source != null && other.source.stamp > taken)
+        .forEach(accesses::add);
+    return !ScFences.mayLead(graph, accesses, List.of(read));
   }
 
   private boolean hasOrders(Graph graph) {
-    work.accept(graph.size() * (1 + (long) graph.scFences() * graph.scFences() / PAIRS_PER_PASS));
+    long fences = graph.scFences.size();
+    work.accept(graph.size() * (1 + fences * fences / PAIRS_PER_PASS));
     Causality unordered = new Causality(Snapshot.of(graph).execution, budget);
-    return OrderSearch.find(unordered, model, Demands.CELL_BY_CELL, budget).isPresent();
+    return OrderSearch.exists(unordered, model, Demands.CELL_BY_CELL, budget);
   }
 
   /**

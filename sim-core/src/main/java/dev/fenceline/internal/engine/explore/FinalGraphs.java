@@ -68,7 +68,8 @@ final class FinalGraphs {
       judgeBlocked(graph, ending);
       return;
     }
-    if (graph.spansCells() && !confirmer.isPossible(Snapshot.of(graph).execution, Demands.NONE)) {
+    if (consistency.maySpanWrongly(graph)
+        && !confirmer.isPossible(Snapshot.of(graph).execution, Demands.NONE)) {
       return;
     }
     tally.ended(ending, () -> Snapshot.of(graph).execution);

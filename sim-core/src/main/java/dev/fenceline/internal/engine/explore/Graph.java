@@ -26,6 +26,11 @@ final class Graph {
   final Threads threads;
   final List<Node> nodes = new ArrayList<>();
   final List<Node> proxyFences = new ArrayList<>();
+  final List<Node> scFences = new ArrayList<>();
+
+  /** The strong reads that may take a write which is not before them by base causality. */
+  final List<Node> unorderedReads = new ArrayList<>();
+
   final List<Suspect> suspects = new ArrayList<>();
   final List<TornReads.Tear> tears = new ArrayList<>();
   final Cause cause = new Cause(this);
@@ -37,7 +42,6 @@ final class Graph {
   private final @Nullable Node[] last;
   private final Long2ObjectMap<Location> locations = new Long2ObjectOpenHashMap<>();
   private final Map<SyncPoint, List<Node>> arrivals = new HashMap<>();
-  private int scFences;
   private int wideReleases;
   private int spanning;
   private int counted;
@@ -117,11 +121,11 @@ final class Graph {
 
   /** Whether causality can hold where the clocks do not show it. */
   boolean outrunsClocks() {
-    return scFences > 1 || wideReleases > 0;
+    return scFences.size() > 1 || hasWideReleases();
   }
 
-  int scFences() {
-    return scFences;
+  boolean hasWideReleases() {
+    return wideReleases > 0;
   }
 
   /** Whether some access is bound by a rule that spans cells. */
@@ -161,9 +165,24 @@ final class Graph {
     } else if (event.action() instanceof Action.Arrive arrive) {
       arrivals.computeIfAbsent(arrive.meeting(), unused -> new ArrayList<>()).add(node);
     }
-    if (ProxyRule.isProxyFence(event)) {
-      proxyFences.add(node);
+    List<Node> kind = kindOf(node);
+    if (kind != null) {
+      kind.add(node);
     }
+  }
+
+  /** The list that keeps such nodes, if there is one. */
+  private @Nullable List<Node> kindOf(Node node) {
+    if (node.event.isRead()) {
+      boolean unordered =
+          node.source != null
+              && node.event.access().mode().order().isStrong()
+              && (node.counted != null || !node.source.isBaseBefore(node));
+      return unordered ? unorderedReads : null;
+    }
+    return ProxyRule.isProxyFence(node.event)
+        ? proxyFences
+        : FenceOrder.isScFence(node.event) ? scFences : null;
   }
 
   /** Moves the newest node, a revisited read, back to the place of its stamp. */
@@ -205,8 +224,9 @@ final class Graph {
       } else if (event.action() instanceof Action.Arrive arrive) {
         pop(arrivals(arrive.meeting()));
       }
-      if (ProxyRule.isProxyFence(event)) {
-        pop(proxyFences);
+      List<Node> kind = kindOf(node);
+      if (kind != null) {
+        pop(kind);
       }
     }
   }
@@ -248,8 +268,6 @@ final class Graph {
       counted += node.counted == null ? 0 : change;
       spanning += access.spansCells() ? change : 0;
       wideReleases += access.parts() > 1 && access.mode().order().releases() ? change : 0;
-    } else if (FenceOrder.isScFence(node.event)) {
-      scFences += change;
     } else if (node.event.action() instanceof Action.Arrive arrive && arrive.key() != 0) {
       keyed += change;
     }

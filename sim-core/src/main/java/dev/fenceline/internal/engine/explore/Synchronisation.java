@@ -57,6 +57,9 @@ final class Synchronisation {
   void fence(Graph graph, Node node, Action.Fence fence) {
     if (fence.order().acquires()) {
       node.patterns = node.patterns.acquiringAll(fence.scope(), new Acquire(node));
+      if (fence.order() == Order.SC) {
+        ScFences.forcedBefore(graph, node).forEach(earlier -> receive(node, earlier, true));
+      }
       acquired(graph, node);
     }
     if (fence.order().releases()) {

@@ -45,6 +45,40 @@ final class TornReads {
     return false;
   }
 
+  /**
+   * Whether the rules that span cells hold for sure in a graph that is allowed cell by cell. That
+   * is so if causality orders the writes of each cell that they bear on, and no read is behind.
+   */
+  static boolean plainlyNone(Graph graph) {
+    for (Node part : graph.nodes) {
+      if (!part.event.isAccess() || !part.event.access().spansCells()) {
+        continue;
+      }
+      Action.Access access = part.event.access();
+      if (access.role() != Action.Role.PLAIN
+          || access.unit() == Indivisibility.LINE
+          || !graph.location(part.event).isChain()
+          || graph.location(part.event).isCounter()
+          || (part.source != null && isMissedBySibling(graph, part, part.source))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean isMissedBySibling(Graph graph, Node took, Node write) {
+    for (Node sibling :
+        write.event.access().spansCells() ? siblings(graph, took) : List.<Node>of()) {
+      for (Node counterpart : graph.location(sibling.event).writes) {
+        if (areOneAccess(graph, write, counterpart)
+            && (sibling.source == null || sibling.source.stamp < counterpart.stamp)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   private static void test(Graph graph, Node took, Node missed) {
     Node write = graph.cause.observed(took);
     if (write == null || !write.event.access().spansCells()) {
