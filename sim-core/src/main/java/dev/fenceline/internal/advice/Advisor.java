@@ -1,5 +1,6 @@
 package dev.fenceline.internal.advice;
 
+import dev.fenceline.internal.verify.Alternatives;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Program;
@@ -22,7 +23,7 @@ public final class Advisor {
 
   /** It takes the options' time-out, and up to a quarter more for a last check of its proposal. */
   public static Advice advise(Program given, Options options) {
-    Program program = Assumptions.applied(given, options);
+    Program program = Alternatives.failing(Assumptions.applied(given, options), options);
     EditChecker checker = new EditChecker(program, options);
     QuickCheck first = checker.unedited();
     Set<String> caveats = new LinkedHashSet<>();
@@ -58,6 +59,9 @@ public final class Advisor {
    * not.
    */
   private static List<String> caveatsOf(Program proposal, Options options) {
+    if (proposal.grounds().choices().matter()) {
+      return List.of("elect.sync and activemask were tried with one outcome only; run `check` on the result");
+    }
     Report report = Verifier.check(proposal, options);
     if (report.coverage() != Report.Coverage.EXHAUSTIVE) {
       return List.of("no time was left to list what the result relies on; run `check` on it");

@@ -41,6 +41,9 @@ public enum Assumption {
   TOOLKIT_ACTIVEMASK(
       Standing.READING,
       "in the toolkit's headers, activemask only groups the lanes that share out one job, so one grouping stands for all"),
+  FIRST_OR_LAST_ELECTED(
+      Standing.READING,
+      "a large launch that is right when elect.sync picks its first lane, and its last, is right with any"),
   CLUSTER_MBARRIERS(
       Standing.READING,
       "mbarrier arrivals and waits with the default scope reach the cluster, and one thread hands back a stage for its warpgroup"),

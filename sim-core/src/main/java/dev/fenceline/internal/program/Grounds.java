@@ -1,5 +1,6 @@
 package dev.fenceline.internal.program;
 
+import java.util.Optional;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.EnumSet;
@@ -17,12 +18,15 @@ public final class Grounds {
   private final Set<Assumption> asked;
   private final @Nullable Function<Grounds, Program> reader;
   private final boolean fixed;
+  private final Choices choices;
 
   private Grounds(
       Set<Assumption> on,
       Set<Assumption> asked,
       @Nullable Function<Grounds, Program> reader,
-      boolean fixed) {
+      boolean fixed,
+      Choices choices) {
+    this.choices = choices;
     this.on = on;
     this.asked = asked;
     this.reader = reader;
@@ -31,12 +35,12 @@ public final class Grounds {
 
   /** The defaults, for a program whose instructions do not depend on them. */
   public static Grounds usual() {
-    return new Grounds(profile(false), ConcurrentHashMap.newKeySet(), null, false);
+    return new Grounds(profile(false), ConcurrentHashMap.newKeySet(), null, false, Choices.usual());
   }
 
   /** Reads a program under the defaults, and keeps the reader for a check that wants others. */
   public static Program read(Function<Grounds, Program> reader) {
-    return reader.apply(new Grounds(profile(false), ConcurrentHashMap.newKeySet(), reader, false));
+    return reader.apply(new Grounds(profile(false), ConcurrentHashMap.newKeySet(), reader, false, Choices.usual()));
   }
 
   /** What is on when nothing is granted. */
@@ -71,15 +75,25 @@ public final class Grounds {
     return fixed;
   }
 
+  public Choices choices() {
+    return choices;
+  }
+
+  /** The program as read with other choices, if it can be read again. What that asks counts here. */
+  public Optional<Program> choosing(Choices others) {
+    return Optional.ofNullable(reader)
+        .map(again -> again.apply(new Grounds(on, asked, again, false, others.unasked())));
+  }
+
   Grounds edited() {
-    return new Grounds(on, asked, null, fixed || reader != null);
+    return new Grounds(on, asked, null, fixed || reader != null, choices);
   }
 
   Program change(Program program, Set<Assumption> wanted) {
     if (fixed || on.equals(wanted)) {
       return program;
     }
-    Grounds other = new Grounds(ordered(wanted), ConcurrentHashMap.newKeySet(), reader, false);
+    Grounds other = new Grounds(ordered(wanted), ConcurrentHashMap.newKeySet(), reader, false, choices.unasked());
     return reader == null ? program.with(other) : reader.apply(other).withName(program.name());
   }
 

@@ -29,6 +29,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
     ZERO_DIVISOR("a division of an integer by zero"),
     SM("%smid or %nsmid, which the scheduler decides"),
     WARP_SLOT("%warpid, which is a place on the SM and not threadIdx.x / 32"),
+    ACTIVE_LANES("activemask, which the scheduler decides"),
     CLOCK("the clock");
 
     private final String words;

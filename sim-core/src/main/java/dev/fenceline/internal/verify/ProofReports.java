@@ -88,6 +88,10 @@ final class ProofReports {
             .formatted(threads));
   }
 
+  Report unspecified(Attempt.Refused refused) {
+    return inconclusive(whyNoProof(refused));
+  }
+
   String whyNoProof(Attempt attempt) {
     if (attempt instanceof Attempt.Failed failed) {
       Attempt.Suspect suspect = failed.suspects().get(0);
@@ -110,7 +114,7 @@ final class ProofReports {
           case RESIDENCY -> "blocks that wait at %s might hold every SM".formatted(lines);
           case ENDLESS -> "the loop at %s does not seem to end".formatted(lines);
           case UNSUPPORTED -> "only the search handles what is done at " + lines;
-          case UNSPECIFIED -> "what is done at " + lines + " turns on %smid, %warpid or the clock";
+          case UNSPECIFIED -> "what is done at " + lines + " turns on %smid, %warpid, activemask or the clock, and not every value was tried";
           case TOO_LARGE -> "the program is too large";
         };
   }

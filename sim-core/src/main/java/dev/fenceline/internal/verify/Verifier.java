@@ -44,16 +44,19 @@ public final class Verifier {
   public static Report check(Program given, Options options) {
     Program program = Assumptions.applied(given, options);
     Deadline deadline = new Deadline(options.timeout(), options.cancelled());
-    Report report =
-        triesProof(program, options)
-            ? new Verifier(program, options, deadline).checkKernel()
-            : new Exploration(program, options).run(deadline);
+    Report report = Alternatives.check(program, options, deadline, Verifier::decide);
     if (report.verdict() != Verdict.PASS) {
       return report;
     }
     return program.gaps().isEmpty()
         ? Reliance.listed(report, program, options, deadline)
         : new ProofReports(program, options).withGaps(report);
+  }
+
+  private static Report decide(Program program, Options options, Deadline deadline) {
+    return triesProof(program, options)
+        ? new Verifier(program, options, deadline).checkKernel()
+        : new Exploration(program, options).run(deadline);
   }
 
   /** A litmus test asks for every outcome, and not only whether all is well. */
@@ -84,6 +87,12 @@ public final class Verifier {
     }
     if (attempt instanceof Attempt.Proved proved) {
       return reports.pass(proved);
+    }
+    // The run stood for all that a search would visit.
+    if (attempt instanceof Attempt.Refused refused
+        && refused.reason() == Attempt.Reason.UNSPECIFIED
+        && threads > SMALL) {
+      return reports.unspecified(refused);
     }
     Optional<Report> shown = Optional.empty();
     // A stale value may be impossible, which a search of the program itself tells best.

@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.cuda;
 
+import dev.fenceline.internal.program.Grounds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
@@ -65,7 +66,7 @@ class IdiomsTest {
             findings.stream().anyMatch(finding -> finding.kind().name().equalsIgnoreCase(expected));
     Report report =
         Verifier.check(
-            program(module, one),
+            Grounds.read(grounds -> program(module, one, grounds)),
             Options.DEFAULT.withTimeout(Duration.ofMinutes(2)).withEnough(found));
     if (expected.equals("pass") || expected.equals("inconclusive")) {
       assertThat(report.verdict().name()).as(report::text).isEqualToIgnoringCase(expected);
@@ -81,9 +82,9 @@ class IdiomsTest {
     }
   }
 
-  private static Program program(PtxModule module, MatchResult one) {
+  private static Program program(PtxModule module, MatchResult one, Grounds grounds) {
     Routine kernel = module.kernelsNamed(one.group(8)).get(0);
-    ProgramBuilder builder = new ProgramBuilder(module, new Machine(1, 1));
+    ProgramBuilder builder = new ProgramBuilder(module, new Machine(1, 1), grounds);
     List<Datum> values =
         List.of(
             buffer(builder, "data"),

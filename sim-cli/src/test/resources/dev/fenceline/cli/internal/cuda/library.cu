@@ -100,7 +100,7 @@ KERNEL(tiles) {
   assert(tile.match_any(threadIdx.x / 2) == (threadIdx.x & 2 ? 12 : 3));
 }
 
-// check 1x3 0 pass | which lanes are active
+// check 1x3 0 pass
 KERNEL(coalesced) {
   auto active = cg::coalesced_threads();
   unsigned first = active.thread_rank() == 0 ? atomicAdd(flags, active.size()) : 0;
@@ -141,7 +141,7 @@ KERNEL(groupCopy) {
   assert(tile[threadIdx.x ^ 1] == 0);
 }
 
-// check 1x2 0 pass | which lanes are active
+// check 1x2 0 pass | toolkit-activemask
 KERNEL(pipeline) {
   __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 1> state;
   __shared__ unsigned tile[2];

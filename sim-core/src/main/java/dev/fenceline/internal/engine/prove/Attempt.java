@@ -66,7 +66,7 @@ public sealed interface Attempt {
     ENDLESS,
     /** The prover has no rule for an instruction. */
     UNSUPPORTED,
-    /** The run stands for all that have its %smid, %warpid and clock, and acts on one of them. */
+    /** The run stands for all that have its unspecified values, and acts on one of those. */
     UNSPECIFIED,
     TOO_LARGE
   }

@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.decode;
 
+import dev.fenceline.ptx.internal.flow.Graph;
 import static dev.fenceline.internal.program.Operator.EQ;
 import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
@@ -93,9 +94,11 @@ public final class Decoder {
     operations.leave();
     symbols.addresses().markLifetime(true);
     out.emit(new Exit());
+    Graph graph = out.graph();
+    symbols.activeLanes().track(graph);
     Kernel whole =
         new Kernel(
-            out.graph(),
+            graph,
             memory,
             symbols.clock(),
             requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
@@ -154,7 +157,7 @@ public final class Decoder {
     int bytes = (int) declaration.bytes();
     PrivateMemory.Slab slab =
         memory.add(
-            declaration.space().equals("param") ? "parameter" : "local memory",
+            declaration.space().equals("param") ? "parameter" : PrivateMemory.LOCAL,
             bytes,
             out.newRegisters(bytes / PrivateMemory.SLOT + 1));
     names.put(declaration.name(), new Names.Own(slab));

@@ -10,6 +10,10 @@ public enum Input {
   LANES,
   /** 1 if any warp of the block has fewer than 32 such lanes. */
   SHORT_WARPS,
+  /** How many SMs the GPU has. */
+  SMS,
+  /** 2 if an SM can hold several blocks of the launch, and otherwise 1. */
+  BLOCKS_ON_SM,
   /** The address that lies one region before the first of shared memory. */
   SHARED_BASE,
   /** 1 if block barriers must count the threads that have not exited. */

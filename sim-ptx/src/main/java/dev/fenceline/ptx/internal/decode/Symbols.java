@@ -1,5 +1,10 @@
 package dev.fenceline.ptx.internal.decode;
 
+import static dev.fenceline.kernel.Type.U32;
+import static dev.fenceline.internal.program.Operator.REM;
+import static dev.fenceline.internal.program.Operator.DIV;
+import static dev.fenceline.internal.program.Operator.SUB;
+import dev.fenceline.internal.program.Taint;
 import static dev.fenceline.internal.program.Operator.ADD;
 import static dev.fenceline.internal.program.Operator.SHR;
 import static dev.fenceline.kernel.Type.U64;
@@ -28,6 +33,7 @@ public final class Symbols {
   private final PtxModule module;
   private final Emitter out;
   private final Addresses addresses;
+  private final ActiveLanes activeLanes;
   private final int clock;
   private final Map<String, Integer> specials = new TreeMap<>();
   private final Map<Declaration, Integer> variables = new LinkedHashMap<>();
@@ -38,6 +44,7 @@ public final class Symbols {
     clock = out.newRegister();
     out.set(clock, out.input(Input.START_TIME));
     addresses = new Addresses(out, this, module);
+    activeLanes = new ActiveLanes(out, this);
   }
 
   /** The value of a pointer to a function. */
@@ -52,6 +59,10 @@ public final class Symbols {
 
   int clock() {
     return clock;
+  }
+
+  ActiveLanes activeLanes() {
+    return activeLanes;
   }
 
   Map<String, Integer> specials() {
@@ -86,13 +97,14 @@ public final class Symbols {
       return Emitter.number(addressOf(module, name));
     } else if (name.equals("WARP_SZ")) {
       return Emitter.number(Warps.SIZE);
+    } else if (name.equals("%warpid")) {
+      // A warp may get any of the SM's slots, so these count down from the last.
+      Operand last = out.op(SUB, U32, special("%nwarpid"), 1);
+      return unspecified(out.op(SUB, U32, last, special(name)), Taint.Origin.WARP_SLOT);
     } else if (SPECIAL.matcher(name).matches()) {
       return special(name);
     } else if (name.equals("%smid") || name.equals("%nsmid")) {
-      out.emit(
-          new Instruction.Warning(
-              "which SM a block gets depends on scheduling; only block k on SM k was explored"));
-      return special(name);
+      return unspecified(name.equals("%smid") ? sm() : out.input(Input.SMS), Taint.Origin.SM);
     } else if (CLOCK.matcher(name).matches()) {
       // Time moves on only when it is read.
       out.set(clock, out.op(ADD, U64, Emitter.register(clock), 1));
@@ -102,5 +114,16 @@ public final class Symbols {
     }
     throw step.mistake(
         "`%s` is not declared, or is a special register that is not supported".formatted(name));
+  }
+
+  /** Neighbouring blocks share an SM if two fit, from the last SM down. */
+  private Operand sm() {
+    Operand sms = out.input(Input.SMS);
+    Operand group = out.op(DIV, U32, special("%smid"), out.input(Input.BLOCKS_ON_SM));
+    return out.op(SUB, U32, out.op(SUB, U32, sms, 1), out.op(REM, U32, group, sms));
+  }
+
+  private Operand unspecified(Operand value, Taint.Origin origin) {
+    return out.define(target -> Taint.marking(target, value, origin, Operand.ONE));
   }
 }

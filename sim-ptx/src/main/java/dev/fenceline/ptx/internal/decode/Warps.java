@@ -19,7 +19,6 @@ import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
-import dev.fenceline.internal.program.Instruction.Warning;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Taint;
@@ -54,16 +53,16 @@ final class Warps {
       case "elect" -> {
         Operand lanes = lanes(s, 2);
         exchange(Exchange.Kind.ALL, lanes, Operand.ONE, Operand.ZERO);
-        Operand leader = lowest(lanes);
+        long upTo = (2L << out.grounds().choices().electedLane()) - 1;
+        Operand early = out.op(AND, U32, lanes, upTo);
+        Operand last = out.op(SUB, U32, Emitter.number(SIZE - 1), out.op(Operator.CLZ, U32, early));
+        Operand leader = out.select(early, last, lowest(lanes));
         s.result(leader, () -> out.op(EQ, U32, leader, lane()));
       }
       case "activemask" -> {
         s.takeOne("b32");
         s.expect(1);
-        out.emit(
-            new Warning(
-                "which lanes are active here depends on scheduling; only each lane running alone was explored"));
-        s.result(symbols.special("%lanemask_eq"));
+        s.result(symbols.activeLanes().mask());
       }
       default -> {
         return false;

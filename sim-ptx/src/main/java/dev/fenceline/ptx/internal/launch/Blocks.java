@@ -45,6 +45,8 @@ final class Blocks extends AbstractList<Launch.Block> implements RandomAccess {
     Function<Input, Integer> input = name -> requireNonNull(decoded.inputs().get(name));
     common.put(input.apply(Input.BLOCK_SIZE), call.threads().size());
     common.put(input.apply(Input.CLUSTER_SIZE), cluster.size());
+    common.put(input.apply(Input.SMS), call.blocks().size());
+    common.put(input.apply(Input.BLOCKS_ON_SM), 2L);
     List<Integer> perThread =
         new ArrayList<>(List.of(input.apply(Input.THREAD), input.apply(Input.LANES)));
     Map<String, Integer> computed = new TreeMap<>();

@@ -36,7 +36,6 @@ final class SpecialRegisters {
           case "%cluster_nctaid" -> call.clusterShape().along(axis);
           case "%cluster_nctarank" -> call.clusterShape().size();
           case "%is_explicit_cluster" -> call.explicitCluster().isPresent() ? 1 : 0;
-          case "%nsmid" -> call.blocks().size();
           case "%nwarpid" -> MOST_WARPS;
           case "%dynamic_smem_size" -> call.sharedBytes();
           case "%tid" -> call.threads().along(axis) == 1 ? 0 : -1;
