@@ -1,12 +1,12 @@
 package dev.fenceline.internal.advice;
 
-import dev.fenceline.internal.verify.Alternatives;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.edit.Editor;
 import dev.fenceline.internal.report.Advice;
 import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.Alternatives;
 import dev.fenceline.internal.verify.Assumptions;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.QuickCheck;
@@ -60,7 +60,8 @@ public final class Advisor {
    */
   private static List<String> caveatsOf(Program proposal, Options options) {
     if (proposal.grounds().choices().matter()) {
-      return List.of("elect.sync and activemask were tried with one outcome only; run `check` on the result");
+      return List.of(
+          "elect.sync and activemask were tried with one outcome only; run `check` on the result");
     }
     Report report = Verifier.check(proposal, options);
     if (report.coverage() != Report.Coverage.EXHAUSTIVE) {

@@ -1,9 +1,9 @@
 package dev.fenceline.internal.program;
 
-import java.util.Optional;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.EnumSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -40,7 +40,8 @@ public final class Grounds {
 
   /** Reads a program under the defaults, and keeps the reader for a check that wants others. */
   public static Program read(Function<Grounds, Program> reader) {
-    return reader.apply(new Grounds(profile(false), ConcurrentHashMap.newKeySet(), reader, false, Choices.usual()));
+    return reader.apply(
+        new Grounds(profile(false), ConcurrentHashMap.newKeySet(), reader, false, Choices.usual()));
   }
 
   /** What is on when nothing is granted. */
@@ -79,7 +80,9 @@ public final class Grounds {
     return choices;
   }
 
-  /** The program as read with other choices, if it can be read again. What that asks counts here. */
+  /**
+   * The program as read with other choices, if it can be read again. What that asks counts here.
+   */
   public Optional<Program> choosing(Choices others) {
     return Optional.ofNullable(reader)
         .map(again -> again.apply(new Grounds(on, asked, again, false, others.unasked())));
@@ -93,7 +96,9 @@ public final class Grounds {
     if (fixed || on.equals(wanted)) {
       return program;
     }
-    Grounds other = new Grounds(ordered(wanted), ConcurrentHashMap.newKeySet(), reader, false, choices.unasked());
+    Grounds other =
+        new Grounds(
+            ordered(wanted), ConcurrentHashMap.newKeySet(), reader, false, choices.unasked());
     return reader == null ? program.with(other) : reader.apply(other).withName(program.name());
   }
 

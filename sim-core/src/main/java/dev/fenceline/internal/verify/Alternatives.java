@@ -14,7 +14,9 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Checks a program with each lane that may be elected, and with lanes converged as well as alone. */
+/**
+ * Checks a program with each lane that may be elected, and with lanes converged as well as alone.
+ */
 public final class Alternatives {
   /** Up to so many threads, it is quick to try every lane. */
   private static final long EVERY_LANE = 256;
@@ -36,13 +38,16 @@ public final class Alternatives {
 
     String describe(Choices asked) {
       String elected =
-          lane == Choices.LAST_LANE ? "its last lane" : lane == 0 ? "its first lane" : "lane " + lane;
+          lane == Choices.LAST_LANE
+              ? "its last lane"
+              : lane == 0 ? "its first lane" : "lane " + lane;
       List<String> parts = new ArrayList<>();
       if (asked.elects()) {
         parts.add("elect.sync picks " + elected);
       }
       if (asked.groups()) {
-        parts.add(converged ? "lanes reach activemask together" : "each lane reaches activemask alone");
+        parts.add(
+            converged ? "lanes reach activemask together" : "each lane reaches activemask alone");
       }
       return String.join(" and ", parts);
     }
@@ -71,7 +76,8 @@ public final class Alternatives {
   static Report check(Program program, Options options, Deadline deadline, Check check) {
     Choices asked = program.grounds().choices();
     // The lanes that run together may well fail, however long a search of lone ones would take.
-    Deadline share = asked.groups() ? new Deadline(options.timeout().dividedBy(2), deadline) : deadline;
+    Deadline share =
+        asked.groups() ? new Deadline(options.timeout().dividedBy(2), deadline) : deadline;
     Report result = check.of(program, options, share);
     if (!asked.matter()) {
       return result;
@@ -84,7 +90,9 @@ public final class Alternatives {
       }
       Optional<Program> other = way.of(program);
       if (other.isEmpty()) {
-        return undecided(result, "elect.sync and activemask were tried with one outcome only; run `check` on the source");
+        return undecided(
+            result,
+            "elect.sync and activemask were tried with one outcome only; run `check` on the source");
       }
       Options resizing =
           options.withResizer(options.resizer().andThen(small -> way.of(small).orElse(small)));
@@ -114,8 +122,11 @@ public final class Alternatives {
               .max()
               .orElse(1);
       boolean samples =
-          Sizes.threads(program) > EVERY_LANE && program.grounds().holds(Assumption.FIRST_OR_LAST_ELECTED);
-      lanes = IntStream.concat(lanes, IntStream.range(0, samples ? 1 : Math.min(Machine.WARP, widest) - 1));
+          Sizes.threads(program) > EVERY_LANE
+              && program.grounds().holds(Assumption.FIRST_OR_LAST_ELECTED);
+      lanes =
+          IntStream.concat(
+              lanes, IntStream.range(0, samples ? 1 : Math.min(Machine.WARP, widest) - 1));
     }
     return lanes
         .boxed()
@@ -147,7 +158,11 @@ public final class Alternatives {
   }
 
   private static Report changed(
-      Report report, Verdict verdict, Report.Coverage coverage, List<String> caveats, List<String> notes) {
+      Report report,
+      Verdict verdict,
+      Report.Coverage coverage,
+      List<String> caveats,
+      List<String> notes) {
     return new Report(
         report.name(),
         report.model(),

@@ -114,7 +114,10 @@ final class ProofReports {
           case RESIDENCY -> "blocks that wait at %s might hold every SM".formatted(lines);
           case ENDLESS -> "the loop at %s does not seem to end".formatted(lines);
           case UNSUPPORTED -> "only the search handles what is done at " + lines;
-          case UNSPECIFIED -> "what is done at " + lines + " turns on %smid, %warpid, activemask or the clock, and not every value was tried";
+          case UNSPECIFIED ->
+              "what is done at "
+                  + lines
+                  + " turns on %smid, %warpid, activemask or the clock, and not every value was tried";
           case TOO_LARGE -> "the program is too large";
         };
   }

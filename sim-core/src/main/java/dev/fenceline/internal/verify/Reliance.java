@@ -32,7 +32,9 @@ final class Reliance {
         on.remove(reading);
         try {
           Program without = program.under(on);
-          if (!without.grounds().choices().matter() && QuickCheck.asGiven(without, options.withCancelled(share)).verdict() == Verdict.PASS) {
+          if (!without.grounds().choices().matter()
+              && QuickCheck.asGiven(without, options.withCancelled(share)).verdict()
+                  == Verdict.PASS) {
             passing = without;
           }
         } catch (BadInputException refused) {

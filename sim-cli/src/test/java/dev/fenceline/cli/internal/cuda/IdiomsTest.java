@@ -1,9 +1,9 @@
 package dev.fenceline.cli.internal.cuda;
 
-import dev.fenceline.internal.program.Grounds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;

@@ -26,14 +26,19 @@ class UnspecifiedValuesTest {
     String read = "mov.u32 %r0, " + register + "; add.u32 %r0, %r0, 1;";
     String record = read + "red.global.max.u32 [%out], %r0;";
     String act = "setp.eq.u32 %p0, %r0, 0x12345; @%p0 trap;";
-    String throughMemory = ".shared .u32 word[32]; mov.u32 %r1, %tid.x; mov.u32 %r2, word;"
-        + "mad.lo.u32 %r1, %r1, 4, %r2; st.shared.u32 [%r1], %r0; ld.shared.u32 %r0, [%r1];";
+    String throughMemory =
+        ".shared .u32 word[32]; mov.u32 %r1, %tid.x; mov.u32 %r2, word;"
+            + "mad.lo.u32 %r1, %r1, 4, %r2; st.shared.u32 [%r1], %r0; ld.shared.u32 %r0, [%r1];";
     for (String launch : new String[] {"threads: 2", LARGE}) {
       expect(record, launch, PASS, "PASS");
       expect(read + act, launch, INCONCLUSIVE, "not every value");
       expect(read + throughMemory + act, launch, INCONCLUSIVE, "not every value");
     }
-    expect(record + "ld.relaxed.gpu.u32 %r0, [%out];" + act, "threads: 2", INCONCLUSIVE, "not every value");
+    expect(
+        record + "ld.relaxed.gpu.u32 %r0, [%out];" + act,
+        "threads: 2",
+        INCONCLUSIVE,
+        "not every value");
   }
 
   @Test
@@ -41,9 +46,7 @@ class UnspecifiedValuesTest {
     expect(
         "mov.u32 %r0, %smid; and.b32 %r0, %r0, 63; mad.wide.u32 %d0, %r0, 4, %out;"
             + "st.global.u32 [%d0], 1;",
-        "blocks: 2, threads: 1",
-        FAIL,
-        "Data race");
+        "blocks: 2, threads: 1", FAIL, "Data race");
   }
 
   /** One lane writes a word, and the elected one reads it. */
@@ -81,7 +84,15 @@ class UnspecifiedValuesTest {
 
   /** Lane 1 goes another way, and the kernel traps at one mask. */
   @ParameterizedTest
-  @CsvSource({"4, 1, 1", "4, 13, 1", "4, 9, 1", "4, 15, 0", "4, 3, 0", "32, 0xfffffffd, 1", "32, 9, 3"})
+  @CsvSource({
+    "4, 1, 1",
+    "4, 13, 1",
+    "4, 9, 1",
+    "4, 15, 0",
+    "4, 3, 0",
+    "32, 0xfffffffd, 1",
+    "32, 9, 3"
+  })
   void lanesRunAloneTogetherOrInGroups(int threads, String mask, int exit) throws IOException {
     String body =
         """
@@ -105,9 +116,7 @@ class UnspecifiedValuesTest {
         setp.eq.u32 %p2, %r1, 3; @%p2 trap;
         END:
         """,
-        "threads: 3",
-        INCONCLUSIVE,
-        "activemask");
+        "threads: 3", INCONCLUSIVE, "activemask");
   }
 
   private void expect(String body, String launch, int exit, String text) throws IOException {

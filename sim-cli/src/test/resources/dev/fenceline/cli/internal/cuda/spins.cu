@@ -328,7 +328,7 @@ KERNEL(timesItsWait) {
   RECEIVED;
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | aligned-variables
 KERNEL(packetWithTwoFlags) {
   unsigned long long first, second;
   auto missing = [&] {

@@ -10,6 +10,7 @@ import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
 import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
@@ -238,7 +239,16 @@ final class Counters {
         && !threads.usesFabric()
         && interpreter.isBlindUpdate(state)
         && reductions.counters.allow(threads, access)
-        && !(location.writes.isEmpty() && Misuses.needsWrite(threads, event));
+        && isDefined(location, event);
+  }
+
+  /** An update of an undefined value is a misuse, which shows only if it reads that value. */
+  private boolean isDefined(Location location, Event read) {
+    if (location.writes.isEmpty()) {
+      return !Misuses.needsWrite(threads, read);
+    }
+    Taint taint = location.writes.get(location.writes.size() - 1).event.taint();
+    return taint == null || !taint.isUndefined();
   }
 
   private Operation operation(ThreadState state, Event event) {

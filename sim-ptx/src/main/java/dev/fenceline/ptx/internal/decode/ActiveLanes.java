@@ -63,7 +63,8 @@ final class ActiveLanes {
     out.when(out.op(AND, U8, out.not(large), several), () -> split(all, mask));
     Operand untried = out.op(OR, U8, open, out.op(AND, U8, large, several));
     return out.define(
-        target -> Taint.marking(target, Emitter.register(mask), Taint.Origin.ACTIVE_LANES, untried));
+        target ->
+            Taint.marking(target, Emitter.register(mask), Taint.Origin.ACTIVE_LANES, untried));
   }
 
   /** Completes the graph of a kernel that has been decoded. */
@@ -102,7 +103,12 @@ final class ActiveLanes {
           out.define(
               target ->
                   new Exchange(
-                      target, Exchange.Kind.BALLOT, all, isIn, Operand.ZERO, Convergence.QUALIFIER));
+                      target,
+                      Exchange.Kind.BALLOT,
+                      all,
+                      isIn,
+                      Operand.ZERO,
+                      Convergence.QUALIFIER));
       out.set(mask, out.select(isIn, members, Emitter.register(mask)));
     }
   }

@@ -1,6 +1,5 @@
 package dev.fenceline.ptx.internal.decode;
 
-import dev.fenceline.ptx.internal.flow.Graph;
 import static dev.fenceline.internal.program.Operator.EQ;
 import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
@@ -17,6 +16,7 @@ import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.kernel.Type;
+import dev.fenceline.ptx.internal.flow.Graph;
 import dev.fenceline.ptx.internal.flow.Kernel;
 import dev.fenceline.ptx.internal.flow.Node;
 import dev.fenceline.ptx.internal.flow.PrivateMemory;
@@ -98,10 +98,7 @@ public final class Decoder {
     symbols.activeLanes().track(graph);
     Kernel whole =
         new Kernel(
-            graph,
-            memory,
-            symbols.clock(),
-            requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
+            graph, memory, symbols.clock(), requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
     return new Decoded(
         whole,
         out.inputs(),

@@ -111,7 +111,8 @@ final class MemoryAccesses {
         format.isWide()
             ? s.halves(s.vector(0, 1).get(0))
             : s.vector(0, length).stream().map(s::target).toList();
-    Load load = new Load(targets, format.whole(), address, undivided(mode, length, format));
+    Load load =
+        new Load(targets, format.whole(), address, undivided(mode, length, format), Operand.ONE);
     Optional<NarrowAtomics.Part> part =
         mode.order().isStrong() && targets.size() == 1
             ? narrow.partAt(s, 1, load.type(), address)

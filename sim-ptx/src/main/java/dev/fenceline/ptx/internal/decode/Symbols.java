@@ -1,16 +1,15 @@
 package dev.fenceline.ptx.internal.decode;
 
-import static dev.fenceline.kernel.Type.U32;
-import static dev.fenceline.internal.program.Operator.REM;
-import static dev.fenceline.internal.program.Operator.DIV;
-import static dev.fenceline.internal.program.Operator.SUB;
-import dev.fenceline.internal.program.Taint;
 import static dev.fenceline.internal.program.Operator.ADD;
+import static dev.fenceline.internal.program.Operator.DIV;
+import static dev.fenceline.internal.program.Operator.REM;
 import static dev.fenceline.internal.program.Operator.SHR;
+import static dev.fenceline.internal.program.Operator.SUB;
+import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 
-import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.ptx.internal.module.Argument;
 import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;

@@ -38,6 +38,8 @@ public final class Convergence {
   }
 
   /**
+   * Adds the votes to a kernel as it was decoded.
+   *
    * @param together starts as the lanes that exist, and is to hold those that are converged
    * @param othersMayJoin is read once at each {@code activemask}, and becomes 1 if lanes could be
    *     there together that took other ways, or are in other passes of a loop
@@ -51,7 +53,8 @@ public final class Convergence {
         .filter(site -> Graph.reach(site.successors(), node -> true).contains(site))
         .forEach(open::add);
     Map<Node, Optional<Node>> deciding = new LinkedHashMap<>();
-    int lastSite = open.isEmpty() && !sites.isEmpty() ? sites.get(sites.size() - 1).index : graph.size();
+    int lastSite =
+        open.isEmpty() && !sites.isEmpty() ? sites.get(sites.size() - 1).index : graph.size();
     for (Node branch : graph.nodes().subList(0, lastSite)) {
       if (branch.isBranch()) {
         Node join = after.join(branch).orElse(null);
