@@ -98,7 +98,7 @@ final class CandidateEdits {
     this.program = program;
     Set<Code> seen = Collections.newSetFromMap(new IdentityHashMap<>());
     for (Launch launch : program.launches()) {
-      for (int at = 0; at < launch.blocks().size() && !launch.isFinalCheck(); at++) {
+      for (int at = 0; at < launch.blocks().size() && !launch.isHarness(); at++) {
         Launch.Block block = ThreadView.split(launch, at, program.regions());
         Placement placement = new Placement(block);
         block.threads().stream().filter(seen::add).forEach(code -> read(code, placement));

@@ -17,13 +17,16 @@ public record Launch(
   /** The name of the host launches that compare buffers with a scenario's {@code final}. */
   public static final String FINAL_CHECK = "final check";
 
+  /** The name of the host launches that wait for a scenario's {@code setup}. */
+  public static final String SETUP_END = "end of setup";
+
   public Launch(String name, int gpu, int stream, int round, boolean host, List<Block> blocks) {
     this(name, gpu, stream, round, host, blocks, 1);
   }
 
-  /** Whether it only watches, and is none of the user's code. */
-  public boolean isFinalCheck() {
-    return host && name.equals(FINAL_CHECK);
+  /** Whether it only waits or watches, and is none of the user's code. */
+  public boolean isHarness() {
+    return host && (name.equals(FINAL_CHECK) || name.equals(SETUP_END));
   }
 
   /**

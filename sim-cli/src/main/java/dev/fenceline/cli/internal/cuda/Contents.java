@@ -1,32 +1,34 @@
 package dev.fenceline.cli.internal.cuda;
 
-import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.cli.internal.scenario.CudaPlan;
 import dev.fenceline.cli.internal.scenario.Given;
+import dev.fenceline.cli.internal.scenario.Initialiser;
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.Suggestions;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
-import dev.fenceline.internal.program.Site;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.launch.Datum;
 import dev.fenceline.ptx.internal.launch.Memory;
 import dev.fenceline.ptx.internal.launch.ProgramBuilder;
 import dev.fenceline.ptx.internal.module.Declaration;
+import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.SourceName;
 import dev.fenceline.ptx.internal.module.SourceText;
-import java.nio.file.Path;
+import dev.fenceline.ptx.internal.module.SourceType;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Declares a scenario's buffers, and gives them and its globals their values. */
 final class Contents {
@@ -34,6 +36,8 @@ final class Contents {
 
   private final ProgramBuilder builder;
   private final Memory memory;
+  private final PtxModule module;
+  private final Layouts layouts;
   private final Sizes sizes;
   private final Map<String, Memory.Buffer> buffers = new LinkedHashMap<>();
   private final Data data;
@@ -41,7 +45,9 @@ final class Contents {
   /** How many more elements may be spelt out one by one. */
   private long room = MOST_ELEMENTS;
 
-  private Contents(ProgramBuilder builder, Sizes sizes) {
+  private Contents(PtxModule module, Layouts layouts, ProgramBuilder builder, Sizes sizes) {
+    this.module = module;
+    this.layouts = layouts;
     this.builder = builder;
     this.sizes = sizes;
     memory = builder.memory();
@@ -49,8 +55,14 @@ final class Contents {
   }
 
   /** Returns what reads values that may name the buffers. */
-  static Data declare(CudaPlan plan, Sizes sizes, ProgramBuilder builder, SourceText sources) {
-    Contents contents = new Contents(builder, sizes);
+  static Data declare(
+      CudaPlan plan,
+      PtxModule module,
+      Layouts layouts,
+      Sizes sizes,
+      ProgramBuilder builder,
+      SourceText sources) {
+    Contents contents = new Contents(module, layouts, builder, sizes);
     plan.buffers().forEach(contents::add);
     for (int gpu = 0; gpu < sizes.machine().gpus(); gpu++) {
       Cancellation.check();
@@ -76,18 +88,24 @@ final class Contents {
                     buffer
                         .initial()
                         .filter(CudaPlan.Values::isList)
-                        .map(list -> new Given(String.valueOf(list.items().size()), name.blame())))
+                        .map(list -> new Given(String.valueOf(length(buffer, list)), name.blame())))
             .orElseThrow(
                 () -> name.mistake("`%s` needs a `count` of elements".formatted(name.text())));
+    Type type = buffer.struct().map(struct -> wordOf(layouts.named(struct))).orElse(buffer.type());
+    long words = struct(buffer).map(struct -> struct.bytes() / type.bytes()).orElse(1L);
     long[] counts =
         IntStream.range(0, sizes.machine().gpus())
             .mapToLong(
                 gpu ->
-                    sizes
-                        .bindings()
-                        .with("rank", gpu)
-                        .number(
-                            count, "count", 1, Long.MAX_VALUE / Program.MAX_BLOCKS / Long.BYTES))
+                    words
+                        * sizes
+                            .bindings()
+                            .with("rank", gpu)
+                            .number(
+                                count,
+                                "count",
+                                1,
+                                Long.MAX_VALUE / Program.MAX_BLOCKS / Long.BYTES / words))
             .toArray();
     long before =
         buffers.values().stream()
@@ -98,17 +116,71 @@ final class Contents {
                             .mapToLong(gpu -> memory.count(other, gpu))
                             .sum())
             .sum();
-    if (LongStream.of(counts).sum() * buffer.type().bytes() > Program.MAX_BYTES - before) {
+    if (LongStream.of(counts).sum() * type.bytes() > Program.MAX_BYTES - before) {
       throw count.mistake(
           "the buffers of all GPUs together are larger than the limit of 4 GiB; use smaller ones");
     }
     buffers.put(
-        name.text(),
-        Data.at(name, () -> memory.buffer(name.text(), buffer.type(), gpu -> counts[gpu])));
+        name.text(), Data.at(name, () -> memory.buffer(name.text(), type, gpu -> counts[gpu])));
+  }
+
+  /** The type of a buffer's elements, unless they are plain numbers. */
+  private Optional<SourceType> struct(CudaPlan.Buffer buffer) {
+    return buffer.struct().map(layouts::named).filter(type -> !(type instanceof SourceType.Scalar));
+  }
+
+  private int length(CudaPlan.Buffer buffer, CudaPlan.Values values) {
+    return struct(buffer).isPresent() && values.whole() instanceof Initialiser.Items list
+        ? list.items().size()
+        : values.items().size();
+  }
+
+  /** What memory holds a type as: itself, or else the widest integers that fill it. */
+  private static Type wordOf(SourceType type) {
+    if (type instanceof SourceType.Scalar scalar) {
+      return scalar.type();
+    }
+    return Stream.of(Type.U64, Type.U32, Type.U16)
+        .filter(word -> type.bytes() % word.bytes() == 0 && word.bytes() <= widest(type))
+        .findFirst()
+        .orElse(Type.U8);
+  }
+
+  private static long widest(SourceType type) {
+    if (type instanceof SourceType.Struct struct) {
+      return struct.fields().stream().mapToLong(field -> widest(field.type())).max().orElse(1);
+    }
+    return type instanceof SourceType.Array array ? widest(array.element()) : type.bytes();
+  }
+
+  private void fillStructs(
+      CudaPlan.Buffer declared, Memory.Buffer buffer, SourceType struct, Bindings bindings) {
+    if (declared.expected().isPresent()) {
+      throw declared
+          .position()
+          .mistake("a buffer of structs has no `final`; check it with `assert` in a last launch");
+    }
+    long words = memory.count(buffer, bindings.rank());
+    SourceType all = new SourceType.Array(struct, words * buffer.type().bytes() / struct.bytes());
+    declared
+        .initial()
+        .ifPresent(
+            values -> {
+              take(values, words);
+              memory.fill(
+                  buffer,
+                  bindings.rank(),
+                  new Structs(data, all, values.whole(), bindings).bytes());
+            });
   }
 
   private void fill(CudaPlan.Buffer declared, Bindings bindings, SourceText sources) {
     Memory.Buffer buffer = Objects.requireNonNull(buffers.get(declared.name().text()));
+    SourceType struct = struct(declared).orElse(null);
+    if (struct != null) {
+      fillStructs(declared, buffer, struct, bindings);
+      return;
+    }
     int gpu = bindings.rank();
     long count = memory.count(buffer, gpu);
     declared
@@ -128,23 +200,13 @@ final class Contents {
               List<Long> all =
                   elements(values, buffer.type(), count, bindings.with("round", sizes.repeat()));
               requireCount(values, all.size(), count, all.size() == count);
-              Path file = Path.of(declared.position().file());
-              int line = declared.position().line();
-              builder.expect(
-                  buffer,
-                  gpu,
-                  all,
-                  Site.of(
-                      FileNames.name(file),
-                      line,
-                      sources.line(file.toAbsolutePath().toString(), line)));
+              builder.expect(buffer, gpu, all, SourceFiles.site(declared.position(), sources));
             });
   }
 
-  private void set(CudaPlan.Global global, Bindings bindings) {
-    Given name = global.name();
+  static Declaration variable(PtxModule module, Given name) {
     List<Declaration> named =
-        memory.variables().stream()
+        Memory.variables(module).stream()
             .filter(
                 variable ->
                     variable.name().equals(name.text())
@@ -152,7 +214,7 @@ final class Contents {
             .toList();
     if (named.size() != 1) {
       List<String> known =
-          memory.variables().stream()
+          Memory.variables(module).stream()
               .map(variable -> SourceName.of(variable.name()).toString())
               .toList();
       throw name.mistake(
@@ -164,7 +226,19 @@ final class Contents {
                       name.text(),
                       named.stream().map(Declaration::name).collect(Collectors.joining(", "))));
     }
-    Declaration variable = named.get(0);
+    return named.get(0);
+  }
+
+  private void set(CudaPlan.Global global, Bindings bindings) {
+    Given name = global.name();
+    Declaration variable = variable(module, name);
+    Initialiser whole = global.values().whole();
+    if (whole.namesFields()) {
+      take(global.values(), Memory.elements(variable));
+      Structs struct = new Structs(data, layouts.of(variable, name), whole, bindings);
+      memory.set(variable, bindings.rank(), struct.bytes());
+      return;
+    }
     List<Datum> values = expand(global.values(), Memory.elements(variable), bindings, data::of);
     Data.at(
         name,
@@ -179,12 +253,14 @@ final class Contents {
   }
 
   private static boolean isList(CudaPlan.Values values) {
-    return values.isList() || values.items().get(0).text().matches("(?i).*@\\s*each\\b.*");
+    return values.isList() || Data.isEach(values.items().get(0));
   }
 
   /** As {@link #expand}, for the elements of a buffer. */
   private List<Long> elements(CudaPlan.Values values, Type type, long count, Bindings bindings) {
-    if (isList(values)) {
+    if (values.whole().namesFields()) {
+      throw values.place().mistake("the buffer's `type` has no fields");
+    } else if (isList(values)) {
       return expand(values, count, bindings, (given, own) -> data.elements(given, type, own));
     }
     take(values, count);

@@ -15,11 +15,13 @@ import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.verify.Resizer;
 import dev.fenceline.ptx.internal.launch.ProgramBuilder;
+import dev.fenceline.ptx.internal.module.DebugTypes;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
@@ -31,6 +33,7 @@ public final class CudaPrograms implements Resizer {
   private final Source.Cuda source;
   private final InputClock clock;
   private final Function<Bindings, PtxModule> modules;
+  private final BiFunction<Bindings, String, DebugTypes> probes;
   private final SourceText sources;
   private final Map<String, Integer> inForce = new LinkedHashMap<>();
 
@@ -52,9 +55,19 @@ public final class CudaPrograms implements Resizer {
       clock.phase(PARSING);
       PtxModule module = PtxModule.read(source.path().toString(), text);
       modules = bindings -> module;
+      probes =
+          (bindings, probe) -> {
+            throw new IllegalStateException("PTX has no fields");
+          };
     } else {
-      Modules compiled = new Modules(environment, source, clock);
+      Modules<PtxModule> compiled =
+          new Modules<>(environment, source, clock, ptx -> PtxModule.read(ptx.file(), ptx.text()));
+      Modules<DebugTypes> probed =
+          new Modules<>(environment, source, clock, ptx -> new DebugTypes(ptx.text()));
       modules = bindings -> compiled.of(Unit.of(source.path(), source.plan(), bindings));
+      probes =
+          (bindings, probe) ->
+              probed.of(Unit.of(source.path(), source.plan(), bindings).probing(probe));
     }
   }
 
@@ -62,24 +75,35 @@ public final class CudaPrograms implements Resizer {
   public synchronized Program build() {
     Sizes sizes = Sizes.of(scenario, source.plan(), Map.of());
     PtxModule module = modules.apply(sizes.bindings());
-    Launches.kernels(module, source.plan().launches(), sizes.bindings());
+    Launches.kernels(module, source.plan().everyLaunch(), sizes.bindings());
+    Layouts layouts = layouts(module, sizes);
     clock.phase("analysing the kernel and laying out its launches");
     inForce.putAll(sizes.inForce());
     Map<String, Integer> widest = new LinkedHashMap<>();
-    Program program = build(module, sizes, widest);
+    Program program = build(module, layouts, sizes, widest);
     widest.forEach(inForce::putIfAbsent);
     return program;
   }
 
-  private Program build(PtxModule module, Sizes sizes, Map<String, Integer> widest) {
-    return Grounds.read(grounds -> build(module, sizes, widest, grounds));
+  private Layouts layouts(PtxModule module, Sizes sizes) {
+    Bindings bindings = sizes.bindings();
+    return new Layouts(source.plan(), module, bindings, probe -> probes.apply(bindings, probe));
+  }
+
+  private Program build(
+      PtxModule module, Layouts layouts, Sizes sizes, Map<String, Integer> widest) {
+    return Grounds.read(grounds -> build(module, layouts, sizes, widest, grounds));
   }
 
   private synchronized Program build(
-      PtxModule module, Sizes sizes, Map<String, Integer> widest, Grounds grounds) {
+      PtxModule module,
+      Layouts layouts,
+      Sizes sizes,
+      Map<String, Integer> widest,
+      Grounds grounds) {
     ProgramBuilder builder = new ProgramBuilder(module, sizes.machine(), grounds);
-    Data data = Contents.declare(source.plan(), sizes, builder, sources);
-    new Launches(module, sizes, data, builder, widest).addAll(source.plan().launches());
+    Data data = Contents.declare(source.plan(), module, layouts, sizes, builder, sources);
+    new Launches(module, layouts, sizes, data, builder, widest).addAll(source.plan(), sources);
     return builder.build(FileNames.stem(source.path()), sources);
   }
 
@@ -101,7 +125,8 @@ public final class CudaPrograms implements Resizer {
       // Giving `sms` turns occupancy off, so it is given only to change it.
       all.remove(Size.SMS.key(), now.get(Size.SMS.key()));
       Sizes sizes = Sizes.of(scenario, source.plan(), all).changedFrom(now, all);
-      return Optional.of(build(modules.apply(sizes.bindings()), sizes, new LinkedHashMap<>()));
+      PtxModule module = modules.apply(sizes.bindings());
+      return Optional.of(build(module, layouts(module, sizes), sizes, new LinkedHashMap<>()));
     } catch (BadInputException | UnavailableException | StoppedException refused) {
       return Optional.empty();
     }

@@ -7,6 +7,7 @@ import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.launch.Datum;
 import dev.fenceline.ptx.internal.launch.Memory;
 import java.math.BigInteger;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -30,6 +31,7 @@ final class Data {
   private static final Pattern START = Pattern.compile("(" + Expression.NAME + ")\\s*+(.*)");
   private static final Pattern COPY =
       Pattern.compile("([+-][^@]*+)?(?:@\\s*+(\\w++|\\(.*\\)(?=\\s*(?:[+-]|$)))\\s*+([+-].*)?)?");
+  private static final Pattern EACH = Pattern.compile("(?i)@\\s*each\\b");
   private static final List<String> COPIES =
       List.of("next", "prev", "all", "each", "multicast", "endpoint", "multicastEndpoint");
 
@@ -53,12 +55,14 @@ final class Data {
   }
 
   /** One value, or for {@code NAME@each} one for every GPU. */
-  List<Datum> of(Given given, Bindings bindings) {
+  List<Datum> of(Given value, Bindings bindings) {
+    Given given = chosen(value, bindings);
     Matcher typed = TYPED.matcher(given.text());
     if (typed.matches()) {
       Type type = Type.valueOf(typed.group(1).toUpperCase(Locale.ROOT));
       Given inner = new Given(typed.group(2).strip(), given.blame());
-      return List.of(new Datum.Typed(type, bits(inner, number(inner, bindings), type)));
+      Given number = chosen(inner, bindings);
+      return List.of(new Datum.Typed(type, bits(number, number(number, bindings), type)));
     }
     Matcher start = START.matcher(given.text());
     if (start.matches() && !NOT_FINITE.matcher(given.text()).matches()) {
@@ -80,8 +84,26 @@ final class Data {
     return List.of(number(given, bindings));
   }
 
+  static boolean isEach(Given given) {
+    return EACH.matcher(given.text()).find();
+  }
+
+  /** The value that its conditionals pick. */
+  private static Given chosen(Given given, Bindings bindings) {
+    return Conditional.of(given)
+        .map(
+            choice ->
+                chosen(
+                    bindings.whole(choice.condition()).signum() != 0
+                        ? choice.chosen()
+                        : choice.otherwise(),
+                    bindings))
+        .orElse(given);
+  }
+
   /** As {@link #of}, as elements of a buffer. */
-  List<Long> elements(Given given, Type type, Bindings bindings) {
+  List<Long> elements(Given value, Type type, Bindings bindings) {
+    Given given = chosen(value, bindings);
     return of(given, bindings).stream().map(datum -> bits(given, datum, type)).toList();
   }
 
@@ -90,13 +112,29 @@ final class Data {
    * millions.
    */
   LongUnaryOperator series(Given given, Type type, Bindings bindings) {
-    Datum first = of(given, bindings.with(Bindings.INDEX, 0)).get(0);
+    return series(given, type, bindings, 0);
+  }
+
+  /** An arm of a conditional is read when it is first chosen, as it may make no sense before. */
+  private LongUnaryOperator series(Given given, Type type, Bindings bindings, long start) {
+    Conditional choice = Conditional.of(given).orElse(null);
+    if (choice != null) {
+      Expression.Term condition = bindings.overIndex(choice.condition());
+      Map<Given, LongUnaryOperator> arms = new HashMap<>();
+      return index ->
+          arms.computeIfAbsent(
+                  condition.at(index).signum() != 0 ? choice.chosen() : choice.otherwise(),
+                  arm -> series(arm, type, bindings, index))
+              .applyAsLong(index);
+    }
+    Datum first = of(given, bindings.with(Bindings.INDEX, start)).get(0);
     Matcher typed = TYPED.matcher(given.text());
     Given inner = typed.matches() ? new Given(typed.group(2).strip(), given.blame()) : given;
     // Refuses a value of the wrong kind.
-    bits(given, first, type);
-
-    if (first instanceof Datum.Pointer || inner.text().contains("@")) {
+    long firstBits = bits(given, first, type);
+    if (!varies(given, bindings)) {
+      return index -> firstBits;
+    } else if (first instanceof Datum.Pointer || inner.text().matches(".*[@?].*")) {
       return index -> elements(given, type, bindings.with(Bindings.INDEX, index)).get(0);
     }
     Expression.Term term = bindings.overIndex(inner);

@@ -16,13 +16,15 @@ final class Expression {
 
   private static final int MOST_TOKENS = 128;
   private static final int MOST_BITS = 256;
-  private static final Pattern TOKEN = Pattern.compile(NAME + "|\\w++|<<|>>|[<>=!]=|\\S");
+  private static final Pattern TOKEN = Pattern.compile(NAME + "|\\w++|<<|>>|&&|\\|\\||[<>=!]=|\\S");
   private static final Pattern NUMBER =
       Pattern.compile("(?i)(?:0x(\\p{XDigit}{1,32})|(\\d{1,40}))[ul]{0,3}");
 
   /** The binary operators, the loosest first. */
   private static final List<List<String>> LEVELS =
       List.of(
+          List.of("||"),
+          List.of("&&"),
           List.of("|"),
           List.of("^"),
           List.of("&"),
@@ -65,7 +67,7 @@ final class Expression {
       throw given.mistake(
           "this arithmetic has more than the limit of %s parts".formatted(MOST_TOKENS));
     }
-    Term value = expression.binary(0);
+    Term value = expression.conditional();
     if (!expression.tokens.isEmpty()) {
       throw expression.malformed();
     }
@@ -77,6 +79,20 @@ final class Expression {
         .matcher(given.text())
         .results()
         .anyMatch(token -> token.group().equalsIgnoreCase(name));
+  }
+
+  private Term conditional() {
+    Term condition = binary(0);
+    if (!"?".equals(tokens.peek())) {
+      return condition;
+    }
+    tokens.pop();
+    Term chosen = conditional();
+    if (!":".equals(tokens.poll())) {
+      throw malformed();
+    }
+    Term otherwise = conditional();
+    return index -> (condition.at(index).signum() != 0 ? chosen : otherwise).at(index);
   }
 
   private Term binary(int level) {
@@ -91,6 +107,11 @@ final class Expression {
   }
 
   private Term combine(String operator, Term left, Term right) {
+    if (operator.equals("&&")) {
+      return index -> truth(left.at(index).signum() != 0 && right.at(index).signum() != 0);
+    } else if (operator.equals("||")) {
+      return index -> truth(left.at(index).signum() != 0 || right.at(index).signum() != 0);
+    }
     Term term =
         index -> {
           BigInteger value = apply(operator, left.at(index), right.at(index));
@@ -99,7 +120,16 @@ final class Expression {
           }
           return value;
         };
-    return left instanceof Fixed && right instanceof Fixed ? new Fixed(term.at(0)) : term;
+    try {
+      return left instanceof Fixed && right instanceof Fixed ? new Fixed(term.at(0)) : term;
+    } catch (BadInputException onlyIfEvaluated) {
+      // As the division in `gpus > 1 ? n / (gpus - 1) : 0`.
+      return term;
+    }
+  }
+
+  private static BigInteger truth(boolean holds) {
+    return holds ? BigInteger.ONE : BigInteger.ZERO;
   }
 
   private Term unary() {
@@ -115,8 +145,9 @@ final class Expression {
       case "+" -> unary();
       case "-" -> combine("-", new Fixed(BigInteger.ZERO), unary());
       case "~" -> combine("^", new Fixed(BigInteger.ONE.negate()), unary());
+      case "!" -> combine("==", new Fixed(BigInteger.ZERO), unary());
       case "(" -> {
-        Term value = binary(0);
+        Term value = conditional();
         if (!")".equals(tokens.poll())) {
           throw malformed();
         }
@@ -151,11 +182,8 @@ final class Expression {
       case "*" -> a.multiply(b);
       case "/" -> a.divide(b);
       case "%" -> a.remainder(b);
-      case "!=" -> order != 0 ? BigInteger.ONE : BigInteger.ZERO;
-      default ->
-          operator.contains(order < 0 ? "<" : order > 0 ? ">" : "=")
-              ? BigInteger.ONE
-              : BigInteger.ZERO;
+      case "!=" -> truth(order != 0);
+      default -> truth(operator.contains(order < 0 ? "<" : order > 0 ? ">" : "="));
     };
   }
 

@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.cuda;
 
 import dev.fenceline.cli.internal.scenario.CudaPlan;
 import dev.fenceline.cli.internal.scenario.Given;
+import dev.fenceline.cli.internal.scenario.Initialiser;
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.Suggestions;
 import dev.fenceline.internal.program.Program;
@@ -13,11 +14,11 @@ import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.Routine;
 import dev.fenceline.ptx.internal.module.SourceName;
+import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -27,22 +28,33 @@ import java.util.stream.IntStream;
  * @param widest takes the most {@code blocks} and {@code threads} of any call
  */
 record Launches(
-    PtxModule module, Sizes sizes, Data data, ProgramBuilder builder, Map<String, Integer> widest) {
+    PtxModule module,
+    Layouts layouts,
+    Sizes sizes,
+    Data data,
+    ProgramBuilder builder,
+    Map<String, Integer> widest) {
   private static final int MOST_SHARED_BYTES = 227 << 10;
 
   private static final int MOST_NAMED = 20;
 
-  private static final String REST = "...";
-  private static final Pattern EACH = Pattern.compile("(?i)@\\s*each\\b");
-
-  void addAll(List<CudaPlan.Launch> launches) {
-    List<Routine> kernels = kernels(module, launches, sizes.bindings());
+  /** The setup's round is 0. */
+  void addAll(CudaPlan plan, SourceText sources) {
+    if (!plan.setup().isEmpty()) {
+      addRound(plan.setup(), kernels(module, plan.setup(), sizes.bindings()), 0);
+      builder.endSetup(SourceFiles.site(plan.setup().get(0).position(), sources));
+    }
+    List<Routine> kernels = kernels(module, plan.launches(), sizes.bindings());
     for (int round = 1; round <= sizes.repeat(); round++) {
-      for (int i = 0; i < launches.size(); i++) {
-        Bindings bindings = sizes.bindings().with("round", round);
-        for (int gpu : ranks(launches.get(i), bindings)) {
-          add(launches.get(i), kernels.get(i), round, bindings.with("rank", gpu));
-        }
+      addRound(plan.launches(), kernels, round);
+    }
+  }
+
+  private void addRound(List<CudaPlan.Launch> launches, List<Routine> kernels, int round) {
+    Bindings bindings = sizes.bindings().with("round", round);
+    for (int i = 0; i < launches.size(); i++) {
+      for (int gpu : ranks(launches.get(i), bindings)) {
+        add(launches.get(i), kernels.get(i), round, bindings.with("rank", gpu));
       }
     }
   }
@@ -56,7 +68,7 @@ record Launches(
     return kernels;
   }
 
-  private static Routine kernel(PtxModule module, CudaPlan.Launch launch, Bindings bindings) {
+  static Routine kernel(PtxModule module, CudaPlan.Launch launch, Bindings bindings) {
     Given name = launch.kernel();
     String spelling = Unit.spelling(name, bindings);
     List<Routine> found =
@@ -124,7 +136,7 @@ record Launches(
             launch.stream()
                 .map(stream -> (int) bindings.number(stream, "stream", 0, Integer.MAX_VALUE))
                 .orElse(0),
-            round,
+            Math.max(round, 1),
             blocks,
             threads,
             launch.cluster().map(cluster -> extent(launch.cluster(), "cluster", bindings)),
@@ -147,12 +159,16 @@ record Launches(
     }
   }
 
-  /** {@code --set} replaces a launch's own size, unless that is worked out from the scenario's. */
+  /**
+   * {@code --set} replaces a launch's own size, unless that is worked out from the scenario's, or
+   * the launch is in the setup.
+   */
   private Extent extent(Optional<CudaPlan.Values> given, String key, Bindings bindings) {
     CudaPlan.Values values = given.orElse(null);
     boolean isOwn =
         values != null && values.items().stream().noneMatch(part -> Expression.mentions(part, key));
-    if (values == null || (isOwn && sizes.overridden().contains(key))) {
+    boolean inSetup = bindings.numbers().getOrDefault("round", 0L) == 0;
+    if (values == null || (isOwn && !inSetup && sizes.overridden().contains(key))) {
       return Extent.of(List.of(bindings.numbers().getOrDefault(key, 1L)));
     } else if (values.items().isEmpty() || values.items().size() > 3) {
       throw values
@@ -175,11 +191,18 @@ record Launches(
     List<byte[]> arguments = new ArrayList<>();
     int given = 0;
     for (CudaPlan.Values argument : launch.arguments()) {
+      if (argument.whole().namesFields()) {
+        int position = given++;
+        if (position < parameters.size()) {
+          arguments.add(struct(launch, kernel, position, argument.whole(), bindings));
+        }
+        continue;
+      }
       List<Given> items = argument.items();
       String last = items.isEmpty() ? "" : items.get(items.size() - 1).text();
-      boolean open = argument.isList() && last.equals(REST);
+      boolean open = argument.isList() && last.equals(Initialiser.REST);
       // An array of peers usually has room for more GPUs than there are.
-      boolean restIsZero = open || EACH.matcher(last).find();
+      boolean restIsZero = open || (!items.isEmpty() && Data.isEach(items.get(items.size() - 1)));
       List<Datum> values =
           items.stream()
               .limit(items.size() - (open ? 1L : 0L))
@@ -212,5 +235,24 @@ record Launches(
                   .formatted(launch.kernel().text(), parameters.size(), given));
     }
     return arguments;
+  }
+
+  /** A forgotten field would make it another launch, so one that may be read must be given. */
+  private byte[] struct(
+      CudaPlan.Launch launch, Routine kernel, int position, Initialiser value, Bindings bindings) {
+    Structs struct = new Structs(data, layouts.of(launch, kernel, position), value, bindings);
+    List<String> missing =
+        struct.omitted().stream()
+            .filter(field -> builder.mayRead(kernel, position, field.start(), field.end()))
+            .map(field -> "`" + field.path() + "`")
+            .toList();
+    if (!missing.isEmpty()) {
+      throw value
+          .place()
+          .mistake(
+              "argument %s of `%s` leaves out %s, which the kernel may read; give each a value, or add `...: 0` if the rest is zero"
+                  .formatted(position + 1, launch.kernel().text(), String.join(", ", missing)));
+    }
+    return struct.bytes();
   }
 }

@@ -3,41 +3,49 @@ package dev.fenceline.cli.internal.cuda;
 import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.ptx.internal.module.PtxModule;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 
-/** The modules of one CUDA source. It is compiled again only if what nvcc sees would change. */
-final class Modules {
+/**
+ * The modules of one CUDA source, read as {@code T}. It is compiled again only if what nvcc sees
+ * would change.
+ */
+final class Modules<T> {
   /**
    * @param given what nvcc took for the unit that was asked for
    * @param unused macros that are known not to change the output
    */
-  private record Compiled(
-      Unit asked, Unit given, String key, PtxModule module, Set<String> unused) {}
+  private record Compiled<T>(Unit asked, Unit given, String key, T module, Set<String> unused) {}
 
   private final MacroClashes clashes;
   private final Nvcc nvcc;
   private final InputClock clock;
-  private final List<Compiled> compiled = new ArrayList<>();
+  private final Function<Nvcc.Output, T> reader;
+  private final List<Compiled<T>> compiled = new ArrayList<>();
   private final Set<String> used = new HashSet<>();
   private final Map<Unit, RuntimeException> refused = new HashMap<>();
 
-  Modules(Map<String, String> environment, Source.Cuda source, InputClock clock) {
+  Modules(
+      Map<String, String> environment,
+      Source.Cuda source,
+      InputClock clock,
+      Function<Nvcc.Output, T> reader) {
+    this.reader = reader;
     nvcc = new Nvcc(environment, source, clock);
     clashes = new MacroClashes(nvcc, source);
     this.clock = clock;
   }
 
-  PtxModule of(Unit unit) {
+  T of(Unit unit) {
     if (refused.containsKey(unit)) {
       throw refused.get(unit);
     }
-    for (Compiled earlier : compiled) {
+    for (Compiled<T> earlier : compiled) {
       if (serves(earlier, unit)) {
         return earlier.module;
       }
@@ -51,7 +59,7 @@ final class Modules {
     }
   }
 
-  private Compiled compile(Unit asked) {
+  private Compiled<T> compile(Unit asked) {
     Unit given = asked;
     Nvcc.Output ptx = null;
     BadInputException first = null;
@@ -69,18 +77,19 @@ final class Modules {
     }
     Set<String> unused = new HashSet<>(asked.macros().keySet());
     unused.removeAll(given.macros().keySet());
-    return new Compiled(asked, given, ptx.key(), PtxModule.read(ptx.file(), ptx.text()), unused);
+    return new Compiled<>(asked, given, ptx.key(), reader.apply(ptx), unused);
   }
 
-  private boolean serves(Compiled earlier, Unit unit) {
+  private boolean serves(Compiled<T> earlier, Unit unit) {
     List<String> changed = unit.macrosUnlike(earlier.asked);
     return unit.instances().equals(earlier.asked.instances())
+        && unit.probe().equals(earlier.asked.probe())
         && changed.stream().noneMatch(used::contains)
         && changed.stream().allMatch(macro -> isUnused(earlier, macro));
   }
 
   /** Only the preprocessor knows what the headers do with a macro. */
-  private boolean isUnused(Compiled earlier, String macro) {
+  private boolean isUnused(Compiled<T> earlier, String macro) {
     if (!earlier.unused.contains(macro)) {
       boolean same = nvcc.hasKey(earlier.given.with(macro, Unit.MARK), earlier.key);
       (same ? earlier.unused : used).add(macro);

@@ -151,7 +151,11 @@ final class Nvcc {
     if (Files.isReadable(cached)) {
       return new Output(cached.toString(), TextFiles.readSource(cached), key);
     }
-    run(with("-ptx", input, output), scratch);
+    List<String> words = new ArrayList<>(with("-ptx", input, output));
+    if (!unit.probe().isEmpty()) {
+      words.add("-G");
+    }
+    run(words, scratch);
     String text = TextFiles.readSource(output);
     try {
       Files.createDirectories(cacheFolder());

@@ -1,7 +1,10 @@
 package dev.fenceline.cli.internal.cuda;
 
+import dev.fenceline.cli.internal.io.FileNames;
+import dev.fenceline.cli.internal.io.Position;
 import dev.fenceline.cli.internal.io.TextFiles;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.program.Site;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -24,6 +27,13 @@ final class SourceFiles implements SourceText {
   public String line(String path, int line) {
     List<String> lines = files.computeIfAbsent(path, this::read);
     return line >= 1 && line <= lines.size() ? lines.get(line - 1).strip() : "";
+  }
+
+  /** A place in a scenario. */
+  static Site site(Position position, SourceText sources) {
+    Path file = Path.of(position.file());
+    String text = sources.line(file.toAbsolutePath().toString(), position.line());
+    return Site.of(FileNames.name(file), position.line(), text);
   }
 
   private List<String> read(String path) {

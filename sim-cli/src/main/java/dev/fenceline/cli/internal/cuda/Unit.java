@@ -28,9 +28,14 @@ import java.util.stream.Collectors;
  * @param macros the params' texts, in order of their names
  * @param late those macros that are defined only after the includes at the top of the source
  * @param instances the template-ids that are launched
+ * @param probe if not empty, follows the source, and asks for a debug build
  */
 record Unit(
-    Path source, SortedMap<String, String> macros, Set<String> late, List<String> instances) {
+    Path source,
+    SortedMap<String, String> macros,
+    Set<String> late,
+    List<String> instances,
+    String probe) {
   /** As a macro's text, an error in {@code #if} and in pasting, and plain to see anywhere else. */
   static final String MARK = "\"fenceline's mark\"";
 
@@ -56,30 +61,35 @@ record Unit(
               macros.put(name, bindings.macro(value));
             });
     List<String> instances =
-        plan.launches().stream()
+        plan.everyLaunch().stream()
             .map(launch -> spelling(launch.kernel(), bindings))
             .filter(name -> name.contains("<"))
             .distinct()
             .toList();
-    return new Unit(source, macros, Set.of(), instances);
+    return new Unit(source, macros, Set.of(), instances, "");
+  }
+
+  /** The unit that only asks for some types; see {@link Layouts}. */
+  Unit probing(String text) {
+    return new Unit(source, macros, late, List.of(), text);
   }
 
   Unit with(String macro, String text) {
     SortedMap<String, String> changed = new TreeMap<>(macros);
     changed.put(macro, text);
-    return new Unit(source, changed, late, instances);
+    return new Unit(source, changed, late, instances, probe);
   }
 
   Unit without(String macro) {
     SortedMap<String, String> fewer = new TreeMap<>(macros);
     fewer.remove(macro);
-    return new Unit(source, fewer, late, instances);
+    return new Unit(source, fewer, late, instances, probe);
   }
 
   Unit postponing(String macro) {
     Set<String> more = new HashSet<>(late);
     more.add(macro);
-    return new Unit(source, macros, more, instances);
+    return new Unit(source, macros, more, instances, probe);
   }
 
   /** The macros that have another text in another unit of the same scenario. */
@@ -118,7 +128,8 @@ record Unit(
             unit.append(
                 "#line 1 \"launches\"\n__device__ void* %s = (void*) %s;\n"
                     .formatted(pointerTo(name), name)));
-    return unit.toString();
+    // The probe must see the fields that the real build has.
+    return probe.isEmpty() ? unit.toString() : "#undef __CUDACC_DEBUG__\n" + unit + probe;
   }
 
   /** A kernel's name, with the sizes and params among its template arguments filled in. */

@@ -4,6 +4,7 @@ import dev.fenceline.cli.internal.io.Position;
 import dev.fenceline.kernel.Type;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -22,7 +23,18 @@ public record CudaPlan(
     List<Given> nvccFlags,
     List<Buffer> buffers,
     List<Global> globals,
+    List<Launch> setup,
     List<Launch> launches) {
+  /** The types of a buffer that need no compiler. */
+  public static final List<String> TYPES =
+      Stream.concat(
+              Stream.of(Type.values()).map(type -> type.name().toLowerCase(Locale.ROOT)),
+              Stream.of("ptr"))
+          .toList();
+
+  public List<Launch> everyLaunch() {
+    return Stream.concat(setup.stream(), launches.stream()).toList();
+  }
 
   /** Every piece of text that may hold arithmetic. */
   public Stream<Given> values() {
@@ -30,7 +42,7 @@ public record CudaPlan(
         Stream.of(
                 buffers.stream().flatMap(buffer -> Stream.of(buffer.initial(), buffer.expected())),
                 globals.stream().map(global -> Optional.of(global.values())),
-                launches.stream()
+                everyLaunch().stream()
                     .flatMap(
                         launch ->
                             Stream.concat(
@@ -45,7 +57,8 @@ public record CudaPlan(
             lists.flatMap(Optional::stream).flatMap(values -> values.items().stream()),
             settings.stream().map(Setting::value),
             buffers.stream().flatMap(buffer -> buffer.count().stream()),
-            launches.stream()
+            buffers.stream().flatMap(buffer -> buffer.struct().stream()),
+            everyLaunch().stream()
                 .flatMap(
                     launch ->
                         Stream.of(
@@ -54,13 +67,26 @@ public record CudaPlan(
         .flatMap(Function.identity());
   }
 
-  /** One value, or a list of them. */
-  public record Values(Given place, List<Given> items, boolean isList) {}
+  /** One value or several; {@code items} has them without their nesting. */
+  public record Values(Initialiser whole, List<Given> items) {
+    public Given place() {
+      return whole.place();
+    }
 
-  /** An entry of {@code buffers}. */
+    public boolean isList() {
+      return whole instanceof Initialiser.Items;
+    }
+  }
+
+  /**
+   * An entry of {@code buffers}.
+   *
+   * @param struct a type of the source, which then stands in place of {@code type}
+   */
   public record Buffer(
       Given name,
       Type type,
+      Optional<Given> struct,
       Optional<Given> count,
       Optional<Values> initial,
       Optional<Values> expected,
@@ -78,5 +104,6 @@ public record CudaPlan(
       Optional<Given> sharedBytes,
       Optional<Given> stream,
       Optional<Values> ranks,
-      List<Values> arguments) {}
+      List<Values> arguments,
+      Position position) {}
 }

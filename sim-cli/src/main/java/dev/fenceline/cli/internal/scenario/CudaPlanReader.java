@@ -14,19 +14,17 @@ import java.util.stream.Stream;
 /** Reads the keys that go with a CUDA or PTX source. */
 final class CudaPlanReader {
   static final List<String> KEYS =
-      List.of("buffers", "launches", "include", "arch", "nvccFlags", "globals");
+      List.of("buffers", "setup", "launches", "include", "arch", "nvccFlags", "globals");
   static final List<String> BUFFER_KEYS = List.of("type", "count", "init", "final");
   static final List<String> LAUNCH_KEYS =
       List.of("kernel", "blocks", "threads", "args", "ranks", "stream", "sharedBytes", "cluster");
-  static final List<String> TYPES =
-      Stream.concat(
-              Stream.of(Type.values()).map(type -> type.name().toLowerCase(Locale.ROOT)),
-              Stream.of("ptr"))
-          .toList();
+  private static final String NO_FIELDS =
+      "PTX does not keep a struct's fields; list the values in order, or make the .cu file the `source`";
 
   private CudaPlanReader() {}
 
-  static CudaPlan read(Path file, Position start, Fields fields, List<Setting> settings) {
+  static CudaPlan read(
+      Path file, Position start, Fields fields, List<Setting> settings, boolean isPtx) {
     List<CudaPlan.Launch> launches =
         fields.items("launches").stream().map(CudaPlanReader::launch).toList();
     if (launches.isEmpty()) {
@@ -34,19 +32,28 @@ final class CudaPlanReader {
           "nothing is launched; add `launches: [{kernel: NAME, blocks: 1, threads: 2, args: [...]}]`");
     }
     Path folder = file.toAbsolutePath().resolveSibling(".").normalize();
-    return new CudaPlan(
-        folder,
-        settings,
-        fields.list("include").stream().map(given -> folder(folder, given)).toList(),
-        fields.value("arch").map(CudaPlanReader::arch).orElse("sm_90"),
-        fields.list("nvccFlags"),
-        fields.entries("buffers", "{data: {type: u32, count: 4}}").stream()
-            .map(CudaPlanReader::buffer)
-            .toList(),
-        fields.entries("globals", "{epoch: 1}").stream()
-            .map(entry -> new CudaPlan.Global(Given.of(entry.key()), values(entry.value())))
-            .toList(),
-        launches);
+    CudaPlan plan =
+        new CudaPlan(
+            folder,
+            settings,
+            fields.list("include").stream().map(given -> folder(folder, given)).toList(),
+            fields.value("arch").map(CudaPlanReader::arch).orElse("sm_90"),
+            fields.list("nvccFlags"),
+            fields.entries("buffers", "{data: {type: u32, count: 4}}").stream()
+                .map(entry -> buffer(entry, isPtx))
+                .toList(),
+            fields.entries("globals", "{epoch: 1}").stream()
+                .map(entry -> new CudaPlan.Global(Given.of(entry.key()), values(entry.value())))
+                .toList(),
+            fields.items("setup").stream().map(CudaPlanReader::launch).toList(),
+            launches);
+    if (isPtx) {
+      Stream.concat(
+              plan.globals().stream().map(CudaPlan.Global::values),
+              plan.everyLaunch().stream().flatMap(launch -> launch.arguments().stream()))
+          .forEach(values -> unnamed(values, NO_FIELDS));
+    }
+    return plan;
   }
 
   private static Path folder(Path base, Given given) {
@@ -71,24 +78,35 @@ final class CudaPlanReader {
     return arch;
   }
 
-  private static CudaPlan.Buffer buffer(Node.Entry entry) {
+  private static CudaPlan.Buffer buffer(Node.Entry entry, boolean isPtx) {
     Given name = Given.of(entry.key());
     if (!name.text().matches("[\\p{L}_][\\p{L}\\w]*")) {
       throw name.mistake(
           "a buffer's name has only letters, digits and `_`, so that `NAME+BYTES` can be read");
     }
     Fields fields = mapping(entry.value(), "a buffer", BUFFER_KEYS, "{type: u32, count: 4}");
-    String type =
+    Given type =
         fields
             .value("type")
             .orElseThrow(
-                () -> name.mistake("`%s` needs a `type`, such as `u32`".formatted(name.text())))
-            .oneOf("type", TYPES);
+                () -> name.mistake("`%s` needs a `type`, such as `u32`".formatted(name.text())));
+    Optional<CudaPlan.Values> initial = fields.node("init").map(CudaPlanReader::values);
+    boolean isStruct = !isPtx && type.among(CudaPlan.TYPES).isEmpty();
+    if (!isStruct) {
+      initial.ifPresent(
+          values ->
+              unnamed(values, isPtx ? NO_FIELDS : "to give fields, name their struct in `type`"));
+    } else if (!type.text().matches("[A-Za-z_:][\\w:<>,*()+\\-/% ]*")) {
+      throw type.mistake(
+          "`%s` is not a type's name, such as `u32` or `ns::Channel<2>`".formatted(type.text()));
+    }
+    String known = isStruct ? "u8" : type.oneOf("type", CudaPlan.TYPES);
     return new CudaPlan.Buffer(
         name,
-        type.equals("ptr") ? Type.U64 : Type.valueOf(type.toUpperCase(Locale.ROOT)),
+        known.equals("ptr") ? Type.U64 : Type.valueOf(known.toUpperCase(Locale.ROOT)),
+        isStruct ? Optional.of(type) : Optional.empty(),
         fields.value("count"),
-        values(fields, "init"),
+        initial,
         values(fields, "final"),
         fields.node("final").orElse(entry.key()).position());
   }
@@ -105,7 +123,8 @@ final class CudaPlanReader {
         fields.value("sharedBytes"),
         fields.value("stream"),
         values(fields, "ranks"),
-        fields.items("args").stream().map(CudaPlanReader::values).toList());
+        fields.items("args").stream().map(CudaPlanReader::values).toList(),
+        node.position());
   }
 
   private static Fields mapping(Node node, String what, List<String> keys, String example) {
@@ -119,23 +138,20 @@ final class CudaPlanReader {
   }
 
   private static Optional<CudaPlan.Values> values(Fields fields, String key) {
-    return fields.node(key).map(CudaPlanReader::values);
+    return fields
+        .node(key)
+        .map(node -> unnamed(values(node), "`%s` takes a value or a list".formatted(key)));
   }
 
   private static CudaPlan.Values values(Node node) {
-    return new CudaPlan.Values(
-        new Given("", node.position()::mistake),
-        flatten(node).toList(),
-        node instanceof Node.Sequence);
+    Initialiser whole = Initialiser.of(node);
+    return new CudaPlan.Values(whole, whole.values().toList());
   }
 
-  private static Stream<Given> flatten(Node node) {
-    if (node instanceof Node.Sequence list) {
-      return list.items().stream().flatMap(CudaPlanReader::flatten);
-    } else if (node instanceof Node.Scalar scalar) {
-      return Stream.of(Given.of(scalar));
+  private static CudaPlan.Values unnamed(CudaPlan.Values values, String otherwise) {
+    if (values.whole().namesFields()) {
+      throw values.place().mistake(otherwise);
     }
-    throw node.position()
-        .mistake("expected a number, a buffer or a list of them; a null pointer is `0`");
+    return values;
   }
 }

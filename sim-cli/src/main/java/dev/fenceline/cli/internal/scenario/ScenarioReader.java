@@ -42,6 +42,7 @@ public final class ScenarioReader {
           "expectOnly",
           "$schema",
           "buffers",
+          "setup",
           "launches",
           "include",
           "arch",
@@ -164,7 +165,11 @@ public final class ScenarioReader {
       case "java" -> new Source.Java(given, path);
       case "litmus" -> new Source.Litmus(given, path);
       default ->
-          new Source.Cuda(given, path, CudaPlanReader.read(file, start, fields, settings(true)));
+          new Source.Cuda(
+              given,
+              path,
+              CudaPlanReader.read(
+                  file, start, fields, settings(true), FileNames.extension(path).equals("ptx")));
     };
   }
 

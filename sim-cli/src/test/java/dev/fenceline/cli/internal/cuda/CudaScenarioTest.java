@@ -85,6 +85,83 @@ class CudaScenarioTest {
     assertThat(check(scenario).out()).contains("PASS", "12 assertions ran");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "i == 2 ? 10 * rank + 2 : 7",
+        "i < 2 ? 0 : i > 2 ? 1 : 10 * rank + i",
+        "i >= 2 ? (i == 2 ? u32(10 * rank + i) : 0) : 0",
+        "10 * rank + (i != 0 && 4 / i == 2 ? 2 : 0)",
+        "10 * rank + 2 * !(i < 2 || i > 2)",
+        "N == 2 ? 10 * rank + i : 1 / (N - 2)",
+        "10 * rank + (N == 2 ? i : 1 / (N - 2))",
+        "u32(i % 2 ? 0 : 10 * rank + 2)"
+      })
+  void aConditionalEvaluatesOnlyWhatItChooses(String values) throws IOException {
+    assertThat(check(SCENARIO.replace("10 * rank + i", "'" + values + "'")).out())
+        .contains("PASS", "12 assertions ran");
+  }
+
+  @Test
+  void aConditionalChoosesPointersAndFloats() throws IOException {
+    String scenario =
+        SCENARIO
+            .replace("in@next + 8", "'rank + 1 < gpus ? in@(rank + 1) + 8 : (in@0 + 8)'")
+            .replace("1.5", "'round > 1 ? 1.5 : -inf'");
+    assertThat(check(scenario).out()).contains("PASS", "12 assertions ran");
+    assertThat(check(scenario.replace("round > 1", "round < 2")).out()).contains("out[2]");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "round + 4, in|round ? 6 : 5, in|put it in quotes",
+        "round + 4, in|'round ? 6', in|not a whole number",
+        "round + 4, in|'round ? : 5', in|lacks a part",
+        "[round + 4, in@next + 8, 1.5]|{count: 6}|PTX does not keep a struct's fields",
+        "10 * rank + i|{count: 6}|PTX does not keep a struct's fields",
+        "repeat: 2|setup: [{kernel: cpy}]|unknown kernel `cpy`"
+      })
+  void refusesWhatAChoiceOrPtxCannotGive(String old, String wrong, String message)
+      throws IOException {
+    assertThat(check(SCENARIO.replace(old, wrong)).err()).contains("s.yaml:", message);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--all", "--no-reductions"})
+  void theSetupEndsOnEveryGpuAndRunsOnce(String option) throws IOException {
+    Files.writeString(
+        folder.resolve("k.ptx"),
+        """
+        .entry add(.param .u64 from, .param .u64 to, .param .u32 more) {
+          .reg .b64 %d<2>;
+          .reg .b32 %r<2>;
+          ld.param.u64 %d0, [from];
+          ld.param.u64 %d1, [to];
+          ld.param.u32 %r1, [more];
+          ld.global.u32 %r0, [%d0];
+          add.u32 %r0, %r0, %r1;
+          st.global.u32 [%d1], %r0;
+        }
+        """);
+    String scenario =
+        """
+        source: k.ptx
+        gpus: 3
+        repeat: 2
+        buffers: {in: {type: u32, count: 1}, out: {type: u32, count: 1, final: 5 + (rank + 1) % 3}}
+        setup:
+        - {kernel: add, stream: 1, threads: 1, args: [in, in, 5 + rank + round]}
+        launches:
+        - {kernel: add, args: [in@next, out, 0]}
+        """;
+    assertThat(check(scenario, option).out()).contains("PASS", "3 assertions ran");
+    String together = scenario.replace("launches:\n", "").replace("setup:", "launches:");
+    assertThat(check(together, "--set", "repeat=1").out()).contains("Data race on in");
+  }
+
   @Test
   void aShortStructMustSayThatTheRestIsZero() throws IOException {
     String zero = SCENARIO.replace("0x3FC00000", "0");

@@ -41,6 +41,20 @@ class SchemaTest {
     }
   }
 
+  @Test
+  void acceptsFieldsAndSetup() throws IOException {
+    String text =
+        """
+        source: k.cu
+        buffers: {links: {type: ns::Link, count: 2, init: {to: data@i}}}
+        setup: [{kernel: prepare, args: [links]}]
+        launches: [{kernel: k, args: [{peers: [data@each], inner: {n: 1}, ...: 0}]}]
+        """;
+    assertThat(schema().validate(text, InputFormat.YAML)).isEmpty();
+    assertThat(schema().validate(text.replace("kernel: prepare, ", ""), InputFormat.YAML))
+        .isNotEmpty();
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -68,9 +82,9 @@ class SchemaTest {
     assertThat(buffer.fieldNames())
         .toIterable()
         .containsExactlyInAnyOrderElementsOf(CudaPlanReader.BUFFER_KEYS);
-    assertThat(buffer.at("/type/enum"))
+    assertThat(buffer.at("/type/examples"))
         .map(JsonNode::asText)
-        .containsExactlyInAnyOrderElementsOf(CudaPlanReader.TYPES);
+        .containsExactlyInAnyOrderElementsOf(CudaPlan.TYPES);
     assertThat(schema.at("/properties/command/enum"))
         .map(JsonNode::asText)
         .isEqualTo(ScenarioReader.COMMANDS);

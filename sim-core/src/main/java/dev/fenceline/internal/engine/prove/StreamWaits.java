@@ -51,7 +51,7 @@ final class StreamWaits {
     }
     Launch from = program.launches().get(reader);
     Stream to = Stream.of(program.launches().get(writer));
-    if (!from.isFinalCheck() && !Stream.of(from).equals(to)) {
+    if (!from.isHarness() && !Stream.of(from).equals(to)) {
       awaited.add(to);
       if (!from.host()) {
         waiting.putIfAbsent(Stream.of(from), wait);

@@ -1,7 +1,5 @@
 package dev.fenceline.ptx.internal.launch;
 
-import static dev.fenceline.kernel.Type.U32;
-
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
@@ -9,15 +7,13 @@ import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Check;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Load;
-import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.kernel.Order;
-import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
+import dev.fenceline.ptx.internal.launch.HostWaits.Queue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -56,21 +52,16 @@ final class FinalCheck {
     if (expected.isEmpty()) {
       return List.of();
     }
-    List<List<Integer>> streams =
-        calls.stream().map(call -> List.of(call.gpu(), call.stream())).distinct().toList();
+    List<Queue> streams = Queue.of(calls);
     int round = calls.stream().mapToInt(Call::round).max().orElse(1);
-    Memory.Buffer ended = memory.hidden("streams ended", streams.size());
+    HostWaits ended = new HostWaits(memory.hidden("streams ended", streams.size()));
     Site site = expected.get(0).site();
     List<Launch> launches = new ArrayList<>();
     List<Instruction> code = new ArrayList<>();
     for (int i = 1; i < streams.size(); i++) {
-      Operand flag = new Operand.Constant(ended.address(0) + (long) Integer.BYTES * i);
-      Instruction signal =
-          new Store(List.of(Operand.ONE), U32, flag, Mode.of(Order.RELEASE, Scope.SYS));
-      launches.add(onHost(streams.get(i), round, new Code(List.of(signal), 0, pc -> site)));
-      code.add(new Load(List.of(0), U32, flag, Mode.of(Order.ACQUIRE, Scope.SYS)));
-      code.add(new Compute(0, Operator.EQ, U32, VALUE, Operand.ZERO, Operand.ZERO));
-      code.add(new Branch(VALUE, code.size() - 2));
+      Code signal = new Code(List.of(ended.signal(i)), 0, pc -> site);
+      launches.add(streams.get(i).onHost(Launch.FINAL_CHECK, round, signal));
+      ended.await(i, code);
     }
     List<Site> sites = new ArrayList<>(Collections.nCopies(code.size(), site));
     boolean few = expected.stream().mapToLong(each -> each.values().size()).sum() <= MOST_UNROLLED;
@@ -83,10 +74,11 @@ final class FinalCheck {
       sites.addAll(Collections.nCopies(code.size() - sites.size(), each.site()));
     }
     launches.add(
-        onHost(
-            streams.isEmpty() ? List.of(0, 0) : streams.get(0),
-            round,
-            new Code(code, few ? 1 : GOES_ON.index() + 1, sites::get)));
+        (streams.isEmpty() ? new Queue(0, 0) : streams.get(0))
+            .onHost(
+                Launch.FINAL_CHECK,
+                round,
+                new Code(code, few ? 1 : GOES_ON.index() + 1, sites::get)));
     return launches;
   }
 
@@ -131,15 +123,5 @@ final class FinalCheck {
   private static Instruction step(Operand.Register target, Operator operator, Operand a, long b) {
     return new Compute(
         target.index(), operator, Type.U64, a, new Operand.Constant(b), Operand.ZERO);
-  }
-
-  private static Launch onHost(List<Integer> stream, int round, Code code) {
-    return new Launch(
-        Launch.FINAL_CHECK,
-        stream.get(0),
-        stream.get(1),
-        round,
-        true,
-        List.of(new Launch.Block(0, List.of(code))));
   }
 }

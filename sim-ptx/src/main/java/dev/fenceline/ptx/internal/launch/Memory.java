@@ -78,6 +78,11 @@ public final class Memory {
     fill(buffer.firstRegion + gpu, first, rest);
   }
 
+  /** Sets the first bytes of a GPU's copy. */
+  public void fill(Buffer buffer, int gpu, byte[] bytes) {
+    fill(buffer.firstRegion + gpu, words(bytes, buffer.type.bytes()), 0);
+  }
+
   /** The address of a table of pointers to every GPU's copy, each moved on by some bytes. */
   public long table(Buffer buffer, long offset, int gpu) {
     int first =
@@ -95,7 +100,7 @@ public final class Memory {
   }
 
   /** The {@code __device__} and {@code __constant__} variables, which a scenario may set. */
-  public List<Declaration> variables() {
+  public static List<Declaration> variables(PtxModule module) {
     return module.variables().values().stream()
         .filter(variable -> !variable.space().equals("shared") && !isLiteral(variable))
         .toList();
@@ -108,7 +113,11 @@ public final class Memory {
 
   /** Replaces a variable's initial value on one GPU. */
   public void set(Declaration variable, int gpu, List<Datum> values) {
-    given.put(List.of(variable, gpu), Fields.ofVariable(variable, values));
+    set(variable, gpu, Fields.ofVariable(variable, values));
+  }
+
+  public void set(Declaration variable, int gpu, byte[] bytes) {
+    given.put(List.of(variable, gpu), bytes);
   }
 
   /** Memory that the program needs and the user never names. */
@@ -160,15 +169,16 @@ public final class Memory {
       for (int gpu = 0; gpu < gpus; gpu++) {
         byte[] bytes = given.get(List.of(variable, gpu));
         byte[] contents = bytes != null ? bytes : initial(variable, gpu);
-        fill(
-            (int) Region.regionOf(addressOf(variable, gpu)),
-            Region.elements(
-                IntStream.range(0, (contents.length + size - 1) / size)
-                    .mapToLong(i -> Fields.get(contents, i * size, size))),
-            0);
+        fill((int) Region.regionOf(addressOf(variable, gpu)), words(contents, size), 0);
       }
     }
     firstShared = regions.size();
+  }
+
+  private static List<Long> words(byte[] bytes, int size) {
+    return Region.elements(
+        IntStream.range(0, (bytes.length + size - 1) / size)
+            .mapToLong(i -> Fields.get(bytes, i * size, size)));
   }
 
   long sharedBase() {

@@ -35,6 +35,12 @@ final class ParameterUse {
     return escapes;
   }
 
+  boolean mayRead(int start, int end) {
+    return escapes
+        || loads.headMap(end).entrySet().stream()
+            .anyMatch(load -> load.getKey() + load.getValue().bytes() > start);
+  }
+
   private void note(Statement.Operation operation) {
     String opcode = operation.opcode();
     List<Argument> arguments = operation.arguments();

@@ -40,6 +40,7 @@ public final class ProgramBuilder {
   private final FinalCheck finalCheck = new FinalCheck();
   private final Set<String> gaps = new LinkedHashSet<>();
   private long blocksInAll;
+  private SetupEnd setup = new SetupEnd(0, Site.of("", 0, ""));
 
   public ProgramBuilder(PtxModule module, Machine machine) {
     this(module, machine, Grounds.usual());
@@ -63,13 +64,24 @@ public final class ProgramBuilder {
 
   /** The same, where the values may stop short of what the kernel reads. */
   public byte[] argument(Routine kernel, int position, List<Datum> values, boolean restIsZero) {
-    Declaration parameter = kernel.parameters().get(position);
     return Fields.ofParameter(
-        parameter,
-        uses.computeIfAbsent(
-            List.of(kernel.name(), position), unused -> new ParameterUse(kernel, parameter)),
-        values,
-        restIsZero);
+        kernel.parameters().get(position), use(kernel, position), values, restIsZero);
+  }
+
+  /** Whether a kernel may read some bytes of its parameter at a position. */
+  public boolean mayRead(Routine kernel, int position, int start, int end) {
+    return use(kernel, position).mayRead(start, end);
+  }
+
+  private ParameterUse use(Routine kernel, int position) {
+    return uses.computeIfAbsent(
+        List.of(kernel.name(), position),
+        unused -> new ParameterUse(kernel, kernel.parameters().get(position)));
+  }
+
+  /** Makes the launches so far end, on every GPU, before any later one starts. */
+  public void endSetup(Site site) {
+    setup = new SetupEnd(calls.size(), site);
   }
 
   /**
@@ -113,6 +125,7 @@ public final class ProgramBuilder {
    */
   public Program build(String name, SourceText sources) {
     List<SortedMap<Integer, Long>> inputs = calls.stream().map(this::globalInputs).toList();
+    List<Launch> between = setup.launches(calls, memory);
     List<Launch> afterwards = finalCheck.launches(calls, memory);
     memory.close();
     int[] occupancy = Occupancy.of(calls, this::sharedBytes, machine.sms());
@@ -156,6 +169,7 @@ public final class ProgramBuilder {
               blocks,
               occupancy[i]));
     }
+    launches.addAll(setup.calls(), between);
     launches.addAll(afterwards);
     return new Program(name, machine, memory.regions(), launches, null, List.copyOf(gaps), grounds);
   }
