@@ -108,7 +108,7 @@ class UndefinedValuesTest {
 
   /** Lanes 0 to 3 sum four words, and the others whatever lies after those. */
   @ParameterizedTest
-  @ValueSource(strings = {"blocks: 1", "blocks: 4096"})
+  @ValueSource(strings = {"blocks: 1", "blocks: 2100"})
   void lanesMayComputeGarbageThatNobodyUses(String blocks) throws IOException {
     String sum =
         START

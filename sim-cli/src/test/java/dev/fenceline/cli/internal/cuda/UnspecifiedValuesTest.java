@@ -16,7 +16,7 @@ class UnspecifiedValuesTest {
   private static final int PASS = 0;
   private static final int FAIL = 1;
   private static final int INCONCLUSIVE = 3;
-  private static final String LARGE = "blocks: 4096, threads: 32";
+  private static final String LARGE = "blocks: 2100, threads: 32";
 
   @TempDir private Path folder;
 

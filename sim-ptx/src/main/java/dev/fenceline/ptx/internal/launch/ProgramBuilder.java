@@ -138,6 +138,12 @@ public final class ProgramBuilder {
       Decoded kernel = decoded(call);
       gaps.addAll(kernel.gaps());
       common.put(requireNonNull(kernel.inputs().get(Input.SHARED_BASE)), memory.sharedBase());
+      long onSm =
+          machine.blocksPerSm() == Machine.BY_OCCUPANCY ? occupancy[i] : machine.blocksPerSm();
+      common.put(
+          requireNonNull(kernel.inputs().get(Input.SMS)),
+          machine.sms() > 0 ? machine.sms() : call.blocks().size());
+      common.put(requireNonNull(kernel.inputs().get(Input.BLOCKS_ON_SM)), Math.min(2, onSm));
       kernel
           .variables()
           .forEach(
