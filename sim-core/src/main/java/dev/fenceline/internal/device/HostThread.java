@@ -49,8 +49,10 @@ final class HostThread {
           Instruction.Store.class,
           Atomic.class,
           Instruction.Fence.class,
+          Instruction.RestrictedFence.class,
           Barrier.class,
           Instruction.ClusterWait.class,
+          Instruction.Depart.class,
           Exchange.class,
           Instruction.Branch.class,
           Instruction.Choose.class,
@@ -176,12 +178,16 @@ final class HostThread {
       registers[c.target()] = Arithmetic.convert(c.to(), c.from(), read(c.value()));
     } else if (instruction instanceof Instruction.Fence fence) {
       memory.fence(fence.order(), fence.scope());
+    } else if (instruction instanceof Instruction.RestrictedFence) {
+      memory.fence(Order.ACQ_REL, Scope.CLUSTER);
     } else if (instruction instanceof Barrier barrier) {
       return barrier(barrier, memory);
     } else if (instruction instanceof Instruction.ClusterWait) {
       awaited = clusterPhase;
       clusterPhase = null;
       return awaited == null ? stop(FindingKind.MISUSE, Observation.Fault.MEETING) : Step.RAN;
+    } else if (instruction instanceof Instruction.Depart) {
+      run.depart(where, clusterPhase);
     } else if (instruction instanceof Exchange exchange) {
       return exchange.kind() == Exchange.Kind.SUM || exchange.kind() == Exchange.Kind.LEAVE
           ? sum(exchange)

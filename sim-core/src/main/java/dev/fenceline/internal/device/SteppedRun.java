@@ -5,6 +5,7 @@ import dev.fenceline.device.Memory;
 import dev.fenceline.device.Outcome;
 import dev.fenceline.device.Run;
 import dev.fenceline.device.Run.Step;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
@@ -23,13 +24,26 @@ import org.jspecify.annotations.Nullable;
 /** What the threads of one run share apart from memory. Plain accesses never take its lock. */
 final class SteppedRun implements Run {
   /** Names the gatherings that follow each other: the phases of one barrier, or a warp's votes. */
-  record Key(int owner, Enum<?> kind, long id, long members) {}
+  record Key(int owner, Enum<?> kind, long id, long members) {
+    boolean excuses(Threads.Place departed) {
+      SyncPoint meeting =
+          new SyncPoint(
+              kind == Scope.CLUSTER ? SyncPoint.Kind.CLUSTER_BARRIER : SyncPoint.Kind.EXCHANGE,
+              owner,
+              id,
+              0,
+              0,
+              0);
+      return meeting.excusesDeparted() && meeting.invites(departed);
+    }
+  }
 
   final ProgramWorkload workload;
   private final HostThread[] threads;
   private final HostSyncPoint[] launchEnds;
   private final List<HostThread> agents = new ArrayList<>();
   private final Map<Key, HostSyncPoint> open = new HashMap<>();
+  private final List<Threads.Place> departed = new ArrayList<>();
   private final SplittableRandom random;
 
   /**
@@ -101,10 +115,16 @@ final class SteppedRun implements Run {
   }
 
   synchronized HostSyncPoint arrive(Key key, @Nullable Scope scope, int lane, long value) {
-    HostSyncPoint gathering =
-        open.computeIfAbsent(
-            key,
-            unused -> new HostSyncPoint((int) Math.min(key.members(), Integer.MAX_VALUE), scope));
+    HostSyncPoint gathering = open.get(key);
+    if (gathering == null) {
+      gathering = new HostSyncPoint((int) Math.min(key.members(), Integer.MAX_VALUE), scope);
+      open.put(key, gathering);
+      for (Threads.Place gone : departed) {
+        if (key.excuses(gone)) {
+          gathering.arrive();
+        }
+      }
+    }
     if (scope == null) {
       gathering.values[lane] += value;
     }
@@ -113,6 +133,18 @@ final class SteppedRun implements Run {
       open.remove(key);
     }
     return gathering;
+  }
+
+  /** A thread that has arrived at the cluster barrier, and not waited, is counted there already. */
+  synchronized void depart(Threads.Place thread, @Nullable HostSyncPoint arrivedAt) {
+    departed.add(thread);
+    open.forEach(
+        (key, gathering) -> {
+          if (key.excuses(thread) && !gathering.equals(arrivedAt)) {
+            gathering.arrive();
+          }
+        });
+    open.values().removeIf(HostSyncPoint::isComplete);
   }
 
   synchronized void arrive(HostSyncPoint gathering) {

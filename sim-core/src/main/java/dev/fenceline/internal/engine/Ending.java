@@ -108,7 +108,8 @@ public final class Ending {
     for (Stall stall : stalls) {
       List<Event> events = stall.meeting() == null ? eventsOf.apply(stall.thread()) : List.of();
       for (int index = stall.iteration(); index < events.size(); index++) {
-        if (events.get(index).action() instanceof Action.Arrive arrive) {
+        if (events.get(index).action() instanceof Action.Arrive arrive
+            && !arrive.meeting().isAttendance()) {
           wastedVotes
               .computeIfAbsent(arrive.meeting(), unused -> new ArrayList<>())
               .add(events.get(index));

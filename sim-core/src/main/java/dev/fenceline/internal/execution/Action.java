@@ -2,6 +2,7 @@ package dev.fenceline.internal.execution;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -55,6 +56,9 @@ public sealed interface Action {
   /** A fence whose order is acquire, release, acq_rel or sc. */
   record Fence(Order order, Scope scope) implements Action {}
 
+  /** A release or acquire fence for some accesses only. */
+  record RestrictedFence(Restriction restriction) implements Action {}
+
   /** Orders its block's accesses through a proxy with generic ones. */
   record ProxyFence(Proxy proxy) implements Action {}
 
@@ -64,8 +68,17 @@ public sealed interface Action {
   /** Orders accesses through different addresses. */
   record AliasFence() implements Action {}
 
-  /** Arrives at a meeting, with a key that only litmus barriers use. It never blocks. */
-  record Arrive(SyncPoint meeting, long key) implements Action {}
+  /**
+   * Arrives at a meeting, with a key that only litmus barriers use. It never blocks.
+   *
+   * @param relaxed whether it releases only what its thread's earlier fences of the cluster's scope
+   *     do
+   */
+  record Arrive(SyncPoint meeting, long key, boolean relaxed) implements Action {
+    public Arrive(SyncPoint meeting, long key) {
+      this(meeting, key, false);
+    }
+  }
 
   /** Goes on once the meeting is full. For a shuffle, the key is the lane to take from. */
   record Wait(SyncPoint meeting, long key) implements Action {}

@@ -76,6 +76,11 @@ public record Event(
         || (action instanceof Action.Wait wait && wait.meeting().kind() == kind);
   }
 
+  /** Whether it is an arrival that does not release all that is before it. A departure is one. */
+  public boolean isRelaxedArrival() {
+    return action instanceof Action.Arrive arrive && arrive.relaxed();
+  }
+
   /** The action of an event that is known to read or write. */
   public Action.Access access() {
     return (Action.Access) action;

@@ -1,5 +1,8 @@
 package dev.fenceline.internal.execution;
 
+import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Threads;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +37,8 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
     CLUSTER_BARRIER,
     /** A vote or shuffle. */
     EXCHANGE,
+    /** A thread arrives as it departs, and stands in with that at the meetings that excuse it. */
+    DEPARTURE,
     /** A launch's threads arrive as they end, and those of the next wait to start. */
     LAUNCH,
     /** A block's threads arrive as they end, and those that get its SM wait to start. */
@@ -63,6 +68,28 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
         && quorum == that.quorum;
   }
 
+  public static SyncPoint departureOf(int thread) {
+    return new SyncPoint(Kind.DEPARTURE, thread, 0, 0, 1, 0);
+  }
+
+  public boolean isAttendance() {
+    return kind == Kind.EXCHANGE && Instruction.Exchange.isAttendance(id);
+  }
+
+  /** Whether the departure of a member that has not arrived counts as its arrival. */
+  public boolean excusesDeparted() {
+    return kind == Kind.CLUSTER_BARRIER || isAttendance();
+  }
+
+  /** For a meeting that does, whether a thread is one of its members. */
+  public boolean invites(Threads.Place thread) {
+    return kind == Kind.CLUSTER_BARRIER
+        ? thread.clusterId() == owner
+        : thread.blockId() == owner
+            && thread.thread() / Machine.WARP == Instruction.Exchange.warpOf(id)
+            && (id >>> (thread.thread() % Machine.WARP) & 1) != 0;
+  }
+
   public SyncPoint inPhase(int other) {
     return new SyncPoint(kind, owner, id, other, members, quorum);
   }
@@ -88,6 +115,7 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
 
   public boolean ordersMemory() {
     return kind != Kind.EXCHANGE
+        && kind != Kind.DEPARTURE
         && kind != Kind.ADMISSION
         && !(kind == Kind.FORK && id == RELAXED_FORK);
   }

@@ -40,6 +40,7 @@ public final class AccessPartition {
   private byte @Nullable [] lastPage;
   private long lastNumber;
   private boolean wasContradicted;
+  private SharedFromOutside fromOutside = new SharedFromOutside();
   private long version;
 
   public AccessPartition() {
@@ -67,7 +68,12 @@ public final class AccessPartition {
     AccessPartition copy = new AccessPartition(families);
     pages.forEach((at, page) -> copy.pages.put(at, page.clone()));
     copy.volatiles = volatiles.copy();
+    copy.fromOutside = fromOutside.copy();
     return copy;
+  }
+
+  SharedFromOutside fromOutside() {
+    return fromOutside;
   }
 
   public VolatileWords volatiles() {
@@ -88,7 +94,7 @@ public final class AccessPartition {
 
   /** How often what is known of some word has changed. */
   long version() {
-    return version + volatiles.version();
+    return version + volatiles.version() + fromOutside.version();
   }
 
   /** Whether an answer since the last start was wrong, though nothing was thrown. */
@@ -101,6 +107,7 @@ public final class AccessPartition {
     pages.clear();
     lastPage = null;
     familyCuts.clear();
+    fromOutside = new SharedFromOutside();
     volatiles.forgetLessons();
   }
 
@@ -179,6 +186,7 @@ public final class AccessPartition {
 
   /** Forgets the answers given, and keeps what was learnt. */
   public void startAgain() {
+    fromOutside.startAgain();
     wasContradicted = false;
     volatiles.startAgain();
     for (byte[] page : pages.values()) {

@@ -324,11 +324,15 @@ final class Accesses {
     long storage =
         sharedRank[root] < 0
             ? root
-            : regions.size()
-                + (long) (peer < 0 ? threads.place(state.thread).blockId() : cluster.get(peer))
-                    * sharedCount
-                + sharedRank[root];
+            : threads.sharedStorage(
+                peer < 0 ? threads.place(state.thread).blockId() : cluster.get(peer),
+                sharedRank[root]);
     long offset = offsetOf(address.bits());
+    if (sharedRank[root] >= 0
+        && (peer >= 0 || threads.place(state.thread).agent() > 0)
+        && threads.clusterOf(state.thread).size() > 1) {
+      interpreter.cells().fromOutside().note(root, offset, total);
+    }
     long firstCell = AccessPartition.name(storage, offset);
 
     Semantics semantics = interpreter.semantics();

@@ -8,6 +8,7 @@ import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
@@ -41,6 +42,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Steps threads. A thread is a function of the values that its events take. */
@@ -68,6 +70,7 @@ public final class Interpreter {
   private final SyncInstructions meetings;
   private final Mbarriers mbarriers;
   private final Transfers transfers;
+  private final BlockExit blockExit;
   private @Nullable Successors successors;
 
   /**
@@ -101,6 +104,7 @@ public final class Interpreter {
     meetings = new SyncInstructions(this);
     mbarriers = new Mbarriers(this, accesses);
     transfers = new Transfers(this, accesses, mbarriers);
+    blockExit = new BlockExit(this, accesses);
   }
 
   public Threads threads() {
@@ -367,6 +371,12 @@ public final class Interpreter {
           fence.order().acquires() && !state.glimpsed.isEmpty()
               ? (fenced, events) -> Transfers.acquire(fenced, ThreadState::advance)
               : ADVANCE);
+    } else if (instruction instanceof Instruction.RestrictedFence fence) {
+      state.emit(
+          new Action.RestrictedFence(fence.restriction()),
+          fence.restriction().releases()
+              ? ADVANCE
+              : (fenced, events) -> Transfers.acquire(fenced, ThreadState::advance));
     } else if (instruction instanceof ProxyFence fence) {
       state.emit(new Action.ProxyFence(fence.proxy()), ADVANCE);
     } else if (instruction instanceof AliasFence) {
@@ -375,6 +385,8 @@ public final class Interpreter {
       meetings.barrier(state, barrier);
     } else if (instruction instanceof Instruction.ClusterWait) {
       meetings.awaitCluster(state);
+    } else if (instruction instanceof Instruction.Depart) {
+      state.emit(new Action.Arrive(SyncPoint.departureOf(state.thread), 0, true), ADVANCE);
     } else if (instruction instanceof Exchange exchange) {
       meetings.exchange(state, exchange);
     } else if (instruction instanceof Fork fork) {
@@ -465,8 +477,11 @@ public final class Interpreter {
     if (threads.place(state.thread).agent() > 0) {
       meetings.end(state);
     } else {
-      transfers.finish(
-          state, finished -> fenceLaunch(finished, (fenced, events) -> meetings.end(fenced)));
+      Consumer<ThreadState> end =
+          last -> fenceLaunch(last, (fenced, events) -> meetings.end(fenced));
+      boolean frees =
+          threads.instruction(state.thread, state.pc) instanceof Exit exit && exit.freesShared();
+      transfers.finish(state, frees ? finished -> blockExit.run(finished, end) : end);
     }
   }
 

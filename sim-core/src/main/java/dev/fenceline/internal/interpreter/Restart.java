@@ -8,6 +8,8 @@ public final class Restart extends RuntimeException {
     FINER_CELLS,
     /** A wait polls, or a branch tests, a word that was taken for data. */
     POLLED_WORD,
+    /** A block's exit left out shared memory that others access. */
+    SHARED_FROM_OUTSIDE,
     /** A thread forked more agents than it had room for. The catcher must make room, or give up. */
     MORE_AGENTS,
     /** A condition of a reduction does not hold. */

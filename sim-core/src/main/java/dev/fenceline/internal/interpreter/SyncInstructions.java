@@ -4,6 +4,7 @@ import static dev.fenceline.internal.program.Machine.WARP;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
@@ -121,7 +122,8 @@ public final class SyncInstructions {
     ThreadState moved = state.copy();
     moved.batch =
         new Event[] {
-          next.withAction(new Action.Arrive(arrive.meeting().inPhase(phase), arrive.key()))
+          next.withAction(
+              new Action.Arrive(arrive.meeting().inPhase(phase), arrive.key(), arrive.relaxed()))
         };
     return moved;
   }
@@ -188,7 +190,14 @@ public final class SyncInstructions {
             barrier.quorum());
     state.effects++;
     state.emit(
-        state.event(new Action.Arrive(meeting, key.bits()), 0, Sources.NONE, inputs),
+        state.event(
+            new Action.Arrive(
+                meeting,
+                key.bits(),
+                barrier.relaxed() && interpreter.semantics().model() == MemoryModel.PTX),
+            0,
+            Sources.NONE,
+            inputs),
         barrier.waits()
             ? (arrived, events) ->
                 arrived.emit(
@@ -282,8 +291,10 @@ public final class SyncInstructions {
             state.nextPhase(SyncPoint.Kind.EXCHANGE, id),
             Integer.bitCount(lanes),
             0);
-    state.exchanged = meeting;
-    state.exchangedAt = state.index;
+    if (!exchange.isAttendance()) {
+      state.exchanged = meeting;
+      state.exchangedAt = state.index;
+    }
     state.emit(
         state
             .event(new Action.Arrive(meeting, 0), value.bits(), value.sources(), inputs)

@@ -6,8 +6,10 @@ import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Proxy;
+import dev.fenceline.kernel.Scope;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
@@ -25,6 +27,7 @@ public final class Causality implements CellFacts {
   private final CausalGraph base;
   private final CausalGraph link;
   private final List<Integer> proxyFences;
+  private final RestrictedOrder restricted;
   private final Budget budget;
 
   /** The threads that have a fence. */
@@ -44,8 +47,9 @@ public final class Causality implements CellFacts {
     observers = new IntList[execution.size()];
     this.execution = execution;
     fencing = new BitSet();
+    restricted = new RestrictedOrder(execution);
     execution.events().stream()
-        .filter(event -> event.action() instanceof Action.Fence)
+        .filter(Causality::isFence)
         .forEach(fence -> fencing.set(fence.thread()));
     base =
         new CausalGraph(execution, wait -> ((Action.Wait) wait.action()).meeting().ordersMemory());
@@ -57,6 +61,8 @@ public final class Causality implements CellFacts {
     for (int read = 0; read < execution.size(); read++) {
       if (MoralStrength.startsAcquirePattern(execution.event(read))) {
         addSynchronisation(read);
+      } else if (execution.event(read).meets(SyncPoint.Kind.CLUSTER_BARRIER)) {
+        addRelaxedArrivals(read);
       }
     }
     link = execution.threads().usesFabric() ? base.with(addFabricSynchronisation()) : base;
@@ -67,6 +73,7 @@ public final class Causality implements CellFacts {
     proxyFences = other.proxyFences;
     budget = other.budget;
     fencing = other.fencing;
+    restricted = other.restricted;
     observers = other.observers;
     base = other.base.with(fenceOrder);
     link = other.link == other.base ? base : other.link.with(fenceOrder);
@@ -140,9 +147,12 @@ public final class Causality implements CellFacts {
         read, last -> MoralStrength.order(last).acquires() && last.step() >= first.step());
   }
 
-  /** Base causality: the transitive closure of program order and synchronises. */
+  /**
+   * Base causality: the transitive closure of program order and synchronises, and from an access,
+   * what restricted fences add.
+   */
   public boolean base(int a, int b) {
-    return base.reaches(a, b);
+    return base.reaches(a, b) || restricted.orders(a, b, base::reaches);
   }
 
   /** Base causality, or synchronisation that has a fabric fence at one end or both. */
@@ -154,7 +164,7 @@ public final class Causality implements CellFacts {
    * The events on a shortest path of base causality, or else of links; none if there is neither.
    */
   public IntList path(int a, int b) {
-    return (base(a, b) ? base : link).path(a, b);
+    return (base.reaches(a, b) ? base : link).path(a, b);
   }
 
   /** The single steps of program order and synchronisation. */
@@ -240,14 +250,49 @@ public final class Causality implements CellFacts {
       releaseHeads(write).forEach((int head) -> heads.set(head));
     }
     // Program order leads from the first point that a head reaches to the later ones.
-    heads.stream()
-        .forEach(
-            head ->
-                points
-                    .intStream()
-                    .filter(point -> morallyStrong(head, point))
-                    .findFirst()
-                    .ifPresent(point -> base.add(head, point)));
+    for (int head : heads.stream().toArray()) {
+      for (int point : points) {
+        if (morallyStrong(head, point)) {
+          synchronise(head, point);
+          if (!RestrictedOrder.isRestricted(execution.event(point))) {
+            break;
+          }
+        }
+      }
+    }
+  }
+
+  /** PTX ISA 9.7.13.3: a relaxed arrival ends the release patterns of its thread's fences. */
+  private void addRelaxedArrivals(int wait) {
+    for (int arrival : execution.arrivals(wait)) {
+      Event last = execution.event(arrival);
+      if (last.isRelaxedArrival()
+          && last.meets(SyncPoint.Kind.CLUSTER_BARRIER)
+          && fencing.get(last.thread())) {
+        for (int head : execution.ofThread(last.thread())) {
+          Event first = execution.event(head);
+          if (isFence(first)
+              && first.precedes(last)
+              && MoralStrength.order(first).releases()
+              && MoralStrength.scope(first).includes(Scope.CLUSTER)) {
+            synchronise(head, wait);
+          }
+        }
+      }
+    }
+  }
+
+  private void synchronise(int head, int point) {
+    if (RestrictedOrder.isRestricted(execution.event(head))
+        || RestrictedOrder.isRestricted(execution.event(point))) {
+      restricted.add(head, point);
+    } else {
+      base.add(head, point);
+    }
+  }
+
+  private static boolean isFence(Event event) {
+    return event.action() instanceof Action.Fence || RestrictedOrder.isRestricted(event);
   }
 
   /**
@@ -315,7 +360,7 @@ public final class Causality implements CellFacts {
               && event.thread() == anchor.thread()
               && event.isWrite() == anchor.isWrite()
               && MoralStrength.sameAddress(event.access(), anchor.access());
-      if ((alike || event.action() instanceof Action.Fence) && test.test(event)) {
+      if ((alike || isFence(event)) && test.test(event)) {
         ends.add(id);
       }
     }

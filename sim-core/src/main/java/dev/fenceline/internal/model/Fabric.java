@@ -74,6 +74,7 @@ public final class Fabric {
       Threads threads, Event head, Event write, Event read, Event point) {
     Scope needed = threads.distance(head.thread(), point.thread());
     if (!MoralStrength.order(write).isStrong()
+        || head.action() instanceof Action.RestrictedFence
         || !scope(head).includes(needed)
         || !scope(point).includes(needed)) {
       return Synchronisation.NONE;

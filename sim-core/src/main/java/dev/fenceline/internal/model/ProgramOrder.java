@@ -10,8 +10,16 @@ import java.util.function.Predicate;
 public final class ProgramOrder {
   private ProgramOrder() {}
 
-  /** Program order, with an edge from each arrival to those of its waits that count. */
+  /**
+   * Program order, with an edge from each arrival that is not relaxed to those of its waits that
+   * count.
+   */
   public static Digraph withMeetings(Execution execution, Predicate<Event> counts) {
+    return withMeetings(execution, counts, arrival -> !arrival.isRelaxedArrival());
+  }
+
+  private static Digraph withMeetings(
+      Execution execution, Predicate<Event> counts, Predicate<Event> leads) {
     Digraph graph = new Digraph(execution.size());
     for (int thread = 0; thread < execution.threads().count(); thread++) {
       IntList own = execution.ofThread(thread);
@@ -31,7 +39,9 @@ public final class ProgramOrder {
     for (int id = 0; id < execution.size(); id++) {
       if (execution.event(id).action() instanceof Action.Wait && counts.test(execution.event(id))) {
         for (int arrival : execution.arrivals(id)) {
-          graph.add(arrival, id);
+          if (leads.test(execution.event(arrival))) {
+            graph.add(arrival, id);
+          }
         }
       }
     }
@@ -40,7 +50,7 @@ public final class ProgramOrder {
 
   /** Program order, meetings and reads-from: porf. A cycle in it is load buffering. */
   public static Digraph withReadsFrom(Execution execution) {
-    Digraph graph = withMeetings(execution, wait -> true);
+    Digraph graph = withMeetings(execution, wait -> true, arrival -> true);
     for (int id = 0; id < execution.size(); id++) {
       if (execution.source(id) >= 0) {
         graph.add(execution.source(id), id);

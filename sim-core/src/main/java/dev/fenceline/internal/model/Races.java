@@ -1,8 +1,10 @@
 package dev.fenceline.internal.model;
 
 import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.program.Mode;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** PTX ISA 8.7.1: data races. An atomic is one access, and its write stands for it. */
@@ -14,8 +16,26 @@ public final class Races {
     Execution execution = causality.execution();
     return (execution.event(a).isWrite() || execution.event(b).isWrite())
         && !MoralStrength.cannotRace(execution.threads(), execution.event(a), execution.event(b))
-        && !causality.causes(a, b)
-        && !causality.causes(b, a);
+        && !isOrdered(causality, a, b)
+        && !isOrdered(causality, b, a);
+  }
+
+  /**
+   * A restricted fence may pass on a store without what it overwrote, which then races with nothing
+   * later.
+   */
+  private static boolean isOrdered(Causality causality, int a, int b) {
+    if (causality.causes(a, b)) {
+      return true;
+    }
+    Execution execution = causality.execution();
+    return execution.threads().restrictsOrder()
+        && Arrays.stream(execution.writesAt(a))
+            .anyMatch(
+                store ->
+                    execution.event(store).access().mode().equals(Mode.WEAK)
+                        && causality.causes(store, b)
+                        && causality.causes(a, store));
   }
 
   /** Every racing pair of an execution in which no atomic is half done. */

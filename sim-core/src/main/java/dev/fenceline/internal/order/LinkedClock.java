@@ -18,6 +18,16 @@ public final class LinkedClock {
     this.link = link;
   }
 
+  public static LinkedClock of(Clock base) {
+    LazyClock both = LazyClock.of(base);
+    return new LinkedClock(both, both);
+  }
+
+  /** What is base-before this point. */
+  public Clock base(@Nullable JoinCache cache) {
+    return base.toClock(cache);
+  }
+
   /** Whether a time of a thread is base-before this point. */
   public boolean knows(int thread, int time) {
     return time <= 0 || base.knows(thread, time);

@@ -1,6 +1,8 @@
 package dev.fenceline.internal.order;
 
 import dev.fenceline.kernel.Scope;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +28,15 @@ public final class Patterns<H> {
   }
 
   /** The heads that a strong read came by, and that no acquire has used up. */
-  private record Observed<H>(long address, ReleaseHeads<H> heads, @Nullable Observed<H> older) {}
+  private record Observed<H>(
+      long address,
+      ReleaseHeads<H> heads,
+      @Nullable Observed<H> older,
+      boolean restrictedAcquired) {
+    Observed(long address, ReleaseHeads<H> heads, @Nullable Observed<H> older) {
+      this(address, heads, older, false);
+    }
+  }
 
   private final @Nullable ReleaseHeads<H> fences;
   private final @Nullable Observed<H> observed;
@@ -44,6 +54,41 @@ public final class Patterns<H> {
   /** After a release fence, which heads every later strong write. */
   public Patterns<H> releasing(H fence, Scope scope) {
     return new Patterns<>(ReleaseHeads.own(fence, scope, fences), observed);
+  }
+
+  /** After a restricted release fence, which stands for the earlier ones that pass a test. */
+  public Patterns<H> releasingSome(H fence, Predicate<H> replaces) {
+    return new Patterns<>(
+        new ReleaseHeads<>(fence, Scope.CLUSTER, without(fences, replaces)), observed);
+  }
+
+  private static <H> @Nullable ReleaseHeads<H> without(
+      @Nullable ReleaseHeads<H> heads, Predicate<H> test) {
+    if (heads == null) {
+      return null;
+    }
+    ReleaseHeads<H> rest = without(heads.older(), test);
+    return test.test(heads.head()) ? rest : new ReleaseHeads<>(heads.head(), heads.scope(), rest);
+  }
+
+  /** The fences whose patterns a relaxed arrival at a cluster barrier ends. */
+  public void forEachClusterFence(Consumer<H> action) {
+    for (ReleaseHeads<H> at = fences; at != null; at = at.older()) {
+      if (at.scope().includes(Scope.CLUSTER)) {
+        action.accept(at.head());
+      }
+    }
+  }
+
+  /** After a restricted acquire fence, which leaves the patterns for a full one to end. */
+  public Patterns<H> acquiringSome(Acquirer<H> thread) {
+    for (Observed<H> at = observed; at != null && !at.restrictedAcquired; at = at.older) {
+      synchronise(at.heads, Scope.CLUSTER, thread);
+    }
+    return observed == null
+        ? this
+        : new Patterns<>(
+            fences, new Observed<>(observed.address, observed.heads, observed.older, true));
   }
 
   /**

@@ -67,6 +67,9 @@ public sealed interface Instruction {
   /** A fence whose order is acquire, release, acq_rel or sc. */
   record Fence(Order order, Scope scope) implements Instruction {}
 
+  /** A fence that forms the usual release or acquire patterns, but for some accesses only. */
+  record RestrictedFence(Restriction restriction) implements Instruction {}
+
   /**
    * Orders a block's accesses through a proxy with generic ones, in both directions.
    *
@@ -92,6 +95,8 @@ public sealed interface Instruction {
    * @param key {@link Operand#ZERO}, or for litmus tests a register: only members with equal keys
    *     synchronise, and count towards a quorum
    * @param ofWarp whether {@code id} is a {@link #warpId}, which shared code has to compute
+   * @param relaxed whether the arrival releases only what the thread's earlier fences of the
+   *     cluster's scope do
    */
   record Barrier(
       Scope level,
@@ -100,9 +105,21 @@ public sealed interface Instruction {
       int quorum,
       Operand key,
       boolean waits,
-      boolean ofWarp)
+      boolean ofWarp,
+      boolean relaxed)
       implements Instruction {
     public static final int MOST_MEMBERS = 1 << 20;
+
+    public Barrier(
+        Scope level,
+        Operand id,
+        Operand members,
+        int quorum,
+        Operand key,
+        boolean waits,
+        boolean ofWarp) {
+      this(level, id, members, quorum, key, waits, ofWarp, false);
+    }
 
     public Barrier(
         Scope level, Operand id, Operand members, int quorum, Operand key, boolean waits) {
@@ -138,6 +155,12 @@ public sealed interface Instruction {
   record ClusterWait() implements Instruction {}
 
   /**
+   * Says that the thread is about to exit. From here on the cluster barrier, and its warp's {@link
+   * Exchange#attendance}, do not wait for it. It orders no memory.
+   */
+  record Depart() implements Instruction {}
+
+  /**
    * A vote or shuffle among the lanes of a warp. It orders no memory.
    *
    * @param lanes a mask of those that take part
@@ -148,9 +171,25 @@ public sealed interface Instruction {
       int target, Exchange.Kind kind, Operand lanes, Operand value, Operand lane, int qualifiers)
       implements Instruction {
     private static final int QUALIFIERS_SHIFT = 56;
+    private static final int ATTENDANCE = 31;
 
     public Exchange(int target, Exchange.Kind kind, Operand lanes, Operand value, Operand lane) {
       this(target, kind, lanes, value, lane, 0);
+    }
+
+    /**
+     * Gives those of some lanes that have not departed, once they have all come to such a ballot.
+     */
+    public static Exchange attendance(int target, Operand lanes) {
+      return new Exchange(target, Kind.BALLOT, lanes, Operand.ONE, Operand.ZERO, ATTENDANCE);
+    }
+
+    public static boolean isAttendance(long meetingId) {
+      return meetingId >>> QUALIFIERS_SHIFT == ATTENDANCE;
+    }
+
+    public boolean isAttendance() {
+      return qualifiers == ATTENDANCE;
     }
 
     /** The id of the meeting of some lanes of a warp. */
@@ -376,6 +415,16 @@ public sealed interface Instruction {
     }
   }
 
-  /** Ends the thread or agent. */
-  record Exit() implements Instruction {}
+  /**
+   * Ends the thread or agent.
+   *
+   * @param freesShared whether the block's shared memory goes once all its threads have come here.
+   *     That is a weak write of all of it, with which another block or an asynchronous operation
+   *     can race.
+   */
+  record Exit(boolean freesShared) implements Instruction {
+    public Exit() {
+      this(false);
+    }
+  }
 }

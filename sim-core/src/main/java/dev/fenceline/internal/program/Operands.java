@@ -139,7 +139,8 @@ public final class Operands {
           i.quorum(),
           in.apply(i.key()),
           i.waits(),
-          i.ofWarp());
+          i.ofWarp(),
+          i.relaxed());
     } else if (instruction instanceof Exchange i) {
       return new Exchange(
           out.applyAsInt(i.target()),
@@ -265,6 +266,7 @@ public final class Operands {
     return instruction instanceof Atomic
         || instruction instanceof Barrier
         || instruction instanceof Instruction.Fence
+        || instruction instanceof Instruction.RestrictedFence
         || instruction instanceof Instruction.ProxyFence
         || instruction instanceof Instruction.AliasFence
         || instruction instanceof Instruction.FabricFence

@@ -123,6 +123,8 @@ public final class Threads {
   private boolean usesTransfers;
   private boolean usesFabric;
   private boolean usesProxies;
+  private boolean restrictsOrder;
+  private final long sharedRegions;
 
   public Threads(Program program) {
     this(program, 1, Reading.profile(false));
@@ -143,6 +145,8 @@ public final class Threads {
     this.readings = Set.copyOf(readings);
     this.program = program;
     usesProxies = program.regions().stream().anyMatch(Region::isAlias);
+    sharedRegions =
+        program.regions().stream().filter(region -> region.space() == Region.Space.SHARED).count();
     int launches = program.launches().size();
     launchSizes = new int[launches];
     previousLaunch = new int[launches];
@@ -241,6 +245,7 @@ public final class Threads {
       }
       agents += instruction instanceof Instruction.Fork ? 1 : 0;
       usesFabric |= instruction instanceof Instruction.FabricFence;
+      restrictsOrder |= instruction instanceof Instruction.RestrictedFence;
       usesProxies |= usesTransfers || modeOf(instruction).proxy() != Proxy.GENERIC;
     }
     return agents;
@@ -275,6 +280,25 @@ public final class Threads {
               return site.file() + ":" + site.line() + ": " + warning.getKey();
             })
         .toList();
+  }
+
+  /** Whether some fence orders only some accesses. */
+  public boolean restrictsOrder() {
+    return restrictsOrder;
+  }
+
+  /**
+   * The number of a block's copy of the shared region with a rank among those; it follows the
+   * regions' own.
+   */
+  public long sharedStorage(int blockId, int rank) {
+    return program.regions().size() + blockId * sharedRegions + rank;
+  }
+
+  /** The id of the block that has such a copy, or -1 for the number of a region. */
+  public long ownerOfStorage(long storage) {
+    long past = storage - program.regions().size();
+    return past < 0 ? -1 : past / sharedRegions;
   }
 
   public boolean usesTransfers() {

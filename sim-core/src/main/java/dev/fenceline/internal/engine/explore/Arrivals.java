@@ -39,7 +39,11 @@ final class Arrivals {
     }
     // Each of the thread's earlier arrivals took a phase, and all but the last are complete.
     int phase = Math.max(0, counted.phase() - 1);
-    while (isComplete(inPhase(graph, counted.inPhase(phase)), previous)) {
+    while (isComplete(
+        counted.excusesDeparted()
+            ? graph.attendance(counted.inPhase(phase))
+            : inPhase(graph, counted.inPhase(phase)),
+        previous)) {
       phase++;
     }
     return phase == counted.phase() ? state : SyncInstructions.inPhase(state, phase);
@@ -69,7 +73,9 @@ final class Arrivals {
 
   /** In lockstep, porf has edges that the program lacks, so only base causality counts. */
   private boolean follows(Node node, Node arrival) {
-    return lockstep ? arrival == node || arrival.isBaseBefore(node) : arrival.isInPrefixOf(node);
+    return (lockstep && !arrival.event.isRelaxedArrival())
+        ? arrival == node || arrival.isBaseBefore(node)
+        : arrival.isInPrefixOf(node);
   }
 
   /** The arrivals in a meeting's phase of its barrier, whatever count they gave. */

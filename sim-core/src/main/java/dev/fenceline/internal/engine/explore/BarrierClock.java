@@ -7,6 +7,7 @@ import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.order.RestrictedClocks;
 import java.util.List;
 import java.util.function.Function;
 
@@ -45,6 +46,15 @@ final class BarrierClock {
   private Clock join(Graph graph, SyncPoint meeting, Function<Past, Clock> part, JoinCache cache) {
     ClockBuilder joined = new ClockBuilder(cache);
     for (Node arrival : arrivals) {
+      if (arrival.event.meets(SyncPoint.Kind.DEPARTURE)) {
+        continue;
+      } else if (arrival.event.isRelaxedArrival()) {
+        arrival.patterns.forEachClusterFence(
+            fence ->
+                joined.add(
+                    RestrictedClocks.released(graph.threads, fence.event, part.apply(fence.past))));
+        continue;
+      }
       // A transfer's completion orders its own accesses, and nothing that came before them.
       if (meeting.kind() != SyncPoint.Kind.COMPLETION || !standsApart(graph, arrival)) {
         joined.add(part.apply(arrival.past));

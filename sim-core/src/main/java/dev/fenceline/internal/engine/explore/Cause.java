@@ -2,6 +2,8 @@ package dev.fenceline.internal.engine.explore;
 
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.order.RestrictedClocks;
+import dev.fenceline.internal.program.Mode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +29,7 @@ final class Cause {
   }
 
   boolean proxyPreserved(Node a, Node b) {
-    boolean before = a.isBaseBefore(b);
+    boolean before = isBefore(a, b);
     if (before && ProxyRule.needsNoFence(graph.threads, a.event, b.event)) {
       return true;
     }
@@ -38,8 +40,27 @@ final class Cause {
             b,
             graph.proxyFences,
             node -> node.event,
-            Node::isBaseBefore,
+            this::isBefore,
             Node::isLinkedTo);
+  }
+
+  private boolean isBefore(Node a, Node b) {
+    return a.isBaseBefore(b)
+        || (graph.threads.restrictsOrder()
+            && RestrictedClocks.orders(
+                graph.threads, a.event, (key, step) -> b.past.base().get(key) >= step));
+  }
+
+  /** The same as {@link #causes}, or by way of a plain store of the cell; see {@code Races}. */
+  boolean keepsFromRacing(Node a, Node b) {
+    return causes(a, b)
+        || (graph.threads.restrictsOrder()
+            && graph.location(a.event).writes.stream()
+                .anyMatch(
+                    store ->
+                        store.event.access().mode().equals(Mode.WEAK)
+                            && causes(store, b)
+                            && causes(a, store)));
   }
 
   /** Whether one access of a cell is causally before another. */

@@ -142,7 +142,7 @@ final class FinalGraphs {
   private static boolean waitsForFullMeeting(Graph graph, Stall stall) {
     SyncPoint meeting = stall.meeting();
     return meeting != null
-        && (meeting.quorum() > 0 || graph.arrivals(meeting).size() >= meeting.members());
+        && (meeting.quorum() > 0 || graph.attendance(meeting).size() >= meeting.members());
   }
 
   private void recordOutcomes(Graph graph, Ending ending, Outcomes columns) {

@@ -46,6 +46,7 @@ final class Graph {
   private int spanning;
   private int counted;
   private int keyed;
+  final List<Node> departures = new ArrayList<>();
 
   Graph(Threads threads, @Nullable ThreadState[] starts) {
     this.threads = threads;
@@ -119,6 +120,24 @@ final class Graph {
     return arrivals.getOrDefault(meeting, List.of());
   }
 
+  /** The arrivals at a meeting, and if that fills it, the departures that it takes for the rest. */
+  List<Node> attendance(SyncPoint meeting) {
+    List<Node> arrived = arrivals(meeting);
+    int missing = meeting.members() - arrived.size();
+    if (missing <= 0 || missing > departures.size() || !meeting.excusesDeparted()) {
+      return arrived;
+    }
+    BitSet present = new BitSet();
+    arrived.forEach(arrival -> present.set(arrival.thread()));
+    List<Node> all = new ArrayList<>(arrived);
+    for (Node departure : departures) {
+      if (!present.get(departure.thread()) && meeting.invites(threads.place(departure.thread()))) {
+        all.add(departure);
+      }
+    }
+    return all;
+  }
+
   /** Whether causality can hold where the clocks do not show it. */
   boolean outrunsClocks() {
     return scFences.size() > 1 || hasWideReleases();
@@ -164,6 +183,9 @@ final class Graph {
       }
     } else if (event.action() instanceof Action.Arrive arrive) {
       arrivals.computeIfAbsent(arrive.meeting(), unused -> new ArrayList<>()).add(node);
+      if (arrive.meeting().kind() == SyncPoint.Kind.DEPARTURE) {
+        departures.add(node);
+      }
     }
     List<Node> kind = kindOf(node);
     if (kind != null) {
@@ -223,6 +245,9 @@ final class Graph {
         }
       } else if (event.action() instanceof Action.Arrive arrive) {
         pop(arrivals(arrive.meeting()));
+        if (arrive.meeting().kind() == SyncPoint.Kind.DEPARTURE) {
+          pop(departures);
+        }
       }
       List<Node> kind = kindOf(node);
       if (kind != null) {

@@ -76,6 +76,8 @@ final class Nodes {
     Node node = make(state, event.withValue(value), graph.nextStamp(), previous, null);
     if (event.action() instanceof Action.Fence fence) {
       synchronisation.fence(graph, node, fence);
+    } else if (event.action() instanceof Action.RestrictedFence fence) {
+      synchronisation.restrictedFence(node, fence);
     } else if (Fabric.isAcquireFence(event)) {
       synchronisation.acquired(graph, node);
     } else if (event.isWrite() && MoralStrength.order(event).isStrong()) {
@@ -95,7 +97,7 @@ final class Nodes {
   }
 
   private Node waitFor(Graph graph, ThreadState state, @Nullable Node previous, SyncPoint meeting) {
-    List<Node> arrivals = graph.arrivals(meeting).subList(0, meeting.members());
+    List<Node> arrivals = graph.attendance(meeting).subList(0, meeting.members());
     Event passed =
         meeting.ordersMemory()
             ? state.next()

@@ -212,8 +212,8 @@ final class RaceDetector {
   private void testRace(Graph graph, Node other, Node access) {
     if (other == access
         || MoralStrength.cannotRace(graph.threads, other.event, access.event)
-        || graph.cause.causes(other, access)
-        || graph.cause.causes(access, other)) {
+        || graph.cause.keepsFromRacing(other, access)
+        || graph.cause.keepsFromRacing(access, other)) {
       return;
     }
     if (!semantics.excuses(other.event, access.event)) {

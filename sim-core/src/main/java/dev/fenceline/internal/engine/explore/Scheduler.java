@@ -9,6 +9,8 @@ import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Threads;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -89,7 +91,7 @@ final class Scheduler {
   }
 
   private boolean isFull(Graph graph, ThreadState state, SyncPoint meeting) {
-    List<Node> arrivals = graph.arrivals(meeting);
+    List<Node> arrivals = graph.attendance(meeting);
     if (meeting.quorum() > 0
         || (meeting.ordersMemory() && ((Action.Wait) state.next().action()).key() != 0)
         || (graph.hasKeys() && hasKeys(arrivals))) {
@@ -99,6 +101,16 @@ final class Scheduler {
       return false;
     }
     return arrivals.size() >= meeting.members();
+  }
+
+  /** What an attendance gives if no other lane departs. */
+  private static long staying(Graph graph, SyncPoint attendance) {
+    long lanes = Integer.toUnsignedLong((int) attendance.id());
+    for (Node departure : graph.departures) {
+      Threads.Place place = graph.threads.place(departure.thread());
+      lanes &= attendance.invites(place) ? ~(1L << (place.thread() % Machine.WARP)) : -1;
+    }
+    return lanes;
   }
 
   private static boolean hasKeys(List<Node> arrivals) {
@@ -122,8 +134,8 @@ final class Scheduler {
         value = latest == null ? event.access().initial() : latest.event.value();
       } else if (event.action() instanceof Action.Arrive) {
         vote = event.value();
-      } else if (event.action() instanceof Action.Wait) {
-        value = vote;
+      } else if (event.action() instanceof Action.Wait wait) {
+        value = wait.meeting().isAttendance() ? staying(graph, wait.meeting()) : vote;
       }
       state = interpreter.recall(state, value);
     }

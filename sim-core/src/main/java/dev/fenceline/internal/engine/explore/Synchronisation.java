@@ -4,11 +4,13 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.MoralStrength;
+import dev.fenceline.internal.model.RestrictedOrder;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.FabricPatterns;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.order.ReleaseHeads;
+import dev.fenceline.internal.order.RestrictedClocks;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
@@ -64,6 +66,16 @@ final class Synchronisation {
     }
     if (fence.order().releases()) {
       node.patterns = node.patterns.releasing(node, fence.scope());
+    }
+  }
+
+  void restrictedFence(Node node, Action.RestrictedFence fence) {
+    if (fence.restriction().releases()) {
+      node.patterns =
+          node.patterns.releasingSome(node, earlier -> earlier.event.action().equals(fence));
+    } else {
+      node.patterns = node.patterns.acquiringSome(new Acquire(node));
+      node.pastAfter = node.past;
     }
   }
 
@@ -196,7 +208,16 @@ final class Synchronisation {
 
     @Override
     public void follow(Node head) {
-      if (!head.isBaseBefore(point)) {
+      if (head.isBaseBefore(point)) {
+        return;
+      }
+      boolean acquiresSome = RestrictedOrder.isRestricted(point.event);
+      if (acquiresSome || RestrictedOrder.isRestricted(head.event)) {
+        Clock released = RestrictedClocks.released(threads, head.event, head.past.base());
+        Clock gained =
+            acquiresSome ? RestrictedClocks.acquired(threads, point.thread(), released) : released;
+        point.past = point.past.join(new Past(gained, Clock.ZERO, Clock.ZERO), cache);
+      } else {
         receive(point, head, true);
       }
     }

@@ -437,11 +437,20 @@ public final class Hang {
     List<Integer> absent =
         invited(stall.thread(), meeting)
             .filter(thread -> !present.contains(thread))
+            .filter(
+                thread ->
+                    !(meeting.excusesDeparted()
+                        && arrived.containsKey(SyncPoint.departureOf(thread))))
             .boxed()
             .toList();
     List<Integer> exited = absent.stream().filter(thread -> !stalls.containsKey(thread)).toList();
     List<Stall> waiting = absent.stream().map(stalls::get).filter(Objects::nonNull).toList();
-    int needed = meeting.quorum() > 0 ? meeting.quorum() : meeting.members();
+    int needed =
+        meeting.quorum() > 0
+            ? meeting.quorum()
+            : meeting.excusesDeparted()
+                ? Math.min(meeting.members(), present.size() + absent.size())
+                : meeting.members();
     String did =
         meeting.kind() == SyncPoint.Kind.JOIN
             ? "waits for the " + what

@@ -103,6 +103,11 @@ public final class ExecutionIndex {
     return event(id).isAccess() && tracksTransfers(id);
   }
 
+  /** Whether an event is the write by which a block's exit frees its shared memory. */
+  public boolean freesShared(int id) {
+    return event(id).isAccess() && instruction(id) instanceof Instruction.Exit;
+  }
+
   public Execution execution() {
     return execution;
   }
@@ -309,6 +314,9 @@ public final class ExecutionIndex {
     Event event = event(id);
     if (!event.isAccess()) {
       return "fence";
+    }
+    if (freesShared(id)) {
+      return "block's exit";
     }
     if (isTransfer(id) || isMbarrier(id)) {
       return AsyncText.noun(this, id);

@@ -29,6 +29,8 @@ public final class StepText {
       return access(run, run.eventsOfStep(id));
     } else if (action instanceof Action.Fence fence) {
       return "fence." + Words.of(fence.order()) + "." + Words.of(fence.scope());
+    } else if (action instanceof Action.RestrictedFence fence) {
+      return fence.restriction().ptx();
     } else if (action instanceof Action.ProxyFence fence) {
       return "fence.proxy." + Words.of(fence.proxy());
     } else if (action instanceof Action.FabricFence fence) {
@@ -81,7 +83,11 @@ public final class StepText {
             : "barrier " + meeting.id();
       }
       case CLUSTER_BARRIER -> "cluster barrier";
-      case EXCHANGE -> meeting.isOfBlock() ? "count of a block barrier" : "warp vote or shuffle";
+      case EXCHANGE ->
+          meeting.isOfBlock()
+              ? "count of a block barrier"
+              : meeting.isAttendance() ? "meeting of a warp's lanes" : "warp vote or shuffle";
+      case DEPARTURE -> "exit";
       case LAUNCH -> "end of the launch";
       case ADMISSION -> "end of the block";
       case FORK -> "start of asynchronous work";
@@ -99,7 +105,7 @@ public final class StepText {
   private static String arrival(ExecutionIndex run, SyncPoint meeting, int id) {
     String name = meeting(run, meeting, run.event(id).thread());
     return switch (meeting.kind()) {
-      case LAUNCH, JOIN -> "exit";
+      case LAUNCH, JOIN, DEPARTURE -> "exit";
       case ADMISSION -> "leave the SM";
       case FORK -> "start asynchronous work";
       default -> run.eventsOfStep(id).size() > 1 ? name : "arrive at " + name;
@@ -122,6 +128,9 @@ public final class StepText {
     int last = events.getInt(events.size() - 1);
     String read = run.values(first, from, bytes);
     String written = run.event(last).isWrite() ? run.values(last, from, bytes) : "";
+    if (run.freesShared(first)) {
+      return "the block exits, and frees " + memory;
+    }
     if (run.isTransfer(first)) {
       String did =
           access.writes()

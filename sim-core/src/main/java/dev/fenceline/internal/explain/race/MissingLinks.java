@@ -34,13 +34,21 @@ public final class MissingLinks {
 
   /** Explains a race, and returns its accesses in the order that they seem meant to have. */
   public List<Integer> race(int one, int other) {
+    if (run.freesShared(one) || run.freesShared(other)) {
+      int exit = run.freesShared(one) ? one : other;
+      int access = one + other - exit;
+      outlivesBlock(access, exit);
+      return List.of(access, exit);
+    }
     boolean swap = inOrder(other, one) && !inOrder(one, other);
     int first = swap ? other : one;
     int second = swap ? one : other;
-    if (TransferLinks.explain(run, signals, causes, first, second)) {
+    if (RestrictedLinks.explain(run, causes, first, second)
+        || TransferLinks.explain(run, signals, causes, first, second)) {
       return List.of(first, second);
     }
-    if (TransferLinks.explain(run, signals, causes, second, first)) {
+    if (RestrictedLinks.explain(run, causes, second, first)
+        || TransferLinks.explain(run, signals, causes, second, first)) {
       return List.of(second, first);
     }
     boolean transfers = run.isTransfer(first) || run.isTransfer(second);
@@ -82,9 +90,25 @@ public final class MissingLinks {
 
   /** Explains why one access, which should come before another, need not. */
   public void order(int first, int second) {
-    if (!TransferLinks.explain(run, signals, causes, first, second)) {
+    if (!RestrictedLinks.explain(run, causes, first, second)
+        && !TransferLinks.explain(run, signals, causes, first, second)) {
       explain(path(first, second), first, second);
     }
+  }
+
+  private void outlivesBlock(int access, int exit) {
+    causes.add(
+        "Shared memory goes when its block exits, and the block that holds "
+            + run.memory(exit)
+            + " can exit before "
+            + run.the(access)
+            + " is over.",
+        run.threads().place(run.event(access).thread()).agent() > 0
+            ? "Wait for the mbarrier of that operation, which no barrier does, before this block exits. If another block does the waiting, follow its wait with a cluster barrier."
+            : "Put a cluster barrier, with an arrival that releases, after "
+                + run.line(access)
+                + " and before this block exits.",
+        exit);
   }
 
   private void explain(Optional<OrderingPath> path, int first, int second) {

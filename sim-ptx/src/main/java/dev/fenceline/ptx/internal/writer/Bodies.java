@@ -8,7 +8,9 @@ import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
+import dev.fenceline.kernel.Scope;
 import dev.fenceline.ptx.internal.writer.Surroundings.At;
 import java.util.BitSet;
 import java.util.List;
@@ -76,6 +78,8 @@ final class Bodies {
       accesses.atomic(at, atomic);
     } else if (instruction instanceof Instruction.Fence fence) {
       accesses.fence(fence);
+    } else if (instruction instanceof Instruction.RestrictedFence) {
+      accesses.fence(new Instruction.Fence(Order.ACQ_REL, Scope.CLUSTER));
     } else if (instruction instanceof Instruction.ProxyFence fence) {
       proxyFence(fence.proxy(), fence.space());
     } else if (instruction instanceof Instruction.AliasFence) {
@@ -84,6 +88,8 @@ final class Bodies {
       around.barrier(at, barrier);
     } else if (instruction instanceof Instruction.Exchange exchange) {
       exchange(at, exchange);
+    } else if (instruction instanceof Instruction.Depart) {
+      around.depart();
     } else if (instruction instanceof Instruction.Branch branch) {
       branch(at, branch, label + Math.min(branch.destination(), end));
     } else if (instruction instanceof Instruction.Choose choice) {
@@ -149,6 +155,9 @@ final class Bodies {
 
   private void inWarp(At at, Instruction.Exchange exchange) {
     out.add("cvt.u32.u64 %w7, #1;", values.bits(exchange.lanes(), "%t0"));
+    if (exchange.isAttendance()) {
+      around.attend(at);
+    }
     around.gather(at, exchange.kind());
     String target = Values.register(exchange.target());
     String value = values.bits(exchange.value(), "%t0");

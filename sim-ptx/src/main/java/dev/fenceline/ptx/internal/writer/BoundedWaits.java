@@ -39,6 +39,7 @@ final class BoundedWaits {
   private final Values values;
   private final Faults faults;
   private boolean meets;
+  private boolean departs;
 
   BoundedWaits(DeviceMemoryMap layout, Listing out, Faults faults) {
     this.layout = layout;
@@ -57,7 +58,74 @@ final class BoundedWaits {
   }
 
   int sharedBytes() {
-    return meets ? SLOTS * SLOT_BYTES + GROUPS * Integer.BYTES : 0;
+    return departs ? attendanceAt() + layout.blockSize() * Long.BYTES : meets ? attendanceAt() : 0;
+  }
+
+  /**
+   * After the sums, each thread has two words: the mask that it attends, and 1 once it has
+   * departed.
+   */
+  private static int attendanceAt() {
+    return SLOTS * SLOT_BYTES + GROUPS * Integer.BYTES;
+  }
+
+  void depart() {
+    ownWords();
+    out.add("st.relaxed.cta.shared.u32 [%w4+4], 1;");
+  }
+
+  /**
+   * Waits for each lane in %w7 to attend that mask or to depart, and leaves the first kind there.
+   */
+  void attend(At at) {
+    ownWords();
+    String lane = out.label();
+    out.add(
+        """
+        fence.acq_rel.cta;
+        st.relaxed.cta.shared.u32 [%w4], %w7;
+        mov.u32 %w5, %w7;
+        mov.u32 %w6, %w7;
+        mov.u32 %polls, 0;
+        mov.u64 %since, 0;
+        #1:
+        bfind.u32 %w2, %w5;
+        and.b32 %w3, %tidx, 31;
+        sub.u32 %w3, %w2, %w3;
+        mad.lo.u32 %w3, %w3, 8, %w4;
+        shl.b32 %w2, 1, %w2;
+        ld.relaxed.cta.shared.u32 %w0, [%w3];
+        setp.eq.u32 %p0, %w0, %w7;
+        @%p0 bra #1_next;
+        ld.relaxed.cta.shared.u32 %w0, [%w3+4];
+        setp.ne.u32 %p0, %w0, 0;
+        @%p0 xor.b32 %w6, %w6, %w2;
+        @%p0 bra #1_next;
+        """,
+        lane);
+    poll(lane, "ABANDON", Patience.BARRIER);
+    out.add(
+        """
+        mov.u32 %fault, #2;
+        bra HANG;
+        #1_next:
+        xor.b32 %w5, %w5, %w2;
+        setp.ne.u32 %p0, %w5, 0;
+        @%p0 bra #1;
+        mov.u32 %w7, %w6;
+        """,
+        lane, faults.number(FindingKind.HANG, Observation.Fault.WAIT, at));
+    // Once all have seen each other, each takes its mask back, before the ballot has them meet
+    // again.
+    gather(at, Instruction.Exchange.Kind.BALLOT);
+    out.add("st.relaxed.cta.shared.u32 [%w4], 0;\nfence.acq_rel.cta;");
+  }
+
+  private void ownWords() {
+    departs = true;
+    out.add(
+        "mov.u32 %w4, sharedMemory;\nmad.lo.u32 %w4, %tidx, 8, %w4;\nadd.u32 %w4, %w4, #1;",
+        layout.sharedBytes() + attendanceAt());
   }
 
   /**

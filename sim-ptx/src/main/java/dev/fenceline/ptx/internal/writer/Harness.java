@@ -257,6 +257,16 @@ final class Harness implements Surroundings {
   }
 
   @Override
+  public void attend(At at) {
+    waits.attend(at);
+  }
+
+  @Override
+  public void depart() {
+    waits.depart();
+  }
+
+  @Override
   public void sum(At at, Instruction.Exchange exchange) {
     waits.sum(at, exchange);
   }

@@ -280,6 +280,13 @@ final class PlainKernels implements Surroundings {
   @Override
   public void gather(At at, Instruction.Exchange.Kind kind) {}
 
+  /** The thread really exits, which is all that the hardware needs. */
+  @Override
+  public void attend(At at) {}
+
+  @Override
+  public void depart() {}
+
   @Override
   public void sum(At at, Instruction.Exchange exchange) {
     throw new UnprintableException("a sum over a block");

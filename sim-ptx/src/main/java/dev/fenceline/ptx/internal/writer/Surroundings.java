@@ -39,6 +39,11 @@ interface Surroundings {
   /** Comes before a vote or shuffle, whose mask is in %w7. */
   void gather(At at, Instruction.Exchange.Kind kind);
 
+  /** Comes before an attendance, and takes the lanes that have departed out of %w7. */
+  void attend(At at);
+
+  void depart();
+
   /** Adds a value over some threads of the block, and leaves the sum in %t6. */
   void sum(At at, Instruction.Exchange exchange);
 
