@@ -2,6 +2,8 @@ package dev.fenceline.internal.model;
 
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
@@ -13,12 +15,10 @@ public final class MoralStrength {
 
   /** Whether two accesses or fences are morally strong. */
   public static boolean morallyStrong(Threads threads, Event a, Event b) {
-    if (!areAlike(a, b)) {
-      return false;
-    }
-    if (a.thread() == b.thread()) {
-      return true;
-    }
+    return areAlike(a, b) && (a.thread() == b.thread() || areInScope(threads, a, b));
+  }
+
+  private static boolean areInScope(Threads threads, Event a, Event b) {
     Scope needed = threads.distance(a.thread(), b.thread());
     return order(a).isStrong()
         && order(b).isStrong()
@@ -34,14 +34,42 @@ public final class MoralStrength {
 
   /** Whether a read that takes a write observes it. */
   public static boolean observes(Threads threads, Event read, Event write) {
-    return morallyStrong(threads, write, read) || Fabric.crossesProxies(write, read);
+    return morallyStrong(threads, write, read)
+        || Fabric.crossesProxies(write, read)
+        || pollsMulticast(threads, write, read);
+  }
+
+  /** Whether the first event of a release pattern can synchronise with the last of an acquire's. */
+  public static boolean canSynchronise(Threads threads, Event head, Event point) {
+    return morallyStrong(threads, head, point) || pollsMulticast(threads, head, point);
+  }
+
+  /**
+   * Whether a read of a unicast address observes a {@code multimem} write, though the two addresses
+   * are virtual aliases (8.6). NVIDIA's own barriers count on it.
+   */
+  public static boolean pollsMulticast(Threads threads, Event write, Event read) {
+    if (!write.isWrite() || !startsAcquirePattern(read)) {
+      return false;
+    }
+    Region through = threads.program().regions().get(write.access().region());
+    return through.multicast()
+        && through.aliasOf() == read.access().region()
+        && write.access().cell() == read.access().cell()
+        && write.access().width() == read.access().width()
+        && proxy(write) == Proxy.GENERIC
+        && proxy(read) == Proxy.GENERIC
+        && areInScope(threads, write, read)
+        && threads.program().grounds().holds(Assumption.MULTIMEM_POLLS);
   }
 
   /** Whether two conflicting accesses are free to be unordered. */
   public static boolean cannotRace(Threads threads, Event a, Event b) {
     return morallyStrong(threads, a, b)
         || Fabric.crossesProxies(a, b)
-        || Fabric.crossesProxies(b, a);
+        || Fabric.crossesProxies(b, a)
+        || pollsMulticast(threads, a, b)
+        || pollsMulticast(threads, b, a);
   }
 
   /** The order of an access or fence; anything else counts as weak. */

@@ -19,6 +19,9 @@ public final class Clock {
   static final int BITS = 5;
   static final int WIDTH = 1 << BITS;
 
+  /** Keys that agree from this bit up are one band, which is one branch of the trie. */
+  static final int BAND_BITS = 5 * BITS;
+
   private static final int[] NO_TIMES = {};
   private static final @Nullable Clock[] NO_CHILDREN = {};
 
@@ -93,6 +96,43 @@ public final class Clock {
   public Clock withRange(int from, int to, int time) {
     Clock root = grownTo(shiftFor(to - 1));
     return raise(root, root.shift, from, to, time);
+  }
+
+  /** Only the times of one band, moved to the keys of another. */
+  Clock band(int from, int to) {
+    @Nullable Clock[] bands = new Clock[to + 1];
+    bands[to] = grownTo(BAND_BITS).child(from);
+    return bands[to] == null ? ZERO : branch(BAND_BITS, 0, bands);
+  }
+
+  /** Only the times of one band and of those above it. */
+  Clock bandsFrom(int first) {
+    if (shift < BAND_BITS || children.length <= first) {
+      return ZERO;
+    }
+    @Nullable Clock[] bands = children.clone();
+    Arrays.fill(bands, 0, first, null);
+    return branch(BAND_BITS, 0, bands);
+  }
+
+  /** Whether it has reached every time of another. */
+  public boolean includes(Clock other) {
+    int height = Math.max(shift, other.shift);
+    return includes(grownTo(height), other.grownTo(height), 0);
+  }
+
+  private static boolean includes(@Nullable Clock a, @Nullable Clock b, int above) {
+    int floor = Math.max(above, a == null ? 0 : a.floor);
+    if (a == b || b == null || b.latest <= floor) {
+      return true;
+    }
+    boolean all = a != null && b.floor <= floor;
+    for (int slot = 0; a != null && slot < WIDTH && all; slot++) {
+      all =
+          b.time(slot) <= Math.max(floor, a.time(slot))
+              && includes(a.child(slot), b.child(slot), floor);
+    }
+    return all;
   }
 
   /** The later time for each key; one of the two clocks itself if the other adds nothing. */

@@ -15,6 +15,7 @@ import java.util.stream.LongStream;
  * @param initial the first elements' bits; the rest start as {@code fill}
  * @param aliasOf the position of the region whose memory this one maps again, or {@link #NO_ALIAS};
  *     never that of another alias
+ * @param multicast whether it is the alias by which {@code multimem} instructions reach one GPU
  */
 public record Region(
     String name,
@@ -24,7 +25,8 @@ public record Region(
     long count,
     List<Long> initial,
     long fill,
-    int aliasOf) {
+    int aliasOf,
+    boolean multicast) {
   public static final int NO_GPU = -1;
   public static final int NO_ALIAS = -1;
 
@@ -51,6 +53,18 @@ public record Region(
 
   public Region {
     initial = initial instanceof LongImmutableList ? initial : new LongImmutableList(initial);
+  }
+
+  public Region(
+      String name,
+      Space space,
+      int gpu,
+      Type type,
+      long count,
+      List<Long> initial,
+      long fill,
+      int aliasOf) {
+    this(name, space, gpu, type, count, initial, fill, aliasOf, false);
   }
 
   /** A list that a region keeps as it is, at eight bytes for each element. */

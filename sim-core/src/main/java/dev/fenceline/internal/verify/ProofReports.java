@@ -1,6 +1,7 @@
 package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.interpreter.Grant;
@@ -17,6 +18,9 @@ import java.util.stream.Stream;
 
 /** The reports of a check that the prover ended, and words for why it gave no proof. */
 final class ProofReports {
+  static final String FABRIC_CAVEAT =
+      "the fabric rules are our reading of NVIDIA's documents, and were not run on fabric hardware";
+
   private final Program program;
   private final Options options;
 
@@ -32,7 +36,7 @@ final class ProofReports {
         Sizes.of(program, proved.threadsPerBlock()),
         Verdict.PASS,
         Report.Coverage.EXHAUSTIVE,
-        proved.warnings(),
+        caveats(proved),
         notes(proved),
         assumptions(),
         1,
@@ -40,6 +44,14 @@ final class ProofReports {
         proved.unreached(),
         List.of(),
         null);
+  }
+
+  private List<String> caveats(Attempt.Proved proved) {
+    List<String> caveats = new ArrayList<>(proved.warnings());
+    if (proved.usesFabric() && options.model() == MemoryModel.PTX) {
+      caveats.add(FABRIC_CAVEAT);
+    }
+    return caveats;
   }
 
   private List<String> notes(Attempt.Proved proved) {

@@ -65,7 +65,7 @@ public final class QuickCheck {
   }
 
   /** Under the program's own grounds, whatever the options say of them. */
-  static QuickCheck asGiven(Program program, Options options) {
+  public static QuickCheck asGiven(Program program, Options options) {
     return of(
         program, options, key -> program.question() == null || key.kind() != FindingKind.RACE);
   }

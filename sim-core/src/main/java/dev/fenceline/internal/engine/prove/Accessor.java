@@ -1,13 +1,17 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.order.FencedClocks.Band;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.kernel.Scope;
+import org.jspecify.annotations.Nullable;
 
 /** Who is accessing memory just now, and so what counts as before that. Reused for each access. */
-@SuppressWarnings("NullAway.Init") // Set before each use.
+@SuppressWarnings({"NullAway.Init", "ReferenceEquality"}) // Set before each use.
 final class Accessor {
   Warp warp;
   WarpAccess.Path path;
+  Route route;
   int pc;
 
   /** As in {@link WarpAccess}. */
@@ -25,7 +29,18 @@ final class Accessor {
   /** For another path than the generic one, what has passed the fence into its proxy. */
   Clock fenced;
 
-  /** Some lanes of a warp, at an instruction. */
+  /** The fabric operation that makes the access, if one does. Its issuer has since gone on. */
+  @Nullable FabricTransfer transfer;
+
+  private final ProofRun run;
+
+  Accessor(ProofRun run) {
+    this.run = run;
+  }
+
+  /**
+   * Some lanes of a warp, at an instruction whose address is still in the first one's registers.
+   */
   Accessor of(Warp by, int active, int at) {
     warp = by;
     path = WarpAccess.Path.GENERIC;
@@ -38,30 +53,63 @@ final class Accessor {
     stride = 0;
     lane = Integer.numberOfTrailingZeros(active);
     fenced = by.common;
+    transfer = null;
+    route =
+        run.hasRoutes && by.code.steps[at].takesAliases()
+            ? run.addresses.routeOf(by.read(by.code.steps[at].inputs[0], lane), false)
+            : Route.DIRECT;
     return this;
   }
 
-  /** Whether a time of a thread, in the generic proxy, is base-causally before this access. */
+  /** One side of a fabric operation that a lane issued, at one of the operation's times. */
+  void of(Warp issuer, int itsLane, FabricTransfer operation, Route side, int when) {
+    of(issuer, 1 << itsLane, operation.step().pc);
+    transfer = operation;
+    route = side;
+    path = side.fabric() ? WarpAccess.Path.FABRIC : WarpAccess.Path.ASYNC;
+    // The one lane is to have the operation's key.
+    key = operation.key() - itsLane;
+    time = when;
+    fenced = side.fabric() ? operation.causal() : operation.fenced();
+  }
+
+  /** Whether a time of a thread, by this same route, is base-causally before this access. */
   boolean follows(int other, int when) {
     return path == WarpAccess.Path.GENERIC ? issuerFollows(other, when) : fenced.get(other) >= when;
   }
 
+  /** Whether an access is before this one, with the fences that their proxies and routes need. */
   boolean follows(StrongAccess access) {
-    return follows(access.key, access.time);
+    return followsThroughFabric(access.route, access.place, access.key, access.time)
+        || followsFenced(access.route, access.key, access.time);
   }
 
   boolean follows(WarpAccess access, int itsLane) {
-    boolean sameProxy =
-        path == WarpAccess.Path.ASYNC
-            && access.path == path
-            && access.place.distance(place()) == Scope.CTA;
-    return sameProxy
-        ? access.key + itsLane == key + lane || issuerFollows(access.key + itsLane, access.time)
-        : follows(access.keyOf(itsLane), access.time);
+    int other = access.keyOf(itsLane);
+    if (path.isAsync() && access.path.isAsync() && access.place.distance(place()) == Scope.CTA) {
+      return other == key + lane || issuerFollows(other, access.time);
+    }
+    return followsThroughFabric(access.route, access.place, other, access.time)
+        || (followsFenced(access.route, other, access.time)
+            && (access.path != WarpAccess.Path.FETCH || run.fences.mayUse(access, warp, lane)));
+  }
+
+  /** Whether {@link #fenced} alone shows that an access is before each lane's. */
+  boolean allFollow(StrongAccess access) {
+    return fenced.get(keyFor(access.route, access.key)) >= access.time;
+  }
+
+  boolean allFollow(WarpAccess access) {
+    return (access.path != WarpAccess.Path.FETCH || run.fences.trustsFetches())
+        && access.isIn(fenced, keyFor(access.route, 0));
   }
 
   boolean isForcedAfter(StrongAccess access) {
-    return warp.forced[lane].knows(access.key, access.time) || follows(access);
+    return (transfer == null
+            ? warp.forced[lane].knows(access.key, access.time)
+            : transfer.forced().get(access.key) >= access.time)
+        || issuerFollows(access.key, access.time)
+        || (run.hasRoutes && follows(access));
   }
 
   BlockPlace place() {
@@ -72,7 +120,34 @@ final class Accessor {
     return warp.at(lane, pc);
   }
 
+  /** One block's operations through one endpoint need no bridge. */
+  private boolean followsThroughFabric(Route earlier, BlockPlace by, int other, int when) {
+    return route.fabric()
+        && earlier.fabric()
+        && ((earlier == route && by == place()) || !run.keeps(Rule.ONE_BLOCK_AND_ONE_ENDPOINT))
+        && issuerFollows(other, when);
+  }
+
+  private boolean followsFenced(Route earlier, int other, int when) {
+    int fencedKey = keyFor(earlier, other);
+    return follows(fencedKey, when)
+        || (transfer != null
+            && !route.fabric()
+            && transfer.staged().get(fencedKey) >= when
+            && run.grounds.holds(Assumption.FABRIC_RELEASE_STAGES));
+  }
+
+  private int keyFor(Route earlier, int other) {
+    if (earlier.isDirect() && route.isDirect()) {
+      return other;
+    }
+    return (run.keeps(Rule.ROUTES_NEED_FENCES) ? earlier.bandFor(route) : Band.NOTHING)
+        .keyOf(other);
+  }
+
   private boolean issuerFollows(int other, int when) {
-    return other == warp.key + lane || warp.causal[lane].knows(other, when);
+    return transfer == null
+        ? other == warp.key + lane || warp.causal[lane].knows(other, when)
+        : transfer.causal().get(other) >= when;
   }
 }

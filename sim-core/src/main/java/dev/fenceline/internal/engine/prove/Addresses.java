@@ -2,9 +2,12 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.kernel.Proxy;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +17,9 @@ final class Addresses {
   private final List<Region> regions;
   private final @Nullable Storage[] global;
   private final boolean aliasesAreOne;
+
+  /** By region, for a thread and then for the fabric. */
+  private final Int2ObjectMap<Route> routes = new Int2ObjectOpenHashMap<>(0);
 
   /** Of the last address that was found. */
   long offset;
@@ -53,11 +59,34 @@ final class Addresses {
     return fits ? storage : null;
   }
 
+  /** Equal routes are one object. */
+  Route routeOf(long address, boolean fabric) {
+    long index = Region.regionOf(address);
+    boolean alias =
+        !aliasesAreOne && index >= 0 && index < global.length && regions.get((int) index).isAlias();
+    if (!alias && !fabric) {
+      return Route.DIRECT;
+    }
+    int region = alias ? (int) index : Region.NO_ALIAS;
+    return routes.computeIfAbsent(
+        2 * region + (fabric ? 1 : 0),
+        unused ->
+            new Route(
+                region, fabric, !fabric && regions.get(region).multicast() ? run.grounds : null));
+  }
+
   private @Nullable Storage storageOf(Warp warp, int pc, int index, long address) {
     Region region = regions.get(index);
     if (region.isAlias()) {
       if (!aliasesAreOne) {
-        throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(0, pc));
+        Step step = warp.code.steps[pc];
+        if (region.space() == Region.Space.SHARED
+            || !(step.takesAliases()
+                || (step.instruction instanceof Transfer transfer
+                    && transfer.path() == Proxy.FABRIC))) {
+          throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(0, pc));
+        }
+        run.needsRoutes();
       }
       return storageOf(warp, pc, region.aliasOf(), address);
     }

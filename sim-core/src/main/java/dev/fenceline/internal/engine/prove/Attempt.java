@@ -20,7 +20,8 @@ public sealed interface Attempt {
       int threadsPerBlock,
       List<Site> unreached,
       List<String> warnings,
-      int resident)
+      int resident,
+      boolean usesFabric)
       implements Attempt {}
 
   /**

@@ -122,6 +122,7 @@ final class Barriers {
         && phase.waiters == block.threads
         && phase.arrivals.stream().noneMatch(stamp -> stamp.warp().isAgent())) {
       phase.wholeBlock = true;
+      block.fabric.carry();
       int time = 0;
       for (Warp warp : block.warps) {
         time = Math.max(time, warp.time);

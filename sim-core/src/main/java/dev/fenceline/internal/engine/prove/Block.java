@@ -25,6 +25,7 @@ final class Block {
   final Int2ObjectMap<BulkCopies.Groups> copies = new Int2ObjectOpenHashMap<>(0);
 
   final AsyncProxyFences proxyFences = new AsyncProxyFences();
+  final CarriedPatterns fabric = new CarriedPatterns();
 
   /** Its shared memory, by region. */
   final Int2ObjectMap<Storage> shared;

@@ -171,6 +171,12 @@ final class BulkCopies {
     return new Release(null, Scope.CTA, keys.getInt(0), 0, all.build(), Clock.ZERO);
   }
 
+  /** Hears of a fabric operation, which some thread must wait for as for a copy. */
+  void expect(int key, Position issue) {
+    used = true;
+    unawaited.put(key, issue);
+  }
+
   void awaited(Release completion) {
     unawaited.remove(completion.key());
   }

@@ -29,17 +29,25 @@ final class Chains {
     StrongWrite write = new StrongWrite(by, scope, run.joins);
     StrongWrite last = word.last.count == 1 ? word.last.writes : null;
     write.own =
-        last != null && last.key == write.key && last.place == write.place ? last.own : null;
+        last != null
+                && last.key == write.key
+                && last.place == write.place
+                && last.route == write.route
+            ? last.own
+            : null;
     if (release != null) {
       write.own = ReleaseHeads.own(release, scope, write.own);
     }
     write.heads = by.warp.patterns[by.lane].headsOfWrite(write.own, null);
+    if (run.hasRoutes) {
+      write.heads = by.warp.block.fabric.headsOf(by.warp, by.lane, false, write.heads, run);
+    }
     return write;
   }
 
   /** Requires that the accessor be causally after the word's last writes. */
   void requireAfterLast(SyncWord word) {
-    if (!isAfter(word.last) && run.keeps(Rule.WRITES_FORM_A_CHAIN)) {
+    if (word.countsArrivals || (!isAfter(word.last) && run.keeps(Rule.WRITES_FORM_A_CHAIN))) {
       contest(word, requireNonNull(word.last.writes));
     }
   }
@@ -60,6 +68,9 @@ final class Chains {
 
   /** An atomic whose result nobody uses. */
   void update(SyncWord word, StrongWrite write, Operation operation) {
+    if (run.arrivals.update(word, write, operation)) {
+      return;
+    }
     Version last = word.last;
     long value = operation.applyTo(last.value);
     if (isAfter(last) || !join(word, write, operation)) {
@@ -120,8 +131,16 @@ final class Chains {
     if (least == null) {
       return;
     }
+    if (word.countsArrivals) {
+      run.arrivals.requireStandIns(word, read, later);
+      return;
+    }
     boolean observes = word.isUniform() || later.isMorallyStrongWith(read);
-    boolean enough = observes && least.transfers == null;
+    // Only through the fabric do patterns cross barriers.
+    boolean enough =
+        observes
+            && least.transfers == null
+            && (later.isThroughFabric() || !least.isThroughFabric());
     read.observesSource &= later.inherits;
     for (ReleaseHeads<Release> head = later.inherits ? null : least.heads(run.joins);
         head != null;
@@ -176,7 +195,7 @@ final class Chains {
     written(word, write);
   }
 
-  private boolean isAfter(StrongRead read) {
+  boolean isAfter(StrongRead read) {
     return (read.gates || !run.keeps(Rule.FORCED_NEEDS_A_DEPENDENCY))
         ? by.isForcedAfter(read)
         : by.follows(read);
@@ -230,13 +249,16 @@ final class Chains {
     boolean inherits = atomic && (word.isUniform() || last.isMorallyStrongWith(write));
     Version version = new Version(last, inherits, run.joins);
     version.rounded = atomic && last.rounded;
-    version.covers = run.words.isAfterAllWrites(word);
+    // What a transfer follows is not before those who see it complete.
+    version.covers =
+        (by.transfer == null || !run.keeps(Rule.TRANSFERS_COVER_NOTHING))
+            && run.words.isAfterAllWrites(word);
     version.add(write);
     push(word, version);
     return version;
   }
 
-  private void push(SyncWord word, Version version) {
+  void push(SyncWord word, Version version) {
     word.last = version;
     Version oldest = version;
     for (int kept = 1; kept < run.history && oldest.previous != null; kept++) {
@@ -284,13 +306,13 @@ final class Chains {
     requireNoLess(word, read, version);
   }
 
-  private static boolean endsAlike(StrongRead read, long value) {
+  static boolean endsAlike(StrongRead read, long value) {
     return value == read.value || (read.condition != null && read.condition.holds(value));
   }
 
   /** No update can now get ahead of this version's, so what is before any of them is past. */
   private void take(SyncWord word, Version version) {
-    if (!version.taken && version.updates != null && word.openReads > 0) {
+    if (!version.taken && !version.unordered && version.updates != null && word.openReads > 0) {
       Clock past = version.past(run.joins);
       for (StrongRead read = word.reads; read != null; read = read.next) {
         if (read.open && gatesAnyOf(read, past)) {
@@ -333,6 +355,7 @@ final class Chains {
       boolean sameBlock = read.place == newer.place;
       boolean alike =
           read.scope == newer.scope
+              && read.route == newer.route
               && (newer.writes || !read.writes)
               && (sameBlock
                   || (read.place.launchKey() == newer.place.launchKey()

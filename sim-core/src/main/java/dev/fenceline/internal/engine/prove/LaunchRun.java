@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
+import dev.fenceline.internal.order.FencedClocks;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.LazyClock;
 import dev.fenceline.internal.order.Patterns;
@@ -49,14 +50,16 @@ final class LaunchRun {
   private @Nullable Int2ObjectMap<IntList> clusters;
 
   LaunchRun(
-      int index, Launch launch, Streams.Keys keys, @Nullable LaunchRun previous, JoinCache joins) {
+      int index, Launch launch, Streams.Keys keys, @Nullable LaunchRun previous, ProofRun run) {
+    JoinCache joins = run.joins;
     this.index = index;
     this.launch = launch;
     this.keys = keys;
-    start =
+    Clock ended =
         previous == null
             ? Clock.ZERO
             : previous.causalEnd.build().withRange(keys.first(), keys.end(), previous.lastTime);
+    start = run.hasRoutes ? FencedClocks.launched(ended, joins) : ended;
     causalStart = LazyClock.of(start);
     forcedStart = previous == null ? LazyClock.ZERO : LazyClock.of(previous.forcedEnd.build());
     firstTime = previous == null ? 1 : Math.incrementExact(previous.lastTime);

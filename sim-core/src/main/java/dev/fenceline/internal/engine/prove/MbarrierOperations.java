@@ -75,6 +75,14 @@ final class MbarrierOperations {
     settle(word, phase);
   }
 
+  /** Lets the phase of a fabric operation end, once a lane has submitted it. */
+  void submitted(Warp warp, int lane, FabricTransfer transfer) {
+    by.of(warp, 1 << lane, transfer.step().pc);
+    MbarrierPhase phase = requireNonNull(transfer.mbarrier().mbarrier);
+    phase.pending--;
+    settle(transfer.mbarrier(), phase);
+  }
+
   /** After the accessor's test has taken a phase. */
   void tested(SyncWord word, StrongRead read, Version source, Try.Touch touch) {
     if ((MbarrierPhase.resultOfTest(source.value, touch.operand()) & TestPhase.ENDED) == 0) {
@@ -154,7 +162,7 @@ final class MbarrierOperations {
     }
   }
 
-  private SyncWord live(Warp warp, int lane, Step step, long address) {
+  SyncWord live(Warp warp, int lane, Step step, long address) {
     Storage storage =
         run.addresses.require(warp, lane, step.pc, address, Long.BYTES, Long.BYTES, true);
     Page page = storage.page(run.addresses.offset, Long.BYTES);

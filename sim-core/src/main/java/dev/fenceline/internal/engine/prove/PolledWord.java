@@ -7,6 +7,7 @@ import java.util.List;
 /** A word that a lane may read before its next effect, and the values that it could find there. */
 final class PolledWord {
   final SyncWord word;
+  final Route route;
 
   /** Its position among the words of the wait. */
   final int index;
@@ -25,7 +26,8 @@ final class PolledWord {
   /** Whether each try that reads it waits for its value before going on. */
   boolean gates = true;
 
-  PolledWord(SyncWord word, int index) {
+  PolledWord(SyncWord word, Route route, int index) {
+    this.route = route;
     this.word = word;
     this.index = index;
   }

@@ -199,6 +199,11 @@ final class Probe {
       if (earlier.polled() == null
           ? earlier.step() == step && earlier.operand() == address
           : earlier.polled().word.overlaps(storage, offset, bytes)) {
+        // By another address it is another read, which need not see what the first saw.
+        if (earlier.polled() != null
+            && earlier.polled().route != run.addresses.routeOf(address, false)) {
+          return End.STOPS;
+        }
         return earlier.step() == touches.get(0).step() ? End.REPEATS_FIRST : End.REPEATS_OTHER;
       }
       repeatsStep |= earlier.step() == step;
@@ -241,10 +246,11 @@ final class Probe {
     if (words.size() + step.bytes() / unit > MOST_WORDS) {
       return false;
     }
+    Route route = run.addresses.routeOf(get(step.inputs[0]), false);
     long operand = step.inputs.length > 1 ? get(step.inputs[1]) : 0;
     long compare = step.inputs.length > 2 ? Arithmetic.normalise(type, get(step.inputs[2])) : 0;
     for (int done = 0; done < step.bytes(); done += unit) {
-      PolledWord polled = polled(run.words.at(storage, offset + done, unit, type.bytes()));
+      PolledWord polled = polled(run.words.at(storage, offset + done, unit, type.bytes()), route);
       int slot = records && polled.index == 0 ? 0 : PathCondition.CONSTANT;
       long value = polled.value();
       boolean swaps =
@@ -282,13 +288,16 @@ final class Probe {
     return true;
   }
 
-  private PolledWord polled(SyncWord word) {
+  private PolledWord polled(SyncWord word, Route route) {
     for (int i = 0; i < words.size(); i++) {
       if (words.get(i).word == word) {
+        if (words.get(i).route != route) {
+          throw run.refuse(Attempt.Reason.UNSUPPORTED, word.name(), warp.at(lane, warp.pcs[lane]));
+        }
         return words.get(i);
       }
     }
-    words.add(new PolledWord(word, words.size()));
+    words.add(new PolledWord(word, route, words.size()));
     return words.get(words.size() - 1);
   }
 

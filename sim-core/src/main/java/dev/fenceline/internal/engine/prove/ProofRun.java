@@ -4,6 +4,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import java.util.ArrayDeque;
@@ -38,6 +39,10 @@ final class ProofRun {
   final MemoryModel model;
   final Budget budget;
   final Qualifiers qualifiers;
+  final Grounds grounds;
+
+  /** Whether clocks keep what has passed alias fences and fabric fences. */
+  final boolean hasRoutes;
 
   /** How many links of each chain are kept. */
   final int history;
@@ -56,6 +61,9 @@ final class ProofRun {
   final Exchanges exchanges;
   final MbarrierOperations mbarriers;
   final BulkCopies copies;
+  final FabricOperations fabric;
+  final ProxyFences fences;
+  final ArrivalCounts arrivals;
   final Agents agents;
   final Taints taints;
   final Residency residency;
@@ -93,11 +101,13 @@ final class ProofRun {
     budget = plan.budget;
     qualifiers = plan.qualifiers;
     history = plan.history;
+    grounds = program.grounds();
+    hasRoutes = plan.hasRoutes;
     mostPasses =
         Math.min(
             plan.mostPasses,
             LEAST_PASSES + program.regions().stream().mapToLong(Region::count).sum());
-    Accessor by = new Accessor();
+    Accessor by = new Accessor(this);
     addresses = new Addresses(this, program, model);
     weak = new WeakAccesses(this, by);
     words = new WordRaces(this, by);
@@ -108,6 +118,9 @@ final class ProofRun {
     exchanges = new Exchanges(this);
     mbarriers = new MbarrierOperations(this, by);
     copies = new BulkCopies(this, by);
+    fabric = new FabricOperations(this, by);
+    fences = new ProxyFences(this);
+    arrivals = new ArrivalCounts(this, by);
     agents = new Agents(this);
     taints = new Taints(this, plan.tainted);
     residency = new Residency(program, plan.slotsOf);
@@ -263,9 +276,43 @@ final class ProofRun {
 
   /** The proof is lost, but the run is still an execution, and may yet fail. */
   void doubt(Attempt.Reason reason, SyncWord word, Position... positions) {
+    if (word.countsArrivals && doubt == null && failures.isEmpty()) {
+      plan.countingArrivals.put(word.page.storage.region.name(), false);
+      again = true;
+      throw new Stop();
+    }
     word.contested = true;
     doubt = doubt == null ? new Doubt(reason, word.name(), List.of(positions)) : doubt;
     stopUnless(RunPlan.Extent.FIRST_RACE);
+  }
+
+  /** The same, where no strong word is to blame. */
+  void doubt(Attempt.Reason reason, Position... positions) {
+    doubt = doubt == null ? new Doubt(reason, null, List.of(positions)) : doubt;
+    stopUnless(RunPlan.Extent.FIRST_RACE);
+  }
+
+  /** Most programs have no alias and no fabric operation, and their runs pay nothing for them. */
+  void needsRoutes() {
+    if (!hasRoutes) {
+      plan.hasRoutes = true;
+      again = true;
+      throw new Stop();
+    }
+  }
+
+  RunPlan.WordSize sizeOfPuts(Region region) {
+    return plan.putWords.getOrDefault(region.name(), new RunPlan.WordSize(Long.BYTES, Long.BYTES));
+  }
+
+  /**
+   * A put has guessed the wrong size for a word. It is told the right one, once for each region.
+   */
+  void needsPutsOf(Region region, int bytes, int width) {
+    if (plan.putWords.putIfAbsent(region.name(), new RunPlan.WordSize(bytes, width)) == null) {
+      again = true;
+      throw new Stop();
+    }
   }
 
   void needsLongerHistory(SyncWord word) {
@@ -282,6 +329,20 @@ final class ProofRun {
       again = true;
       throw new Stop();
     }
+  }
+
+  /** An update could stand in for others. Each region is tried once as one of such counters. */
+  void needsArrivalCounts(Region region) {
+    if (doubt == null
+        && failures.isEmpty()
+        && plan.countingArrivals.putIfAbsent(region.name(), true) == null) {
+      again = true;
+      throw new Stop();
+    }
+  }
+
+  boolean countsArrivals(Region region) {
+    return plan.countingArrivals.getOrDefault(region.name(), false);
   }
 
   boolean isPatientWith(Region region) {

@@ -168,7 +168,8 @@ public final class Prover {
         run.streams.widestBlock(),
         run.coverage.unreached(budget),
         run.coverage.warnings(),
-        run.residency.slotsNeeded());
+        run.residency.slotsNeeded(),
+        run.fences.usesFabric);
   }
 
   private static Attempt.Suspect suspectOf(Program program, ProofRun.Failure failure) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
+import dev.fenceline.internal.order.FencedClocks;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.kernel.Scope;
@@ -16,10 +17,25 @@ import org.jspecify.annotations.Nullable;
  * @param place null for the completion of transfers, which an acquire of any scope follows
  * @param span the narrowest scope that holds the threads of all the heads
  * @param time that of the thread with {@code key}; 0 if {@code causal} has the heads themselves
+ * @param link whether to follow it gives only a link, which is no base causality
  */
 record Release(
-    @Nullable BlockPlace place, Scope span, int key, int time, Clock causal, Clock forced) {
+    @Nullable BlockPlace place,
+    Scope span,
+    int key,
+    int time,
+    Clock causal,
+    Clock forced,
+    boolean link) {
   private static final int MOST_APART = 4;
+
+  Release(@Nullable BlockPlace place, Scope span, int key, int time, Clock causal, Clock forced) {
+    this(place, span, key, time, causal, forced, false);
+  }
+
+  Release asLink() {
+    return new Release(place, span, key, time, causal, forced, true);
+  }
 
   Scope distanceTo(BlockPlace other) {
     return place == null ? Scope.CTA : BlockPlace.wider(span, place.distance(other));
@@ -30,6 +46,7 @@ record Release(
   boolean includes(Release other) {
     return this == other
         || (other.time > 0
+            && (other.link || !link)
             && ((key == other.key && time >= other.time) || causal.get(other.key) >= other.time));
   }
 
@@ -55,9 +72,13 @@ record Release(
           Release head = one.head();
           first = first == null ? requireNonNull(head.place) : first;
           span = BlockPlace.wider(span, head.distanceTo(first));
-          causal.add(head.causal);
-          causal.add(head.key, head.time);
-          forced.add(head.forced);
+          if (head.link) {
+            causal.add(FencedClocks.linked(head.causal));
+          } else {
+            causal.add(head.causal);
+            causal.add(head.key, head.time);
+            forced.add(head.forced);
+          }
         }
       }
       if (first != null) {

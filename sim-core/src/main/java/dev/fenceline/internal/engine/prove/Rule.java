@@ -35,6 +35,24 @@ public enum Rule {
   EXPECTED_BEFORE_ARRIVAL,
   /** What a bulk copy or a non-coherent load follows has passed a proxy fence. */
   PROXY_FENCES,
+  /** Accesses by different addresses, or through the fabric, need an alias fence or a bridge. */
+  ROUTES_NEED_FENCES,
+  /** Fabric operations need no bridge only within one block, and through one endpoint. */
+  ONE_BLOCK_AND_ONE_ENDPOINT,
+  /** A fabric acquire fence passes on only what a release fence of its direction has. */
+  BRIDGES_HAVE_TWO_ENDS,
+  /** Synchronisation with a fabric fence at one end is no base causality. */
+  LINKS_CARRY_ONLY_BRIDGES,
+  /** To follow a transfer's write is not to follow the writes that it followed. */
+  TRANSFERS_COVER_NOTHING,
+  /** Nobody may count on a fabric operation before it is submitted. */
+  FABRIC_MOVES_AT_SUBMIT,
+  /** Updates that can stand in for each other are equal. */
+  ARRIVALS_ARE_EQUAL,
+  /** An update that can stand in for others releases all that they do. */
+  STAND_INS_RELEASE_NO_LESS,
+  /** A wait for a fabric operation's reads says nothing of its writes. */
+  READS_BEFORE_WRITES,
   /** The clusters that wait for others leave room for one more. */
   RESIDENCY
 }

@@ -3,8 +3,10 @@ package dev.fenceline.internal.engine.prove;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.Grant;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.DoubleConsumer;
@@ -22,6 +24,9 @@ final class RunPlan {
     WHOLE_RUN
   }
 
+  /** As in a {@link SyncWord}. */
+  record WordSize(int bytes, int width) {}
+
   final MemoryModel model;
   final Qualifiers qualifiers;
   final Budget budget;
@@ -38,6 +43,15 @@ final class RunPlan {
 
   /** By name, the regions into which strong writes put undefined or unspecified values. */
   final Set<String> tainted = new HashSet<>();
+
+  /** By the name of a region, the words into which puts are cut there. */
+  final Map<String, WordSize> putWords = new HashMap<>();
+
+  /** Whether some access goes through an alias or the fabric. */
+  boolean hasRoutes;
+
+  /** By name, the regions whose counters count arrivals, and those where that has failed. */
+  final Map<String, Boolean> countingArrivals = new HashMap<>();
 
   int history = SHORT_HISTORY;
   long mostPasses = Long.MAX_VALUE;

@@ -66,6 +66,11 @@ final class Step {
     taints = instruction instanceof Compute compute && compute.operator() == Operator.TAINT;
   }
 
+  /** Whether it is a thread's own access, whose first operand may be the address of an alias. */
+  boolean takesAliases() {
+    return kind == Kind.LOAD || kind == Kind.STORE || kind == Kind.ATOMIC;
+  }
+
   /** The type of each element that an access moves. */
   Type type() {
     return switch (kind) {
@@ -120,10 +125,8 @@ final class Step {
     } else if (instruction instanceof Fence) {
       return Kind.FENCE;
     }
-    // An alias fence has nothing to order, since the prover refuses aliases.
-    return instruction instanceof Instruction.Limit
-            || instruction instanceof Instruction.Warning
-            || instruction instanceof Instruction.AliasFence
+
+    return instruction instanceof Instruction.Limit || instruction instanceof Instruction.Warning
         ? Kind.NOTHING
         : Kind.OTHER;
   }

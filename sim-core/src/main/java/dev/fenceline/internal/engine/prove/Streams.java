@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.order.FencedClocks;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
@@ -130,11 +131,7 @@ final class Streams {
   private void begin(int index, @Nullable LaunchRun previous) {
     starting.add(
         new LaunchRun(
-            index,
-            program.launches().get(index),
-            requireNonNull(keys[index]),
-            previous,
-            run.joins));
+            index, program.launches().get(index), requireNonNull(keys[index]), previous, run));
   }
 
   private void start(LaunchRun launch, int position) {
@@ -199,7 +196,7 @@ final class Streams {
   }
 
   private void requireKeys() {
-    if (keysUsed >= Integer.MAX_VALUE) {
+    if (keysUsed >= (run.hasRoutes ? FencedClocks.KEYS : Integer.MAX_VALUE)) {
       throw run.refuse(Attempt.Reason.TOO_LARGE);
     }
   }

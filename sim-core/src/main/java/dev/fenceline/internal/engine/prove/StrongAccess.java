@@ -10,24 +10,32 @@ class StrongAccess {
   final int time;
   final int pc;
   final Scope scope;
+  final Route route;
+
+  /** Whether it writes, if only what it read. */
+  boolean writes;
 
   StrongAccess(Accessor by, Scope scope) {
     place = by.place();
     thread = by.thread + by.lane;
     key = by.key + by.lane;
-    time = by.warp.time;
+    time = by.transfer == null ? by.warp.time : by.time;
+    route = by.route;
     pc = by.pc;
     this.scope = scope;
   }
 
-  final boolean isMorallyStrongWith(BlockPlace other, int otherKey, Scope otherScope) {
-    Scope distance = place.distance(other);
-    return (distance == Scope.CTA && key == otherKey)
-        || (scope.includes(distance) && otherScope.includes(distance));
-  }
-
+  /** Also whether, by different routes, one is a read that would observe the other. */
+  @SuppressWarnings("ReferenceEquality")
   final boolean isMorallyStrongWith(StrongAccess other) {
-    return isMorallyStrongWith(other.place, other.key, other.scope);
+    Scope distance = place.distance(other.place);
+    Scope narrower = scope.includes(other.scope) ? other.scope : scope;
+    boolean meet =
+        route == other.route
+            || (writes
+                ? !other.writes && route.reaches(other.route, narrower)
+                : other.writes && other.route.reaches(route, narrower));
+    return meet && ((distance == Scope.CTA && key == other.key) || narrower.includes(distance));
   }
 
   final Position position() {

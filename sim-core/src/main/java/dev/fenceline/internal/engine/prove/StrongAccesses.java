@@ -85,7 +85,7 @@ final class StrongAccesses implements Patterns.Acquirer<Release> {
     StrongRead read = new StrongRead(by, mode.scope());
     if ((step.outputs.length > 0 || run.model == MemoryModel.SC)
         && source.isMorallyStrongWith(read)) {
-      observe(warp, lane, word.address(), source.heads(run.joins), mode);
+      observe(word, source, mode);
     }
     if (used) {
       warp.registers[step.outputs[0] + lane] = Arithmetic.normalise(atomic.type(), source.value);
@@ -117,9 +117,16 @@ final class StrongAccesses implements Patterns.Acquirer<Release> {
     hasFenceOrder |= order == Order.SC;
     if (order.acquires()) {
       acquireAll(warp, lane, scope, false);
+      if (run.hasRoutes) {
+        run.fences.acquire(warp, lane, scope);
+      }
     }
     if (order.releases()) {
-      warp.patterns[lane] = warp.patterns[lane].releasing(warp.release(lane, run.joins), scope);
+      Release head = warp.release(lane, run.joins);
+      warp.patterns[lane] = warp.patterns[lane].releasing(head, scope);
+      if (run.hasRoutes && scope == Scope.SYS) {
+        warp.block.fabric.released(warp, lane, head);
+      }
     }
   }
 
@@ -133,6 +140,17 @@ final class StrongAccesses implements Patterns.Acquirer<Release> {
   /** A thread ends only after the transfers that it has seen complete. */
   void acquireTransfers(Warp warp, int lane) {
     acquireAll(warp, lane, Scope.CTA, true);
+  }
+
+  /** Lets the accessor's strong read observe some writes of a word. */
+  void observe(SyncWord word, Version source, Mode mode) {
+    ReleaseHeads<Release> heads = source.heads(run.joins);
+    long address = word.address(by.route);
+    if (run.hasRoutes && heads != null) {
+      by.warp.block.fabric.observed(
+          by.warp, by.lane, address, new CarriedPatterns.Sighting(heads, source.isThroughFabric()));
+    }
+    observe(by.warp, by.lane, address, heads, mode);
   }
 
   /** Lets a strong read come by some heads, and acquire them if it does. */

@@ -13,9 +13,6 @@ final class StrongRead extends StrongAccess {
 
   long value;
 
-  /** Whether it is an atomic that writes back what it read. */
-  boolean writes;
-
   /** Whether nothing later in its thread can run ahead of it. */
   boolean gates;
 
@@ -27,6 +24,11 @@ final class StrongRead extends StrongAccess {
 
   /** The updates after {@code source}, if some of them are enough to end it. */
   @Nullable Version partOf;
+
+  /**
+   * For {@link ArrivalCounts}, whether the word has since had a value that does not end it alike.
+   */
+  boolean overtaken;
 
   /** Whether it observes {@code source} whichever write it takes. */
   boolean observesSource = true;

@@ -24,9 +24,13 @@ final class StrongWrite extends StrongAccess {
 
   StrongWrite(Accessor by, Scope scope, JoinCache joins) {
     super(by, scope);
-    by.warp.join(by.lane, joins);
-    causal = by.warp.causal[by.lane].toClock(joins);
-    forced = by.warp.forced[by.lane].toClock(joins);
+    writes = true;
+    FabricTransfer transfer = by.transfer;
+    if (transfer == null) {
+      by.warp.join(by.lane, joins);
+    }
+    causal = transfer == null ? by.warp.causal[by.lane].toClock(joins) : transfer.causal();
+    forced = transfer == null ? by.warp.forced[by.lane].toClock(joins) : transfer.forced();
   }
 
   /** Whether it is base-causally after an access that was made earlier in the run. */

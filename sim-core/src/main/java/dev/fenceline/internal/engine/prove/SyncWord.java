@@ -28,6 +28,12 @@ final class SyncWord {
   /** Whether a weak write has replaced some of it. */
   boolean overwritten;
 
+  /** Whether its size is only a guess, as it was first accessed by a put. */
+  boolean madeByPut;
+
+  /** Whether {@link ArrivalCounts} keeps its chain. */
+  boolean countsArrivals;
+
   /** Whether some read writes back what it read. */
   boolean rewritten;
 
@@ -46,6 +52,11 @@ final class SyncWord {
   private Scope span = Scope.CTA;
   private Scope narrowest = Scope.SYS;
 
+  // The route of its writes and that of its other accesses, unless either kind has several.
+  private @Nullable Route written;
+  private @Nullable Route read;
+  private boolean hasSeveralRoutes;
+
   SyncWord(Page page, long offset, int bytes, int width, boolean startsUnwritten) {
     this.page = page;
     this.offset = offset;
@@ -56,25 +67,33 @@ final class SyncWord {
   }
 
   /** Notes an access. */
-  void include(BlockPlace by, Scope scope) {
+  @SuppressWarnings("ReferenceEquality")
+  void include(BlockPlace by, Scope scope, Route route, boolean writes) {
+    Route before = writes ? written : read;
+    hasSeveralRoutes |= before != null && before != route;
+    written = writes ? route : written;
+    read = writes ? read : route;
     place = place == null ? by : place;
     span = BlockPlace.wider(span, place.distance(by));
     narrowest = scope.includes(narrowest) ? narrowest : scope;
   }
 
   /** Whether each two of its accesses are morally strong. */
+  @SuppressWarnings("ReferenceEquality")
   boolean isUniform() {
-    return narrowest.includes(span);
+    return narrowest.includes(span)
+        && !hasSeveralRoutes
+        && (written == read || written == null || read == null || written.reaches(read, narrowest));
   }
 
   boolean isWritten() {
     return last.count > 0 || mbarrier != null;
   }
 
-  /** Names its address and size, for an acquire pattern. */
-  long address() {
-    return (long) (4 * page.storage.serial + Integer.numberOfTrailingZeros(width)) << Integer.SIZE
-        | offset;
+  /** Names its size and its address by some route, for an acquire pattern. */
+  long address(Route route) {
+    int region = route.isDirect() ? page.storage.serial : ~route.alias();
+    return (long) (4 * region + Integer.numberOfTrailingZeros(width)) << Integer.SIZE | offset;
   }
 
   boolean overlaps(Storage storage, long start, int size) {

@@ -115,6 +115,12 @@ final class Taints {
     }
   }
 
+  /** Hears of a fabric operation's copy of up to eight bytes. Marks that a put overwrites stay. */
+  void moved(Storage from, long source, Storage to, long destination, int bytes) {
+    Taint old = to.isShared() ? null : stored(to, destination, bytes);
+    put(to, destination, bytes, Taint.union(old, at(from, source, bytes)));
+  }
+
   /** Whether a read of some bytes might take a marked value. */
   boolean mayBeAt(Storage storage, long offset, int bytes, boolean strong) {
     if (!contested.isEmpty() && strong && contested.contains(storage.region.name())) {

@@ -44,6 +44,9 @@ final class Version {
   /** Whether it is several stores. A read takes any one of them, and so gains from none. */
   boolean repeated;
 
+  /** Whether its updates need not follow those of the link before: see {@link ArrivalCounts}. */
+  boolean unordered;
+
   /** Whether its writes are stores, and not atomics. */
   boolean stores;
 
@@ -142,19 +145,19 @@ final class Version {
 
   /** Whether all its writes are base-causally before an access. */
   boolean isBaseBefore(Accessor access) {
-    if (access.fenced == coveredBy) {
+    if (access.fenced == coveredBy && access.route.isDirect()) {
       return true;
     }
     boolean common = true;
     for (StrongWrite write = writes; write != null; write = write.next) {
-      if (count == 1 || access.fenced.get(write.key) < write.time) {
+      if (count == 1 || !access.allFollow(write)) {
         common = false;
         if (!access.follows(write)) {
           return false;
         }
       }
     }
-    coveredBy = common && count > 1 ? access.fenced : coveredBy;
+    coveredBy = common && count > 1 && access.route.isDirect() ? access.fenced : coveredBy;
     return true;
   }
 
@@ -181,7 +184,7 @@ final class Version {
         return true;
       }
     }
-    return repeated ? isObservedBefore(read, false) : isBefore(read);
+    return (repeated || unordered) ? isObservedBefore(read, false) : isBefore(read);
   }
 
   /** Whether all its writes are causally before an access, or so in coherence order. */
@@ -192,6 +195,10 @@ final class Version {
     return count > 1
         ? isObservedBefore(access, false) || isBaseBefore(access)
         : isBaseBefore(access) || isObservedBefore(access, false);
+  }
+
+  boolean isThroughFabric() {
+    return writes != null && writes.route.fabric();
   }
 
   boolean isForcedBefore(Accessor access) {

@@ -251,6 +251,7 @@ final class WaitAnalysis {
     }
     listed++;
     SyncWord word = polled.word;
+    by.route = polled.route;
     List<Version> chain = new ArrayList<>(4);
     Version floor = word.last;
     while (!word.contested && !isBefore(floor)) {

@@ -57,6 +57,7 @@ final class WaitCommit {
     by.of(warp, 1 << lane, step.pc);
     Try decided = analysis.decide();
     if (decided == null) {
+      probe.words.forEach(polled -> run.fabric.requireSubmitted(warp, lane, step.pc, polled.word));
       warp.pcs[lane] = step.pc;
       warp.runnable &= ~(1 << lane);
       warp.polling |= 1 << lane;
@@ -111,6 +112,7 @@ final class WaitCommit {
             warp, lane, step.pc, touch.operand(), step.bytes(), step.bytes(), false);
     long offset = run.addresses.offset;
     run.weak.begin(warp, 1 << lane, step.pc, touch.mode(), false);
+    by.route = run.addresses.routeOf(touch.operand(), false);
     run.weak.read(
         storage.page(offset, step.bytes()), offset, step.bytes(), 1 << lane, storage.isShared());
   }
@@ -157,7 +159,7 @@ final class WaitCommit {
     }
     run.chains.add(word, read);
     if (startsPattern(touch, run.model) && (word.isUniform() || source.isMorallyStrongWith(read))) {
-      run.strong.observe(warp, lane, word.address(), source.heads(run.joins), touch.mode());
+      run.strong.observe(word, source, touch.mode());
     }
     if (tests) {
       run.mbarriers.tested(word, read, source, touch);
@@ -165,7 +167,7 @@ final class WaitCommit {
     if (polled.least > 0) {
       noteWait(read, least);
     }
-    if (polled.versions.get(0) != source && read.gates && !source.repeated) {
+    if (polled.versions.get(0) != source && read.gates && !source.repeated && !source.unordered) {
       follow(warp, lane, source);
     }
     if (swaps) {
@@ -178,6 +180,8 @@ final class WaitCommit {
     PolledWord polled = requireNonNull(touch.polled());
     SyncWord word = polled.word;
     by.of(warp, 1 << lane, touch.step().pc);
+    by.route = polled.route;
+    run.fabric.requireSubmitted(warp, lane, by.pc, word);
     word.rewritten |= touch.rewrites();
     run.words.judge(word, touch.mode().scope(), writes);
     run.qualifiers.notePoll(warp, touch.step(), word);

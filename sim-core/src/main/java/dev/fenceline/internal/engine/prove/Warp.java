@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
+import dev.fenceline.internal.order.FencedClocks;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.LazyClock;
 import dev.fenceline.internal.order.Patterns;
@@ -149,7 +150,9 @@ final class Warp {
   }
 
   void follow(int lane, Release head, JoinCache joins) {
-    if (head.time() == 0 || !causal[lane].knows(head.key(), head.time())) {
+    if (head.link()) {
+      causal[lane] = causal[lane].after(FencedClocks.linked(head.causal()), 0, 0, joins);
+    } else if (head.time() == 0 || !causal[lane].knows(head.key(), head.time())) {
       causal[lane] = causal[lane].after(head.causal(), head.key(), head.time(), joins);
       forced[lane] = forced[lane].after(head.forced(), 0, 0, joins);
     }

@@ -13,11 +13,24 @@ final class WarpAccess {
     GENERIC,
     /** A load that only the start and the end of its launch order. */
     NON_COHERENT,
-    ASYNC
+    ASYNC,
+    /** A fabric operation's write to shared memory, which is in the async proxy too. */
+    FETCH,
+    FABRIC;
+
+    boolean isAsync() {
+      return this == ASYNC || this == FETCH;
+    }
+
+    /** What a transfer follows is not before those who see it complete. */
+    boolean isOfTransfer() {
+      return isAsync() || this == FABRIC;
+    }
   }
 
   final BlockPlace place;
   final Path path;
+  final Route route;
 
   /** The key and the thread of lane 0. */
   final int key;
@@ -35,7 +48,7 @@ final class WarpAccess {
   final @Nullable WarpAccess next;
 
   WarpAccess(Accessor by, @Nullable WarpAccess next) {
-    this(by, by.path == Path.ASYNC ? by.lane : 0, next);
+    this(by, by.path.isOfTransfer() ? by.lane : 0, next);
   }
 
   /** A copy is one lane of its own, whichever lane issued it. */
@@ -43,6 +56,7 @@ final class WarpAccess {
     this(
         by.place(),
         by.path,
+        by.route,
         by.key + first,
         by.thread + first,
         by.lanes >>> first,
@@ -56,6 +70,7 @@ final class WarpAccess {
   private WarpAccess(
       BlockPlace place,
       Path path,
+      Route route,
       int key,
       int thread,
       int lanes,
@@ -66,6 +81,7 @@ final class WarpAccess {
       @Nullable WarpAccess next) {
     this.place = place;
     this.path = path;
+    this.route = route;
     this.key = key;
     this.thread = thread;
     this.lanes = lanes;
@@ -78,16 +94,16 @@ final class WarpAccess {
   }
 
   WarpAccess before(@Nullable WarpAccess rest) {
-    return new WarpAccess(place, path, key, thread, lanes, time, pc, base, stride, rest);
+    return new WarpAccess(place, path, route, key, thread, lanes, time, pc, base, stride, rest);
   }
 
   int lanesAt(long offset) {
     return stride == 0 ? lanes : 1 << ((offset - base) / stride);
   }
 
-  /** Whether it is all before a point. */
-  boolean isIn(Clock clock) {
-    return path == Path.NON_COHERENT ? isLaunchIn(clock) : clock.covers(key, lanes, time);
+  /** Whether it is all before a point, in the band of its clock that starts at some key. */
+  boolean isIn(Clock clock, int band) {
+    return path == Path.NON_COHERENT ? isLaunchIn(clock) : clock.covers(band + key, lanes, time);
   }
 
   boolean isLaunchIn(Clock clock) {

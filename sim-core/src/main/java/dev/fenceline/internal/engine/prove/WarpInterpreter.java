@@ -221,6 +221,16 @@ final class WarpInterpreter {
     Instruction instruction = step.instruction;
     if (instruction instanceof Mbarrier) {
       run.mbarriers.run(warp, lane, step);
+    } else if (instruction instanceof Transfer transfer && transfer.path() == Proxy.FABRIC) {
+      run.fabric.issue(warp, lane, step);
+    } else if (instruction instanceof Submit submit && submit.path() == Proxy.FABRIC) {
+      run.fabric.submit(warp, lane);
+    } else if (instruction instanceof Drain drain && drain.path() == Proxy.FABRIC) {
+      run.fabric.drain(warp, lane, step);
+    } else if (instruction instanceof Instruction.FabricFence) {
+      run.fences.fabricFence(warp, lane, step);
+    } else if (instruction instanceof Instruction.AliasFence) {
+      run.fences.aliasFence(warp, lane);
     } else if (instruction instanceof Transfer) {
       run.copies.issue(warp, lane, step);
     } else if (instruction instanceof Submit submit && submit.path() == Proxy.ASYNC) {
@@ -257,6 +267,7 @@ final class WarpInterpreter {
   private void exit(Warp warp, Step step, int active) {
     if (!warp.isAgent()) {
       for (int left = run.copies.areUsed() ? active : 0; left != 0; left &= left - 1) {
+        run.fabric.finish(warp, Integer.numberOfTrailingZeros(left), step.pc);
         run.copies.finish(warp, Integer.numberOfTrailingZeros(left), step.pc);
         run.strong.acquireTransfers(warp, Integer.numberOfTrailingZeros(left));
       }

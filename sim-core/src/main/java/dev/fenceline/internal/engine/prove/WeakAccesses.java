@@ -6,6 +6,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.kernel.Proxy;
+import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -33,6 +34,9 @@ final class WeakAccesses {
   private @Nullable WarpAccess replaced;
   private @Nullable WarpAccess made;
   private @Nullable Page unlisted;
+
+  /** Whether the access is a write that a read through the fabric cannot race with. */
+  private boolean meetsFabricReads;
 
   /** Whether the reads of one instruction only copy, and whether they met unwritten memory. */
   boolean copies;
@@ -120,6 +124,7 @@ final class WeakAccesses {
     replaced = null;
     made = null;
     unlisted = null;
+    meetsFabricReads = false;
     copies = false;
     sawUnwritten = false;
   }
@@ -160,23 +165,24 @@ final class WeakAccesses {
       if (word != null) {
         run.words.weakWrite(word);
         // What a copy follows is not before those who see it complete, so that history stays.
-        page.setWord(granule, by.path == WarpAccess.Path.ASYNC ? word : null);
+        page.setWord(granule, by.path.isOfTransfer() ? word : null);
       }
-      WarpAccess kept = by.path == WarpAccess.Path.ASYNC ? page.writes[granule] : null;
+      WarpAccess kept = by.path.isOfTransfer() ? page.writes[granule] : null;
       if (made == null || kept != replaced) {
         replaced = kept;
         made = new WarpAccess(by, kept);
       }
       page.writes[granule] = made;
-      if (by.path != WarpAccess.Path.ASYNC) {
+      if (!by.path.isOfTransfer()) {
         page.reads[granule] = null;
       }
     }
   }
 
   /** Judges a strong access of the accessor against the weak ones of its bytes. */
-  void beforeStrong(Page page, long offset, int bytes, boolean writes) {
+  void beforeStrong(Page page, long offset, int bytes, Scope scope, boolean writes) {
     begin();
+    meetsFabricReads = scope == Scope.SYS;
     int first = page.granuleOf(offset);
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
       long at = offset + ((long) (granule - first) << page.shift);
@@ -299,13 +305,13 @@ final class WeakAccesses {
   /** Reports a race unless some lanes follow a list. Returns whether the whole instruction does. */
   private boolean requireAfter(@Nullable WarpAccess list, long offset, int lanes) {
     Warp warp = by.warp;
-    boolean generic = by.path == WarpAccess.Path.GENERIC;
+    boolean generic = by.path == WarpAccess.Path.GENERIC && by.route.isDirect();
     boolean all = true;
     boolean common = generic;
     for (WarpAccess access = list;
         access != null && !(generic && access == warp.known);
         access = access.next) {
-      if (access.isIn(by.fenced)) {
+      if (by.allFollow(access)) {
         continue;
       }
       common = false;
@@ -325,7 +331,12 @@ final class WeakAccesses {
       by.lane = Integer.numberOfTrailingZeros(left);
       for (int others = earlier; others != 0; others &= others - 1) {
         int other = Integer.numberOfTrailingZeros(others);
-        if (!by.follows(access, other)) {
+        if (by.follows(access, other)) {
+          continue;
+        }
+        if (access.route.fabric() && meetsFabricReads) {
+          run.doubt(Attempt.Reason.CONTESTED, access.at(other), by.position());
+        } else {
           run.race(access.at(other), access.keyOf(other), access.time, by);
         }
       }
@@ -336,6 +347,7 @@ final class WeakAccesses {
   private boolean isOwn(WarpAccess access) {
     return access.key == by.key
         && access.path == WarpAccess.Path.GENERIC
+        && access.route.isDirect()
         && (by.stride > 0
             ? access.stride == by.stride && access.base == by.base
             : access.stride == 0 && access.lanes == by.lanes && Integer.bitCount(by.lanes) == 1);
@@ -357,7 +369,7 @@ final class WeakAccesses {
 
   /** Whoever follows this read then follows those that it follows, unless it is a copy's. */
   private @Nullable WarpAccess pruned(@Nullable WarpAccess reads) {
-    if (by.path == WarpAccess.Path.ASYNC) {
+    if (by.path.isOfTransfer()) {
       return reads;
     }
     WarpAccess rest = reads;
@@ -391,11 +403,11 @@ final class WeakAccesses {
             && access.stride == by.stride
             && access.base == by.base
             && (by.stride > 0 || (access.lanes & ~by.lanes) == 0);
-    return repeats || access.isIn(by.warp.common);
+    return access.route == by.route && (repeats || access.isIn(by.warp.common, 0));
   }
 
   private boolean mayGoUnlisted(Page page) {
-    return by.path != WarpAccess.Path.ASYNC
+    return !by.path.isOfTransfer()
         && !by.warp.isAgent()
         && !page.storage.isShared()
         && !run.listsReads(page.storage.region);

@@ -38,6 +38,9 @@ final class WordRaces {
     boolean unwritten = false;
     for (int granule = first; granule < end; granule++) {
       if (page.word(granule) != null) {
+        if (requireNonNull(page.word(granule)).madeByPut) {
+          run.needsPutsOf(storage.region, bytes, width);
+        }
         throw run.refuse(Attempt.Reason.MIXED_SIZES, storage.wordAt(offset), by.position());
       }
       unwritten |= storage.isShared() && page.writes[granule] == null;
@@ -49,19 +52,38 @@ final class WordRaces {
     return word;
   }
 
+  /** The word that a put writes at an offset, of so many bytes at most. */
+  SyncWord forPut(Storage storage, long offset, int most) {
+    Page page = storage.page(offset, most);
+    SyncWord word = page.word(page.granuleOf(offset));
+    if (word != null && word.bytes <= most) {
+      return at(storage, offset, word.bytes, word.width);
+    }
+    RunPlan.WordSize size = run.sizeOfPuts(storage.region);
+    int bytes = Math.min(most, size.bytes());
+    word = at(storage, offset, bytes, Math.min(bytes, size.width()));
+    word.madeByPut = true;
+    return word;
+  }
+
   void judge(SyncWord word, Scope scope, boolean writes) {
     if (by.warp.isAgent() && !scope.includes(Scope.GPU) && word.mbarrier == null) {
       // Reads are pruned on the ground that such an access follows the start of its launch.
       throw run.refuse(Attempt.Reason.UNSUPPORTED, by.position());
     }
-    run.weak.beforeStrong(word.page, word.offset, word.bytes, writes);
-    word.include(by.place(), scope);
+    run.weak.beforeStrong(word.page, word.offset, word.bytes, scope, writes);
+    word.include(by.place(), scope, by.route, writes);
+    if (word.countsArrivals && (word.rewritten || !word.isUniform())) {
+      run.doubt(Attempt.Reason.CONTESTED, word, by.position());
+    }
     if (word.isUniform() || !run.keeps(Rule.MORALLY_STRONG)) {
       return;
     }
-    requireAfterWrites(word, scope);
+    StrongAccess access = new StrongAccess(by, scope);
+    access.writes = writes;
+    requireAfterWrites(word, access);
     if (writes || word.rewritten) {
-      requireAfterReads(word, scope, writes);
+      requireAfterReads(word, access, writes);
     }
     if (word.rewritten || word.mbarrier != null) {
       // Out of scope, an atomic ends the release sequence of what it passes on.
@@ -106,15 +128,18 @@ final class WordRaces {
   /** Whether the last walk accounted for all the chain, and not just what is left of it. */
   private boolean reachedEnd;
 
-  /** The scope is that of a strong access, or null for a weak one. */
-  private void requireAfterWrites(SyncWord word, @Nullable Scope scope) {
-    StrongWrite unordered = firstUnordered(word, scope);
+  /** {@code strong} is the accessor's access, or null if that is weak. */
+  private void requireAfterWrites(SyncWord word, @Nullable StrongAccess strong) {
+    StrongWrite unordered = firstUnordered(word, strong);
     for (StrongWrite open = word.mbarrier == null ? null : word.mbarrier.operations;
         open != null;
         open = open.next) {
-      unordered = unordered == null && races(open, scope) ? open : unordered;
+      unordered = unordered == null && races(open, strong) ? open : unordered;
     }
-    if (unordered != null) {
+    if (unordered != null && by.route.fabric() && strong == null && unordered.scope == Scope.SYS) {
+      // A read through the fabric is strong, and may take either value.
+      run.doubt(Attempt.Reason.CONTESTED, word, unordered.position(), by.position());
+    } else if (unordered != null) {
       run.race(unordered.position(), unordered.key, unordered.time, by);
     } else if (!reachedEnd) {
       run.needsLongerHistory(word);
@@ -122,7 +147,7 @@ final class WordRaces {
   }
 
   /** Causality is not transitive: it may begin with an observation, but not have one later. */
-  private @Nullable StrongWrite firstUnordered(SyncWord word, @Nullable Scope scope) {
+  private @Nullable StrongWrite firstUnordered(SyncWord word, @Nullable StrongAccess strong) {
     reachedEnd = true;
     boolean observed = false;
     for (Version version = word.last; version != null; version = version.previous) {
@@ -130,10 +155,13 @@ final class WordRaces {
         if (version.covers) {
           return null;
         }
+        if (version.unordered && !observed && !version.isObservedBefore(by, true)) {
+          continue;
+        }
         observed = true;
-      } else if (!observed && !(scope == null && version.isObservedBefore(by, true))) {
+      } else if (!observed && !(strong == null && version.isObservedBefore(by, true))) {
         for (StrongWrite write = version.writes; write != null; write = write.next) {
-          if (races(write, scope)) {
+          if (races(write, strong)) {
             return write;
           }
         }
@@ -145,16 +173,15 @@ final class WordRaces {
     return null;
   }
 
-  private void requireAfterReads(SyncWord word, @Nullable Scope scope, boolean all) {
+  private void requireAfterReads(SyncWord word, @Nullable StrongAccess strong, boolean all) {
     for (StrongRead read = word.reads; read != null; read = read.next) {
-      if ((all || read.writes) && races(read, scope)) {
+      if ((all || read.writes) && races(read, strong)) {
         run.race(read.position(), read.key, read.time, by);
       }
     }
   }
 
-  private boolean races(StrongAccess earlier, @Nullable Scope scope) {
-    return !(scope != null && earlier.isMorallyStrongWith(by.place(), by.key + by.lane, scope))
-        && !by.follows(earlier);
+  private boolean races(StrongAccess earlier, @Nullable StrongAccess strong) {
+    return !(strong != null && earlier.isMorallyStrongWith(strong)) && !by.follows(earlier);
   }
 }

@@ -309,7 +309,7 @@ final class Ordering {
   /** Whether a fence would synchronise with one of some heads. */
   boolean synchronises(@Nullable ReleaseHeads<ClockedEvent> heads, Event point) {
     for (ReleaseHeads<ClockedEvent> at = heads; at != null; at = at.older()) {
-      if (MoralStrength.morallyStrong(threads, at.head().event, point)) {
+      if (MoralStrength.canSynchronise(threads, at.head().event, point)) {
         return true;
       }
     }
@@ -345,7 +345,7 @@ final class Ordering {
     @Override
     public boolean matches(ClockedEvent head) {
       return head.thread == runner.thread
-          || MoralStrength.morallyStrong(threads, head.event, point);
+          || MoralStrength.canSynchronise(threads, head.event, point);
     }
 
     @Override

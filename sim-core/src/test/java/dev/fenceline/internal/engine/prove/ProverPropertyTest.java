@@ -10,13 +10,15 @@ import dev.fenceline.internal.verify.QuickCheck;
 import dev.fenceline.internal.verify.Verifier;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Holds the prover against the explorer with no reductions. For a long run, set {@code
@@ -63,13 +65,17 @@ class ProverPropertyTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @MethodSource("rules")
   void withoutAnyOneConditionSomeProofIsWrong(Rule rule) {
     assertThat(
             IntStream.range(0, MOST_TRIED_FOR_A_RULE)
                 .filter(seed -> isWronglyProvedWithout(rule, seed))
                 .findFirst())
         .isPresent();
+  }
+
+  static Set<Rule> rules() {
+    return EnumSet.complementOf(EnumSet.copyOf(RoutePropertyTest.rules()));
   }
 
   static boolean isWronglyProvedWithout(Rule rule, int seed) {
