@@ -29,7 +29,7 @@ public final class Advisor {
     Set<String> caveats = new LinkedHashSet<>();
     Advice.Conclusion conclusion =
         switch (first.verdict()) {
-          case FAIL -> new Repairer(checker, caveats).repair(checker.failure(first));
+          case FAIL -> new Repairer(checker, caveats).repair(first);
           case PASS -> new Reviewer(checker, first, caveats).review();
           case INCONCLUSIVE -> {
             caveats.addAll(first.caveats());

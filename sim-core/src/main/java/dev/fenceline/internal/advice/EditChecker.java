@@ -11,6 +11,7 @@ import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.Editor;
 import dev.fenceline.internal.report.Advice;
 import dev.fenceline.internal.verify.Deadline;
+import dev.fenceline.internal.verify.FinalMemory;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.QuickCheck;
 import dev.fenceline.kernel.Scope;
@@ -58,6 +59,10 @@ final class EditChecker {
 
   QuickCheck probeUnderSc(List<Edit> edits) {
     return QuickCheck.of(Editor.apply(program, edits), share(MemoryModel.SC));
+  }
+
+  boolean hasOneResult(List<Edit> edits) {
+    return FinalMemory.isDetermined(Editor.apply(program, edits), share(options.model()));
   }
 
   Verdict verdict(List<Edit> edits) {

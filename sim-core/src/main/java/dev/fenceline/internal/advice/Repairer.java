@@ -6,6 +6,8 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Shrinker;
 import dev.fenceline.internal.Words;
+import dev.fenceline.internal.advice.HiddenRaces.Target;
+import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.InstructionOrdering;
 import dev.fenceline.internal.report.Advice;
@@ -30,6 +32,12 @@ final class Repairer {
   /** Every edit in play, the most welcome first. */
   private final Set<Edit> all = new LinkedHashSet<>();
 
+  /** Accesses of data, where a change would only hide a race. */
+  private final Set<Target> ruledOut = new LinkedHashSet<>();
+
+  /** The plain accesses that have raced with other plain ones. */
+  private final Set<Target> racingData = new LinkedHashSet<>();
+
   Repairer(EditChecker checker, Collection<String> caveats) {
     this.checker = checker;
     this.caveats = caveats;
@@ -40,11 +48,53 @@ final class Repairer {
             : List.of();
   }
 
-  Advice.Conclusion repair(Advice.Failure failure) {
+  Advice.Conclusion repair(QuickCheck failed) {
+    Advice.Failure failure = checker.failure(failed);
+    failed.races().stream()
+        .flatMap(List::stream)
+        .filter(access -> access.mode().equals(Mode.VOLATILE_DATA))
+        .map(Target::of)
+        .forEach(ruledOut::add);
     all.addAll(candidates.raises());
+    all.removeIf(this::isRuledOut);
     all.addAll(candidates.proxyFences());
     all.addAll(harmlessBarriers());
     all.addAll(candidates.fences());
+    while (true) {
+      Advice.Conclusion conclusion = search(failure);
+      List<Edit> hiding =
+          conclusion instanceof Advice.Repair repair
+              ? HiddenRaces.in(repair.edits(), checker)
+              : List.of();
+      if (hiding.isEmpty()) {
+        if (conclusion instanceof Advice.Unfixable) {
+          suggestAtomics();
+        }
+        return conclusion;
+      }
+      hiding.forEach(edit -> ruledOut.add(Target.of((Edit.Change) edit)));
+      all.removeIf(this::isRuledOut);
+    }
+  }
+
+  private boolean isRuledOut(Edit edit) {
+    return edit instanceof Edit.Change change && ruledOut.contains(Target.of(change));
+  }
+
+  /** A line that loads and stores what races most likely updates it. */
+  private void suggestAtomics() {
+    for (Target load : racingData) {
+      if (load.from().kind() == InstructionOrdering.Kind.LOAD
+          && racingData.stream()
+              .anyMatch(store -> store.line().equals(load.line()) && !store.equals(load))) {
+        caveats.add(
+            Words.line(load.line().site())
+                + ": atomic loads and stores would end the race and still lose updates; use one atomic, such as atomicAdd, or a lock");
+      }
+    }
+  }
+
+  private Advice.Conclusion search(Advice.Failure failure) {
     boolean heavy = false;
     while (true) {
       List<Edit> edits = List.copyOf(all);
@@ -81,12 +131,18 @@ final class Repairer {
     boolean grew = false;
     for (List<QuickCheck.Access> race : failed.races()) {
       List<Edit> plain =
-          race.stream().flatMap(access -> CandidateEdits.promotion(access).stream()).toList();
+          race.stream()
+              .flatMap(access -> CandidateEdits.promotion(access).stream())
+              .filter(edit -> !isRuledOut(edit))
+              .toList();
       if (!flagsOnly
           || race.stream()
               .map(access -> InstructionOrdering.of(access.instruction()))
               .anyMatch(one -> one != null && one.order().isStrong())) {
         grew |= all.addAll(plain);
+        plain.stream()
+            .filter(edit -> !flagsOnly)
+            .forEach(edit -> racingData.add(Target.of((Edit.Change) edit)));
       }
     }
     return grew;
@@ -160,16 +216,6 @@ final class Repairer {
     Optional<List<Edit>> smallest = subsets.smallest(irreducible);
     if (smallest.isPresent() && smallest.get().size() < repair.size()) {
       repair = trimmed(smallest.get());
-    }
-    for (Edit edit : repair) {
-      if (edit instanceof Edit.Change change
-          && !change.from().order().isStrong()
-          && change.to().order() == Order.RELAXED
-          && checker.program().question() == null) {
-        caveats.add(
-            Words.line(edit.line().site())
-                + ": making a plain access relaxed ends its race but orders nothing; that is right for a flag, and for data only if a stale value does no harm");
-      }
     }
     return new Advice.Repair(
         failure, repair, smallest.isPresent() && (whole || repair.size() == 1));

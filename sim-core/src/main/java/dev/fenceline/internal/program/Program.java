@@ -99,6 +99,10 @@ public record Program(
     return new Program(replaced, machine, regions, launches, question, gaps, grounds);
   }
 
+  public Program on(Machine other) {
+    return new Program(name, other, regions, launches, question, gaps, grounds.edited());
+  }
+
   public Program withLaunches(List<Launch> replaced) {
     return new Program(name, machine, regions, replaced, question, gaps, grounds.edited());
   }

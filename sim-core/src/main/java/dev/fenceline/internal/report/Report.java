@@ -101,6 +101,23 @@ public record Report(
         answer);
   }
 
+  public Report withFindings(List<Diagnosis> others) {
+    return new Report(
+        name,
+        model,
+        size,
+        verdict,
+        coverage,
+        caveats,
+        notes,
+        assumptions,
+        executions,
+        assertions,
+        unreached,
+        others,
+        answer);
+  }
+
   /** The same report, which says that it rests on some readings. */
   public Report relyingOn(List<Assumption> readings) {
     List<String> names = new ArrayList<>(assumptions);

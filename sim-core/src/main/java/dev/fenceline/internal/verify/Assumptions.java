@@ -28,13 +28,13 @@ public final class Assumptions {
 
   /** A program under the readings and program-wide assumptions that some options put in force. */
   public static Program applied(Program program, Options options) {
-    return applied(program, options.strict(), parse(options.assumptions()));
+    return program.under(inForce(options.strict(), parse(options.assumptions())));
   }
 
-  static Program applied(Program program, boolean strict, List<Grant> grants) {
+  static Set<Assumption> inForce(boolean strict, List<Grant> grants) {
     Set<Assumption> on = Grounds.profile(strict);
     grants.stream().map(Grant::assumption).filter(Assumption::isProgramWide).forEach(on::add);
-    return program.under(on);
+    return on;
   }
 
   /** The readings of the fabric rules that a profile and some grants add up to. */

@@ -94,6 +94,9 @@ final class Exploration {
         new FollowUps(
             threads, options, grants, new Deadline(options.timeout().dividedBy(4), deadline));
     List<String> caveats = new ArrayList<>(summary.caveats());
+    if (verdict == Verdict.PASS) {
+      new ResidentBlocks(threads, options, grants, deadline).note().ifPresent(notes::add);
+    }
     List<String> assumed = new ArrayList<>(grants.stream().map(Grant::toString).toList());
     if (verdict == Verdict.PASS && threads.usesFabric() && options.model() == MemoryModel.PTX) {
       caveats.add(
@@ -108,7 +111,9 @@ final class Exploration {
         options.model(),
         summary.size(),
         verdict,
-        outcome.isExhaustive() ? Report.Coverage.EXHAUSTIVE : Report.Coverage.BOUNDED,
+        outcome.isExhaustive() && verdict != Verdict.INCONCLUSIVE
+            ? Report.Coverage.EXHAUSTIVE
+            : Report.Coverage.BOUNDED,
         caveats,
         notes,
         assumed,
@@ -125,7 +130,7 @@ final class Exploration {
         .anyMatch(found -> answer == null || found.kind() != FindingKind.RACE)) {
       return Verdict.FAIL;
     }
-    if (!outcome.isExhaustive()) {
+    if (outcome.ifNothingFails() != Verdict.PASS) {
       return Verdict.INCONCLUSIVE;
     }
     return answer == null || answer.holds() ? Verdict.PASS : Verdict.FAIL;
@@ -136,15 +141,19 @@ final class Exploration {
       return List.of();
     }
     Map<FindingKey, Optional<Boolean>> weak = followUps.needWeakMemory(findings.keySet());
-    Optional<List<Grant>> clearing =
+    Optional<FollowUps.Clearing> clearing =
         threads.program().question() == null
             ? followUps.clearingAssumptions()
-            : Optional.of(List.of());
+            : Optional.of(FollowUps.Clearing.NONE);
     if (clearing.isEmpty()) {
       notes.add(
           "whether an assumption would clear this is unknown: the time for follow-up searches ran out");
+    } else if (!clearing.get().isSmallest()) {
+      notes.add(
+          "the assumptions that clear this may not all be needed: the searches without some of them did not finish");
     }
-    List<String> names = clearing.orElse(List.of()).stream().map(Grant::toString).toList();
+    List<String> names =
+        clearing.orElse(FollowUps.Clearing.NONE).grants().stream().map(Grant::toString).toList();
     return findings.entrySet().stream()
         .map(
             found -> found.getValue().withFollowUp(requireNonNull(weak.get(found.getKey())), names))

@@ -31,6 +31,11 @@ final class FollowUps {
   private final List<Grant> granted;
   private final BooleanSupplier expired;
 
+  /** The program under other grounds, which may take a second reading. */
+  private final Map<Set<Assumption>, Program> programs = new HashMap<>();
+
+  private boolean wasCutShort;
+
   FollowUps(Threads threads, Options options, List<Grant> granted, BooleanSupplier expired) {
     this.threads = threads;
     this.options = options;
@@ -86,8 +91,17 @@ final class FollowUps {
             && !Collections.disjoint(a.sites(), b.sites()));
   }
 
-  /** Further assumptions under which the program passes, as few and as narrow as were found. */
-  Optional<List<Grant>> clearingAssumptions() {
+  /**
+   * Further assumptions under which the program passes.
+   *
+   * @param isSmallest whether each was shown to be needed
+   */
+  record Clearing(List<Grant> grants, boolean isSmallest) {
+    static final Clearing NONE = new Clearing(List.of(), true);
+  }
+
+  /** As few and as narrow as were found; empty if time ran out before any were. */
+  Optional<Clearing> clearingAssumptions() {
     List<Grant> all =
         Arrays.stream(Assumption.values())
             .map(Grant::everywhere)
@@ -109,10 +123,11 @@ final class FollowUps {
                             || grant.assumption().isProgramWide()
                             || !outcome.semantics().sitesUsing(grant.assumption()).isEmpty())
                 .toList();
-        return Optional.of(narrowed(fewest(used)));
+        List<Grant> fewest = narrowed(fewest(used));
+        return Optional.of(new Clearing(fewest, fewest.size() == 1 || !wasCutShort));
       }
     }
-    return expired.getAsBoolean() ? Optional.empty() : Optional.of(List.of());
+    return expired.getAsBoolean() ? Optional.empty() : Optional.of(Clearing.NONE);
   }
 
   private boolean mightHelp(Assumption assumption) {
@@ -182,10 +197,13 @@ final class FollowUps {
 
   private Search.Outcome tryWith(List<Grant> more) {
     List<Grant> grants = Stream.concat(granted.stream(), more.stream()).toList();
-    return search(
-        Assumptions.applied(threads.program(), options.strict(), grants),
-        Assumptions.readings(options.strict(), grants),
-        grants);
+    Program program =
+        programs.computeIfAbsent(
+            Assumptions.inForce(options.strict(), grants), threads.program()::under);
+    Search.Outcome outcome =
+        search(program, Assumptions.readings(options.strict(), grants), grants);
+    wasCutShort |= !outcome.passes() && outcome.tally().findings().isEmpty();
+    return outcome;
   }
 
   /** Searches until a kernel fails, or for all of a litmus test's outcomes. */

@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The reports of a check that the prover ended, and words for why it gave no proof. */
 final class ProofReports {
@@ -29,19 +28,21 @@ final class ProofReports {
     this.options = options;
   }
 
-  Report pass(Attempt.Proved proved) {
+  Report of(Attempt.Proved proved) {
+    Verdict verdict = Gaps.ifNothingFails(program);
+    boolean passes = verdict == Verdict.PASS;
     return new Report(
         program.name(),
         options.model(),
         Sizes.of(program, proved.threadsPerBlock()),
-        Verdict.PASS,
-        Report.Coverage.EXHAUSTIVE,
-        caveats(proved),
-        notes(proved),
+        verdict,
+        passes ? Report.Coverage.EXHAUSTIVE : Report.Coverage.BOUNDED,
+        Gaps.before(caveats(proved), program),
+        passes ? notes(proved) : List.of(),
         assumptions(),
         1,
         proved.assertions(),
-        proved.unreached(),
+        passes ? proved.unreached() : List.of(),
         List.of(),
         null);
   }
@@ -57,29 +58,9 @@ final class ProofReports {
   private List<String> notes(Attempt.Proved proved) {
     List<String> notes = new ArrayList<>(Summary.notesOnPass(program));
     if (proved.resident() > 1) {
-      notes.add(
-          "blocks wait for other blocks, so this pass counts on %,d being resident on a GPU at once"
-              .formatted(proved.resident()));
+      notes.add(ResidentBlocks.note(proved.resident()));
     }
     return notes;
-  }
-
-  /** What becomes of a pass when the program has gaps. */
-  Report withGaps(Report pass) {
-    return new Report(
-        pass.name(),
-        pass.model(),
-        pass.size(),
-        Verdict.INCONCLUSIVE,
-        Report.Coverage.BOUNDED,
-        Stream.concat(program.gaps().stream(), pass.caveats().stream()).toList(),
-        List.of(),
-        pass.assumptions(),
-        pass.executions(),
-        pass.assertions(),
-        List.of(),
-        List.of(),
-        null);
   }
 
   Report outOfTime() {

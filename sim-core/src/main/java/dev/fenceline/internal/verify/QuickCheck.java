@@ -14,9 +14,11 @@ import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.analysis.Spins;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
 import java.util.List;
@@ -24,7 +26,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,8 +33,13 @@ import org.jspecify.annotations.Nullable;
  * explains only on request. A litmus test fails if its outcome is allowed, whatever its quantifier.
  */
 public final class QuickCheck {
-  /** One side of a race. */
-  public record Access(Instruction instruction, Site site) {}
+  /**
+   * One side of a race.
+   *
+   * @param mode its qualifiers in that execution
+   * @param polls whether it is a wait's test of a flag
+   */
+  public record Access(Instruction instruction, Site site, Mode mode, boolean polls) {}
 
   /** The search; null if the prover made one needless, and {@code proof} is its report. */
   private final Search.@Nullable Outcome outcome;
@@ -77,8 +83,7 @@ public final class QuickCheck {
       if (Verifier.triesProof(program, options)
           && Verifier.prover(options, deadline, "proving").prove(program)
               instanceof Attempt.Proved proved) {
-        Report pass = reports.pass(proved);
-        return new QuickCheck(program.gaps().isEmpty() ? pass : reports.withGaps(pass), options);
+        return new QuickCheck(reports.of(proved), options);
       }
     } catch (Budget.Spent spent) {
       return new QuickCheck(reports.outOfTime(), options);
@@ -129,9 +134,7 @@ public final class QuickCheck {
     if (!failures.isEmpty() || outcome.tally().example() != null) {
       return Verdict.FAIL;
     }
-    return outcome.isExhaustive() && outcome.tally().threads().program().gaps().isEmpty()
-        ? Verdict.PASS
-        : Verdict.INCONCLUSIVE;
+    return outcome.ifNothingFails();
   }
 
   /** The first failure in words; empty if there is none, or if it is a litmus test's outcome. */
@@ -158,7 +161,10 @@ public final class QuickCheck {
   private Access access(Event event) {
     Threads threads = requireNonNull(outcome).tally().threads();
     return new Access(
-        threads.instruction(event.thread(), event.pc()), threads.site(event.thread(), event.pc()));
+        threads.instruction(event.thread(), event.pc()),
+        threads.site(event.thread(), event.pc()),
+        event.access().mode(),
+        Spins.polls(threads.place(event.thread()).code().instructions()).get(event.pc()));
   }
 
   public String size() {
@@ -169,10 +175,7 @@ public final class QuickCheck {
   public List<String> caveats() {
     return outcome == null
         ? requireNonNull(proof).caveats()
-        : Stream.concat(
-                outcome.tally().threads().program().gaps().stream(),
-                new Summary(outcome, options).caveats().stream())
-            .toList();
+        : new Summary(outcome, options).caveats();
   }
 
   public List<Site> unreached() {

@@ -155,7 +155,7 @@ public final class Sampler {
             : campaign.cut() || (answer != null && !answer.holds())
                 ? Verdict.INCONCLUSIVE
                 : Verdict.PASS;
-    List<String> caveats = new ArrayList<>(SampleText.caveats(campaign));
+    List<String> caveats = new ArrayList<>(Gaps.before(SampleText.caveats(campaign), program));
     if (verdict != Verdict.FAIL) {
       caveats.add(PROVES_NOTHING);
     }

@@ -2,6 +2,7 @@ package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.engine.FindingKey;
@@ -61,7 +62,11 @@ final class Search {
     }
 
     boolean passes() {
-      return isExhaustive() && tally.findings().isEmpty();
+      return tally.findings().isEmpty() && ifNothingFails() == Verdict.PASS;
+    }
+
+    Verdict ifNothingFails() {
+      return isExhaustive() ? Gaps.ifNothingFails(tally.threads().program()) : Verdict.INCONCLUSIVE;
     }
   }
 
@@ -89,6 +94,7 @@ final class Search {
   private Threads threads;
   private int forksEach = 1;
   private boolean lockstep;
+  private long mostWork = Long.MAX_VALUE;
 
   /** How often a word that was taken for data has turned out to be a flag. */
   private int lateFlags;
@@ -121,6 +127,12 @@ final class Search {
       }
       listener.restarted();
     }
+  }
+
+  /** Limits the work of each exploration, which then ends as if out of time. */
+  Search within(long work) {
+    mostWork = work;
+    return this;
   }
 
   private boolean mustSeparateVolatiles() {
@@ -213,7 +225,7 @@ final class Search {
 
   private Outcome explore(Reductions reductions) {
     return withRestarts(
-        Long.MAX_VALUE,
+        mostWork,
         listener.orUntil(this::mustSeparateVolatiles),
         (interpreter, tally) -> Explorer.explore(interpreter, tally, reductions, options.pace()));
   }

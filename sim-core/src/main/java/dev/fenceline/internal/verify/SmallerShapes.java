@@ -282,9 +282,10 @@ final class SmallerShapes {
         options.withAssumptions(
             Stream.concat(options.assumptions().stream(), more.stream()).toList());
     try {
-      return Verifier.prover(granted, share, "trying assumptions")
-              .prove(Assumptions.applied(asked.program(), granted))
-          instanceof Attempt.Proved;
+      Program cleared = Assumptions.applied(asked.program(), granted);
+      return Verifier.prover(granted, share, "trying assumptions").prove(cleared)
+              instanceof Attempt.Proved
+          && Gaps.ifNothingFails(cleared) == Verdict.PASS;
     } catch (Budget.Spent | OutOfMemoryError gaveUp) {
       return false;
     }

@@ -84,7 +84,9 @@ final class Summary {
       }
     }
     caveats.addAll(threads.warnings());
-    return List.copyOf(caveats);
+    return outcome.tally().findings().isEmpty()
+        ? Gaps.before(List.copyOf(caveats), program)
+        : List.copyOf(caveats);
   }
 
   List<String> notes() {

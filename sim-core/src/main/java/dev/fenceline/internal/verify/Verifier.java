@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /**
  * Checks a program, and chooses the engine. A kernel goes to the prover first. If that fails, a
@@ -45,12 +46,34 @@ public final class Verifier {
     Program program = Assumptions.applied(given, options);
     Deadline deadline = new Deadline(options.timeout(), options.cancelled());
     Report report = Alternatives.check(program, options, deadline, Verifier::decide);
-    if (report.verdict() != Verdict.PASS) {
+    return report.verdict() == Verdict.PASS
+        ? Reliance.listed(report, program, options, deadline)
+        : withClearingTried(report, program, options, deadline);
+  }
+
+  /**
+   * What clears one outcome of {@code elect.sync} or {@code activemask} may not clear the others.
+   */
+  private static Report withClearingTried(
+      Report report, Program program, Options options, Deadline deadline) {
+    List<String> clearing =
+        report.findings().stream().flatMap(found -> found.clearedBy().stream()).toList();
+    if (clearing.isEmpty() || !program.grounds().choices().matter()) {
       return report;
     }
-    return program.gaps().isEmpty()
-        ? Reliance.listed(report, program, options, deadline)
-        : new ProofReports(program, options).withGaps(report);
+    Options granted =
+        options.withAssumptions(
+            Stream.concat(options.assumptions().stream(), clearing.stream()).toList());
+    Deadline share = new Deadline(options.timeout().dividedBy(4), deadline);
+    return Alternatives.check(
+                    Assumptions.applied(program, granted), granted, share, Verifier::decide)
+                .verdict()
+            == Verdict.PASS
+        ? report
+        : report.withFindings(
+            report.findings().stream()
+                .map(found -> found.withFollowUp(found.needsWeakMemory(), List.of()))
+                .toList());
   }
 
   private static Report decide(Program program, Options options, Deadline deadline) {
@@ -86,7 +109,7 @@ public final class Verifier {
       return reports.outOfMemory();
     }
     if (attempt instanceof Attempt.Proved proved) {
-      return reports.pass(proved);
+      return reports.of(proved);
     }
     // The run stood for all that a search would visit.
     if (attempt instanceof Attempt.Refused refused

@@ -19,7 +19,9 @@ import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Verifier;
+import dev.fenceline.kernel.Address;
 import dev.fenceline.kernel.Buffer;
+import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
@@ -27,6 +29,7 @@ import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 
 class AdvisorTest {
@@ -148,14 +151,22 @@ class AdvisorTest {
   }
 
   @Test
-  void warnsWhenItCanOnlyMakeARaceAtomic() {
-    Kernel unordered =
-        host -> {
-          Buffer data = host.buffer("data", Type.U32, 1);
-          host.launch("k", t -> t.store(data.on(0).at(0), t.rank())).threads(1);
-        };
-    assertThat(repair(unordered)).containsExactly("change st.weak to st.relaxed.sys");
-    assertThat(advise(unordered).caveats()).anyMatch(caveat -> caveat.contains("orders nothing"));
+  void makesDataAtomicOnlyIfTheResultIsThenAlwaysTheSame() {
+    assertThat(repair(onOneWord((t, word) -> t.store(word, 1))))
+        .containsExactly("change st.weak to st.relaxed.sys");
+    assertThat(advise(onOneWord((t, word) -> t.store(word, t.rank()))).conclusion())
+        .isInstanceOf(Advice.Unfixable.class);
+
+    Advice increment = advise(onOneWord((t, word) -> t.store(word, t.load(word).plus(1))));
+    assertThat(increment.conclusion()).isInstanceOf(Advice.Unfixable.class);
+    assertThat(increment.caveats()).anyMatch(caveat -> caveat.contains("atomicAdd"));
+  }
+
+  private static Kernel onOneWord(BiConsumer<GpuThread, Address> body) {
+    return host -> {
+      Buffer data = host.buffer("data", Type.U32, 1);
+      host.launch("k", t -> body.accept(t, data.on(0).at(0))).threads(1);
+    };
   }
 
   @Test

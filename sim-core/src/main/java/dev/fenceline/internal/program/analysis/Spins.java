@@ -26,16 +26,20 @@ public final class Spins {
     Set<Code> seen = Collections.newSetFromMap(new IdentityHashMap<>());
     return IntStream.range(first, end)
         .mapToObj(thread -> threads.place(thread).code())
-        .anyMatch(code -> seen.add(code) && anyIn(code.instructions()));
+        .anyMatch(code -> seen.add(code) && !polls(code.instructions()).isEmpty());
   }
 
-  private static boolean anyIn(List<Instruction> code) {
+  /** The positions of such reads. */
+  public static BitSet polls(List<Instruction> code) {
     BitSet looped = new BitSet();
     for (int pc = 0; pc < code.size(); pc++) {
       if (code.get(pc) instanceof Instruction.Branch branch && branch.destination() <= pc) {
         looped.set(branch.destination(), pc + 1);
       }
     }
-    return !looped.isEmpty() && looped.intersects(TestedReads.of(code));
+    if (!looped.isEmpty()) {
+      looped.and(TestedReads.of(code));
+    }
+    return looped;
   }
 }

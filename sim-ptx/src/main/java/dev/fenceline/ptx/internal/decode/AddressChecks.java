@@ -101,13 +101,8 @@ final class AddressChecks {
 
   /** Such a kernel may align the address by itself, so that the check could be a false alarm. */
   private boolean isAlignedByReading(Declaration variable) {
-    boolean masked = provenance.reaches(variable, Provenance.Place.LOW_BITS);
-    if (masked && !out.grounds().holds(Assumption.ALIGNED_VARIABLES)) {
-      out.gap(
-          "this access needs more alignment than `%s` declares; declare it, or grant aligned-variables"
-              .formatted(SourceName.of(variable.name()).simple()));
-    }
-    return masked;
+    return provenance.reaches(variable, Provenance.Place.LOW_BITS)
+        && out.grounds().holds(Assumption.ALIGNED_VARIABLES);
   }
 
   private void check(Access access, List<Declaration> variables) {
@@ -126,6 +121,7 @@ final class AddressChecks {
             "out of bounds: this access is before the start of the dynamic shared memory");
       }
       if (variable.count() > 0
+          && !variable.isLiteral()
           && variable.alignment() < access.bytes()
           && variable.elementBytes() < access.bytes()
           && provenance.reaches(variable, access.holder())

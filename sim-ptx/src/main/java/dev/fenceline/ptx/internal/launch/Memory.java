@@ -102,7 +102,7 @@ public final class Memory {
   /** The {@code __device__} and {@code __constant__} variables, which a scenario may set. */
   public static List<Declaration> variables(PtxModule module) {
     return module.variables().values().stream()
-        .filter(variable -> !variable.space().equals("shared") && !isLiteral(variable))
+        .filter(variable -> !variable.space().equals("shared") && !variable.isLiteral())
         .toList();
   }
 
@@ -144,7 +144,7 @@ public final class Memory {
                   .formatted(SourceName.of(variable.name()), variable.space()));
     }
     Region.Space space =
-        variable.space().equals("const") || isLiteral(variable)
+        variable.space().equals("const") || variable.isLiteral()
             ? Region.Space.CONSTANT
             : Region.Space.GLOBAL;
     int first =
@@ -225,10 +225,6 @@ public final class Memory {
 
   List<Region> regions() {
     return regions;
-  }
-
-  private static boolean isLiteral(Declaration variable) {
-    return variable.name().startsWith("$str") || variable.name().startsWith("__unnamed_");
   }
 
   private byte[] initial(Declaration variable, int gpu) {

@@ -37,4 +37,9 @@ public record Declaration(
   public long bytes() {
     return count * elementBytes();
   }
+
+  /** Whether the compiler made it, to hold a string. */
+  public boolean isLiteral() {
+    return name.startsWith("$str") || name.startsWith("__unnamed_");
+  }
 }
