@@ -252,7 +252,8 @@ public final class Causality implements CellFacts {
     // Program order leads from the first point that a head reaches to the later ones.
     for (int head : heads.stream().toArray()) {
       for (int point : points) {
-        if (morallyStrong(head, point)) {
+        if (MoralStrength.canSynchronise(
+            execution.threads(), execution.event(head), execution.event(point))) {
           synchronise(head, point);
           if (!RestrictedOrder.isRestricted(execution.event(point))) {
             break;

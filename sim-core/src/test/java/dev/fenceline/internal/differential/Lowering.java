@@ -109,7 +109,9 @@ final class Lowering {
   }
 
   private static Region region(String name, int aliasOf) {
-    return new Region(name, Region.Space.GLOBAL, 0, Type.U32, 2, List.of(), 0, aliasOf);
+    // Of the two aliases, that of x is a multicast address.
+    return new Region(
+        name, Region.Space.GLOBAL, 0, Type.U32, 2, List.of(), 0, aliasOf, aliasOf == 0);
   }
 
   private Code lower(int strand, List<Integer> block) {

@@ -203,7 +203,8 @@ final class Synchronisation {
 
     @Override
     public boolean matches(Node head) {
-      return MoralStrength.areAlike(head.event, point.event);
+      return MoralStrength.areAlike(head.event, point.event)
+          || MoralStrength.pollsMulticast(threads, head.event, point.event);
     }
 
     @Override

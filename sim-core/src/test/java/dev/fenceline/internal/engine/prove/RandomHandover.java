@@ -234,7 +234,7 @@ final class RandomHandover {
               List.of(),
               0,
               index == MEMORY || index == SHARED ? Region.NO_ALIAS : MEMORY,
-              false));
+              index == MULTICAST));
     }
     List<Launch> launches =
         List.of(
