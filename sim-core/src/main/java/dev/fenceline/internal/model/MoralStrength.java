@@ -76,12 +76,17 @@ public final class MoralStrength {
   public static Order order(Event event) {
     if (event.action() instanceof Action.Fence fence) {
       return fence.order();
+    } else if (event.action() instanceof Action.RestrictedFence fence) {
+      return fence.restriction().releases() ? Order.RELEASE : Order.ACQUIRE;
     }
     return event.isAccess() ? event.access().mode().order() : Order.WEAK;
   }
 
   /** The scope of an access or fence. */
   public static Scope scope(Event event) {
+    if (event.action() instanceof Action.RestrictedFence) {
+      return Scope.CLUSTER;
+    }
     return event.action() instanceof Action.Fence fence
         ? fence.scope()
         : event.access().mode().scope();

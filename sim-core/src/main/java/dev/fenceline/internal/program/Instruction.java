@@ -171,7 +171,7 @@ public sealed interface Instruction {
       int target, Exchange.Kind kind, Operand lanes, Operand value, Operand lane, int qualifiers)
       implements Instruction {
     private static final int QUALIFIERS_SHIFT = 56;
-    private static final int ATTENDANCE = 31;
+    private static final int ATTENDANCE = 30;
 
     public Exchange(int target, Exchange.Kind kind, Operand lanes, Operand value, Operand lane) {
       this(target, kind, lanes, value, lane, 0);

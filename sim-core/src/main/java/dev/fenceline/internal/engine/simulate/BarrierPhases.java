@@ -15,11 +15,13 @@ import it.unimi.dsi.fastutil.longs.Long2ObjectArrayMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Barriers, votes, forks, joins and launch boundaries. */
@@ -94,6 +96,10 @@ final class BarrierPhases {
 
   /** Returns false if the arrival does not fit the others, which stops its thread. */
   boolean arrive(SimulatedThread runner, Action.Arrive arrive) {
+    if (arrive.meeting().kind() == SyncPoint.Kind.DEPARTURE) {
+      depart(runner);
+      return true;
+    }
     boolean byOrder = Misuses.isMatchedByOrder(world.layout.threads, arrive.meeting());
     Gathering gathering =
         byOrder ? joinPhase(runner, arrive.meeting()) : open(runner, arrive.meeting());
@@ -103,14 +109,21 @@ final class BarrierPhases {
     if ((byOrder || meeting.kind() == SyncPoint.Kind.EXCHANGE) && !fits(runner, event, gathering)) {
       return false;
     }
+    boolean opens = gathering.arrivals.isEmpty();
     boolean known = false;
     if (gathering.arrivals.size() == meeting.members()) {
       world.caveat(event, Caveat.Reason.SURPLUS_ARRIVAL);
     } else {
       gathering.arrivals.add(event);
+      if (opens && meeting.excusesDeparted()) {
+        departuresOf(runner).forEach(departure -> excuse(gathering, departure));
+      }
       gathering.time = Math.max(gathering.time, runner.time);
       // A transfer's completion orders its own accesses, and nothing that came before them.
-      boolean cumulative = meeting.ordersMemory() && meeting.kind() != SyncPoint.Kind.COMPLETION;
+      boolean cumulative =
+          meeting.ordersMemory()
+              && meeting.kind() != SyncPoint.Kind.COMPLETION
+              && !arrive.relaxed();
       LinkedClock.Builder clock = gathering.clocks.get(arrive.key());
       if (clock == null) {
         clock = new LinkedClock.Builder(world.ordering.cache);
@@ -120,7 +133,9 @@ final class BarrierPhases {
         clock.add(runner.clock);
         known = true;
       }
-      if (meeting.ordersMemory()) {
+      if (arrive.relaxed()) {
+        publishFences(runner, clock);
+      } else if (meeting.ordersMemory()) {
         publish(runner, event, meeting, clock);
       }
       if (world.layout.threads.usesFabric() && meeting.ordersMemory()) {
@@ -142,17 +157,58 @@ final class BarrierPhases {
     } else if (byOrder) {
       gathering.departed.add(event);
     }
-    if (meeting.kind() == SyncPoint.Kind.EXCHANGE && gathering.arrivals.size() == 1) {
+    if (meeting.kind() == SyncPoint.Kind.EXCHANGE && opens) {
       waits.voteOpened(runner);
     }
+    wakeIfFull(runner, gathering, event);
+    return true;
+  }
+
+  private void wakeIfFull(SimulatedThread runner, Gathering gathering, Event last) {
+    SyncPoint meeting = gathering.meeting;
     if (meeting.quorum() > 0 || gathering.arrivals.size() == meeting.members()) {
       gathering.waiters.forEach(waiter -> world.agenda.book(waiter, gathering.time));
       gathering.waiters.clear();
     }
-    if (gathering.arrivals.size() == meeting.members() && isFinal(event, meeting)) {
+    if (gathering.arrivals.size() == meeting.members() && isFinal(last, meeting)) {
       meetings(runner, meeting).remove(meeting);
     }
-    return true;
+  }
+
+  /** A departure stands in at the open meetings that still count on its thread. */
+  private void depart(SimulatedThread runner) {
+    Event departure = runner.state.next();
+    world.log.add(departure, runner.time);
+    departuresOf(runner).add(departure);
+    int cluster = world.layout.threads.place(runner.thread).clusterId();
+    Stream.concat(
+            runner.block.gatherings.values().stream(),
+            Stream.ofNullable(
+                runner.block.grid.gatherings.get(
+                    new SyncPoint(SyncPoint.Kind.CLUSTER_BARRIER, cluster, 0, 0, 0, 0))))
+        .filter(
+            open -> open.meeting.excusesDeparted() && open.arrivals.size() < open.meeting.members())
+        .filter(
+            open -> open.arrivals.stream().noneMatch(arrival -> arrival.thread() == runner.thread))
+        .sorted(Comparator.comparingLong(open -> open.meeting.id()))
+        .forEachOrdered(
+            open -> {
+              if (excuse(open, departure)) {
+                open.time = Math.max(open.time, runner.time);
+                wakeIfFull(runner, open, departure);
+              }
+            });
+    stepper.advance(runner, runner.state.step());
+  }
+
+  private boolean excuse(Gathering gathering, Event departure) {
+    return gathering.meeting.invites(world.layout.threads.place(departure.thread()))
+        && gathering.arrivals.add(departure);
+  }
+
+  private List<Event> departuresOf(SimulatedThread runner) {
+    return runner.block.grid.departures.computeIfAbsent(
+        world.layout.threads.place(runner.thread).clusterId(), unused -> new ArrayList<>());
   }
 
   /** Moves an arrival to the first phase of its barrier that is not complete. */
@@ -179,7 +235,7 @@ final class BarrierPhases {
       // With other timing it might have come in the phase before. The axioms' graph will tell.
       ClockedEvent earlier = new ClockedEvent(gathering.previous.get(i - 1), LinkedClock.ZERO, 0);
       ClockedEvent act = world.ordering.act(runner, arrival);
-      if (!earlier.isBefore(act)) {
+      if (!earlier.event.isRelaxedArrival() && !earlier.isBefore(act)) {
         world.detector.clash(earlier, act);
         break;
       }
@@ -253,6 +309,14 @@ final class BarrierPhases {
                     && (meeting.id() >>> lane & 1) != 0);
   }
 
+  private static void publishFences(SimulatedThread runner, LinkedClock.Builder clock) {
+    runner.patterns.forEachClusterFence(
+        fence -> {
+          clock.add(fence.clock);
+          clock.add(fence.thread, Ordering.stepNamed(fence));
+        });
+  }
+
   /** A thread that ends is known whole, as are the agents that it never started. */
   private void publish(
       SimulatedThread runner, Event event, SyncPoint meeting, LinkedClock.Builder clock) {
@@ -290,7 +354,12 @@ final class BarrierPhases {
 
   private Map<SyncPoint, Gathering> meetings(SimulatedThread runner, SyncPoint meeting) {
     return switch (meeting.kind()) {
-      case BARRIER, EXCHANGE, COMPLETION -> runner.block.gatherings;
+      case BARRIER, EXCHANGE -> runner.block.gatherings;
+      // In a cluster, another block may wait for a copy, even after the issuer's has gone.
+      case COMPLETION ->
+          world.layout.threads.clusterOf(runner.thread).size() == 1
+              ? runner.block.gatherings
+              : wide;
       case CLUSTER_BARRIER -> runner.block.grid.gatherings;
       default -> wide;
     };

@@ -214,6 +214,8 @@ final class Engine {
     if (event.action() instanceof Action.Fence fence) {
       fences++;
       world.ordering.fence(runner, event, fence);
+    } else if (event.action() instanceof Action.RestrictedFence fence) {
+      world.ordering.restrictedFence(runner, event, fence);
     } else if (ProxyRule.isProxyFence(event)) {
       fences++;
       world.ordering.proxyFence(runner, event);

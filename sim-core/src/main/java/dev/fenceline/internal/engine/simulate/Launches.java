@@ -34,6 +34,9 @@ final class Launches {
     final List<Block> blocks = new ArrayList<>();
     final Map<SyncPoint, BarrierPhases.Gathering> gatherings = new HashMap<>();
 
+    /** By cluster, the departures of its threads. */
+    final Map<Integer, List<Event>> departures = new HashMap<>();
+
     /** Where the threads of the launch before arrived as they ended, and where its own do. */
     BarrierPhases.@Nullable Gathering start;
 
@@ -283,6 +286,7 @@ final class Launches {
     }
     grid.blocks.clear();
     grid.gatherings.clear();
+    grid.departures.clear();
     grid.start = null;
     grid.end = null;
   }

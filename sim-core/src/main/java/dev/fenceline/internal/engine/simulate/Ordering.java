@@ -5,10 +5,13 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.model.RestrictedOrder;
+import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.LinkedClock;
 import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.order.ReleaseHeads;
+import dev.fenceline.internal.order.RestrictedClocks;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
@@ -23,6 +26,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps each thread's clock by the rules of {@code Causality}, and answers from the clocks. */
@@ -63,7 +67,9 @@ final class Ordering {
 
   /** See {@link Stamp#kind}. Its lowest bit is set for an access, so that fences stand apart. */
   long kindOf(Event event) {
-    if (!event.isAccess()) {
+    if (event.action() instanceof Action.RestrictedFence fence) {
+      return 2L * (Scope.values().length + fence.restriction().ordinal());
+    } else if (!event.isAccess()) {
       return event.action() instanceof Action.Fence fence ? 2L * fence.scope().ordinal() : 0;
     }
     Action.Access access = event.access();
@@ -98,6 +104,9 @@ final class Ordering {
 
   /** Proxy-preserved base causality, between accesses of one cell. */
   boolean preserved(Stamp a, ClockedEvent b) {
+    if (threads.restrictsOrder() && !a.isBefore(b) && isOrderedByRestricted(a, b)) {
+      return true;
+    }
     if (a.region == b.region && a.generic && b.generic) {
       return a.isBefore(b);
     }
@@ -119,6 +128,18 @@ final class Ordering {
         threads, first, b, fences, act -> act.event, Stamp::isBefore, Stamp::isLinkedTo);
   }
 
+  private boolean isOrderedByRestricted(Stamp earlier, ClockedEvent b) {
+    ClockedEvent a = earlier.inFull(b);
+    BiPredicate<ClockedEvent, ClockedEvent> base =
+        (first, second) ->
+            first.isBefore(second)
+                || RestrictedClocks.orders(threads, first.event, second.clock::knows);
+    return base.test(a, b)
+        && (ProxyRule.needsNoFence(threads, a.event, b.event)
+            || ProxyRule.preserved(
+                threads, a, b, fencesOf(b), act -> act.event, base, Stamp::isLinkedTo));
+  }
+
   /** Whether a write, or a read that took it, is proxy-preserved before an access. */
   boolean isSeenBy(Write write, ClockedEvent access) {
     if (preserved(write, access)) {
@@ -133,8 +154,10 @@ final class Ordering {
   }
 
   /** As {@link #isSeenBy}, whatever the proxies. */
-  static boolean mayBeSeenBy(Write write, ClockedEvent access) {
-    if (write.isLinkedTo(access)) {
+  boolean mayBeSeenBy(Write write, ClockedEvent access) {
+    if (write.isLinkedTo(access)
+        || (threads.restrictsOrder()
+            && RestrictedClocks.orders(threads, write.event, access.clock::knows))) {
       return true;
     }
     for (int i = write.observers.size() - 1; i >= 0; i--) {
@@ -271,6 +294,19 @@ final class Ordering {
     }
   }
 
+  void restrictedFence(SimulatedThread runner, Event event, Action.RestrictedFence fence) {
+    if (fence.restriction().releases()) {
+      LinkedClock released =
+          LinkedClock.of(RestrictedClocks.released(threads, event, publish(runner).base(cache)));
+      runner.patterns =
+          runner.patterns.releasingSome(
+              new ClockedEvent(event, released, kindOf(event)),
+              earlier -> earlier.event.action().equals(fence));
+    } else {
+      runner.patterns = runner.patterns.acquiringSome(new Acquire(runner, event));
+    }
+  }
+
   /** A proxy, alias or fabric fence. */
   void proxyFence(SimulatedThread runner, Event event) {
     acquireThroughFabric(runner, event);
@@ -316,8 +352,14 @@ final class Ordering {
     return false;
   }
 
-  /** A clock cannot name one element of a vector without the others, so it names none. */
+  /**
+   * A clock cannot name one element of a vector without the others, so it names none. That of a
+   * restricted fence already holds all that it releases.
+   */
   static int stepNamed(ClockedEvent head) {
+    if (RestrictedOrder.isRestricted(head.event)) {
+      return 0;
+    }
     return head.event.isAccess() && head.event.access().parts() > 1 ? head.step - 1 : head.step;
   }
 
@@ -353,6 +395,13 @@ final class Ordering {
       if (head.thread == runner.thread) {
         return;
       }
+      if (RestrictedOrder.isRestricted(point)) {
+        Clock released = head.clock.base(cache).with(head.thread, stepNamed(head));
+        runner.clock =
+            runner.clock.join(
+                LinkedClock.of(RestrictedClocks.acquired(threads, runner.thread, released)), cache);
+        return;
+      }
       if (head instanceof Write element) {
         // No clock can name an element of a vector, so the acquire counts as observing it.
         ClockedEvent acquire =
@@ -362,7 +411,7 @@ final class Ordering {
         }
       }
       int step = stepNamed(head);
-      if (!runner.clock.knows(head.thread, step)) {
+      if (step == 0 || !runner.clock.knows(head.thread, step)) {
         runner.clock = runner.clock.after(head.clock, head.thread, step, cache);
       }
     }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Spots races and faults on the path taken, and keeps the history that races need. */
@@ -149,9 +150,19 @@ final class RaceDetector {
         && !ordering.cannotRace(write, access)
         && !ordering.isSeenBy(write, access)
         && !(write.extended
-            && (isObserved(write, cell.recent(), access) || isObserved(write, cell.old, access)))) {
+            && (isObserved(write, cell.recent(), access) || isObserved(write, cell.old, access)))
+        && !(threads.restrictsOrder() && isOverwrittenFor(cell, write, access))) {
       race(write, access);
     }
+  }
+
+  private boolean isOverwrittenFor(Cell cell, Write write, ClockedEvent access) {
+    return Stream.concat(cell.recent().stream(), cell.old.stream())
+        .anyMatch(
+            store ->
+                store.isPlain()
+                    && ordering.isSeenBy(store, access)
+                    && ordering.isSeenBy(write, store));
   }
 
   /** Whether an access follows an observation of a write through some of the atomics. */

@@ -121,7 +121,9 @@ final class SimulatedMemory {
     int position = cell.last();
     while (position > cell.oldest) {
       Write write = cell.get(position);
-      if (writing ? Ordering.mayBeSeenBy(write, access) : world.ordering.isSeenBy(write, access)) {
+      if (writing
+          ? world.ordering.mayBeSeenBy(write, access)
+          : world.ordering.isSeenBy(write, access)) {
         break;
       }
       position--;
