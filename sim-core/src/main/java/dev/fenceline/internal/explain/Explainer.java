@@ -15,6 +15,7 @@ import dev.fenceline.internal.explain.picture.Marks;
 import dev.fenceline.internal.explain.picture.Traces;
 import dev.fenceline.internal.explain.race.Causes;
 import dev.fenceline.internal.explain.race.MissingLinks;
+import dev.fenceline.internal.explain.value.TornVector;
 import dev.fenceline.internal.explain.value.WrongValue;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.model.Counterexample;
@@ -209,6 +210,11 @@ public final class Explainer {
         shown.add(run.execution().source(input));
       }
     }
+    Causes causes = new Causes(run);
+    if (event.action() instanceof Action.Fault) {
+      TornVector.explainAny(run, causes, id);
+    }
+    shown.addAll(causes.shown());
     String rule = broken.endsWith(".") ? broken : broken + ".";
     List<Diagnosis.Party> parties = new ArrayList<>();
     for (int culprit : culprits) {
@@ -223,7 +229,7 @@ public final class Explainer {
         FindingKind.MISUSE,
         "Misuse at " + run.line(id) + ": " + rule,
         parties,
-        List.of(),
+        causes.links(),
         Traces.of(run, culprits, shown));
   }
 }

@@ -35,6 +35,11 @@ public record Site(List<Frame> frames, int main) implements SourceLine {
     return frames.get(main).line();
   }
 
+  /** Whether the frames inside the user's line are CUDA's headers, and not a library of ports. */
+  public boolean callsToolkit() {
+    return main > 0 && !frames.get(0).file().endsWith(".java");
+  }
+
   /** Whether any line of the call chain is the given one. */
   public boolean passesThrough(String file, int line) {
     return frames.stream().anyMatch(frame -> frame.line() == line && frame.file().equals(file));

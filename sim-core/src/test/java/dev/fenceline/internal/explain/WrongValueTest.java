@@ -84,6 +84,46 @@ class WrongValueTest {
   }
 
   @Test
+  void aTornIndexIsCalledTorn() {
+    Program program =
+        Stage.pair(
+            (t, s) ->
+                t.storeVector(
+                    s.data(), List.of(t.constant(U32, 999), t.constant(U32, 1)), RELAXED, SYS),
+            (t, s) -> {
+              List<Value> packet =
+                  t.await(
+                      () -> t.loadVector(s.data(), 2, RELAXED, SYS), parts -> parts.get(1).is(1));
+              t.load(s.flag(1).plus(packet.get(0).minus(999)));
+            });
+    assertThat(told(program, FindingKind.MISUSE))
+        .containsSubsequence("out of bounds", "but not data[0]", "the value is torn");
+  }
+
+  @Test
+  void aTornValueIsFollowedThroughAShuffle() {
+    Program program =
+        Stage.program(
+            2,
+            2,
+            1,
+            (t, s) -> {
+              Value payload = t.constant(U32, 7);
+              if (t.threadIdx() == 0 && t.rank() == 0) {
+                t.storeVector(s.data(), List.of(payload, t.constant(U32, 1)), RELAXED, SYS);
+              } else if (t.threadIdx() == 0) {
+                payload =
+                    t.await(
+                            () -> t.loadVector(s.data(), 2, RELAXED, SYS),
+                            both -> both.get(1).is(1))
+                        .get(0);
+              }
+              t.checkEquals(t.shuffle(3, payload, 0), 7, "the payload");
+            });
+    assertThat(told(program, FindingKind.ASSERTION)).contains("the value is torn");
+  }
+
+  @Test
   void lineTornBetweenLanes() {
     Program program =
         Stage.program(

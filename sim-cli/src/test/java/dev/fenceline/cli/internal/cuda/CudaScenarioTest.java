@@ -163,6 +163,38 @@ class CudaScenarioTest {
   }
 
   @Test
+  void aFailureInTheToolkitIsShownAtTheUsersCall() throws IOException {
+    Files.writeString(folder.resolve("k.cu"), "\nlock.release();\n");
+    Files.writeString(
+        folder.resolve("k.ptx"),
+        """
+        .file 1 "k.cu"
+        .file 2 "/opt/cuda/include/cuda/semaphore"
+        .file 3 "/src/cccl/libcudacxx/include/cuda/detail.h"
+        .entry k(.param .u64 out) {
+          .reg .b64 %d0;
+          .loc 1 2 1
+          ld.param.u64 %d0, [out];
+          .loc 2 30 1, function_name $L0, inlined_at 1 2 1
+          .loc 3 40 1, function_name $L1, inlined_at 2 30 1
+          st.global.u64 [%d0], %d0;
+        }
+        .section .debug_str {
+        $L0:
+        .b8 112,111,115,116,0
+        $L1:
+        .b8 112,117,116,0
+        }
+        """);
+    String scenario =
+        "{source: k.ptx, buffers: {x: {type: u64, count: 1}}, launches: [{kernel: k, args: [x@0]}]}";
+    assertThat(check(scenario).out())
+        .contains("the store at k.cu:2", "k.cu:2  lock.release();")
+        .contains("in the toolkit's post, at detail.h:40")
+        .doesNotContain("semaphore:30");
+  }
+
+  @Test
   void aShortStructMustSayThatTheRestIsZero() throws IOException {
     String zero = SCENARIO.replace("0x3FC00000", "0");
     assertThat(check(zero.replace("1.5]", "...]")).exit()).isZero();

@@ -40,7 +40,7 @@ final class TornLine {
             + run.the(missed)
             + ", but another lane's part of that store, "
             + run.memory(read)
-            + ", had not come. PTX puts the lanes' accesses in no order.",
+            + ", had not come. PTX puts the lanes' accesses in no order, so the line is torn.",
         "Put a flag in each element that this store writes, or send the flag apart, with a release after a barrier.",
         missed);
     return true;

@@ -2,9 +2,7 @@ package dev.fenceline.internal.explain.value;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.execution.Action;
-import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
-import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.explain.index.ExecutionIndex;
 import dev.fenceline.internal.explain.index.Signals;
 import dev.fenceline.internal.explain.index.StepText;
@@ -18,15 +16,10 @@ import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Picture;
-import it.unimi.dsi.fastutil.ints.IntList;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.Deque;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -47,10 +40,7 @@ public final class WrongValue {
   private final Causes causes;
   private final List<Diagnosis.Party> parties = new ArrayList<>();
 
-  /** For each read that fed the assertion, the event that it fed; nearest first. */
-  private final Map<Integer, Integer> feeds = new LinkedHashMap<>();
-
-  private boolean fromMbarrier;
+  private final Feeds feeds;
 
   private WrongValue(ExecutionIndex run, int fault, Action.Fault action) {
     this.run = run;
@@ -58,6 +48,7 @@ public final class WrongValue {
     this.action = action;
     execution = run.execution();
     causes = new Causes(run);
+    feeds = new Feeds(run, fault);
   }
 
   public static Diagnosis explain(ExecutionIndex run, int fault, Action.Fault action) {
@@ -66,11 +57,10 @@ public final class WrongValue {
 
   private Diagnosis explain() {
     parties.add(new Diagnosis.Party(run.who(fault), "asserts here", run.site(fault)));
-    collectFeeds();
     Causality causality =
         new Causality(execution, run.budget()).withFenceOrder(run.orders().fenceOrder());
     Optional<Suspect> suspect =
-        feeds.keySet().stream()
+        feeds.reads.keySet().stream()
             .flatMap(read -> suspects(causality, read))
             .max(Comparator.comparingInt(Suspect::weight));
     suspect.ifPresentOrElse(this::blame, this::listInputs);
@@ -103,32 +93,6 @@ public final class WrongValue {
         Picture.Relation.CONFLICT,
         tooNew ? "overwrites it too soon" : "should have read this");
     return marks;
-  }
-
-  /** Follows the asserted value back through registers, and through copies in memory. */
-  private void collectFeeds() {
-    Event event = run.event(fault);
-    Sources direct = event.data().isEmpty() ? event.control() : event.data();
-    Deque<Integer> pending = new ArrayDeque<>();
-    feed(run.resolve(event.thread(), direct), fault, pending);
-    while (!pending.isEmpty()) {
-      int read = pending.remove();
-      int write = execution.source(read);
-      if (write >= 0) {
-        feed(run.resolve(run.event(write).thread(), run.event(write).data()), read, pending);
-      }
-    }
-  }
-
-  private void feed(IntList reads, int fed, Deque<Integer> pending) {
-    for (int read : reads) {
-      fromMbarrier |= run.isMbarrier(read);
-      if (run.event(read).isRead()
-          && !run.isMbarrier(read)
-          && feeds.putIfAbsent(read, fed) == null) {
-        pending.add(read);
-      }
-    }
   }
 
   /**
@@ -179,7 +143,7 @@ public final class WrongValue {
     int source = execution.source(read);
     boolean inTurn = meant >= 0 && run.names().turn(run.event(meant).thread()) == turn;
     boolean tookFromTurn = source >= 0 && run.names().turn(run.event(source).thread()) == turn;
-    return (tornFrom(read, meant) >= 0 ? 16 : 0)
+    return (TornVector.partThatTook(run, read, meant) >= 0 ? 16 : 0)
         + (mends(read, bits) ? 8 : 0)
         + (inTurn ? 2 : 0)
         + (tookFromTurn ? 0 : 2);
@@ -204,26 +168,11 @@ public final class WrongValue {
             == Arithmetic.normalise(mismatch.type(), mismatch.expected());
   }
 
-  /** Another part of the read's instruction that did take the given write's instruction, or -1. */
-  private int tornFrom(int read, int write) {
-    return write < 0
-        ? -1
-        : run.eventsOfStep(read)
-            .intStream()
-            .filter(
-                part ->
-                    part != read
-                        && execution.source(part) >= 0
-                        && run.step(execution.source(part)) == run.step(write))
-            .findFirst()
-            .orElse(-1);
-  }
-
   private void blame(Suspect suspect) {
     int read = suspect.read();
     int meant = suspect.meant();
     int source = execution.source(read);
-    for (int at = read; at != fault; at = feeds.getOrDefault(at, fault)) {
+    for (int at = read; at != fault; at = feeds.reads.getOrDefault(at, fault)) {
       causes.show(at);
       causes.show(execution.source(at));
     }
@@ -238,16 +187,16 @@ public final class WrongValue {
             ? "writes " + run.value(write) + " too soon: the read should have taken " + instead
             : "writes the " + run.value(write) + " that it should have taken";
     parties.add(new Diagnosis.Party(run.who(write), did, run.site(write)));
-    int whole = tornFrom(read, meant);
+    int whole = TornVector.partThatTook(run, read, meant);
     if (whole >= 0 && !MoralStrength.order(run.event(read)).acquires() && isSignalledInBand(read)) {
-      tear(read, whole, meant);
+      TornVector.explain(run, causes, read, whole, meant);
     } else if (tooNew) {
       new MissingLinks(run, causes).order(read, source);
     } else if (!TornLine.explain(run, causes, meant, read)) {
       new MissingLinks(run, causes).order(meant, read);
     }
     if (causes.isEmpty() && whole >= 0) {
-      tear(read, whole, meant);
+      TornVector.explain(run, causes, read, whole, meant);
     }
   }
 
@@ -256,19 +205,6 @@ public final class WrongValue {
     Signals signals = new Signals(run);
     return MoralStrength.order(run.event(read)).isStrong()
         || run.eventsOfStep(read).intStream().anyMatch(signals::steers);
-  }
-
-  private void tear(int read, int whole, int meant) {
-    causes.add(
-        "A vector access tore: one load took "
-            + run.memory(whole)
-            + " from "
-            + run.the(meant)
-            + ", but not "
-            + run.memory(read)
-            + ". PTX treats each element as an access of its own, in no order.",
-        "Put the data and its flag in one element (of up to 64 bits), here and in the store.",
-        read);
   }
 
   private Diagnosis.Party reader(int read, boolean withWriter) {
@@ -284,7 +220,7 @@ public final class WrongValue {
   }
 
   private void listInputs() {
-    if (feeds.isEmpty() && fromMbarrier) {
+    if (feeds.reads.isEmpty() && feeds.fromMbarrier) {
       causes.add(
           "The value comes from an mbarrier: its phase, or its report that a transfer failed.",
           "",
@@ -292,7 +228,7 @@ public final class WrongValue {
       return;
     }
     List<Integer> reads =
-        feeds.keySet().stream()
+        feeds.reads.keySet().stream()
             .filter(read -> execution.source(read) != Execution.NO_SOURCE)
             .limit(3)
             .toList();
@@ -302,7 +238,7 @@ public final class WrongValue {
       causes.show(execution.source(read));
     }
     causes.add(
-        feeds.isEmpty()
+        feeds.reads.isEmpty()
             ? "The value depends on no read of memory, so no ordering can change it."
             : "This execution shows no other write that those reads should have taken. Either the value is computed"
                 + " or addressed wrongly, or the write that it needs has not happened yet and nothing waits for it.",

@@ -86,15 +86,18 @@ public final class TerminalPage {
   void site(int indent, Site site, Set<Site.Frame> entries) {
     List<Site.Frame> frames = site.frames();
     frame(indent, "", frames.get(site.main()));
-    if (site.main() > MOST_CALLS) {
-      List<String> between =
-          new ArrayList<>(
-              frames.subList(1, site.main()).stream().map(TerminalPage::label).toList());
-      Collections.reverse(between);
-      wrap(indent, "  through ", String.join(", ", between));
-    }
-    for (int at = site.main() > MOST_CALLS ? 0 : site.main() - 1; at >= 0; at--) {
-      frame(indent, "  calls ", frames.get(at));
+    if (site.callsToolkit()) {
+      String called = frames.get(site.main() - 1).function();
+      line(
+          indent,
+          "  in "
+              + (called.isEmpty() || called.startsWith("_")
+                  ? "the toolkit"
+                  : "the toolkit's " + called)
+              + ", at "
+              + label(frames.get(0)));
+    } else {
+      calls(indent, site);
     }
     // A helper's line alone does not say which of its uses this is.
     int end = frames.size() - (entries.contains(frames.get(frames.size() - 1)) ? 1 : 0);
@@ -105,6 +108,20 @@ public final class TerminalPage {
 
   private static String label(Site.Frame frame) {
     return frame.file() + ":" + frame.line();
+  }
+
+  private void calls(int indent, Site site) {
+    List<Site.Frame> frames = site.frames();
+    if (site.main() > MOST_CALLS) {
+      List<String> between =
+          new ArrayList<>(
+              frames.subList(1, site.main()).stream().map(TerminalPage::label).toList());
+      Collections.reverse(between);
+      wrap(indent, "  through ", String.join(", ", between));
+    }
+    for (int at = site.main() > MOST_CALLS ? 0 : site.main() - 1; at >= 0; at--) {
+      frame(indent, "  calls ", frames.get(at));
+    }
   }
 
   private void frame(int indent, String relation, Site.Frame frame) {

@@ -7,7 +7,9 @@ import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Prints a report for a terminal, 100 columns wide. */
 public final class TextReport {
@@ -151,7 +153,15 @@ public final class TextReport {
   }
 
   private void unreached() {
-    List<Site> sites = report.unreached();
+    // One call into the toolkit can hold many such instructions, and none of them is the user's.
+    Set<List<Site.Frame>> calls = new HashSet<>();
+    List<Site> sites =
+        report.unreached().stream()
+            .filter(
+                site ->
+                    !site.callsToolkit()
+                        || calls.add(site.frames().subList(site.main(), site.frames().size())))
+            .toList();
     if (sites.isEmpty()) {
       return;
     }

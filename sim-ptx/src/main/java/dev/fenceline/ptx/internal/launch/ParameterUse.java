@@ -18,10 +18,23 @@ final class ParameterUse {
   /** The names that hold an address in the parameter, with its offset. */
   private final Map<String, Long> bases = new HashMap<>();
 
+  /** How many instructions have each name as their first operand. */
+  private final Map<String, Long> writes = new HashMap<>();
+
   private boolean escapes;
 
   ParameterUse(Routine kernel, Declaration parameter) {
     bases.put(parameter.name(), 0L);
+    kernel
+        .body()
+        .operations()
+        .forEach(
+            operation -> {
+              if (!operation.arguments().isEmpty()
+                  && operation.arguments().get(0) instanceof Argument.Name target) {
+                writes.merge(target.text(), 1L, Long::sum);
+              }
+            });
     kernel.body().operations().forEach(this::note);
   }
 
@@ -50,6 +63,15 @@ final class ParameterUse {
         && arguments.get(1) instanceof Argument.Name from
         && bases.containsKey(from.text())) {
       bases.put(to.text(), bases.get(from.text()) + from.offset());
+    } else if (arguments.size() == 3
+        && opcode.startsWith("add.")
+        && arguments.get(0) instanceof Argument.Name to
+        && arguments.get(1) instanceof Argument.Name from
+        && arguments.get(2) instanceof Argument.Whole step
+        && bases.containsKey(from.text())
+        && writes.getOrDefault(to.text(), 0L) == 1
+        && writes.getOrDefault(from.text(), 0L) <= 1) {
+      bases.put(to.text(), bases.get(from.text()) + from.offset() + step.value());
     } else if (arguments.size() == 2
         && opcode.startsWith("ld.param")
         && arguments.get(1) instanceof Argument.Address address

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 public record Origin(String path, int line, String function, @Nullable Origin caller) {
   private static final Pattern TOOLKIT =
       Pattern.compile(
-          "(?i)/targets/[^/]+/include/|^/usr/include/|/(cuda(-[\\d.]+)?|cuda/v[\\d.]+|nvidia/\\w+)/(bin/+\\.\\./+)?include/");
+          "(?i)/targets/[^/]+/include/|^/usr/include/|/(cuda(-[\\d.]+)?|cuda/v[\\d.]+|nvidia/\\w+)/(bin/+\\.\\./+)?include/"
+              + "|/(libcudacxx/include|include/cccl|(cub|include)/cub)/");
 
   /** This chain, as reached from a call. */
   public Origin calledFrom(@Nullable Origin call) {
