@@ -98,6 +98,9 @@ final class Addresses {
     }
     Block block = warp.block;
     int peer = Region.peerOf(address);
+    if (block.standIn != null && (peer >= 0 || block.standIn.counter() == null)) {
+      throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(0, pc));
+    }
     offset -= (peer + 1L) << Region.PEER_SHIFT;
     int owner =
         peer < 0 ? block.place.block() : block.launch.blockOfRank(block.place.cluster(), peer);

@@ -8,6 +8,7 @@ import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A block that has started. */
 final class Block {
@@ -35,10 +36,25 @@ final class Block {
 
   int runningWarps;
 
-  Block(LaunchRun launch, BlockPlace place, int threads) {
+  /** Null for a real block. */
+  final @Nullable StandIn standIn;
+
+  private @Nullable BlockWaits waits;
+
+  Block(LaunchRun launch, BlockPlace place, int threads, @Nullable StandIn standIn) {
+    this.standIn = standIn;
     this.launch = launch;
     this.place = place;
     this.threads = threads;
-    shared = launch.sharedMemoryOf(place.block());
+    shared =
+        standIn == null ? launch.sharedMemoryOf(place.block()) : new Int2ObjectOpenHashMap<>(2);
+  }
+
+  BlockWaits waits() {
+    if (waits == null) {
+      // The threads of a stand-in may have waited for anything before it began.
+      waits = new BlockWaits(threads, standIn == null ? 0 : launch.firstTime + 1);
+    }
+    return waits;
   }
 }

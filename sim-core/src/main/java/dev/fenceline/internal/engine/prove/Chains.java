@@ -19,6 +19,11 @@ final class Chains {
   private final ProofRun run;
   private final Accessor by;
 
+  // The last values that were found to end a read alike.
+  private long @Nullable [] cleared;
+  private @Nullable PathCondition clearedBy;
+  private long clearedBeside;
+
   Chains(ProofRun run, Accessor by) {
     this.run = run;
     this.by = by;
@@ -58,6 +63,7 @@ final class Chains {
       repeat(word, write);
       return;
     }
+    word.exchanged |= atomic;
     requireAfterLast(word);
     word.last.taken |= atomic;
     Version version = link(word, write, atomic);
@@ -83,6 +89,15 @@ final class Chains {
     written(word, write);
   }
 
+  /** The link for all the uses of a word as a lock. Between them its value stays as it is. */
+  Version linkLock(SyncWord word, StrongWrite first) {
+    word.last.taken = true;
+    Version version = link(word, first, false);
+    version.value = version.start;
+    version.repeated = true;
+    return version;
+  }
+
   /** The operations of an mbarrier's phase, once the last has been made. */
   void endPhase(SyncWord word, StrongWrite operations, @Nullable Release transfers) {
     Version version = new Version(word.last, true, run.joins);
@@ -106,6 +121,14 @@ final class Chains {
 
   /** Remembers a read, for races and for the writes that it could yet take. */
   void add(SyncWord word, StrongRead read) {
+    if (run.open != null) {
+      run.open.took(read);
+    }
+    remember(word, read);
+  }
+
+  /** The same for a read that has waited for nothing. */
+  void remember(SyncWord word, StrongRead read) {
 
     Version source = read.source;
     if (source != null) {
@@ -239,7 +262,7 @@ final class Chains {
   private boolean mayJoin(SyncWord word, Version version, StrongWrite write, Operation operation) {
     return version.updates != null
         && !word.contested
-        && (version.updates.first.isLike(operation) || !run.keeps(Rule.UPDATES_COMMUTE))
+        && (version.updates.commutesWith(operation) || !run.keeps(Rule.UPDATES_COMMUTE))
         && (!version.taken || !run.keeps(Rule.NO_UPDATE_STANDS_IN))
         && (word.isUniform() || (version == word.last && version.isMorallyStrongWith(write)));
   }
@@ -295,15 +318,33 @@ final class Chains {
         version == read.partOf && version.updates != null
             ? version.updates.beyond(read.value, version.value)
             : version.partialValues();
-    boolean alike = partial != null && endsAlike(read, version.value);
-    for (int i = 0; alike && i < requireNonNull(partial).length; i++) {
-      alike = endsAlike(read, partial[i]);
-    }
+    // A read that is before one of some updates cannot see them all.
+    boolean alike =
+        partial != null
+            && endAlike(read, partial)
+            && (endsAlike(read, version.value)
+                || (version.updates != null && isBeforeAny(read, version)));
     if (!alike && run.keeps(Rule.LATER_WRITES_END_ALIKE)) {
       run.doubt(Attempt.Reason.CONTESTED, word, read.position(), write.position());
     }
     run.words.requireExact(word, version);
     requireNoLess(word, read, version);
+  }
+
+  /** Those who wait together mostly have one condition, which is then tried once. */
+  private boolean endAlike(StrongRead read, long[] values) {
+    if (values == cleared && read.condition == clearedBy && read.value == clearedBeside) {
+      return true;
+    }
+    for (long value : values) {
+      if (!endsAlike(read, value)) {
+        return false;
+      }
+    }
+    cleared = values;
+    clearedBy = read.condition;
+    clearedBeside = read.value;
+    return true;
   }
 
   static boolean endsAlike(StrongRead read, long value) {

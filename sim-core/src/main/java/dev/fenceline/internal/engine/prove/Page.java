@@ -32,6 +32,9 @@ final class Page {
   /** The strong accesses since that write; null until the page has any. */
   @Nullable SyncWord @Nullable [] words;
 
+  /** Null until an open order has to do with it. */
+  @Nullable PageTerms terms;
+
   /** How many entries have been made for reads since the last write. */
   int readEntries;
 

@@ -133,7 +133,11 @@ final class Probe {
     End end = null;
     for (int left = MOST_STEPS; end == null; left--) {
       Step step = warp.code.steps[pc];
-      switch (left == 0 || meetsTaint(step) ? Step.Kind.OTHER : step.kind) {
+      switch (left == 0
+              || meetsTaint(step)
+              || (run.open != null && run.open.stopsTry(warp, lane, step))
+          ? Step.Kind.OTHER
+          : step.kind) {
         case COMPUTE -> compute(step);
         case CONVERT -> convert(step);
         case BRANCH -> pc = isTaken(step.inputs[0]) ? warp.code.destination(step) - 1 : pc;

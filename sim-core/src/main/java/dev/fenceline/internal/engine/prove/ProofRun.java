@@ -71,6 +71,9 @@ final class ProofRun {
   final Streams streams;
   final WarpInterpreter interpreter;
 
+  /** Null unless the plan leaves the order of some atomics open. */
+  final @Nullable OpenOrders open;
+
   /** Its races, one for each pair of instructions, and the first failure of each other kind. */
   final List<Failure> failures = new ArrayList<>();
 
@@ -127,6 +130,7 @@ final class ProofRun {
     coverage = new Coverage(program);
     streams = new Streams(this, program);
     interpreter = new WarpInterpreter(this);
+    open = plan.open.isInUse() ? new OpenOrders(this, by, plan.open) : null;
   }
 
   void play() {
@@ -185,7 +189,7 @@ final class ProofRun {
     int idle = warp.loops.isAsBefore(warp, strongWrites) ? idleDeferrals + 1 : 0;
     defer(warp, lanes);
     idleDeferrals = idle;
-    if (idle > 2 * deferred.size()) {
+    if (idle > 2 * deferred.size() && (open == null || !open.draws.arePending())) {
       throw fail(FindingKind.HANG, warp.at(Integer.numberOfTrailingZeros(lanes), step.pc));
     }
   }
@@ -281,6 +285,16 @@ final class ProofRun {
       again = true;
       throw new Stop();
     }
+    if (reason == Attempt.Reason.CONTESTED
+        && word.exchanged
+        && doubt == null
+        && failures.isEmpty()
+        && plan.open.add(word.page.storage.region)) {
+      again = true;
+    }
+    if (again || open != null) {
+      throw refuse(reason, word.name(), positions);
+    }
     word.contested = true;
     doubt = doubt == null ? new Doubt(reason, word.name(), List.of(positions)) : doubt;
     stopUnless(RunPlan.Extent.FIRST_RACE);
@@ -365,6 +379,10 @@ final class ProofRun {
   }
 
   private boolean resume() {
+    if (open != null && open.draws.closeIfDue(deferred.size(), idleDeferrals)) {
+      idleDeferrals = 0;
+      return true;
+    }
     Warp.Lanes lanes = deferred.poll();
     if (lanes != null) {
       wake(lanes.warp(), lanes.mask());
@@ -398,6 +416,9 @@ final class ProofRun {
     }
     if (copies.anyUnawaited()) {
       throw fail(FindingKind.MISUSE, copies.firstUnawaited());
+    }
+    if (open != null && failures.isEmpty()) {
+      open.finish();
     }
     Optional<Position> wait =
         failures.isEmpty() && keeps(Rule.RESIDENCY) ? residency.waitInDoubt() : Optional.empty();

@@ -90,11 +90,19 @@ public final class Prover {
         return failed;
       }
     }
-    return first.attempt();
+    return first.suspected() == null ? first.attempt() : first.suspected();
   }
 
-  /** What is kept of a run. */
-  private record Ending(Attempt attempt, ProofRun.@Nullable Doubt doubt, Residency residency) {}
+  /**
+   * What is kept of a run.
+   *
+   * @param suspected how it failed with some orders left open
+   */
+  private record Ending(
+      Attempt attempt,
+      ProofRun.@Nullable Doubt doubt,
+      Residency residency,
+      @Nullable Attempt suspected) {}
 
   private RunPlan plan(RunPlan.Extent extent, @Nullable Rule dropped) {
     return new RunPlan(model, grants, budget, progress, extent, dropped);
@@ -135,7 +143,29 @@ public final class Prover {
         : ending;
   }
 
+  /** If to leave some orders open gives no proof, a real execution tells best what is wrong. */
   private Ending play(Program program, RunPlan plan) {
+    plan.open.allow(plan.heldBack == null && !plan.deviates && plan.slotsOf == null);
+    Ending open = playToEnd(program, plan);
+    if (!plan.open.isInUse() || open.attempt() instanceof Attempt.Proved) {
+      return open;
+    }
+    plan.open.allow(false);
+    Ending real = playToEnd(program, plan);
+    boolean saysMore =
+        open.attempt() instanceof Attempt.Refused refused
+            ? refused.reason() == Attempt.Reason.RESIDENCY
+                || refused.reason() == Attempt.Reason.UNSPECIFIED
+            : plan.extent != RunPlan.Extent.NO_FURTHER;
+    if (!(real.attempt() instanceof Attempt.Refused) || !saysMore) {
+      return real;
+    }
+    return open.attempt() instanceof Attempt.Failed
+        ? new Ending(real.attempt(), real.doubt(), real.residency(), open.attempt())
+        : open;
+  }
+
+  private Ending playToEnd(Program program, RunPlan plan) {
     Ending ending = null;
     while (ending == null) {
       ending = playOnce(program, plan);
@@ -147,7 +177,9 @@ public final class Prover {
     budget.pollNow();
     ProofRun run = new ProofRun(program, plan);
     run.play();
-    return run.again ? null : new Ending(attemptOf(program, run), run.doubt, run.residency);
+    return run.again || (run.open != null && run.open.winners.giveWay())
+        ? null
+        : new Ending(attemptOf(program, run), run.doubt, run.residency, null);
   }
 
   private Attempt attemptOf(Program program, ProofRun run) {

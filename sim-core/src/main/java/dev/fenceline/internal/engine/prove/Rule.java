@@ -53,6 +53,42 @@ public enum Rule {
   STAND_INS_RELEASE_NO_LESS,
   /** A wait for a fabric operation's reads says nothing of its writes. */
   READS_BEFORE_WRITES,
+  /** Only a value that every order of some atomics gives is branched on, checked, or an address. */
+  RESULTS_AGREE,
+  /** No update joins those whose results have been given. */
+  NO_DRAW_COMES_LATE,
+  /** The last of some updates is one of those that branch on being last. */
+  ONE_DRAW_WINS,
+  /** A stand-in has only the values that all whom it stands for have. */
+  STAND_IN_KNOWS_NO_MORE,
+  /** Until they rejoin the winner, the losers have no effect. */
+  LOSERS_ONLY_READ,
+  /** Where they rejoin, a thread has the same live registers whether it won or lost. */
+  SIDES_REJOIN_ALIKE,
+  /** And it has gained no order as a loser that it would lack as the winner. */
+  WINNER_KNOWS_NO_LESS,
+  /** Only the holder of the last ticket follows those who drew before. */
+  ONLY_THE_LAST_OBSERVES,
+  /** A block that comes back for a ticket has no state that the stand-ins lack. */
+  TURNS_BEGIN_ALIKE,
+  /** A stand-in keeps off the shared memory that any block may still be at. */
+  EARLIER_TURNS_ARE_OVER,
+  /** Blocks need no SM each only if they wait for earlier tickets alone. */
+  WAITS_FOR_EARLIER_TICKETS,
+  /** Any other access of a lock's word is ordered with all its sections. */
+  LOCK_IS_LEFT_ALONE,
+  /** A lock is taken and released at a scope that holds all its users. */
+  LOCK_IS_IN_SCOPE,
+  /** An access is in a section only if it is before the head of the release. */
+  RELEASE_COVERS_SECTION,
+  /** Each section, an empty one too, releases what it has acquired. */
+  EVERY_SECTION_PASSES_ON,
+  /** A section waits for nothing that another block, or a lock, could hold up. */
+  SECTIONS_DO_NOT_WAIT,
+  /** What sections leave in a word is known only if their updates commute. */
+  SECTIONS_COMMUTE,
+  /** A compare-and-swap loop gives up only on a value that its update would not change. */
+  SWAPS_ARE_RETRIED,
   /** The clusters that wait for others leave room for one more. */
   RESIDENCY
 }

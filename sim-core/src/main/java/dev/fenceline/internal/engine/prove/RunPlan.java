@@ -53,6 +53,8 @@ final class RunPlan {
   /** By name, the regions whose counters count arrivals, and those where that has failed. */
   final Map<String, Boolean> countingArrivals = new HashMap<>();
 
+  final OpenPlan open = new OpenPlan();
+
   int history = SHORT_HISTORY;
   long mostPasses = Long.MAX_VALUE;
 

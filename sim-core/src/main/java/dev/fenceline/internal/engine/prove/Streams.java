@@ -74,6 +74,25 @@ final class Streams {
     return (int) keysUsed - 1;
   }
 
+  /** The first of the keys for a stand-in block. */
+  int newBlockKey() {
+    keysUsed =
+        (keysUsed + BlockPlace.KEYS - 1) / BlockPlace.KEYS * BlockPlace.KEYS + BlockPlace.KEYS;
+    requireKeys();
+    return (int) keysUsed - BlockPlace.KEYS;
+  }
+
+  /** Starts a stand-in, which has its warps, and for which its launch has been kept running. */
+  void startStandIn(Block block) {
+    blocksEnded--;
+    running.put(block.place.key(), block);
+    block.runningWarps = block.warps.size();
+    for (Warp warp : block.warps) {
+      warp.code.users++;
+      run.wake(warp, warp.all);
+    }
+  }
+
   /** Starts a block, if any can start. */
   boolean startBlock() {
     for (int tried = starting.size(); tried > 0; tried--) {
@@ -148,7 +167,7 @@ final class Streams {
             launch.launch.host() ? -1 : launch.launch.gpu(),
             launch.keys.first() + position * BlockPlace.KEYS,
             launch.keys.end() - 1);
-    Block block = new Block(launch, place, threads.size());
+    Block block = new Block(launch, place, threads.size(), null);
     for (int first = 0; first < threads.size(); first += Warp.LANES) {
       int end = Math.min(threads.size(), first + Warp.LANES);
       if (shareCode(threads, first, end)) {

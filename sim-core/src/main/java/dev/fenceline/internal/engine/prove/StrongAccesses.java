@@ -80,6 +80,7 @@ final class StrongAccesses implements Patterns.Acquirer<Release> {
       return;
     }
     // Its place in the chain is fixed, or the proof is lost, so it has one write to observe.
+    word.exchanged = true;
     run.words.requireExact(word, source);
     run.chains.requireAfterLast(word);
     StrongRead read = new StrongRead(by, mode.scope());

@@ -47,6 +47,12 @@ final class SyncWord {
   @Nullable List<Warp.Lanes> waiting;
   @Nullable MbarrierPhase mbarrier;
 
+  /** Its last use as a lock. */
+  @Nullable Lock lock;
+
+  /** Whether it has had a swap, an exchange, or an atomic whose result is used. */
+  boolean exchanged;
+
   // Of all its accesses: one's block, the scope that holds them all, and the narrowest of theirs.
   private @Nullable BlockPlace place;
   private Scope span = Scope.CTA;

@@ -1,6 +1,10 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.engine.Operation;
+import dev.fenceline.internal.program.Arithmetic;
+import dev.fenceline.internal.program.Floats;
+import dev.fenceline.internal.program.Operator;
+import dev.fenceline.kernel.Type;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
@@ -32,7 +36,36 @@ final class UpdateSet {
 
   /** Whether they give one value in every order. They are known to be alike. */
   boolean isExact(long start) {
-    return !first.type().isFloat() || areEqual() || Operation.commute(start, all);
+    return !first.type().isFloat()
+        || areEqual()
+        || isExtreme(first)
+        || Operation.commute(start, all);
+  }
+
+  boolean commutesWith(Operation other) {
+    return first.isLike(other)
+        || (isExtreme(first)
+            && isExtreme(other)
+            && first.operator() == other.operator()
+            && first.type() == other.type());
+  }
+
+  /** Whether a value compares as its bits do: any but a NaN and a negative zero. */
+  static boolean isOrdinary(Type type, long bits) {
+    double value = type.isFloat() ? Floats.toDouble(type, Arithmetic.normalise(type, bits)) : 0;
+    return !Double.isNaN(value) && Double.compare(value, -0.0) != 0;
+  }
+
+  /** All of them, less one that is equal to some update. */
+  List<Operation> without(Operation own) {
+    List<Operation> others = new ArrayList<>(all);
+    others.remove(own);
+    return others;
+  }
+
+  private static boolean isExtreme(Operation update) {
+    return (update.operator() == Operator.MIN || update.operator() == Operator.MAX)
+        && isOrdinary(update.type(), update.operand());
   }
 
   boolean areEqual() {

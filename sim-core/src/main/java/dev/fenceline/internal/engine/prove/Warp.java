@@ -40,6 +40,12 @@ final class Warp {
   /** Null while no register holds an undefined or unspecified value. */
   @Nullable TaintedRegisters taints;
 
+  /** Beside the registers; null until one holds a value that depends on an open order. */
+  @Nullable Term @Nullable [] terms;
+
+  /** By lane, the branch for a winner on one of whose sides it is. */
+  Winners.@Nullable Detour @Nullable [] detours;
+
   /** Causally before every lane. */
   Clock common;
 

@@ -74,6 +74,9 @@ final class WarpInterpreter {
   }
 
   private int execute(Warp warp, Step step, int active) {
+    if (run.open != null && !run.open.before(warp, step, active)) {
+      return SCATTERED;
+    }
     if (warp.taints != null || step.taints) {
       run.taints.before(warp, step, active);
     }
@@ -100,7 +103,9 @@ final class WarpInterpreter {
     if (step.kind == Step.Kind.LOAD || step.kind == Step.Kind.STORE) {
       int made = step.isGuarded() ? run.weak.dropUnused(warp, step, active) : active;
       strong = strongLanes(warp, step, made);
-      if (strong != made) {
+      if (strong != made && run.open != null) {
+        run.open.memory.run(warp, step, run.qualifiers.mode(warp, step, false), made & ~strong);
+      } else if (strong != made) {
         run.weak.run(warp, step, run.qualifiers.mode(warp, step, false), made & ~strong);
       }
       if (step.kind == Step.Kind.STORE) {
@@ -117,6 +122,9 @@ final class WarpInterpreter {
       int lane = Integer.numberOfTrailingZeros(left);
       if (run.taints.concern(warp) && step.kind != Step.Kind.FENCE) {
         run.taints.beforeStrong(warp, step, lane);
+      }
+      if (run.open != null && run.open.strong(warp, lane, step)) {
+        continue;
       }
       if (step.instruction instanceof Fence fence) {
         run.strong.fence(warp, lane, fence.order(), fence.scope());

@@ -131,6 +131,7 @@ final class WeakAccesses {
 
   /** Judges and records the accessor's read of some bytes of one page. */
   void read(Page page, long offset, int bytes, int lanes, boolean needsWrite) {
+    show(page, offset, bytes, false);
     int first = page.granuleOf(offset);
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
       long at = offset + ((long) (granule - first) << page.shift);
@@ -158,6 +159,7 @@ final class WeakAccesses {
   void write(Page page, long offset, int bytes, int lane) {
     int first = page.granuleOf(offset);
     by.lane = lane;
+    show(page, offset, bytes, true);
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
       long at = offset + ((long) (granule - first) << page.shift);
       requireAfterAll(page, granule, at);
@@ -182,6 +184,7 @@ final class WeakAccesses {
   /** Judges a strong access of the accessor against the weak ones of its bytes. */
   void beforeStrong(Page page, long offset, int bytes, Scope scope, boolean writes) {
     begin();
+    show(page, offset, bytes, false);
     meetsFabricReads = scope == Scope.SYS;
     int first = page.granuleOf(offset);
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
@@ -191,6 +194,12 @@ final class WeakAccesses {
       } else {
         requireAfter(page.writes[granule], at, 1 << by.lane);
       }
+    }
+  }
+
+  private void show(Page page, long offset, int bytes, boolean replaces) {
+    if (page.terms != null && run.open != null) {
+      run.open.memory.access(page, offset, bytes, replaces);
     }
   }
 

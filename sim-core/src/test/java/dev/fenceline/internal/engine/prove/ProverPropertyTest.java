@@ -75,7 +75,10 @@ class ProverPropertyTest {
   }
 
   static Set<Rule> rules() {
-    return EnumSet.complementOf(EnumSet.copyOf(RoutePropertyTest.rules()));
+    Set<Rule> own = EnumSet.allOf(Rule.class);
+    own.removeAll(RoutePropertyTest.rules());
+    own.removeAll(OpenOrderPropertyTest.rules());
+    return own;
   }
 
   static boolean isWronglyProvedWithout(Rule rule, int seed) {

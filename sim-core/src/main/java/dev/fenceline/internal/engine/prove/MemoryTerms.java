@@ -1,0 +1,138 @@
+package dev.fenceline.internal.engine.prove;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.kernel.Proxy;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the values that depend on an open order through memory. */
+@SuppressWarnings("ReferenceEquality")
+final class MemoryTerms {
+  private final ProofRun run;
+  private final Accessor by;
+  private final Locks locks;
+  private boolean anyPage;
+
+  /** Whether the access that is being made has been seen to already. */
+  private boolean seen;
+
+  MemoryTerms(ProofRun run, Accessor by, Locks locks) {
+    this.run = run;
+    this.by = by;
+    this.locks = locks;
+  }
+
+  PageTerms of(Page page) {
+    anyPage = true;
+    if (page.terms == null) {
+      page.terms = new PageTerms();
+    }
+    return page.terms;
+  }
+
+  /** Whether a plain access by some lane of a warp might have to do with an open order. */
+  boolean concern(Warp warp) {
+    return anyPage || warp.terms != null;
+  }
+
+  /** Runs a plain load or store. */
+  void run(Warp warp, Step step, Mode mode, int lanes) {
+    int width = step.type().bytes();
+    for (int left = concern(warp) ? lanes : 0; left != 0; left &= left - 1) {
+      int lane = Integer.numberOfTrailingZeros(left);
+      Storage storage =
+          run.addresses.find(
+              warp, step.pc, warp.read(step.inputs[0], lane), step.bytes(), step.bytes());
+      long offset = run.addresses.offset;
+      Section section = mode.proxy() == Proxy.GENERIC ? locks.sectionOf(warp, lane) : null;
+      by.of(warp, 1 << lane, step.pc);
+      for (int i = 0; storage != null && i < step.bytes() / width; i++) {
+        long at = offset + (long) i * width;
+        element(
+            step, i, storage.page(at, section == null ? Page.WIDEST_GRANULE : width), at, section);
+      }
+    }
+    seen = true;
+    run.weak.run(warp, step, mode, lanes);
+    seen = false;
+  }
+
+  /** Hears of any access by the accessor to a page that has terms. */
+  void access(Page page, long offset, int bytes, boolean replaces) {
+    if (seen) {
+      return;
+    }
+    PageTerms terms = of(page);
+    requireOrdinary(page, offset, bytes);
+    dissolveGuards(page, offset, bytes);
+    if (replaces) {
+      terms.set(offset, bytes, null);
+    } else if (!terms.pin(offset, bytes) && run.keeps(Rule.RESULTS_AGREE)) {
+      throw run.refuse(Attempt.Reason.CONTESTED, page.storage.wordAt(offset), by.position());
+    }
+  }
+
+  /** From now on some bytes are judged as if they had never been accessed under a lock. */
+  void dissolveGuards(Page page, long offset, int bytes) {
+    for (int i = 0; page.terms != null && i < bytes; i++) {
+      GuardedWord guard = page.terms.guardAt(offset + i);
+      if (guard != null) {
+        guard.dissolve();
+      }
+    }
+  }
+
+  private void element(Step step, int element, Page page, long offset, @Nullable Section section) {
+    Warp warp = by.warp;
+    int width = step.type().bytes();
+    boolean writes = step.kind == Step.Kind.STORE;
+    Term value = writes ? storedBy(step, element) : null;
+    if (page.terms == null && section == null && value == null) {
+      return;
+    }
+    PageTerms terms = of(page);
+    requireOrdinary(page, offset, width);
+    GuardedWord guard = terms.guardAt(offset);
+    if (guard == null || section == null || !guard.admits(section, offset, width)) {
+      // Sections of two locks may read one word, which then has no guard.
+      boolean guardable = section != null && (guard == null || !guard.isOpen());
+      dissolveGuards(page, offset, width);
+      guard =
+          guardable ? GuardedWord.on(run, page, offset, width, requireNonNull(section).lock) : null;
+    }
+    Term old = writes ? null : terms.get(offset, width);
+    if (guard != null) {
+      old = guard.access(requireNonNull(section), by, writes, old);
+    }
+    if (writes) {
+      terms.set(offset, width, value);
+    } else if (old != null) {
+      Terms.set(warp, step.outputs[element], by.lane, Term.loaded(step.type(), old));
+    }
+  }
+
+  private @Nullable Term storedBy(Step step, int element) {
+    Term term = Terms.of(by.warp, step.inputs[1 + element], by.lane);
+    if (term instanceof Term.OneOf one) {
+      // A reader's own terms of this family would stand for another choice.
+      return (one.varying & Term.mask(step.type().bytes())) == 0 ? null : Term.UNKNOWN;
+    }
+    return term;
+  }
+
+  private void requireOrdinary(Page page, long offset, int bytes) {
+    SharedState start = of(page).start;
+    if (start != null
+        && !start.admits(by, offset, bytes)
+        && run.keeps(Rule.EARLIER_TURNS_ARE_OVER)) {
+      throw run.refuse(Attempt.Reason.CONTESTED, page.storage.wordAt(offset), by.position());
+    }
+    for (int i = 0; page.words != null && i < bytes; i++) {
+      SyncWord word = page.word(page.granuleOf(offset + i));
+      if (word != null && word.lock != null) {
+        locks.requireIdle(word, word.lock);
+      }
+    }
+  }
+}

@@ -1,0 +1,203 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Instruction.Atomic;
+import dev.fenceline.internal.program.Instruction.Barrier;
+import dev.fenceline.internal.program.Instruction.Check;
+import dev.fenceline.internal.program.Instruction.Exchange;
+import dev.fenceline.internal.program.Instruction.Exit;
+import dev.fenceline.internal.program.Instruction.Fence;
+import dev.fenceline.internal.program.Instruction.Fork;
+import dev.fenceline.internal.program.Instruction.Join;
+import dev.fenceline.internal.program.Instruction.Trap;
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Region;
+import dev.fenceline.kernel.Proxy;
+import dev.fenceline.kernel.Scope;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of a run that leaves the order of some atomics open, and shows that it does not matter.
+ * A run has it only once an earlier one has found such atomics contested. It is then no execution
+ * itself, as it grants less than any does, so it stops at the first doubt.
+ */
+final class OpenOrders {
+  final OpenPlan plan;
+  final Terms terms;
+  final MemoryTerms memory;
+  final Winners winners;
+  final Tickets tickets;
+  final StandIns standIns;
+  final Draws draws;
+
+  private final ProofRun run;
+  private final Accessor by;
+  private final Locks locks;
+
+  OpenOrders(ProofRun run, Accessor by, OpenPlan plan) {
+    this.run = run;
+    this.by = by;
+    this.plan = plan;
+    terms = new Terms(run);
+    locks = new Locks(run, by);
+    memory = new MemoryTerms(run, by, locks);
+    standIns = new StandIns(run, by);
+    winners = new Winners(run, by, this);
+    tickets = new Tickets(run, by, this);
+    draws = new Draws(run, by, this);
+  }
+
+  /** Hears that some lanes are about to run an instruction; returns false if they are not to. */
+  boolean before(Warp warp, Step step, int active) {
+    if (warp.detours != null && !winners.before(warp, step, active)) {
+      return false;
+    }
+    if (warp.terms == null && warp.isAgent() && warp.block.standIn != null) {
+      Terms.set(warp, warp.code.uniform, 0, warp.block.standIn.blockIndex());
+    }
+    for (int left = warp.terms == null ? 0 : active; left != 0; left &= left - 1) {
+      terms.before(warp, Integer.numberOfTrailingZeros(left), step);
+    }
+    if (step.kind == Step.Kind.OTHER && !(step.instruction instanceof Check)) {
+      other(warp, step, active);
+    }
+    return true;
+  }
+
+  /** Whether a try must end before an instruction, as only the interpreter can run it. */
+  boolean stopsTry(Warp warp, int lane, Step step) {
+    return (warp.terms != null
+            && (Terms.concern(warp, lane, step.inputs) || Terms.concern(warp, lane, step.outputs)))
+        || (warp.detours != null && winners.stopsTry(warp, lane, step))
+        || (step.kind == Step.Kind.LOAD
+            && !run.qualifiers.mode(warp, step, false).order().isStrong()
+            && (memory.concern(warp) || locks.anyOpen()));
+  }
+
+  /** Runs a lane's strong access if its order is left open; returns whether it did. */
+  boolean strong(Warp warp, int lane, Step step) {
+    if (step.instruction instanceof Fence fence) {
+      return warp.detours != null && winners.fence(warp, lane, fence);
+    }
+    boolean updates = Terms.isUpdate(warp.code, step);
+    Term operand = updates ? Terms.of(warp, step.inputs[1], lane) : null;
+    for (int i = 1; step.kind == Step.Kind.STORE && i < step.inputs.length; i++) {
+      terms.require(warp, lane, step, step.inputs[i]);
+    }
+    Storage storage =
+        run.addresses.find(
+            warp, step.pc, warp.read(step.inputs[0], lane), step.bytes(), step.bytes());
+    long offset = run.addresses.offset;
+    by.of(warp, 1 << lane, step.pc);
+    if (storage != null && operand != null && !operand.pin() && run.keeps(Rule.RESULTS_AGREE)) {
+      updateByUnknown(warp, lane, step, run.words.at(storage, offset, step.bytes(), step.bytes()));
+      return true;
+    }
+    SyncWord word = storage == null ? null : openWord(warp, step, storage, offset);
+    Mode mode = storage == null ? Mode.WEAK : run.qualifiers.modeAt(warp, step, storage, offset);
+    if (word != null && !Winners.isOnDetour(warp, lane) && locks.release(word, step, mode)) {
+      return true;
+    }
+    if (step.kind == Step.Kind.STORE || updates) {
+      return false;
+    }
+    terms.settle(warp, lane, step.pc);
+    boolean used = step.kind != Step.Kind.ATOMIC || Probe.isUsed(warp.code, step);
+    if (used) {
+      warp.block.waits().waits(warp, lane);
+    }
+    if (word == null) {
+      return false;
+    }
+    if (used
+        && !Winners.isOnDetour(warp, lane)
+        && ((!run.hasRoutes && acquires(word, step)) || UpdateLoop.run(run, by, step, word))) {
+      return true;
+    }
+    if (!(step.instruction instanceof Atomic)
+        || Probe.isPoll(warp.code, step, warp.read(step.inputs[1], lane))) {
+      return false;
+    }
+    draws.draw(word, step, mode, used);
+    return true;
+  }
+
+  /** Hears of a strong read by the accessor. */
+  void took(StrongRead read) {
+    standIns.took(read);
+    if (by.warp.detours != null) {
+      winners.took(read);
+    }
+  }
+
+  /** Once the run is over and has not failed. */
+  void finish() {
+    if (locks.anyOpen()) {
+      throw run.refuse(Attempt.Reason.CONTESTED);
+    }
+    standIns.finish();
+    run.again |= tickets.haveWidened();
+  }
+
+  private boolean acquires(SyncWord word, Step step) {
+    boolean taken = locks.acquire(word, step, memory);
+    if (taken) {
+      memory.of(word.page);
+    }
+    return taken;
+  }
+
+  /** The word of a scalar strong access, if it is one whose order may be left open. */
+  private @Nullable SyncWord openWord(Warp warp, Step step, Storage storage, long offset) {
+    int bytes = step.bytes();
+    Mode mode = run.qualifiers.modeAt(warp, step, storage, offset);
+    if (!plan.covers(storage.region)
+        || step.kind == Step.Kind.TEST_PHASE
+        || !by.route.isDirect()
+        || run.countsArrivals(storage.region)
+        || bytes != step.type().bytes()
+        || mode.proxy() != Proxy.GENERIC
+        || !mode.order().isStrong()
+        || storage.region.space() == Region.Space.CONSTANT
+        || run.taints.mayBeAt(storage, offset, bytes, true)) {
+      return null;
+    }
+    memory.dissolveGuards(storage.page(offset, bytes), offset, bytes);
+    SyncWord word = run.words.at(storage, offset, bytes, bytes);
+    return word.mbarrier != null || (word.startsUnwritten && !word.isWritten()) ? null : word;
+  }
+
+  /** Like a rounded sum, the word then has no value that a read could count on. */
+  private void updateByUnknown(Warp warp, int lane, Step step, SyncWord word) {
+    if (word.reads != null) {
+      throw run.refuse(Attempt.Reason.CONTESTED, word.name(), by.position());
+    }
+    run.strong.atomic(warp, lane, step);
+    word.last.rounded = true;
+  }
+
+  private void other(Warp warp, Step step, int active) {
+    Instruction instruction = step.instruction;
+    BlockWaits waits = warp.block.waits();
+    boolean local = true;
+    if (instruction instanceof Barrier barrier && barrier.level() == Scope.CTA) {
+      waits.meet(warp, active, barrier.ofWarp() ? Section.Met.WARP : Section.Met.BLOCK);
+    } else if (instruction instanceof Exchange exchange) {
+      boolean sums = exchange.kind() == Exchange.Kind.SUM || exchange.kind() == Exchange.Kind.LEAVE;
+      waits.meet(warp, active, sums ? Section.Met.BLOCK : Section.Met.WARP);
+    } else if (instruction instanceof Fork) {
+      waits.hasForked = true;
+    } else if (instruction instanceof Exit) {
+      StandIns.end(warp, warp.block.standIn == null ? 0 : active);
+    } else {
+      local = instruction instanceof Join || instruction instanceof Trap;
+      for (int left = active; left != 0; left &= left - 1) {
+        waits.waits(warp, Integer.numberOfTrailingZeros(left));
+      }
+    }
+    if (!local && warp.block.standIn != null) {
+      throw run.refuse(
+          Attempt.Reason.UNSUPPORTED, warp.at(Integer.numberOfTrailingZeros(active), step.pc));
+    }
+  }
+}

@@ -1,0 +1,149 @@
+package dev.fenceline.internal.engine.prove;
+
+import dev.fenceline.internal.program.Code;
+import dev.fenceline.internal.program.Instruction.Atomic;
+import dev.fenceline.internal.program.Instruction.Fork;
+import dev.fenceline.internal.program.Operator;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows the values that depend on an open order through registers. They may be computed with and
+ * stored; whatever else an instruction does with one needs it to be the same in every execution.
+ */
+final class Terms {
+  private static final int MOST_REMEMBERED = 4096;
+
+  private final ProofRun run;
+  private final Map<List<Object>, Term> results = new HashMap<>();
+  private final IdentityHashMap<Code, UsedBits> usedBits = new IdentityHashMap<>();
+
+  Terms(ProofRun run) {
+    this.run = run;
+  }
+
+  /** Null for a value that is the same in every execution. */
+  static @Nullable Term of(Warp warp, int place, int lane) {
+    return warp.terms == null ? null : warp.terms[place + (lane & warp.code.laneMask(place))];
+  }
+
+  static void set(Warp warp, int place, int lane, @Nullable Term term) {
+    Term kept = term instanceof Term.Constant ? null : term;
+    if (warp.terms == null && kept != null) {
+      warp.terms = new Term[warp.registers.length];
+    }
+    if (warp.terms != null) {
+      warp.terms[place + (lane & warp.code.laneMask(place))] = kept;
+    }
+  }
+
+  static boolean concern(Warp warp, int lane, int[] places) {
+    for (int place : places) {
+      if (of(warp, place, lane) != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The bits of a register that can matter at an instruction. */
+  long usedBits(FlatCode code, int place, int pc) {
+    return usedBits
+        .computeIfAbsent(code.code, unused -> new UsedBits(code))
+        .before(code.registerAt(place), pc);
+  }
+
+  /** A register's term, or the run's value if the bits in which that can differ do not matter. */
+  Term settled(Term term, FlatCode code, int place, int pc) {
+    return term instanceof Term.OneOf one && (one.varying & usedBits(code, place, pc)) == 0
+        ? new Term.Constant(one.values[0])
+        : term;
+  }
+
+  /** Hears that a lane is about to run an instruction. */
+  void before(Warp warp, int lane, Step step) {
+    if (step.kind == Step.Kind.COMPUTE || step.kind == Step.Kind.CONVERT) {
+      set(
+          warp,
+          step.outputs[0],
+          lane,
+          concern(warp, lane, step.inputs) ? compute(warp, lane, step) : null);
+      return;
+    }
+    boolean updates = isUpdate(warp.code, step);
+    int needed = step.kind == Step.Kind.STORE || updates ? 1 : step.inputs.length;
+    if (step.kind == Step.Kind.BRANCH && warp.code.destination(step) == step.pc + 1) {
+      return;
+    }
+    for (int i = 0; i < needed; i++) {
+      require(warp, lane, step, step.inputs[i]);
+    }
+    if (step.instruction instanceof Fork fork) {
+      int entry = Math.min(fork.entry(), warp.code.steps.length - 1);
+      for (int register = 0; register < warp.code.code.registers(); register++) {
+        if (warp.code.isLive(register, entry)) {
+          require(warp, lane, step, register * warp.code.width);
+        }
+      }
+    }
+    for (int i = 0; !updates && i < step.outputs.length; i++) {
+      set(warp, step.outputs[i], lane, null);
+    }
+  }
+
+  /** Whether it is an atomic that neither replaces its word nor gives a result that is used. */
+  static boolean isUpdate(FlatCode code, Step step) {
+    return step.instruction instanceof Atomic atomic
+        && atomic.operator() != Operator.CAS
+        && atomic.operator() != Operator.EXCH
+        && !Probe.isUsed(code, step);
+  }
+
+  /** Refuses unless an operand is the same in every execution. */
+  void require(Warp warp, int lane, Step step, int place) {
+    Term term = of(warp, place, lane);
+    if (term != null && !term.pin() && run.keeps(Rule.RESULTS_AGREE)) {
+      throw run.refuse(Attempt.Reason.CONTESTED, warp.at(lane, step.pc));
+    }
+    if (place < warp.code.uniform) {
+      set(warp, place, lane, null);
+    }
+  }
+
+  /** Drops the terms of a lane that no longer matter, so that a wait need not stop at them. */
+  void settle(Warp warp, int lane, int pc) {
+    FlatCode code = warp.code;
+    for (int register = 0; warp.terms != null && register < code.code.registers(); register++) {
+      int place = register * code.width;
+      Term term = of(warp, place, lane);
+      if (term != null) {
+        set(warp, place, lane, code.isLive(register, pc) ? settled(term, code, place, pc) : null);
+      }
+    }
+  }
+
+  private Term compute(Warp warp, int lane, Step step) {
+    Term[] operands = new Term[3];
+    boolean many = false;
+    for (int i = 0; i < operands.length; i++) {
+      Term term = i < step.inputs.length ? of(warp, step.inputs[i], lane) : new Term.Constant(0);
+      operands[i] = term == null ? new Term.Constant(warp.read(step.inputs[i], lane)) : term;
+      many |= term instanceof Term.OneOf;
+    }
+    if (!many) {
+      return Term.of(step.instruction, operands[0], operands[1], operands[2]);
+    }
+    // Those who arrive together mostly do the same with their results.
+    if (results.size() == MOST_REMEMBERED) {
+      results.clear();
+    }
+    Term result =
+        results.computeIfAbsent(
+            List.of(step.instruction, operands[0], operands[1], operands[2]),
+            unused -> Term.of(step.instruction, operands[0], operands[1], operands[2]));
+    return settled(result, warp.code, step.outputs[0], step.pc + 1);
+  }
+}
