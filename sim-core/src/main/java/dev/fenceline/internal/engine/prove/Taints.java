@@ -161,7 +161,8 @@ final class Taints {
       Taint taint = of(warp, step.inputs[position], lane);
       Taint used = taint == null ? null : Taint.actedOn(step.instruction, position, taint);
       if (used != null && used.isUndefined()) {
-        throw run.fail(FindingKind.MISUSE, warp.at(lane, step.pc));
+        // The write that it missed may yet come, and race.
+        run.failLater(FindingKind.MISUSE, warp.at(lane, step.pc));
       } else if (used != null && unspecified == null) {
         unspecified = warp.at(lane, step.pc);
       }
