@@ -7,6 +7,8 @@ __global__ void sumBySwitch(int rank, unsigned gpus, float* value, float* everyV
   do {
     asm volatile("ld.acquire.sys.u32 %0, [%1];" : "=r"(arrived) : "l"(count) : "memory");
   } while (arrived < gpus);
+  // `value` and `everyValue` are two addresses of one word.
+  asm volatile("fence.proxy.alias;" ::: "memory");
   asm volatile("multimem.ld_reduce.relaxed.sys.global.add.f32 %0, [%1];"
                : "=f"(*total) : "l"(everyValue) : "memory");
 }

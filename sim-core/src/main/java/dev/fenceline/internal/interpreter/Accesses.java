@@ -375,6 +375,12 @@ final class Accesses {
   /** What is wrong with accessing some bytes, if anything. */
   @Nullable String brokenRule(long address, long bytes, int alignment) {
     long index = Region.regionOf(address);
+    long copy = Region.regionOf(address ^ 1L << Region.MULTICAST_BIT);
+    if (copy >= 0 && copy < regions.size() && regions.get((int) copy).multicast()) {
+      return "only `multimem` instructions may access "
+          + regions.get((int) copy).name()
+          + " (PTX ISA 8.2.3); use `multimem.st`, `multimem.red` or `multimem.ld_reduce`";
+    }
     if (index < 0 || index >= regions.size()) {
       return "out of bounds: address 0x" + Long.toHexString(address) + " is in no buffer";
     }

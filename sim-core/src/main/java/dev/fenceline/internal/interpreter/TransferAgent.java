@@ -8,8 +8,6 @@ import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
-import dev.fenceline.kernel.Type;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -29,9 +27,6 @@ final class TransferAgent {
 
   private static final Mode STAGED = new Mode(Order.WEAK, Scope.CTA, Proxy.ASYNC);
 
-  /** Some elements that move together, at an offset in each chunk. */
-  private record Piece(int offset, Type type, int count) {}
-
   private final Accesses accesses;
   private final Transfer transfer;
   private final long local;
@@ -39,7 +34,7 @@ final class TransferAgent {
   private final long bytes;
   private final int mask;
   private final Mode remote;
-  private final List<Piece> pieces = new ArrayList<>();
+  private final List<Piece> pieces;
 
   TransferAgent(
       Accesses accesses, Transfer transfer, long local, List<Long> replicas, long bytes, int mask) {
@@ -53,7 +48,7 @@ final class TransferAgent {
         transfer.path() == Proxy.FABRIC
             ? new Mode(Order.RELAXED, Scope.SYS, Proxy.FABRIC)
             : new Mode(reduces() ? Order.RELAXED : Order.WEAK, Scope.GPU, Proxy.ASYNC);
-    cutChunk();
+    pieces = Piece.of(transfer, this.mask);
   }
 
   @Nullable String brokenRule() {
@@ -76,9 +71,7 @@ final class TransferAgent {
                         && Region.peerOf(local) >= 0))) {
       return "the other side of a transfer must be in global memory";
     }
-    if (reduces()
-        && pieces.stream().mapToInt(piece -> piece.type().bytes()).sum()
-            != Integer.bitCount(mask)) {
+    if (reduces() && pieces.stream().mapToInt(Piece::bytes).sum() != Integer.bitCount(mask)) {
       return "the mask 0x" + Integer.toHexString(mask) + " splits an element of a reduction";
     }
     return Stream.concat(Stream.of(local), replicas.stream())
@@ -262,26 +255,5 @@ final class TransferAgent {
   private Word address(long base, int part) {
     return Word.constant(
         base + (long) (part / pieces.size()) * transfer.chunk() + piece(part).offset());
-  }
-
-  /** A reduction moves elements; a copy, the widest aligned runs of its mask. */
-  private void cutChunk() {
-    int chunk = transfer.chunk();
-    if (!reduces() && Integer.bitCount(mask) == chunk) {
-      pieces.add(new Piece(0, Type.U64, chunk / Type.U64.bytes()));
-      return;
-    }
-    List<Type> widths =
-        reduces() ? List.of(transfer.type()) : List.of(Type.U64, Type.U32, Type.U16, Type.U8);
-    for (int offset = 0; offset < chunk; offset++) {
-      for (Type type : widths) {
-        int wanted = (1 << type.bytes()) - 1;
-        if (offset % type.bytes() == 0 && (mask >> offset & wanted) == wanted) {
-          pieces.add(new Piece(offset, type, 1));
-          offset += type.bytes() - 1;
-          break;
-        }
-      }
-    }
   }
 }

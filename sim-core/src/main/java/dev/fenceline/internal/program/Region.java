@@ -40,6 +40,11 @@ public record Region(
 
   public static final int MOST_PEERS = 16;
 
+  /**
+   * The top bit of a multicast address, which only the PTX reader turns into addresses of regions.
+   */
+  public static final int MULTICAST_BIT = 62;
+
   /** An offset that is past every buffer, in either direction, yet stays with its own region. */
   public static final long FARTHEST = 1L << (OFFSET_BITS - 2);
 

@@ -99,8 +99,7 @@ final class Exploration {
     }
     List<String> assumed = new ArrayList<>(grants.stream().map(Grant::toString).toList());
     if (verdict == Verdict.PASS && threads.usesFabric() && options.model() == MemoryModel.PTX) {
-      caveats.add(
-          "the fabric rules are our reading of NVIDIA's documents, and were not run on fabric hardware");
+      caveats.add(ProofReports.FABRIC_CAVEAT);
       for (Assumption reading : followUps.reliedOn(tally)) {
         assumed.add(reading.toString());
         caveats.add("relies on undocumented behaviour (" + reading + "): " + reading.grants());

@@ -5,6 +5,7 @@ import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.cli.internal.scenario.Initialiser;
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.Suggestions;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Type;
@@ -45,13 +46,14 @@ final class Contents {
   /** How many more elements may be spelt out one by one. */
   private long room = MOST_ELEMENTS;
 
-  private Contents(PtxModule module, Layouts layouts, ProgramBuilder builder, Sizes sizes) {
+  private Contents(
+      PtxModule module, Layouts layouts, ProgramBuilder builder, Sizes sizes, Grounds grounds) {
     this.module = module;
     this.layouts = layouts;
     this.builder = builder;
     this.sizes = sizes;
     memory = builder.memory();
-    data = new Data(memory, sizes.machine().gpus(), buffers);
+    data = new Data(memory, sizes.machine().gpus(), buffers, grounds);
   }
 
   /** Returns what reads values that may name the buffers. */
@@ -61,8 +63,9 @@ final class Contents {
       Layouts layouts,
       Sizes sizes,
       ProgramBuilder builder,
-      SourceText sources) {
-    Contents contents = new Contents(module, layouts, builder, sizes);
+      SourceText sources,
+      Grounds grounds) {
+    Contents contents = new Contents(module, layouts, builder, sizes, grounds);
     plan.buffers().forEach(contents::add);
     for (int gpu = 0; gpu < sizes.machine().gpus(); gpu++) {
       Cancellation.check();

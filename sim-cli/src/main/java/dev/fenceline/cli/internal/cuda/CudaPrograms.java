@@ -102,7 +102,7 @@ public final class CudaPrograms implements Resizer {
       Map<String, Integer> widest,
       Grounds grounds) {
     ProgramBuilder builder = new ProgramBuilder(module, sizes.machine(), grounds);
-    Data data = Contents.declare(source.plan(), module, layouts, sizes, builder, sources);
+    Data data = Contents.declare(source.plan(), module, layouts, sizes, builder, sources, grounds);
     new Launches(module, layouts, sizes, data, builder, widest).addAll(source.plan(), sources);
     return builder.build(FileNames.stem(source.path()), sources);
   }

@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.cuda;
 
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.launch.Datum;
@@ -37,9 +38,11 @@ final class Data {
 
   private final Memory memory;
   private final int gpus;
+  private final Grounds grounds;
   private final Map<String, Memory.Buffer> buffers;
 
-  Data(Memory memory, int gpus, Map<String, Memory.Buffer> buffers) {
+  Data(Memory memory, int gpus, Map<String, Memory.Buffer> buffers, Grounds grounds) {
+    this.grounds = grounds;
     this.memory = memory;
     this.gpus = gpus;
     this.buffers = buffers;
@@ -202,10 +205,10 @@ final class Data {
       case "all" ->
           List.of(new Datum.Pointer(at(suffix, () -> memory.table(buffer, offset, rank))));
       case "each" -> IntStream.range(0, gpus).mapToObj(buffer::address).map(pointer).toList();
-      case "multicast" -> List.of(pointer.apply(buffer.multicast()));
+      case "multicast" -> List.of(pointer.apply(memory.multicast(buffer, grounds)));
       case "endpoint" -> List.of(new Datum.Whole(BigInteger.valueOf(buffer.endpoint(0) + offset)));
       case "multicastEndpoint" ->
-          List.of(new Datum.Whole(BigInteger.valueOf(buffer.multicastEndpoint() + offset)));
+          List.of(new Datum.Whole(BigInteger.valueOf(memory.multicastEndpoint(buffer) + offset)));
       default ->
           List.of(
               pointer.apply(

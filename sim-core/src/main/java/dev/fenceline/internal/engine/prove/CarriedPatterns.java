@@ -54,8 +54,14 @@ final class CarriedPatterns {
         Ends kept = new Ends();
         kept.plainFence = now.plainFence;
         kept.fabricFence = now.fabricFence;
-        kept.byAddress.putAll(now.byAddress);
-        carried.put(key, kept);
+        for (long address : now.byAddress.keySet()) {
+          if (isFromOutside(now.byAddress.get(address), warp.block.place)) {
+            kept.byAddress.put(address, now.byAddress.get(address));
+          }
+        }
+        if (kept.plainFence != null || kept.fabricFence != null || !kept.byAddress.isEmpty()) {
+          carried.put(key, kept);
+        }
       }
     }
     changed.clear();
@@ -106,6 +112,16 @@ final class CarriedPatterns {
             .filter(entry -> entry.getIntKey() != warp.key + lane)
             .map(Int2ObjectMap.Entry::getValue)
             .toList();
+  }
+
+  /** The barrier itself orders the block's own heads. */
+  private static boolean isFromOutside(Sighting seen, BlockPlace block) {
+    for (ReleaseHeads<Release> at = seen.heads(); at != null; at = at.older()) {
+      if (at.head().distanceTo(block) != Scope.CTA) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean crossesBarriers(ProofRun run) {

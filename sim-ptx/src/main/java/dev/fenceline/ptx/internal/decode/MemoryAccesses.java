@@ -8,6 +8,7 @@ import static dev.fenceline.internal.program.Operator.LT;
 import static dev.fenceline.internal.program.Operator.MAX;
 import static dev.fenceline.internal.program.Operator.MIN;
 import static dev.fenceline.internal.program.Operator.OR;
+import static dev.fenceline.internal.program.Operator.SHR;
 import static dev.fenceline.internal.program.Operator.SUB;
 import static dev.fenceline.internal.program.Operator.XOR;
 import static dev.fenceline.kernel.Type.F32;
@@ -24,6 +25,7 @@ import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
@@ -134,12 +136,19 @@ final class MemoryAccesses {
         format.isWide()
             ? s.halves(s.vector(1, 1).get(0)).stream().map(Emitter::register).toList()
             : s.vector(1, length).stream().map(item -> s.value(item, format.whole())).toList();
-    out.emit(
-        new Store(
-            values,
-            format.whole(),
-            checks.of(s, 0, space, bytes(length, format)),
-            undivided(mode, length, format)));
+    Operand address = checks.of(s, 0, space, bytes(length, format));
+    Consumer<Operand> write =
+        at -> out.emit(new Store(values, format.whole(), at, undivided(mode, length, format)));
+    // Memory has asked, if the scenario has a multicast address. Without this, a store to one
+    // traps.
+    if ((space.isEmpty() || space.equals("global"))
+        && out.grounds().on().contains(Assumption.PLAIN_MULTICAST)) {
+      Operand multicast = out.op(EQ, U64, out.op(SHR, U64, address, Region.MULTICAST_BIT), 1);
+      out.when(multicast, () -> writeEach(replicas(address), mode, write));
+      out.when(out.not(multicast), () -> write.accept(address));
+    } else {
+      write.accept(address);
+    }
   }
 
   private static int bytes(int length, Format format) {
@@ -298,8 +307,7 @@ final class MemoryAccesses {
     out.misuse(
         out.op(EQ, U64, out.op(AND, U64, address, Addresses.MULTICAST), 0),
         "a multimem instruction needs a multicast address; pass the buffer as `NAME@multicast`");
-    List<Operand> replicas =
-        addresses.replicas(out.op(XOR, U64, address, Addresses.MULTICAST), gpus);
+    List<Operand> replicas = replicas(address);
     if (loads) {
       results(
           s,
@@ -318,18 +326,27 @@ final class MemoryAccesses {
         kind.equals("st")
             ? s.vector(1, length).stream().map(item -> s.value(item, format.whole())).toList()
             : elements(s, 1, length, format);
+    writeEach(
+        replicas,
+        mode,
+        kind.equals("st")
+            ? replica -> out.emit(new Store(values, format.whole(), replica, mode))
+            : replica ->
+                update(operator, format.element(), replica, values, Operand.ZERO, mode, false));
+  }
+
+  private List<Operand> replicas(Operand multicast) {
+    return addresses.replicas(out.op(XOR, U64, multicast, Addresses.MULTICAST), gpus);
+  }
+
+  private void writeEach(List<Operand> replicas, Mode mode, Consumer<Operand> write) {
     List<Operand> agents = new ArrayList<>();
     for (Operand replica : replicas) {
-      Runnable write =
-          kind.equals("st")
-              ? () -> out.emit(new Store(values, format.whole(), replica, mode))
-              : () ->
-                  update(operator, format.element(), replica, values, Operand.ZERO, mode, false);
-      if (order.releases()) {
+      if (mode.order().releases()) {
         // In one thread, each write would also release the writes to the GPUs before it.
-        agents.add(out.fork(write));
+        agents.add(out.fork(() -> write.accept(replica)));
       } else {
-        write.run();
+        write.accept(replica);
       }
     }
     agents.forEach(agent -> out.emit(new Join(agent)));

@@ -7,6 +7,8 @@ import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Arithmetic;
+import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.decode.Addresses;
@@ -37,17 +39,9 @@ public final class Memory {
       return Region.address(firstRegion + gpu, 0);
     }
 
-    public long multicast() {
-      return address(0) | Addresses.MULTICAST;
-    }
-
     /** The id of the fabric endpoint over a GPU's copy. */
     public long endpoint(int gpu) {
       return firstRegion + gpu + 1L;
-    }
-
-    public long multicastEndpoint() {
-      return endpoint(0) | Addresses.MULTICAST_ENDPOINT;
     }
   }
 
@@ -67,6 +61,20 @@ public final class Memory {
   /** Adds a buffer, all zeros, with a number of elements on each GPU. */
   public Buffer buffer(String name, Type type, IntToLongFunction count) {
     return new Buffer(name, type, perGpu(name, Region.Space.GLOBAL, type, count));
+  }
+
+  /** The address for {@code multimem} instructions: a virtual alias of each copy (PTX ISA 8.6). */
+  public long multicast(Buffer buffer, Grounds grounds) {
+    Buffer copies =
+        grounds.holds(Assumption.PLAIN_MULTICAST) ? buffer : alias(buffer, "@multicast", true);
+    return copies.address(0) | Addresses.MULTICAST;
+  }
+
+  /**
+   * The id of the fabric endpoint over all copies, which is another address than each one's own.
+   */
+  public long multicastEndpoint(Buffer buffer) {
+    return alias(buffer, "@multicastEndpoint", false).endpoint(0) | Addresses.MULTICAST_ENDPOINT;
   }
 
   public long count(Buffer buffer, int gpu) {
@@ -266,6 +274,30 @@ public final class Memory {
       placed.put(key, first);
     }
     return first;
+  }
+
+  private Buffer alias(Buffer buffer, String suffix, boolean multicast) {
+    String name = buffer.name + suffix;
+    IntSupplier allocate =
+        () -> {
+          int first = perGpu(name, Region.Space.GLOBAL, buffer.type, gpu -> count(buffer, gpu));
+          for (int gpu = 0; gpu < gpus; gpu++) {
+            regions.set(
+                first + gpu,
+                new Region(
+                    name,
+                    Region.Space.GLOBAL,
+                    gpu,
+                    buffer.type,
+                    count(buffer, gpu),
+                    List.of(),
+                    0,
+                    buffer.firstRegion + gpu,
+                    multicast));
+          }
+          return first;
+        };
+    return new Buffer(name, buffer.type, place(List.of(buffer, suffix), allocate));
   }
 
   private int perGpu(String name, Region.Space space, Type type, IntToLongFunction count) {
