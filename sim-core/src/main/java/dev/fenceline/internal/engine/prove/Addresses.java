@@ -108,7 +108,10 @@ final class Addresses {
       return null;
     }
     boolean own = owner == block.place.block();
-    if (!own && block.launch.hasDropped(owner)) {
+    Position exit = block.launch.exitOf(owner);
+    if (exit != null) {
+      throw run.exits.tooLate(exit, warp, pc);
+    } else if (!own && block.launch.hasDropped(owner)) {
       throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(0, pc));
     }
     Int2ObjectMap<Storage> copies = own ? block.shared : block.launch.sharedMemoryOf(owner);
@@ -116,7 +119,7 @@ final class Addresses {
     if (storage == null) {
       long id = (((block.place.launch() + 1L) << 21) + owner) * regions.size() + index;
       storage = new Storage(index, region, id, storages++);
-      copies.put(index, storage);
+      storage.owner = owner; copies.put(index, storage);
     }
     return storage;
   }

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Restriction;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
@@ -72,7 +73,11 @@ final class Agents {
       requireNonNull(agent.joiners).add(new Warp.Lanes(warp, 1 << lane));
       return false;
     }
-    warp.follow(lane, agent.release(0, run.joins), run.joins);
+    Release end = agent.release(0, run.joins);
+ warp.follow(lane, end, run.joins);
+ if (warp.isAgent() && warp.code.has(Restriction.COPIES)) {
+   warp.joinedAgents = warp.joinedAgents.joinWith(agent.joinedAgents, end.key(), end.time(), run.joins);
+ }
     return true;
   }
 

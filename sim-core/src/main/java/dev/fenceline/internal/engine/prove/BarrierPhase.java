@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One phase of a block, warp or cluster barrier. */
 final class BarrierPhase {
-  /** Some lanes, at a time of their warp. */
+  /** Some lanes, at a time of their warp; 0 for a relaxed arrival, which names none. */
   record Stamp(Warp warp, int lanes, int time) {}
 
   final long members;

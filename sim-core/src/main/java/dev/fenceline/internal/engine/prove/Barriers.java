@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.order.LazyClock;
 import dev.fenceline.internal.program.Instruction.Barrier;
@@ -32,6 +33,25 @@ final class Barriers {
       int lanes = warp.alike(step.inputs[1], warp.alike(step.inputs[0], left));
       arrive(warp, step, barrier, lanes);
       left &= ~lanes;
+    }
+  }
+
+  /** The cluster barrier no longer waits for some lanes. */
+  void depart(Warp warp, int lanes) {
+    LaunchRun launch = warp.block.launch;
+    int cluster = warp.block.place.cluster();
+    launch.departed.put(cluster, launch.departed.get(cluster) + Integer.bitCount(lanes));
+    Long2ObjectMap<BarrierPhase> barriers = launch.clusterBarriers.get(cluster);
+    BarrierPhase phase = barriers == null ? null : barriers.get(0);
+    if (phase != null && !phase.isComplete()) {
+      int absent = lanes;
+      for (BarrierPhase.Stamp stamp : phase.arrivals) {
+        absent &= stamp.warp() == warp ? ~stamp.lanes() : -1;
+      }
+      phase.arrived += Integer.bitCount(absent);
+      if (phase.isComplete()) {
+        complete(phase, null);
+      }
     }
   }
 
@@ -75,7 +95,7 @@ final class Barriers {
     BarrierPhase phase = barriers.get(id);
     if (phase == null || phase.isComplete()) {
       phase = new BarrierPhase(members, phase, run.joins);
-      barriers.put(id, phase);
+      phase.arrived = ofBlock ? 0 : block.launch.departed.get(block.place.cluster()); barriers.put(id, phase);
     }
     if (phase.previous != null
         && phase.previous.passed.isEmpty()
@@ -95,8 +115,13 @@ final class Barriers {
             && hasArrived(phase, warp, lanes))) {
       throw run.fail(FindingKind.MISUSE, warp.at(first, step.pc));
     }
-    warp.addPast(lanes, phase.causal, phase.forced);
+    if (barrier.relaxed() && run.model == MemoryModel.PTX) {
+      addFences(phase, warp, lanes);
+      phase.arrivals.add(new BarrierPhase.Stamp(warp, lanes, 0));
+    } else {
+      warp.addPast(lanes, phase.causal, phase.forced);
     phase.arrivals.add(new BarrierPhase.Stamp(warp, lanes, warp.tick()));
+    }
     if (barrier.waits()) {
       warp.runnable &= ~lanes;
       phase.waiting.add(new Warp.Lanes(warp, lanes));
@@ -108,6 +133,16 @@ final class Barriers {
     }
     if (phase.isComplete()) {
       complete(phase, ofBlock ? block : null);
+    }
+  }
+
+  private static void addFences(BarrierPhase phase, Warp warp, int lanes) {
+    for (int left = lanes; left != 0; left &= left - 1) {
+      warp.patterns[Integer.numberOfTrailingZeros(left)].forEachClusterFence(fence -> {
+        phase.causal.add(fence.causal());
+        phase.causal.add(fence.key(), fence.time());
+        phase.forced.add(fence.forced());
+      });
     }
   }
 

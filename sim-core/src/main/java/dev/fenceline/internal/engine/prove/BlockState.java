@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Instruction;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.order.Clock;
@@ -174,7 +175,7 @@ final class BlockState {
           Taints.set(warp, place - place % code.width, place % code.width, lanes.taints[place]);
         }
       }
-      block.warps.add(warp);
+      block.warps.add(warp); run.exchanges.depart(warp, departedOf(lanes));
       drawn = drawer >= lanes.firstThread ? warp : drawn;
     }
     for (Map.Entry<Integer, SharedState> region : shared.entrySet()) {
@@ -183,6 +184,17 @@ final class BlockState {
       region.getValue().fill(requireNonNull(storage), block, by, memory);
     }
     return requireNonNull(drawn);
+  }
+
+  private static int departedOf(Lanes lanes) {
+    int departed = 0;
+    for (int lane = 0; lane < lanes.pcs.length; lane++) {
+      Instruction next = lanes.code.steps[lanes.pcs[lane]].instruction;
+      if (next instanceof Instruction.Exit || (next instanceof Exchange sum && sum.kind() == Exchange.Kind.LEAVE)) {
+        departed |= 1 << lane;
+      }
+    }
+    return departed;
   }
 
   private boolean hasPcsOf(BlockState other) {
@@ -289,7 +301,8 @@ final class BlockState {
         return false;
       }
     }
-    return block.copies.isEmpty()
+    // Other blocks may yet access the shared memory that such an exit frees.
+return !block.warps.get(0).code.code.instructions().contains(new Instruction.Exit(true)) && block.copies.isEmpty()
         && block.clusterArrivals.isEmpty()
         && block.waits().sections.isEmpty()
         && run.agents.running().stream().noneMatch(agent -> agent.block == block);

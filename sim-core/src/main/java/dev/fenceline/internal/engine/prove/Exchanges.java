@@ -70,6 +70,9 @@ final class Exchanges {
     if (round == null || round.arrived == round.members) {
       round = new Round(kind, members, round);
       warp.block.exchanges.put(id, round);
+      if (Exchange.isAttendance(id)) {
+        round.arrived = Integer.bitCount((int) mask & warp.block.departed.get(warp.firstThread / Warp.LANES));
+      }
     }
     boolean valid = round.kind == kind && round.members == members;
     for (int left = lanes; left != 0; left &= left - 1) {
@@ -104,7 +107,24 @@ final class Exchanges {
             && !round.lastThreads.equals(round.threads))) {
       throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(first, step.pc));
     }
-    if (round.arrived == members) {
+    answerIfFull(round);
+  }
+
+  /** The open attendances of their warp no longer wait for some lanes. */
+  void depart(Warp warp, int active) {
+    int number = warp.firstThread / Warp.LANES;
+    int lanes = active << (warp.firstThread % Warp.LANES);
+    warp.block.departed.put(number, warp.block.departed.get(number) | lanes);
+    warp.block.exchanges.forEach((id, round) -> {
+      if (Exchange.isAttendance(id) && Exchange.warpOf(id) == number && round.arrived < round.members) {
+        round.arrived += Integer.bitCount((int) id & lanes);
+        answerIfFull(round);
+      }
+    });
+  }
+
+  private void answerIfFull(Round round) {
+    if (round.arrived == round.members) {
       for (Warp.Lanes each : round.waiting) {
         answer(round, each.warp(), each.mask());
       }

@@ -1,5 +1,8 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Restriction;
+import java.util.EnumSet;
+import java.util.Set;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Branch;
@@ -40,7 +43,8 @@ final class FlatCode {
 
   private final LongArrayList constants = new LongArrayList();
   private final Long2IntMap constantPlaces = new Long2IntOpenHashMap();
-  private @Nullable Liveness liveness;
+  private final Set<Restriction> restrictions = EnumSet.noneOf(Restriction.class);
+private @Nullable Liveness liveness;
   private @Nullable Loops loops;
 
   FlatCode(Code code, int width, Position firstUser) {
@@ -51,12 +55,14 @@ final class FlatCode {
     List<Instruction> instructions = code.instructions();
     steps = new Step[instructions.size() + 1];
     for (int pc = 0; pc < instructions.size(); pc++) {
-      steps[pc] = decode(instructions.get(pc), pc);
+      steps[pc] = decode(instructions.get(pc), pc); if (instructions.get(pc) instanceof Instruction.RestrictedFence fence) { restrictions.add(fence.restriction()); }
     }
     steps[instructions.size()] = new Step(new Exit(), instructions.size(), NONE, NONE);
   }
 
-  long[] newRegisters(int firstThread, int block, int gpu) {
+  boolean has(Restriction fence) { return restrictions.contains(fence); }
+
+long[] newRegisters(int firstThread, int block, int gpu) {
     long[] registers = new long[uniform + 2 + constants.size()];
     for (int lane = 0; lane < width; lane++) {
       registers[uniform - width + lane] = (long) firstThread + lane;

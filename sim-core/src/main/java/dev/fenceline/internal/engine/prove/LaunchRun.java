@@ -1,5 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.order.FencedClocks;
@@ -42,11 +44,17 @@ final class LaunchRun {
   /** By cluster, its barriers. */
   final Int2ObjectMap<Long2ObjectMap<BarrierPhase>> clusterBarriers = new Int2ObjectOpenHashMap<>();
 
-  int started;
+  final Int2ObjectMap<RestrictedFences.Heads> restrictedHeads = new Int2ObjectOpenHashMap<>(0);
+
+/** By cluster, how many threads have departed. */
+final Int2IntMap departed = new Int2IntOpenHashMap(0);
+
+int started;
   int running;
 
   private final Int2ObjectMap<Int2ObjectMap<Storage>> sharedMemory = new Int2ObjectOpenHashMap<>();
   private final BitSet dropped = new BitSet();
+ private final Int2ObjectMap<Position> exits = new Int2ObjectOpenHashMap<>(0);
   private @Nullable Int2ObjectMap<IntList> clusters;
 
   LaunchRun(
@@ -82,7 +90,17 @@ final class LaunchRun {
     }
   }
 
-  boolean hasDropped(int block) {
+  void freed(int block, Position exit) {
+  sharedMemory.remove(block);
+  exits.put(block, exit);
+}
+
+/** Where a block freed its shared memory, if it has. */
+@Nullable Position exitOf(int block) {
+  return exits.get(block);
+}
+
+boolean hasDropped(int block) {
     return dropped.get(block);
   }
 

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Restriction;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
@@ -116,8 +117,13 @@ final class MbarrierOperations {
     require(
         word.last.value == 0
             || !run.keeps(Rule.MBARRIER_PHASES)
-            || phase.witnesses.stream().anyMatch(by::follows));
-  }
+            || phase.witnesses.stream().anyMatch(by::follows) || phase.witnesses.stream().anyMatch(witness -> isPassedOn(word, witness))); }
+
+ /** The arrival of a {@code cp.async} hands on the waits that it follows, as the forced order does. */
+ private boolean isPassedOn(SyncWord word, StrongRead witness) {
+   return (by.warp.code.has(Restriction.COPIES) && by.isForcedAfter(witness))
+      || run.restricted.order(word.page.storage, witness.position(), witness.key, witness.time, by);
+ }
 
   private void settle(SyncWord word, MbarrierPhase phase) {
     require(phase.pending >= 0 && phase.issued <= MOST_UNITS && phase.expected <= MOST_UNITS);
@@ -158,7 +164,7 @@ final class MbarrierOperations {
     run.weak.write(page, offset, Long.BYTES, lane);
     page.set(offset, Long.BYTES, 0);
     if (count > 0) {
-      run.words.at(storage, offset, Long.BYTES, Long.BYTES).mbarrier = new MbarrierPhase(count);
+      run.words.at(storage, offset, Long.BYTES, Long.BYTES).mbarrier = new MbarrierPhase(count); if (warp.code.has(Restriction.MBARRIER_INIT)) { run.restricted.initialised(warp.at(lane, step.pc)); }
     }
   }
 

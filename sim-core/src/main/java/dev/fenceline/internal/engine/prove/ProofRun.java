@@ -57,7 +57,9 @@ final class ProofRun {
   final Chains chains;
   final StrongAccesses strong;
   final WaitCommit waits;
-  final Barriers barriers;
+  final RestrictedFences restricted = new RestrictedFences(this);
+final BlockExits exits = new BlockExits(this);
+final Barriers barriers;
   final Exchanges exchanges;
   final MbarrierOperations mbarriers;
   final BulkCopies copies;

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import java.util.function.BiConsumer;
 import dev.fenceline.internal.program.Region;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,9 @@ final class Storage {
 
   /** Tells it from the others of one run, in fewer bits. */
   final int serial;
+
+/** For shared memory, the position of its block in the launch. */
+int owner = -1;
 
   /** Null until an undefined or unspecified value is stored in it. */
   @Nullable TaintedBytes taints;
@@ -44,7 +48,17 @@ final class Storage {
     return page;
   }
 
-  Attempt.Word wordAt(long offset) {
+  /** Gives each page that has been used, after its offset. */
+ void forEachPage(BiConsumer<Long, Page> action) {
+   for (int at = 0; at < pages.length; at++) {
+     Page page = pages[at];
+     if (page != null) {
+       action.accept((long) at << Page.BITS, page);
+     }
+   }
+ }
+
+ Attempt.Word wordAt(long offset) {
     return new Attempt.Word(index, offset);
   }
 }

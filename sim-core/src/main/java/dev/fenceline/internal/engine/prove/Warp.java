@@ -68,7 +68,10 @@ final class Warp {
   /** Accesses that are all before {@link #common}. */
   @Nullable WarpAccess known;
 
-  /** For an agent, the lanes that wait for its end. */
+  /** For an agent, the accesses of those that it has joined, and of theirs. */
+Clock joinedAgents = Clock.ZERO;
+
+/** For an agent, the lanes that wait for its end. */
   @Nullable List<Lanes> joiners;
 
   @SuppressWarnings({"unchecked", "rawtypes"})

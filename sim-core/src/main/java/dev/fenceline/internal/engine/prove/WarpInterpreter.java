@@ -210,6 +210,10 @@ final class WarpInterpreter {
       exit(warp, step, active);
     } else if (instruction instanceof Exchange) {
       run.exchanges.arrive(warp, step, active);
+    } else if (instruction instanceof Instruction.Depart) {
+      warp.moveTo(step.pc + 1, active);
+      run.exchanges.depart(warp, active);
+      run.barriers.depart(warp, active);
     } else if (instruction instanceof ClusterWait) {
       run.barriers.awaitCluster(warp, step, active);
     } else if (instruction instanceof Trap trap) {
@@ -250,7 +254,8 @@ final class WarpInterpreter {
       if (fence.proxy() == Proxy.ASYNC) {
         warp.block.proxyFences.add(warp.release(lane, run.joins), fence.space());
       }
-    } else if (instruction instanceof Fork) {
+    } else if (instruction instanceof Instruction.RestrictedFence fence) { run.restricted.run(warp, lane, fence.restriction());
+} else if (instruction instanceof Fork) {
       run.agents.fork(warp, lane, step);
     } else if (!(instruction instanceof Join)) {
       throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(lane, step.pc));
@@ -289,7 +294,8 @@ final class WarpInterpreter {
       if (warp.isAgent()) {
         run.agents.ended(warp);
       } else {
-        run.streams.ended(warp);
+        if (((Exit) step.instruction).freesShared()) { run.exits.ended(warp, step.pc); }
+run.streams.ended(warp);
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Restriction;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
@@ -136,7 +137,7 @@ final class WeakAccesses {
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
       long at = offset + ((long) (granule - first) << page.shift);
       WarpAccess writes = page.writes[granule];
-      if (writes != clearedWrites && requireAfter(writes, at, lanes)) {
+      if (writes != clearedWrites && requireAfter(page, writes, at, lanes)) {
         clearedWrites = writes;
       }
       SyncWord word = page.word(granule);
@@ -192,7 +193,7 @@ final class WeakAccesses {
       if (writes) {
         requireAfterAll(page, granule, at);
       } else {
-        requireAfter(page.writes[granule], at, 1 << by.lane);
+        requireAfter(page, page.writes[granule], at, 1 << by.lane);
       }
     }
   }
@@ -296,11 +297,11 @@ final class WeakAccesses {
   private void requireAfterAll(Page page, int granule, long offset) {
     int lanes = 1 << by.lane;
     WarpAccess writes = page.writes[granule];
-    if (writes != clearedWrites && requireAfter(writes, offset, lanes)) {
+    if (writes != clearedWrites && requireAfter(page, writes, offset, lanes)) {
       clearedWrites = writes;
     }
     WarpAccess reads = page.reads[granule];
-    if (reads != clearedReads && requireAfter(reads, offset, lanes)) {
+    if (reads != clearedReads && requireAfter(page, reads, offset, lanes)) {
       clearedReads = reads;
     }
     page.readEntries = 0;
@@ -312,7 +313,7 @@ final class WeakAccesses {
   }
 
   /** Reports a race unless some lanes follow a list. Returns whether the whole instruction does. */
-  private boolean requireAfter(@Nullable WarpAccess list, long offset, int lanes) {
+  private boolean requireAfter(Page page, @Nullable WarpAccess list, long offset, int lanes) {
     Warp warp = by.warp;
     boolean generic = by.path == WarpAccess.Path.GENERIC && by.route.isDirect();
     boolean all = true;
@@ -326,7 +327,7 @@ final class WeakAccesses {
       common = false;
       if (!generic || !isOwn(access)) {
         all = false;
-        requireAfter(access, access.lanesAt(offset), lanes);
+        requireAfter(page, access, access.lanesAt(offset), lanes);
       }
     }
     if (common && list != null && list.length > 1) {
@@ -335,12 +336,12 @@ final class WeakAccesses {
     return all;
   }
 
-  private void requireAfter(WarpAccess access, int earlier, int lanes) {
+  private void requireAfter(Page page, WarpAccess access, int earlier, int lanes) {
     for (int left = lanes; left != 0; left &= left - 1) {
       by.lane = Integer.numberOfTrailingZeros(left);
       for (int others = earlier; others != 0; others &= others - 1) {
         int other = Integer.numberOfTrailingZeros(others);
-        if (by.follows(access, other)) {
+        if (by.follows(access, other) || (!access.path.isOfTransfer() && run.restricted.order(page.storage, access.at(other), access.keyOf(other), access.time, by))) {
           continue;
         }
         if (access.route.fabric() && meetsFabricReads) {
@@ -412,7 +413,8 @@ final class WeakAccesses {
             && access.stride == by.stride
             && access.base == by.base
             && (by.stride > 0 || (access.lanes & ~by.lanes) == 0);
-    return access.route == by.route && (repeats || access.isIn(by.warp.common, 0));
+    // A restricted release passes on this read without those that it follows.
+ return access.route == by.route && (repeats || (access.isIn(by.warp.common, 0) && !by.warp.code.has(Restriction.OWN_SHARED)));
   }
 
   private boolean mayGoUnlisted(Page page) {
