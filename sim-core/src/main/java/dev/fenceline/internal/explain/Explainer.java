@@ -94,6 +94,7 @@ public final class Explainer {
     }
     if (failure.kind() == FindingKind.RACE) {
       return culprits.stream().anyMatch(run::isMbarrier)
+              && culprits.stream().noneMatch(run::freesShared)
           ? mbarrierRace(run, culprits)
           : race(run, culprits.get(0), culprits.get(1));
     }

@@ -155,8 +155,7 @@ class IsaRulesTest {
   @ParameterizedTest
   @CsvSource({
     "setmaxnreg.dec.sync.aligned.u32 40, 0, PASS",
-    "setmaxnreg.inc.sync.aligned.u32 232, 3, k.ptx:9: `setmaxnreg.inc` waits",
-    "fence.release.sync_restrict::shared::cta.cluster, 3, orders only shared memory"
+    "setmaxnreg.inc.sync.aligned.u32 232, 3, k.ptx:9: `setmaxnreg.inc` waits"
   })
   void whatIsNotModelledIsNamed(String instruction, int exit, String text) throws IOException {
     Call call = new PtxScenario(folder, instruction + ";").check("threads: 128");

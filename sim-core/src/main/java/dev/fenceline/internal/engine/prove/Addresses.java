@@ -119,7 +119,8 @@ final class Addresses {
     if (storage == null) {
       long id = (((block.place.launch() + 1L) << 21) + owner) * regions.size() + index;
       storage = new Storage(index, region, id, storages++);
-      storage.owner = owner; copies.put(index, storage);
+      storage.owner = owner;
+      copies.put(index, storage);
     }
     return storage;
   }

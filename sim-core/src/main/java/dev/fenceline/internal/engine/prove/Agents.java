@@ -1,12 +1,12 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Restriction;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.LazyClock;
 import dev.fenceline.internal.program.Instruction.Fork;
+import dev.fenceline.internal.program.Restriction;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayList;
@@ -74,10 +74,11 @@ final class Agents {
       return false;
     }
     Release end = agent.release(0, run.joins);
- warp.follow(lane, end, run.joins);
- if (warp.isAgent() && warp.code.has(Restriction.COPIES)) {
-   warp.joinedAgents = warp.joinedAgents.joinWith(agent.joinedAgents, end.key(), end.time(), run.joins);
- }
+    warp.follow(lane, end, run.joins);
+    if (warp.isAgent() && warp.code.has(Restriction.COPIES)) {
+      warp.joinedAgents =
+          warp.joinedAgents.joinWith(agent.joinedAgents, end.key(), end.time(), run.joins);
+    }
     return true;
   }
 

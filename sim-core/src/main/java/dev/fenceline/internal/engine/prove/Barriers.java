@@ -1,7 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.order.LazyClock;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Operand;
@@ -95,7 +95,8 @@ final class Barriers {
     BarrierPhase phase = barriers.get(id);
     if (phase == null || phase.isComplete()) {
       phase = new BarrierPhase(members, phase, run.joins);
-      phase.arrived = ofBlock ? 0 : block.launch.departed.get(block.place.cluster()); barriers.put(id, phase);
+      phase.arrived = ofBlock ? 0 : block.launch.departed.get(block.place.cluster());
+      barriers.put(id, phase);
     }
     if (phase.previous != null
         && phase.previous.passed.isEmpty()
@@ -120,7 +121,7 @@ final class Barriers {
       phase.arrivals.add(new BarrierPhase.Stamp(warp, lanes, 0));
     } else {
       warp.addPast(lanes, phase.causal, phase.forced);
-    phase.arrivals.add(new BarrierPhase.Stamp(warp, lanes, warp.tick()));
+      phase.arrivals.add(new BarrierPhase.Stamp(warp, lanes, warp.tick()));
     }
     if (barrier.waits()) {
       warp.runnable &= ~lanes;
@@ -138,11 +139,12 @@ final class Barriers {
 
   private static void addFences(BarrierPhase phase, Warp warp, int lanes) {
     for (int left = lanes; left != 0; left &= left - 1) {
-      warp.patterns[Integer.numberOfTrailingZeros(left)].forEachClusterFence(fence -> {
-        phase.causal.add(fence.causal());
-        phase.causal.add(fence.key(), fence.time());
-        phase.forced.add(fence.forced());
-      });
+      warp.patterns[Integer.numberOfTrailingZeros(left)].forEachClusterFence(
+          fence -> {
+            phase.causal.add(fence.causal());
+            phase.causal.add(fence.key(), fence.time());
+            phase.forced.add(fence.forced());
+          });
     }
   }
 

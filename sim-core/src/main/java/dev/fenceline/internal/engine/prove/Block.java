@@ -1,7 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
-import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.Int2IntMap;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -37,11 +37,11 @@ final class Block {
   final IntList agents = new IntArrayList(0);
 
   /** By warp, the lanes that have departed. */
-final Int2IntMap departed = new Int2IntOpenHashMap(0);
+  final Int2IntMap departed = new Int2IntOpenHashMap(0);
 
-int runningWarps;
+  int runningWarps;
 
- BlockExits.@Nullable Past beforeExit;
+  BlockExits.@Nullable Past beforeExit;
 
   /** Null for a real block. */
   final @Nullable StandIn standIn;

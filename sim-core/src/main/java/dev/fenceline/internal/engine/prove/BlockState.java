@@ -1,10 +1,10 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Instruction;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.LazyClock;
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Taint;
@@ -175,7 +175,8 @@ final class BlockState {
           Taints.set(warp, place - place % code.width, place % code.width, lanes.taints[place]);
         }
       }
-      block.warps.add(warp); run.exchanges.depart(warp, departedOf(lanes));
+      block.warps.add(warp);
+      run.exchanges.depart(warp, departedOf(lanes));
       drawn = drawer >= lanes.firstThread ? warp : drawn;
     }
     for (Map.Entry<Integer, SharedState> region : shared.entrySet()) {
@@ -190,7 +191,8 @@ final class BlockState {
     int departed = 0;
     for (int lane = 0; lane < lanes.pcs.length; lane++) {
       Instruction next = lanes.code.steps[lanes.pcs[lane]].instruction;
-      if (next instanceof Instruction.Exit || (next instanceof Exchange sum && sum.kind() == Exchange.Kind.LEAVE)) {
+      if (next instanceof Instruction.Exit
+          || (next instanceof Exchange sum && sum.kind() == Exchange.Kind.LEAVE)) {
         departed |= 1 << lane;
       }
     }
@@ -302,7 +304,8 @@ final class BlockState {
       }
     }
     // Other blocks may yet access the shared memory that such an exit frees.
-return !block.warps.get(0).code.code.instructions().contains(new Instruction.Exit(true)) && block.copies.isEmpty()
+    return !block.warps.get(0).code.code.instructions().contains(new Instruction.Exit(true))
+        && block.copies.isEmpty()
         && block.clusterArrivals.isEmpty()
         && block.waits().sections.isEmpty()
         && run.agents.running().stream().noneMatch(agent -> agent.block == block);

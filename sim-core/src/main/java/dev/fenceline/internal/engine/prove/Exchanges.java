@@ -71,7 +71,8 @@ final class Exchanges {
       round = new Round(kind, members, round);
       warp.block.exchanges.put(id, round);
       if (Exchange.isAttendance(id)) {
-        round.arrived = Integer.bitCount((int) mask & warp.block.departed.get(warp.firstThread / Warp.LANES));
+        round.arrived =
+            Integer.bitCount((int) mask & warp.block.departed.get(warp.firstThread / Warp.LANES));
       }
     }
     boolean valid = round.kind == kind && round.members == members;
@@ -115,12 +116,15 @@ final class Exchanges {
     int number = warp.firstThread / Warp.LANES;
     int lanes = active << (warp.firstThread % Warp.LANES);
     warp.block.departed.put(number, warp.block.departed.get(number) | lanes);
-    warp.block.exchanges.forEach((id, round) -> {
-      if (Exchange.isAttendance(id) && Exchange.warpOf(id) == number && round.arrived < round.members) {
-        round.arrived += Integer.bitCount((int) id & lanes);
-        answerIfFull(round);
-      }
-    });
+    warp.block.exchanges.forEach(
+        (id, round) -> {
+          if (Exchange.isAttendance(id)
+              && Exchange.warpOf(id) == number
+              && round.arrived < round.members) {
+            round.arrived += Integer.bitCount((int) id & lanes);
+            answerIfFull(round);
+          }
+        });
   }
 
   private void answerIfFull(Round round) {

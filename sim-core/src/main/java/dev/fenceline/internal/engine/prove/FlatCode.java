@@ -1,21 +1,21 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Restriction;
-import java.util.EnumSet;
-import java.util.Set;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.analysis.Liveness;
 import dev.fenceline.internal.program.analysis.Loops;
 import it.unimi.dsi.fastutil.longs.Long2IntMap;
 import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.BitSet;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +44,7 @@ final class FlatCode {
   private final LongArrayList constants = new LongArrayList();
   private final Long2IntMap constantPlaces = new Long2IntOpenHashMap();
   private final Set<Restriction> restrictions = EnumSet.noneOf(Restriction.class);
-private @Nullable Liveness liveness;
+  private @Nullable Liveness liveness;
   private @Nullable Loops loops;
 
   FlatCode(Code code, int width, Position firstUser) {
@@ -55,14 +55,19 @@ private @Nullable Liveness liveness;
     List<Instruction> instructions = code.instructions();
     steps = new Step[instructions.size() + 1];
     for (int pc = 0; pc < instructions.size(); pc++) {
-      steps[pc] = decode(instructions.get(pc), pc); if (instructions.get(pc) instanceof Instruction.RestrictedFence fence) { restrictions.add(fence.restriction()); }
+      steps[pc] = decode(instructions.get(pc), pc);
+      if (instructions.get(pc) instanceof Instruction.RestrictedFence fence) {
+        restrictions.add(fence.restriction());
+      }
     }
     steps[instructions.size()] = new Step(new Exit(), instructions.size(), NONE, NONE);
   }
 
-  boolean has(Restriction fence) { return restrictions.contains(fence); }
+  boolean has(Restriction fence) {
+    return restrictions.contains(fence);
+  }
 
-long[] newRegisters(int firstThread, int block, int gpu) {
+  long[] newRegisters(int firstThread, int block, int gpu) {
     long[] registers = new long[uniform + 2 + constants.size()];
     for (int lane = 0; lane < width; lane++) {
       registers[uniform - width + lane] = (long) firstThread + lane;

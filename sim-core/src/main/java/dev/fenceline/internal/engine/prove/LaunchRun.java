@@ -1,7 +1,5 @@
 package dev.fenceline.internal.engine.prove;
 
-import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
-import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.order.FencedClocks;
@@ -10,6 +8,8 @@ import dev.fenceline.internal.order.LazyClock;
 import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Launch;
+import it.unimi.dsi.fastutil.ints.Int2IntMap;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -46,15 +46,15 @@ final class LaunchRun {
 
   final Int2ObjectMap<RestrictedFences.Heads> restrictedHeads = new Int2ObjectOpenHashMap<>(0);
 
-/** By cluster, how many threads have departed. */
-final Int2IntMap departed = new Int2IntOpenHashMap(0);
+  /** By cluster, how many threads have departed. */
+  final Int2IntMap departed = new Int2IntOpenHashMap(0);
 
-int started;
+  int started;
   int running;
 
   private final Int2ObjectMap<Int2ObjectMap<Storage>> sharedMemory = new Int2ObjectOpenHashMap<>();
   private final BitSet dropped = new BitSet();
- private final Int2ObjectMap<Position> exits = new Int2ObjectOpenHashMap<>(0);
+  private final Int2ObjectMap<Position> exits = new Int2ObjectOpenHashMap<>(0);
   private @Nullable Int2ObjectMap<IntList> clusters;
 
   LaunchRun(
@@ -91,16 +91,16 @@ int started;
   }
 
   void freed(int block, Position exit) {
-  sharedMemory.remove(block);
-  exits.put(block, exit);
-}
+    sharedMemory.remove(block);
+    exits.put(block, exit);
+  }
 
-/** Where a block freed its shared memory, if it has. */
-@Nullable Position exitOf(int block) {
-  return exits.get(block);
-}
+  /** Where a block freed its shared memory, if it has. */
+  @Nullable Position exitOf(int block) {
+    return exits.get(block);
+  }
 
-boolean hasDropped(int block) {
+  boolean hasDropped(int block) {
     return dropped.get(block);
   }
 

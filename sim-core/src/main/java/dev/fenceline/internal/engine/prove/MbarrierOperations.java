@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Restriction;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
@@ -8,6 +7,7 @@ import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Instruction.TestPhase;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.kernel.Scope;
 
 /**
@@ -117,13 +117,18 @@ final class MbarrierOperations {
     require(
         word.last.value == 0
             || !run.keeps(Rule.MBARRIER_PHASES)
-            || phase.witnesses.stream().anyMatch(by::follows) || phase.witnesses.stream().anyMatch(witness -> isPassedOn(word, witness))); }
+            || phase.witnesses.stream().anyMatch(by::follows)
+            || phase.witnesses.stream().anyMatch(witness -> isPassedOn(word, witness)));
+  }
 
- /** The arrival of a {@code cp.async} hands on the waits that it follows, as the forced order does. */
- private boolean isPassedOn(SyncWord word, StrongRead witness) {
-   return (by.warp.code.has(Restriction.COPIES) && by.isForcedAfter(witness))
-      || run.restricted.order(word.page.storage, witness.position(), witness.key, witness.time, by);
- }
+  /**
+   * The arrival of a {@code cp.async} hands on the waits that it follows, as the forced order does.
+   */
+  private boolean isPassedOn(SyncWord word, StrongRead witness) {
+    return (by.warp.code.has(Restriction.COPIES) && by.isForcedAfter(witness))
+        || run.restricted.order(
+            word.page.storage, witness.position(), witness.key, witness.time, by);
+  }
 
   private void settle(SyncWord word, MbarrierPhase phase) {
     require(phase.pending >= 0 && phase.issued <= MOST_UNITS && phase.expected <= MOST_UNITS);
@@ -164,7 +169,10 @@ final class MbarrierOperations {
     run.weak.write(page, offset, Long.BYTES, lane);
     page.set(offset, Long.BYTES, 0);
     if (count > 0) {
-      run.words.at(storage, offset, Long.BYTES, Long.BYTES).mbarrier = new MbarrierPhase(count); if (warp.code.has(Restriction.MBARRIER_INIT)) { run.restricted.initialised(warp.at(lane, step.pc)); }
+      run.words.at(storage, offset, Long.BYTES, Long.BYTES).mbarrier = new MbarrierPhase(count);
+      if (warp.code.has(Restriction.MBARRIER_INIT)) {
+        run.restricted.initialised(warp.at(lane, step.pc));
+      }
     }
   }
 

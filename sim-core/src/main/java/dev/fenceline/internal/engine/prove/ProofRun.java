@@ -58,8 +58,8 @@ final class ProofRun {
   final StrongAccesses strong;
   final WaitCommit waits;
   final RestrictedFences restricted = new RestrictedFences(this);
-final BlockExits exits = new BlockExits(this);
-final Barriers barriers;
+  final BlockExits exits = new BlockExits(this);
+  final Barriers barriers;
   final Exchanges exchanges;
   final MbarrierOperations mbarriers;
   final BulkCopies copies;

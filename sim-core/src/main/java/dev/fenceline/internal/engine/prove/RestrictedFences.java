@@ -27,7 +27,7 @@ final class RestrictedFences {
 
   /** The heads that restricted acquires have come by in one cluster, oldest first. */
   static final class Heads {
-    private final Map<Release, Integer> keys = new IdentityHashMap<>();
+    private final IdentityHashMap<Release, Integer> keys = new IdentityHashMap<>();
     private final List<Acquired> inOrder = new ArrayList<>();
   }
 
@@ -50,7 +50,8 @@ final class RestrictedFences {
     int own =
         restriction == Restriction.COPIES
             ? -1
-            : keys.computeIfAbsent(new Covered(restriction, warp.key + lane), unused -> run.streams.newKey());
+            : keys.computeIfAbsent(
+                new Covered(restriction, warp.key + lane), unused -> run.streams.newKey());
     Clock released = own < 0 ? warp.joinedAgents : Clock.ZERO.with(own, warp.tick());
     // With a time of 0, a head's key only tells which earlier one it stands for.
     warp.patterns[lane] =
@@ -98,7 +99,8 @@ final class RestrictedFences {
   }
 
   private static Heads headsOf(Warp warp) {
-    return warp.block.launch.restrictedHeads.computeIfAbsent(warp.block.place.cluster(), unused -> new Heads());
+    return warp.block.launch.restrictedHeads.computeIfAbsent(
+        warp.block.place.cluster(), unused -> new Heads());
   }
 
   /** A lane at a restricted acquire gains a key that stands for the head. */

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.function.BiConsumer;
 import dev.fenceline.internal.program.Region;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One copy of a region: the only one, or a block's of shared memory. Pages are made on demand. */
@@ -17,8 +17,8 @@ final class Storage {
   /** Tells it from the others of one run, in fewer bits. */
   final int serial;
 
-/** For shared memory, the position of its block in the launch. */
-int owner = -1;
+  /** For shared memory, the position of its block in the launch. */
+  int owner = -1;
 
   /** Null until an undefined or unspecified value is stored in it. */
   @Nullable TaintedBytes taints;
@@ -49,16 +49,16 @@ int owner = -1;
   }
 
   /** Gives each page that has been used, after its offset. */
- void forEachPage(BiConsumer<Long, Page> action) {
-   for (int at = 0; at < pages.length; at++) {
-     Page page = pages[at];
-     if (page != null) {
-       action.accept((long) at << Page.BITS, page);
-     }
-   }
- }
+  void forEachPage(BiConsumer<Long, Page> action) {
+    for (int at = 0; at < pages.length; at++) {
+      Page page = pages[at];
+      if (page != null) {
+        action.accept((long) at << Page.BITS, page);
+      }
+    }
+  }
 
- Attempt.Word wordAt(long offset) {
+  Attempt.Word wordAt(long offset) {
     return new Attempt.Word(index, offset);
   }
 }

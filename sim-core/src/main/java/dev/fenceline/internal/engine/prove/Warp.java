@@ -69,9 +69,9 @@ final class Warp {
   @Nullable WarpAccess known;
 
   /** For an agent, the accesses of those that it has joined, and of theirs. */
-Clock joinedAgents = Clock.ZERO;
+  Clock joinedAgents = Clock.ZERO;
 
-/** For an agent, the lanes that wait for its end. */
+  /** For an agent, the lanes that wait for its end. */
   @Nullable List<Lanes> joiners;
 
   @SuppressWarnings({"unchecked", "rawtypes"})

@@ -254,8 +254,9 @@ final class WarpInterpreter {
       if (fence.proxy() == Proxy.ASYNC) {
         warp.block.proxyFences.add(warp.release(lane, run.joins), fence.space());
       }
-    } else if (instruction instanceof Instruction.RestrictedFence fence) { run.restricted.run(warp, lane, fence.restriction());
-} else if (instruction instanceof Fork) {
+    } else if (instruction instanceof Instruction.RestrictedFence fence) {
+      run.restricted.run(warp, lane, fence.restriction());
+    } else if (instruction instanceof Fork) {
       run.agents.fork(warp, lane, step);
     } else if (!(instruction instanceof Join)) {
       throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(lane, step.pc));
@@ -294,8 +295,10 @@ final class WarpInterpreter {
       if (warp.isAgent()) {
         run.agents.ended(warp);
       } else {
-        if (((Exit) step.instruction).freesShared()) { run.exits.ended(warp, step.pc); }
-run.streams.ended(warp);
+        if (((Exit) step.instruction).freesShared()) {
+          run.exits.ended(warp, step.pc);
+        }
+        run.streams.ended(warp);
       }
     }
   }

@@ -1,11 +1,11 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Restriction;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
@@ -341,7 +341,10 @@ final class WeakAccesses {
       by.lane = Integer.numberOfTrailingZeros(left);
       for (int others = earlier; others != 0; others &= others - 1) {
         int other = Integer.numberOfTrailingZeros(others);
-        if (by.follows(access, other) || (!access.path.isOfTransfer() && run.restricted.order(page.storage, access.at(other), access.keyOf(other), access.time, by))) {
+        if (by.follows(access, other)
+            || (!access.path.isOfTransfer()
+                && run.restricted.order(
+                    page.storage, access.at(other), access.keyOf(other), access.time, by))) {
           continue;
         }
         if (access.route.fabric() && meetsFabricReads) {
@@ -414,7 +417,9 @@ final class WeakAccesses {
             && access.base == by.base
             && (by.stride > 0 || (access.lanes & ~by.lanes) == 0);
     // A restricted release passes on this read without those that it follows.
- return access.route == by.route && (repeats || (access.isIn(by.warp.common, 0) && !by.warp.code.has(Restriction.OWN_SHARED)));
+    return access.route == by.route
+        && (repeats
+            || (access.isIn(by.warp.common, 0) && !by.warp.code.has(Restriction.OWN_SHARED)));
   }
 
   private boolean mayGoUnlisted(Page page) {

@@ -2,10 +2,12 @@ package dev.fenceline.internal.explain.index;
 
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
@@ -30,7 +32,11 @@ public final class MbarrierHistory {
     int rest = own == one ? other : one;
     String unordered =
         run.the(own) + " is not ordered with " + run.the(rest) + " by " + run.who(rest) + ".";
-    String sync = "Sync the threads (a block barrier) ";
+    boolean apart = run.distance(one, other) != Scope.CTA;
+    String sync =
+        apart
+            ? "Sync the blocks (a cluster barrier; a relaxed arrival needs fence.mbarrier_init, or a full fence, before it) "
+            : "Sync the threads (a block barrier) ";
     boolean inits = is(run, own, Mbarrier.Kind.INIT);
     if (!run.isMbarrier(rest) && !inits && !is(run, own, Mbarrier.Kind.INVAL)) {
       return link(
@@ -45,6 +51,13 @@ public final class MbarrierHistory {
           "reuse of an mbarrier's shared memory without a sync: " + unordered,
           sync + "between one use of that memory and the next.",
           rest);
+    }
+    if (apart && !inits && !is(run, own, Mbarrier.Kind.INVAL)) {
+      return link(
+          run,
+          "an mbarrier is used from two blocks at the scope of one: " + unordered,
+          "Give its arrivals and waits the scope .cluster.",
+          MoralStrength.scope(run.event(own)) == Scope.CTA ? own : rest);
     }
     return inits
         ? link(

@@ -16,14 +16,14 @@ import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
 
-import dev.fenceline.internal.program.Instruction.Barrier;
+import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
-import dev.fenceline.ptx.internal.flow.Kernel;
 import dev.fenceline.ptx.internal.module.Argument;
 import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;
@@ -51,7 +51,7 @@ public final class Addresses {
   public static final long MULTICAST_ENDPOINT = 1L << 31;
 
   /** Names a shared variable that is none of the kernel's own. */
-  public static final String LIFETIME = "the block's lifetime";
+  public static final String LIFETIME = "the block's start";
 
   private static final int VARIABLE_SHIFT = 19;
   private static final int PEER_SHIFT = 27;
@@ -61,20 +61,23 @@ public final class Addresses {
   private final Emitter out;
   private final Symbols symbols;
 
-  /**
-   * A block writes this as it starts and as it ends, and each access from another block reads it.
-   */
+  /** A block writes this as it starts, and another reads it unless a cluster barrier has passed. */
   private final @Nullable Declaration lifetime;
+
+  /** 1 once the thread has waited at the cluster barrier, so that every block has started. */
+  private final int allStarted;
 
   Addresses(Emitter out, Symbols symbols, PtxModule module) {
     this.out = out;
     this.symbols = symbols;
+    allStarted = out.newCounter();
     boolean reachesPeers =
         module
-            .operationsNear(Pattern.compile("mapa|multicast::cluster"))
+            .operationsNear(Pattern.compile("mapa|multicast::cluster|st\\.async"))
             .anyMatch(
                 operation ->
                     operation.opcode().startsWith("mapa")
+                        || operation.opcode().startsWith("st.async")
                         || operation.opcode().contains("multicast::cluster"));
     lifetime =
         reachesPeers
@@ -186,47 +189,51 @@ public final class Addresses {
         out.op(SHL, U64, out.op(SUB, U64, peer, peerOf(generic)), Region.PEER_SHIFT));
   }
 
-  /** Makes it a race if the block that owns an address may not have started, or may have ended. */
+  /** Whether the module has a way to another block's shared memory. */
+  boolean reachesPeers() {
+    return lifetime != null;
+  }
+
+  /** Makes it a race if the block that owns an address may not have started. */
   void requireAlive(Operand generic) {
     if (lifetime != null) {
       Operand mark = symbols.addressOf(lifetime);
       Operand peer = peerOf(generic);
       out.when(
-          out.op(AND, U8, isShared(generic), out.op(NE, U64, peer, 0)),
+          out.op(
+              AND,
+              U8,
+              out.not(Emitter.register(allStarted)),
+              out.op(AND, U8, isShared(generic), out.op(NE, U64, peer, 0))),
           () ->
               out.emit(
                   new Load(
                       List.of(out.newRegister()),
                       U32,
                       out.op(ADD, U64, mark, out.op(SHL, U64, peer, Region.PEER_SHIFT)),
-                      Mode.WEAK)));
+                      // A weak load whose value is dropped would not race.
+                      Mode.of(Order.RELAXED, Scope.CLUSTER))));
     }
   }
 
-  /** Marks the start of the block, or its end once all its threads have come. */
+  void passClusterBarrier() {
+    out.set(allStarted, Operand.ONE);
+  }
+
+  /** Marks the start of the block, or ends the thread with an exit that frees its shared memory. */
   void markLifetime(boolean ends) {
     if (lifetime == null) {
       return;
     }
     Operand mark = symbols.addressOf(lifetime);
-    out.when(
-        out.op(GT, U32, out.input(Input.CLUSTER_SIZE), 1),
-        () -> {
-          if (ends) {
-            out.emit(
-                new Barrier(
-                    Scope.CTA,
-                    Emitter.number(Kernel.NAMED_BARRIERS),
-                    out.input(Input.BLOCK_SIZE),
-                    0,
-                    Operand.ZERO,
-                    true));
-          }
-          out.when(
-              out.op(EQ, U32, out.input(Input.THREAD), 0),
-              () ->
-                  out.emit(new Store(List.of(Emitter.number(ends ? 0 : 1)), U32, mark, Mode.WEAK)));
-        });
+    Operand clustered = out.op(GT, U32, out.input(Input.CLUSTER_SIZE), 1);
+    if (ends) {
+      out.when(clustered, () -> out.emit(new Exit(true)));
+    } else {
+      out.when(
+          out.op(AND, U8, clustered, out.op(EQ, U32, out.input(Input.THREAD), 0)),
+          () -> out.emit(new Store(List.of(Operand.ONE), U32, mark, Mode.WEAK)));
+    }
   }
 
   /** Every GPU's copy, given GPU 0's. */

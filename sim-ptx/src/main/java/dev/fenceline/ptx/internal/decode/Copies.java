@@ -26,6 +26,7 @@ import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -53,6 +54,9 @@ final class Copies {
    */
   private final List<Integer> agents;
 
+  /** The same for the agents of {@code cp.async.mbarrier.arrive}. */
+  private final int lastArrival;
+
   private boolean copies;
 
   Copies(Emitter out, Addresses addresses, AddressChecks checks, Warps warps, int gpus) {
@@ -61,6 +65,7 @@ final class Copies {
     this.addresses = addresses;
     this.warps = warps;
     this.gpus = gpus;
+    lastArrival = out.newCounter();
     agents = Stream.generate(out::newCounter).limit(1 + MOST_GROUPS).toList();
   }
 
@@ -89,6 +94,7 @@ final class Copies {
   void leave() {
     if (copies) {
       join(0);
+      join(Emitter.register(lastArrival));
     }
   }
 
@@ -115,7 +121,10 @@ final class Copies {
   }
 
   private void join(int age) {
-    Operand agent = Emitter.register(agents.get(age));
+    join(Emitter.register(agents.get(age)));
+  }
+
+  private void join(Operand agent) {
     out.when(out.op(NE, U64, agent, 0), () -> out.emit(new Join(agent)));
   }
 
@@ -185,22 +194,33 @@ final class Copies {
     boolean counts = s.take("noinc");
     if (!counts) {
       out.emit(
-          new Mbarrier(Mbarrier.Kind.EXPECT_TX, address, Operand.ZERO, Operand.ONE, Order.RELAXED));
+          new Mbarrier(
+              Mbarrier.Kind.EXPECT_TX,
+              address,
+              Operand.ZERO,
+              Operand.ONE,
+              Order.RELAXED,
+              Scope.CLUSTER,
+              Instruction.NO_TARGET));
     }
-    out.fork(
-        () -> {
-          join(0);
-          out.emit(
-              counts
-                  ? new Mbarrier(
-                      Mbarrier.Kind.ARRIVE, address, Operand.ONE, Operand.ZERO, Order.RELEASE)
-                  : new Mbarrier(
-                      Mbarrier.Kind.COMPLETE_TX,
+    copies = true;
+    Operand agent =
+        out.fork(
+            () -> {
+              join(0);
+              out.emit(new Instruction.RestrictedFence(Restriction.COPIES));
+              out.emit(
+                  new Mbarrier(
+                      counts ? Mbarrier.Kind.ARRIVE : Mbarrier.Kind.COMPLETE_TX,
                       address,
-                      Operand.ZERO,
-                      Operand.ONE,
-                      Order.RELEASE));
-        });
+                      counts ? Operand.ONE : Operand.ZERO,
+                      counts ? Operand.ZERO : Operand.ONE,
+                      Order.RELAXED,
+                      Scope.CLUSTER,
+                      Instruction.NO_TARGET));
+              join(Emitter.register(lastArrival));
+            });
+    out.set(lastArrival, agent);
   }
 
   private void asyncStore(Step s) {
@@ -214,6 +234,9 @@ final class Copies {
     Operand address = addresses.of(s, 0, space);
     Operand mbarrier = addresses.of(s, 2, space);
     addresses.requireSameBlock(address, mbarrier);
+    out.misuse(
+        out.op(EQ, U32, out.input(Input.CLUSTER_SIZE), 1),
+        "`st.async` needs a cluster of several blocks");
     out.fork(
         () -> {
           out.emit(new Store(values, type, address, Mode.WEAK));

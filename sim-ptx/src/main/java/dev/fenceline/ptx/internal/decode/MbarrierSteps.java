@@ -6,6 +6,7 @@ import static dev.fenceline.internal.program.Operator.NE;
 import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Instruction.TestPhase;
@@ -39,7 +40,7 @@ final class MbarrierSteps {
             "try_wait");
     String space = Addresses.space(s);
     s.takeOne("b64");
-    Scope scope = s.scope().orElse(Scope.CTA);
+    Scope scope = s.scope().orElseGet(() -> usualScope(operation));
 
     switch (operation) {
       case "init" -> {
@@ -78,6 +79,15 @@ final class MbarrierSteps {
               scope);
       default -> test(s, space, scope);
     }
+  }
+
+  /** The ISA says the block, but CUTLASS signals across a cluster without naming a scope. */
+  private Scope usualScope(String operation) {
+    return addresses.reachesPeers()
+            && !operation.startsWith("in")
+            && out.grounds().holds(Assumption.CLUSTER_MBARRIERS)
+        ? Scope.CLUSTER
+        : Scope.CTA;
   }
 
   private void arrive(Step s, Mbarrier.Kind kind, String space, Scope scope) {

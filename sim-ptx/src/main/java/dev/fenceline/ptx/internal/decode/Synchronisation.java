@@ -17,9 +17,9 @@ import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Fence;
-import dev.fenceline.internal.program.Instruction.Warning;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -34,11 +34,12 @@ final class Synchronisation {
   private static final int VOTE_SHIFT = 16;
 
   private final Emitter out;
+  private final Addresses addresses;
   private final Warps warps;
   private final Map<Spot, Integer> alignedBarriers = new HashMap<>();
-  private boolean releasedToCluster;
 
   Synchronisation(Emitter out, Warps warps) {
+    addresses = warps.addresses();
     this.out = out;
     this.warps = warps;
   }
@@ -89,14 +90,21 @@ final class Synchronisation {
     boolean old = s.name().equals("membar");
     Order order = old ? Order.SC : s.order(Order.ACQ_REL, "sc", "acq_rel", "acquire", "release");
     Scope scope = old && s.take("gl") ? Scope.GPU : s.scope().orElseThrow(s::unsupported);
-    releasedToCluster |= order.releases() && scope != Scope.CTA;
-    if (!s.takeAny("sync_restrict::shared::cta", "sync_restrict::shared::cluster").isEmpty()) {
-      out.gap(
-          "this fence orders only shared memory, and could only be checked as one that orders all memory");
-    }
-    if (!s.take("mbarrier_init")) {
+    String restricted =
+        s.takeAny("sync_restrict::shared::cta", "sync_restrict::shared::cluster", "mbarrier_init");
+    if (restricted.isEmpty()) {
       out.emit(new Fence(order, scope));
+      return;
     }
+    Restriction restriction =
+        restricted.equals("mbarrier_init")
+            ? Restriction.MBARRIER_INIT
+            : restricted.endsWith("cta") ? Restriction.OWN_SHARED : Restriction.CLUSTER_SHARED;
+    if (scope != Scope.CLUSTER
+        || order != (restriction.releases() ? Order.RELEASE : Order.ACQUIRE)) {
+      throw s.unsupported();
+    }
+    out.emit(new Instruction.RestrictedFence(restriction));
   }
 
   private void proxyFence(Step s) {
@@ -131,17 +139,10 @@ final class Synchronisation {
     if (s.takeOne("arrive", "wait").equals("wait")) {
       s.take("acquire");
       out.emit(new Instruction.ClusterWait());
+      addresses.passClusterBarrier();
       return;
     }
-    if (s.takeAny("release", "relaxed").equals("relaxed")) {
-      if (!releasedToCluster) {
-        throw s.mistake(
-            "a relaxed arrival at a cluster barrier is supported only after a release fence of the cluster's scope");
-      }
-      out.emit(
-          new Warning(
-              "this relaxed arrival follows a fence, and was taken to release all that came before it"));
-    }
+    boolean relaxed = s.takeAny("release", "relaxed").equals("relaxed");
     out.emit(
         new Barrier(
             Scope.CLUSTER,
@@ -149,7 +150,9 @@ final class Synchronisation {
             out.op(MUL, U32, out.input(Input.BLOCK_SIZE), out.input(Input.CLUSTER_SIZE)),
             0,
             Operand.ZERO,
-            false));
+            /* waits= */ false,
+            /* ofWarp= */ false,
+            relaxed));
   }
 
   private void block(Step s, boolean aligned) {

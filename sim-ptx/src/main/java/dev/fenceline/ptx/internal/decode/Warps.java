@@ -71,6 +71,10 @@ final class Warps {
     return true;
   }
 
+  Addresses addresses() {
+    return symbols.addresses();
+  }
+
   void barrier(Step s) {
     Operand lanes = lanes(s, 1);
     out.misuse(

@@ -109,6 +109,7 @@ public final class Node {
   boolean synchronises() {
     return instruction instanceof Atomic
         || instruction instanceof Fence
+        || instruction instanceof Instruction.RestrictedFence
         || instruction instanceof Instruction.ProxyFence
         || instruction instanceof Barrier
         || (instruction instanceof Load load && load.mode().order().isStrong())
