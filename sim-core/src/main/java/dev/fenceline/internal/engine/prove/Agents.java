@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.LazyClock;
+import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Fork;
+import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Restriction;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
@@ -23,6 +25,9 @@ final class Agents {
   private final Int2ObjectMap<Warp> byKey = new Int2ObjectOpenHashMap<>();
 
   private final Map<Integer, Warp> running = new LinkedHashMap<>();
+
+  /** By key, for a thread that is between forks: agents that start together follow one time. */
+  private final Int2ObjectMap<Release> nextStarts = new Int2ObjectOpenHashMap<>(0);
 
   Agents(ProofRun run) {
     this.run = run;
@@ -42,7 +47,11 @@ final class Agents {
     }
     agent.joiners = new ArrayList<>(0);
     agent.pcs[0] = Math.min(fork.entry(), code.steps.length - 1);
-    Release start = warp.release(lane, run.joins);
+    Release start = nextStarts.remove(warp.key + lane);
+    start = start == null ? warp.release(lane, run.joins) : start;
+    if (forksAgain(code, step.pc + 1)) {
+      nextStarts.put(warp.key + lane, start);
+    }
     if (fork.relaxed()) {
       agent.common = Clock.ZERO;
       agent.causal[0] = LazyClock.ZERO;
@@ -58,6 +67,23 @@ final class Agents {
     }
     running.put(agent.key, agent);
     run.wake(agent, 1);
+  }
+
+  /** Whether only arithmetic and jumps ahead lie between an instruction and a fork. */
+  private static boolean forksAgain(FlatCode code, int from) {
+    Step step = code.steps[from];
+    while (!(step.instruction instanceof Fork)) {
+      if (step.kind == Step.Kind.COMPUTE || step.kind == Step.Kind.CONVERT) {
+        step = code.steps[step.pc + 1];
+      } else if (step.instruction instanceof Branch branch
+          && branch.condition().equals(Operand.ONE)
+          && branch.destination() > step.pc) {
+        step = code.steps[code.destination(step)];
+      } else {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Returns whether the lane may go on; if not, it is woken to try again. */

@@ -43,7 +43,7 @@ public final class Addresses {
   /**
    * Marks a multicast address, which is otherwise that of GPU 0's copy; the next region is GPU 1's.
    */
-  public static final long MULTICAST = 1L << 62;
+  public static final long MULTICAST = 1L << Region.MULTICAST_BIT;
 
   /**
    * Marks a multicast endpoint. An endpoint's id is otherwise 1 plus the position of its region.
