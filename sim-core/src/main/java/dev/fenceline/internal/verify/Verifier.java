@@ -29,6 +29,8 @@ public final class Verifier {
   /** A search of more threads than this does not end in any likely time. */
   static final long MOST_SEARCHED = 1 << 16;
 
+  private static final int SEEDS = 64;
+
   private final Program program;
   private final Options options;
   private final Deadline deadline;
@@ -142,7 +144,7 @@ public final class Verifier {
     }
     return report.verdict() != Verdict.INCONCLUSIVE || exploration.finished()
         ? report
-        : undecided(report, attempt);
+        : hunted(attempt).orElseGet(() -> undecided(report, attempt));
   }
 
   /** Where no search can end, one timed run may still fail, and the axioms confirm that. */
@@ -154,6 +156,22 @@ public final class Verifier {
     Report run =
         Sampler.sample(program, options.withCancelled(half()).withEnough(Options.FIRST_FAILURE), 1);
     return Optional.of(run).filter(report -> report.verdict() == Verdict.FAIL);
+  }
+
+  /**
+   * Many waiters on a contested word swamp a search, where one that is merely late shows the bug.
+   */
+  private Optional<Report> hunted(Attempt attempt) {
+    if (!(attempt instanceof Attempt.Refused refused
+            && refused.reason() == Attempt.Reason.CONTESTED)
+        || options.cancelled().getAsBoolean()) {
+      return Optional.empty();
+    }
+    options.pace().progress().phase("simulating", Double.NaN);
+    Options brief =
+        options.withTimeout(options.timeout().dividedBy(8)).withEnough(Options.FIRST_FAILURE);
+    return Optional.of(Sampler.sample(program, brief, SEEDS))
+        .filter(report -> report.verdict() == Verdict.FAIL);
   }
 
   private Deadline half() {
