@@ -71,14 +71,17 @@ public final class Checker {
   }
 
   /**
-   * Sets the number of SMs on each GPU; by default every block fits. A block keeps its SM until it
+   * Sets the number of SMs on each GPU; by default an H100's 132. A block keeps its SM until it
    * exits, and those that do not fit start in every possible order.
    */
   public Checker sms(int sms) {
     return new Checker(settings.withShape("sms", sms), search);
   }
 
-  /** Sets how many blocks can be resident on one SM; by default 1. It needs {@link #sms}. */
+  /**
+   * Sets how many blocks can be resident on one SM: by default what an H100 holds of their size, or
+   * 1 if {@link #sms} is set.
+   */
   public Checker blocksPerSm(int blocks) {
     return new Checker(settings.withShape("blocksPerSm", blocks), search);
   }

@@ -25,6 +25,14 @@ import org.junit.jupiter.api.Test;
 class ResidencyTest {
   private static final Kernel GRID_BARRIER = onWords(ResidencyTest::meet);
 
+  private static final Kernel GRID_BARRIER_OF_FIRSTS =
+      onWords(
+          (t, words) -> {
+            if (t.threadIdx() == 0) {
+              meet(t, words);
+            }
+          });
+
   private static void meet(GpuThread t, Buffer words) {
     t.atom(AtomicOp.ADD, words.at(0), 1, RELEASE, GPU);
     t.await(words.at(0), ACQUIRE, GPU, count -> count.atLeast(t.gridDim()));
@@ -128,8 +136,54 @@ class ResidencyTest {
   }
 
   @Test
-  void blocksPerSmNeedsSms() {
-    assertThatThrownBy(() -> ONE_THREAD.blocksPerSm(2).check(GRID_BARRIER))
-        .hasMessageContaining("set `sms` too");
+  void theDefaultGpuIsAnH100() {
+    Checker pairs = Checker.create().gpus(1).threads(2);
+    passes(pairs.blocks(133), GRID_BARRIER_OF_FIRSTS);
+    assertThat(pairs.blocks(133).blocksPerSm(1).check(GRID_BARRIER_OF_FIRSTS).text())
+        .contains("can hang");
+
+    Kernel oneToAnSm =
+        host -> {
+          host.sharedBuffer("tile", Type.U32, 30_000);
+          GRID_BARRIER_OF_FIRSTS.define(host);
+        };
+    passes(pairs.blocks(132), oneToAnSm);
+    assertThat(pairs.blocks(133).check(oneToAnSm).text()).contains("can hang");
+  }
+
+  @Test
+  void aLaunchMayBeHeldBackWhileOneOfAnotherStreamRuns() {
+    Checker checker = ONE_THREAD.gpus(2);
+    Result result = finds(checker, twins(1), FindingKind.HANG);
+    assertThat(result.text()).contains("one after the other", "--assume concurrent-streams");
+    passes(checker.assume("concurrent-streams"), twins(1));
+    // One run refutes it at a size that no search reaches.
+    assertThat(Checker.create().gpus(2).blocks(8).threads(64).check(twins(1)).text())
+        .contains("one after the other", "shown at");
+  }
+
+  @Test
+  void workOnAnotherStreamThatNobodyWaitsForIsHarmless() {
+    Kernel overlapped =
+        host -> {
+          twins(0).define(host);
+          Buffer own = host.buffer("own", Type.U32, host.blocks());
+          host.launch("compute", t -> t.store(own.at(t.blockIdx()), 1)).threads(1).stream(1);
+        };
+    passes(ONE_THREAD.gpus(2), overlapped);
+    passes(ONE_THREAD.gpus(2).blocks(8).threads(64), overlapped);
+  }
+
+  @Test
+  void aPassBySearchSaysHowManyBlocksMustBeResident() {
+    Kernel tickets =
+        onWords(
+            (t, words) -> {
+              Value ticket = t.atom(AtomicOp.EXCH, words.at(1), t.blockIdx(), RELAXED, GPU);
+              t.store(words.at(2), ticket, RELAXED, GPU);
+              meet(t, words);
+            });
+    assertThat(ONE_THREAD.blocks(3).check(tickets).text().replaceAll("\\s+", " "))
+        .contains("counts on 3 being resident");
   }
 }

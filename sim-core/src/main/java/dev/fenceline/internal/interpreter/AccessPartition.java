@@ -81,11 +81,13 @@ public final class AccessPartition {
   }
 
   /** The qualifiers of an access, once it is known whether its word is volatile data. */
-  Mode qualify(Code code, int pc, Mode written, long start, int bytes) {
+  Mode qualify(Code code, int pc, Mode written, int region, long start, int bytes) {
     if (!volatiles.concerns(code, pc, written)) {
       return written;
     }
-    boolean data = volatiles.isData(code, pc, written, start >>> 32, start & 0xFFFF_FFFFL, bytes);
+    boolean data =
+        volatiles.isData(
+            code, pc, written, start >>> 32, Region.address(region, start & 0xFFFF_FFFFL), bytes);
     if (volatiles.wasContradicted() && families.length == 0) {
       throw new Restart(Restart.Reason.POLLED_WORD);
     }

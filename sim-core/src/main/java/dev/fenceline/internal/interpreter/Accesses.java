@@ -342,7 +342,7 @@ final class Accesses {
     Mode meant =
         interpreter
             .cells()
-            .qualify(threads.place(state.thread).code(), state.pc, written, firstCell, total);
+            .qualify(threads.place(state.thread).code(), state.pc, written, root, firstCell, total);
     Mode mode = semantics.mode(state.thread, state.pc, meant, writes, polls, polled);
     int unit =
         meant.undivided()

@@ -4,9 +4,14 @@ import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.analysis.TestedReads;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 
@@ -30,6 +35,10 @@ public final class VolatileWords {
   private final Long2ObjectMap<Long2ObjectMap<long[]>> lines = new Long2ObjectOpenHashMap<>();
 
   private final IdentityHashMap<Code, BitSet> tests = new IdentityHashMap<>();
+
+  /** The constant addresses that tests name, whether or not this run comes to them. */
+  private final LongSet fixedFlags = new LongOpenHashSet();
+
   private long untestedBytes;
   private long version;
   private boolean separated;
@@ -44,6 +53,7 @@ public final class VolatileWords {
           copy.lines.put(storage, copied);
         });
     copy.tests.putAll(tests);
+    copy.fixedFlags.addAll(fixedFlags);
     copy.untestedBytes = untestedBytes;
     copy.separated = separated;
     return copy;
@@ -60,11 +70,16 @@ public final class VolatileWords {
         || (!lines.isEmpty() && (written.order().isStrong() || isTest(code, pc)));
   }
 
-  /** Hears of an aligned access, and says whether it is one of volatile data. */
-  public boolean isData(Code code, int pc, Mode written, long storage, long offset, int bytes) {
+  /**
+   * Hears of an aligned access, and says whether it is one of volatile data.
+   *
+   * @param storage names the copy of the address's region
+   */
+  public boolean isData(Code code, int pc, Mode written, long storage, long address, int bytes) {
+    long offset = Region.offsetOf(address);
     long[] line = lineOf(storage, offset);
     long own = maskOf(offset, bytes);
-    long flags = line[TESTED] | (isTest(code, pc) ? own : 0);
+    long flags = line[TESTED] | (isTest(code, pc) || fixedFlags.contains(address) ? own : 0);
     long volatiles = line[VOLATILE] | (written.isVolatile() ? own : 0);
     if (flags != line[TESTED] || volatiles != line[VOLATILE]) {
       contradicted |= (flags & ~line[TESTED] & line[CALLED_DATA]) != 0;
@@ -112,12 +127,24 @@ public final class VolatileWords {
 
   void forgetLessons() {
     lines.clear();
+    tests.clear();
+    fixedFlags.clear();
     untestedBytes = 0;
     separated = false;
   }
 
   private boolean isTest(Code code, int pc) {
-    return tests.computeIfAbsent(code, unused -> TestedReads.of(code.instructions())).get(pc);
+    return tests.computeIfAbsent(code, this::findTests).get(pc);
+  }
+
+  private BitSet findTests(Code code) {
+    BitSet found = TestedReads.of(code.instructions());
+    for (int pc : found.stream().toArray()) {
+      if (Operands.of(code.instructions().get(pc)).get(0) instanceof Operand.Constant address) {
+        fixedFlags.add(address.bits());
+      }
+    }
+    return found;
   }
 
   private long[] lineOf(long storage, long offset) {

@@ -24,6 +24,10 @@ public record Launch(
     this(name, gpu, stream, round, host, blocks, 1);
   }
 
+  public Launch withOccupancy(int other) {
+    return new Launch(name, gpu, stream, round, host, blocks, other);
+  }
+
   /** Whether it only waits or watches, and is none of the user's code. */
   public boolean isHarness() {
     return host && (name.equals(FINAL_CHECK) || name.equals(SETUP_END));

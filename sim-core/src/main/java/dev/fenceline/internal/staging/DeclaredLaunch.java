@@ -99,6 +99,10 @@ final class DeclaredLaunch implements Grid {
     return value;
   }
 
+  int threadsPerBlock() {
+    return threads;
+  }
+
   double blocksInAll() {
     return (double) ranks.cardinality() * blocks;
   }

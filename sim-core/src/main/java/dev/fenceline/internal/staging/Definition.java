@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Buffer;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
@@ -88,16 +90,54 @@ final class Definition implements Host {
     require(blocks > 0, "it launches nothing, so there is nothing to check; call `host.launch`");
     SiteFinder sites = new SiteFinder();
     List<Launch> launches = new ArrayList<>();
-    before.forEach(launch -> launches.addAll(launch.onEachGpu(1, sites)));
+    List<Integer> threads = new ArrayList<>();
+    BiConsumer<DeclaredLaunch, Integer> add =
+        (declared, round) -> {
+          for (Launch launch : declared.onEachGpu(round, sites)) {
+            launches.add(launch);
+            threads.add(declared.threadsPerBlock());
+          }
+        };
+    before.forEach(launch -> add.accept(launch, 1));
     for (int round = 1; round <= repeat(); round++) {
       for (DeclaredLaunch launch : repeated) {
-        launches.addAll(launch.onEachGpu(round, sites));
+        add.accept(launch, round);
       }
     }
-    after.forEach(launch -> launches.addAll(launch.onEachGpu(repeat(), sites)));
+    after.forEach(launch -> add.accept(launch, repeat()));
     List<Region> regions =
         UserCode.call(() -> "while filling the buffers of " + name, memory::regions);
-    return new Program(name, machine, regions, launches, null);
+    return new Program(name, machine, regions, withOccupancy(launches, threads, regions), null);
+  }
+
+  /** Every block has all the shared buffers that the kernel declares. */
+  private List<Launch> withOccupancy(
+      List<Launch> launches, List<Integer> threads, List<Region> regions) {
+    long shared =
+        regions.stream()
+            .filter(region -> region.space() == Region.Space.SHARED && !region.isAlias())
+            .mapToLong(Region::bytes)
+            .sum();
+    int[] onGpu =
+        IntStream.range(0, launches.size()).filter(i -> !launches.get(i).host()).toArray();
+    int[] occupancy =
+        Occupancy.of(
+            Arrays.stream(onGpu)
+                .mapToObj(
+                    i ->
+                        new Occupancy.Demand(
+                            launches.get(i).gpu(),
+                            launches.get(i).stream(),
+                            launches.get(i).blocks().size(),
+                            threads.get(i),
+                            shared))
+                .toList(),
+            machine.sms());
+    List<Launch> placed = new ArrayList<>(launches);
+    for (int i = 0; i < onGpu.length; i++) {
+      placed.set(onGpu[i], launches.get(onGpu[i]).withOccupancy(occupancy[i]));
+    }
+    return placed;
   }
 
   private static double blocksOf(List<DeclaredLaunch> launches) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.Suggestions;
 import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Shape;
@@ -79,18 +80,14 @@ public final class Stager {
 
   private static Machine machine(Shape shape, Map<String, Integer> sizes) {
     Integer sms = sizes.get("sms");
-    if (sms != null) {
-      return new Machine(
-          shape.nodes(),
-          shape.gpus(),
-          inRange("sms", sms),
-          inRange("blocksPerSm", sizes.getOrDefault("blocksPerSm", 1)));
-    }
-    if (sizes.containsKey("blocksPerSm")) {
-      throw new BadSettingException(
-          "blocksPerSm", false, "`blocksPerSm` limits nothing alone; set `sms` too");
-    }
-    return new Machine(shape.nodes(), shape.gpus());
+    Integer blocksPerSm = sizes.get("blocksPerSm");
+    return new Machine(
+        shape.nodes(),
+        shape.gpus(),
+        sms == null ? Occupancy.SMS : inRange("sms", sms),
+        blocksPerSm != null
+            ? inRange("blocksPerSm", blocksPerSm)
+            : sms == null ? Machine.BY_OCCUPANCY : 1);
   }
 
   private static Shape shape(Map<String, Integer> sizes, Settings settings) {

@@ -2,10 +2,12 @@ package dev.fenceline.internal.verify;
 
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.kernel.Kernel;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,14 +17,20 @@ import java.util.stream.IntStream;
 public record KernelResizer(Kernel kernel, Settings settings) implements Resizer {
   @Override
   public Map<String, Integer> sizes() {
-    return Stager.sizes(kernel, settings);
+    Map<String, Integer> sizes = new LinkedHashMap<>(Stager.sizes(kernel, settings));
+    sizes.putIfAbsent("sms", Occupancy.SMS);
+    return sizes;
   }
 
   @Override
   public Optional<Program> at(Map<String, Integer> sizes) {
     Settings resized = settings;
+    Map<String, Integer> now = sizes();
     for (Map.Entry<String, Integer> size : sizes.entrySet()) {
-      resized = resized.withShape(size.getKey(), size.getValue());
+      // Giving `sms` turns occupancy off, so a size is given only to change it.
+      if (!size.getValue().equals(now.get(size.getKey()))) {
+        resized = resized.withShape(size.getKey(), size.getValue());
+      }
     }
     try {
       Program program = Stager.stage(kernel, resized);

@@ -6,8 +6,8 @@ import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.cli.internal.scenario.Size;
 import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.verify.Preset;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -81,7 +81,7 @@ record Sizes(
         new Machine(
             nodes,
             gpus,
-            shape.getOrDefault(Size.SMS.key(), Preset.H100_NODE.sms()),
+            shape.getOrDefault(Size.SMS.key(), Occupancy.SMS),
             shape.getOrDefault(Size.BLOCKS_PER_SM.key(), usualPerSm));
     return new Sizes(
         machine,

@@ -261,8 +261,7 @@ class SimulateTest {
         "--all | machine: {peerGBps: 1} | needs a `preset`",
         "--all | machine: {preset: nvl72, peerLatency: 1} | did you mean `peerLatencyNs`",
         "--all | machine: {preset: nvl72, sms: 1} | top level",
-        "--all | machine: {preset: nvl72, peerGBps: 0} | at least 1",
-        "--all | blocksPerSm: 2 | set `sms` too"
+        "--all | machine: {preset: nvl72, peerGBps: 0} | at least 1"
       })
   void refusesMistakes(String option, String line, String advice) throws IOException {
     Call call = simulate(write("kernel: xla.one-shot\n" + line), option);

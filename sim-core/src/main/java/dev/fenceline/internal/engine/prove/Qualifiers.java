@@ -7,6 +7,7 @@ import dev.fenceline.internal.interpreter.VolatileWords;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Region;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.BitSet;
@@ -128,7 +129,8 @@ final class Qualifiers {
   private boolean isVolatileData(Code code, Step step, Storage storage, long offset) {
     Mode written = step.writtenMode();
     return volatiles.concerns(code, step.pc, written)
-        && volatiles.isData(code, step.pc, written, storage.id, offset, step.bytes())
+        && volatiles.isData(
+            code, step.pc, written, storage.id, Region.address(storage.index, offset), step.bytes())
         && !(keepsVolatileStores
             && step.kind == Step.Kind.STORE
             && !volatiles.hasAtomics(storage.id, offset, step.bytes()));

@@ -7,6 +7,7 @@ import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.ptx.internal.decode.Addresses;
@@ -128,7 +129,19 @@ public final class ProgramBuilder {
     List<Launch> between = setup.launches(calls, memory);
     List<Launch> afterwards = finalCheck.launches(calls, memory);
     memory.close();
-    int[] occupancy = Occupancy.of(calls, this::sharedBytes, machine.sms());
+    int[] occupancy =
+        Occupancy.of(
+            calls.stream()
+                .map(
+                    call ->
+                        new Occupancy.Demand(
+                            call.gpu(),
+                            call.stream(),
+                            call.blocks().size(),
+                            call.threads().size(),
+                            sharedBytes(call)))
+                .toList(),
+            machine.sms());
     List<Launch> launches = new ArrayList<>();
     Map<List<Object>, Blocks> alike = new HashMap<>();
     for (int i = 0; i < calls.size(); i++) {
