@@ -348,7 +348,8 @@ final class Chains {
   }
 
   static boolean endsAlike(StrongRead read, long value) {
-    return value == read.value || (read.condition != null && read.condition.holds(value));
+    return !read.vouches
+        && (value == read.value || (read.condition != null && read.condition.holds(value)));
   }
 
   /** No update can now get ahead of this version's, so what is before any of them is past. */

@@ -26,6 +26,9 @@ final class PolledWord {
   /** Whether each try that reads it waits for its value before going on. */
   boolean gates = true;
 
+  /** See {@link Tearing#rulesOut}. */
+  boolean vouches;
+
   PolledWord(SyncWord word, Route route, int index) {
     this.route = route;
     this.word = word;

@@ -104,7 +104,21 @@ final class Qualifiers {
     return mode;
   }
 
-  /** Parts of over eight bytes are taken to tear, which only adds executions. */
+  /** Whether each sixteen bytes of an access do not tear. Wider parts are taken to. */
+  boolean isWhole(Warp warp, Step step, Mode mode) {
+    int total = step.bytes();
+    return total >= Tearing.BYTES
+        && (step.writtenMode().undivided()
+            || Semantics.unit(
+                    model,
+                    mode,
+                    step.type().bytes(),
+                    total,
+                    assumption -> holds(assumption, warp, step.pc))
+                == Tearing.BYTES);
+  }
+
+  /** The size of the words of a strong access. */
   int unit(Warp warp, Step step, Mode mode) {
     if (step.unit == 0) {
       int total = step.bytes();

@@ -51,6 +51,10 @@ public enum Rule {
   ARRIVALS_ARE_EQUAL,
   /** An update that can stand in for others releases all that they do. */
   STAND_INS_RELEASE_NO_LESS,
+  /** Sixteen bytes can tear unless both the store and the load are indivisible. */
+  BOTH_SIDES_ARE_WHOLE,
+  /** A read that counts on an indivisible store takes no later write, even of the same value. */
+  WHOLE_WRITES_ALONE_VOUCH,
   /** A wait for a fabric operation's reads says nothing of its writes. */
   READS_BEFORE_WRITES,
   /** Only a value that every order of some atomics gives is branched on, checked, or an address. */

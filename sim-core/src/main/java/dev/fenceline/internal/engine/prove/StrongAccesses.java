@@ -51,11 +51,9 @@ final class StrongAccesses implements Patterns.Acquirer<Release> {
     Release head = mode.order().releases() ? warp.release(lane, run.joins) : null;
     for (int done = 0; done < step.bytes(); done += unit) {
       SyncWord word = run.words.access(storage, offset + done, unit, width, mode.scope(), true);
-      run.chains.append(
-          word,
-          run.chains.newWrite(word, mode.scope(), head),
-          bits(warp, lane, step, done, unit),
-          false);
+      StrongWrite write = run.chains.newWrite(word, mode.scope(), head);
+      write.whole = run.qualifiers.isWhole(warp, step, mode);
+      run.chains.append(word, write, bits(warp, lane, step, done, unit), false);
     }
     warp.tick();
   }

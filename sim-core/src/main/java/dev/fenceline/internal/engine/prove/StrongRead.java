@@ -16,6 +16,9 @@ final class StrongRead extends StrongAccess {
   /** Whether nothing later in its thread can run ahead of it. */
   boolean gates;
 
+  /** Whether its source says what the read of its neighbour takes, so that no other will do. */
+  boolean vouches;
+
   /** Whether some write that is yet to come might be its source. */
   boolean open = true;
 

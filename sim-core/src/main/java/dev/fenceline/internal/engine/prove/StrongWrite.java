@@ -19,6 +19,9 @@ final class StrongWrite extends StrongAccess {
   /** Those, and its thread's release fences. */
   @Nullable ReleaseHeads<Release> heads;
 
+  /** Whether it does not tear from its neighbour, with which it makes sixteen bytes. */
+  boolean whole;
+
   /** The one before it in its {@link Version}. */
   @Nullable StrongWrite next;
 

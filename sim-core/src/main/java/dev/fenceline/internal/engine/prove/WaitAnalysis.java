@@ -26,6 +26,7 @@ final class WaitAnalysis {
   private final ProofRun run;
   private final Accessor by;
   private final Probe probe;
+  private final Tearing tearing;
 
   /** The states from which a try can begin. */
   private final List<State> states = new ArrayList<>();
@@ -41,6 +42,7 @@ final class WaitAnalysis {
     this.run = run;
     this.by = by;
     this.probe = probe;
+    tearing = new Tearing(run);
   }
 
   /**
@@ -128,6 +130,9 @@ final class WaitAnalysis {
     boolean decided = true;
     for (word.choice = word.least - 1; word.choice >= 0 && decided; word.choice--) {
       Try tried = probe.towards(start, goal.state(), false);
+      if (tearing.rulesOut(tried, by.warp)) {
+        continue;
+      }
       if (word.choice + 1 == word.least && ends(tried, goal)) {
         word.least = word.choice;
       } else {
@@ -155,7 +160,7 @@ final class WaitAnalysis {
         late &= word.choice >= word.least;
       }
       Try tried = probe.towards(from, goal.state(), false);
-      if (!(late ? ends(tried, goal) : fails(tried))) {
+      if (!tearing.rulesOut(tried, by.warp) && !(late ? ends(tried, goal) : fails(tried))) {
         return false;
       }
     }

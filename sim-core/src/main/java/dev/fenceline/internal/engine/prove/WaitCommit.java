@@ -196,6 +196,7 @@ final class WaitCommit {
     StrongRead read = new StrongRead(by, touch.mode().scope());
     read.writes = touch.rewrites();
     read.gates = polled.gates;
+    read.vouches = polled.vouches;
     read.value = word.last.value;
     return read;
   }

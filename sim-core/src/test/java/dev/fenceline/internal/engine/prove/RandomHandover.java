@@ -23,7 +23,8 @@ import java.util.SplittableRandom;
 
 /**
  * A word that threads hand to each other, and reach by pointers, aliases and fabric operations; or
- * a barrier on multicast counters. Each is correct but for a slip now and then.
+ * a barrier on multicast counters; or packets of sixteen bytes. Each is correct but for a slip now
+ * and then.
  */
 final class RandomHandover {
   // Global memory has the data in its first words, and flags after them.
@@ -58,6 +59,8 @@ final class RandomHandover {
     }
     if (random.nextInt(12) == 0) {
       counterBarrier();
+    } else if (random.nextInt(10) == 0) {
+      packets();
     } else {
       turns();
     }
@@ -188,6 +191,23 @@ final class RandomHandover {
     if (random.nextInt(3) == 0) {
       watcher.await(FIRST_FLAG + 1, slips() ? 2 : 3, Order.ACQUIRE);
       watcher.expect(MEMORY, FIRST_FLAG + 1, 3, pick(Order.WEAK, Order.RELAXED));
+    }
+  }
+
+  /** The second word of a packet is its flag. */
+  private void packets() {
+    Script sender = threads.get(0);
+    Script receiver = threads.get(pick(1, 2, 3));
+    for (int round = 1, rounds = pick(1, 2); round <= rounds; round++) {
+      if (round > 1 && !slips()) {
+        receiver.write(MEMORY, FIRST_FLAG, false, 1, Order.RELEASE);
+        sender.await(FIRST_FLAG, 1, Order.ACQUIRE);
+      }
+      sender.send(10L * round, round);
+      receiver.receive(10L * round, round);
+      if (slips()) {
+        pick(sender, threads.get(LATER)).write(MEMORY, 1, false, round, Order.RELAXED);
+      }
     }
   }
 
@@ -340,6 +360,25 @@ final class RandomHandover {
       code.add(new Instruction.Load(List.of(1), Type.U64, address(MEMORY, flag), mode));
       compute(slips() ? Operator.NE : Operator.LT, POLLED, least);
       code.add(new Instruction.Branch(RESULT, head));
+    }
+
+    void send(long data, long flag) {
+      code.add(
+          new Instruction.Store(
+              List.of(constant(data), constant(flag)), Type.U64, address(MEMORY, 0), packetMode()));
+    }
+
+    void receive(long data, long flag) {
+      int head = code.size();
+      code.add(new Instruction.Load(List.of(1, 0), Type.U64, address(MEMORY, 0), packetMode()));
+      compute(pick(Operator.NE, Operator.LT), RESULT, flag);
+      code.add(new Instruction.Branch(RESULT, head));
+      code.add(new Instruction.Check(Type.U64, POLLED, constant(data), true, "the packet"));
+    }
+
+    private Mode packetMode() {
+      Mode mode = Mode.of(Order.RELAXED, slips() ? Scope.GPU : Scope.SYS);
+      return slips() ? mode : mode.whole();
     }
 
     void expectPolledOtherThan(long unwanted) {
