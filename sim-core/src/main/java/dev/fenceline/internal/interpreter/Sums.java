@@ -12,6 +12,10 @@ import java.util.Map;
 final class Sums {
   private Sums() {}
 
+  static boolean triesOnlySomeOrders(Operator operator, Type type, int replicas) {
+    return type.isFloat() && operator == Operator.ADD && replicas > Transfer.MOST_ORDERS_TRIED;
+  }
+
   /** The distinct results. Of more than {@link Transfer#MOST_ORDERS_TRIED} floats, only some. */
   static List<Word> of(Operator operator, Type type, List<Word> words) {
     boolean orderMatters = type.isFloat() && operator == Operator.ADD;

@@ -1,10 +1,13 @@
 package dev.fenceline.internal.interpreter;
 
 import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Taint;
+import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -27,6 +30,7 @@ final class TransferAgent {
 
   private static final Mode STAGED = new Mode(Order.WEAK, Scope.CTA, Proxy.ASYNC);
 
+  private final Threads threads;
   private final Accesses accesses;
   private final Transfer transfer;
   private final long local;
@@ -37,7 +41,14 @@ final class TransferAgent {
   private final List<Piece> pieces;
 
   TransferAgent(
-      Accesses accesses, Transfer transfer, long local, List<Long> replicas, long bytes, int mask) {
+      Threads threads,
+      Accesses accesses,
+      Transfer transfer,
+      long local,
+      List<Long> replicas,
+      long bytes,
+      int mask) {
+    this.threads = threads;
     this.accesses = accesses;
     this.transfer = transfer;
     this.local = local;
@@ -196,7 +207,20 @@ final class TransferAgent {
     List<Word> distinct =
         Sums.of(
             transfer.operator(), transfer.type(), copies.stream().map(copy -> copy[0]).toList());
-    if (distinct.size() == 1) {
+    if (Sums.triesOnlySomeOrders(transfer.operator(), transfer.type(), copies.size())
+        && !threads.holds(Assumption.USUAL_ROUNDING)) {
+      Word sum = distinct.get(0);
+      then.accept(
+          agent,
+          new Word[] {
+            new Word(
+                sum.bits(),
+                sum.sources(),
+                sum.settledAt(),
+                false,
+                Taint.union(sum.taint(), new Taint(-1, Taint.Origin.ROUNDING, true)))
+          });
+    } else if (distinct.size() == 1) {
       then.accept(agent, new Word[] {distinct.get(0)});
     } else {
       agent.emit(

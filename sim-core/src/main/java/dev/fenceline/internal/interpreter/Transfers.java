@@ -75,6 +75,7 @@ final class Transfers {
     }
     TransferAgent movement =
         new TransferAgent(
+            interpreter.threads(),
             accesses,
             transfer,
             bits(state, transfer.local()),

@@ -4,8 +4,8 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
-import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
@@ -95,7 +95,7 @@ public final class Fabric {
     return switch (((Action.Wait) wait.action()).meeting().kind()) {
       case COMPLETION -> true;
       case FORK -> isAsynchronous(threads, wait);
-      case BARRIER -> threads.readings().contains(Reading.COOP_PATTERNS);
+      case BARRIER -> threads.holds(Assumption.COOP_PATTERNS);
       default -> false;
     };
   }

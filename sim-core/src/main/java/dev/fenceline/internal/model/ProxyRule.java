@@ -3,8 +3,8 @@ package dev.fenceline.internal.model;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
-import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
@@ -64,7 +64,7 @@ public final class ProxyRule {
       Function<T, Event> eventOf,
       BiPredicate<T, T> base,
       BiPredicate<T, T> link) {
-    boolean merges = threads.readings().contains(Reading.MERGED_FABRIC_FENCES);
+    boolean merges = threads.holds(Assumption.MERGED_FABRIC_FENCES);
     BiPredicate<T, T> bridges =
         (release, acquire) ->
             link.test(release, acquire)
@@ -154,7 +154,7 @@ public final class ProxyRule {
             instanceof Instruction.Transfer transfer
         && (access.isRead()
             || transfer.path() == Proxy.ASYNC
-            || threads.readings().contains(Reading.FETCH_NEEDS_NO_FENCE));
+            || threads.holds(Assumption.FETCH_NEEDS_NO_FENCE));
   }
 
   /** Whether a fence publishes shared memory to a fabric operation, though it is no async fence. */
@@ -163,7 +163,7 @@ public final class ProxyRule {
         && threads.instruction(access.thread(), access.pc())
             instanceof Instruction.Transfer transfer
         && transfer.path() == Proxy.FABRIC
-        && threads.readings().contains(Reading.FABRIC_RELEASE_STAGES)
+        && threads.holds(Assumption.FABRIC_RELEASE_STAGES)
         && fence.action().equals(new Action.FabricFence(Order.RELEASE, Proxy.GENERIC, Proxy.FABRIC))
         && sameBlock(threads, fence, access);
   }

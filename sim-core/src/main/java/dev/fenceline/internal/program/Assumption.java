@@ -1,8 +1,6 @@
 package dev.fenceline.internal.program;
 
-import java.util.Arrays;
 import java.util.Locale;
-import java.util.Optional;
 
 /**
  * What a verdict may rest on beside the PTX ISA and CUDA's documents. A reading is what NVIDIA's
@@ -57,7 +55,10 @@ public enum Assumption {
       "with no static shared memory, dynamic shared memory starts on a multiple of 1,024 bytes"),
   ALIGNED_VARIABLES(
       Standing.READING,
-      "a variable whose address the kernel masks or divides is aligned for its widest access");
+      "a variable whose address the kernel masks or divides is aligned for its widest access"),
+  USUAL_ROUNDING(
+      Standing.READING,
+      "an approximate instruction gives the exact result, rounded, and a float sum over replicas rounds as in the orders that were tried");
 
   /** When it holds. */
   public enum Standing {
@@ -95,13 +96,6 @@ public enum Assumption {
   /** What it grants, in a phrase. */
   public String grants() {
     return grants;
-  }
-
-  /** The reading of the fabric rules that this names, if it is one. */
-  public Optional<Reading> reading() {
-    return Arrays.stream(Reading.values())
-        .filter(reading -> reading.name().equals(name()))
-        .findFirst();
   }
 
   /** The name that users type. */

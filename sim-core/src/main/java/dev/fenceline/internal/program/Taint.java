@@ -30,7 +30,8 @@ public record Taint(long bits, Origin origin, boolean computed) {
     SM("%smid or %nsmid, which the scheduler decides"),
     WARP_SLOT("%warpid, which is a place on the SM and not threadIdx.x / 32"),
     ACTIVE_LANES("activemask, which the scheduler decides"),
-    CLOCK("the clock");
+    CLOCK("the clock"),
+    ROUNDING("the last bits of an approximate result, or of a float sum over replicas");
 
     private final String words;
 

@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -118,7 +117,6 @@ public final class Threads {
   /** How many more instructions may be kept. */
   private long room;
 
-  private final Set<Reading> readings;
   private final Map<String, Supplier<Site>> warnings = new LinkedHashMap<>();
   private boolean usesTransfers;
   private boolean usesFabric;
@@ -127,22 +125,22 @@ public final class Threads {
   private final long sharedRegions;
 
   public Threads(Program program) {
-    this(program, 1, Reading.profile(false));
+    this(program, 1);
   }
 
   /** Leaves room for each fork instruction to run {@code forksEach} times. */
-  public Threads(Program program, int forksEach, Set<Reading> readings) {
-    this(program, forksEach, readings, Long.MAX_VALUE);
+  public Threads(Program program, int forksEach) {
+    this(program, forksEach, Long.MAX_VALUE);
   }
 
   /** As the constructor, but of a large program it keeps only the code of the first round. */
-  public static Threads onDemand(Program program, int forksEach, Set<Reading> readings) {
-    return new Threads(program, forksEach, readings, MOST_KEPT);
+  public static Threads onDemand(Program program, int forksEach) {
+    return new Threads(program, forksEach, MOST_KEPT);
   }
 
-  private Threads(Program program, int forksEach, Set<Reading> readings, long room) {
+  private Threads(Program program, int forksEach, long room) {
     this.room = room;
-    this.readings = Set.copyOf(readings);
+
     this.program = program;
     usesProxies = program.regions().stream().anyMatch(Region::isAlias);
     sharedRegions =
@@ -266,9 +264,9 @@ public final class Threads {
     return usesProxies;
   }
 
-  /** The readings of the fabric rules under which the program is judged. */
-  public Set<Reading> readings() {
-    return readings;
+  /** Asks the program's {@link Grounds}. */
+  public boolean holds(Assumption assumption) {
+    return program.grounds().holds(assumption);
   }
 
   /** The message of each {@link Instruction.Warning} once, after the first line that gives it. */

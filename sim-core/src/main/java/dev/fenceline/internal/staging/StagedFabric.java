@@ -72,14 +72,6 @@ record StagedFabric(StagedTransfers transfers) implements FabricOps {
     if (!source.isMulticast()) {
       t.misuse("a pullRed needs a multicast endpoint, and this one is unicast");
     }
-    if (op == AtomicOp.ADD
-        && destination.type().isFloat()
-        && replicas.size() > Instruction.Transfer.MOST_ORDERS_TRIED) {
-      t.warn(
-          "a float sum of more than "
-              + Instruction.Transfer.MOST_ORDERS_TRIED
-              + " replicas is tried in only some orders; unless it is exact, others may round differently");
-    }
     int lane = t.threadIdx() % WARP;
     int lanes = t.blockDim() - (t.threadIdx() - lane);
     if (lanes < WARP) {

@@ -6,9 +6,7 @@ import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.program.Reading;
 import java.util.Arrays;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -31,17 +29,10 @@ public final class Assumptions {
     return program.under(inForce(options.strict(), parse(options.assumptions())));
   }
 
-  static Set<Assumption> inForce(boolean strict, List<Grant> grants) {
+  public static Set<Assumption> inForce(boolean strict, List<Grant> grants) {
     Set<Assumption> on = Grounds.profile(strict);
     grants.stream().map(Grant::assumption).filter(Assumption::isProgramWide).forEach(on::add);
     return on;
-  }
-
-  /** The readings of the fabric rules that a profile and some grants add up to. */
-  public static Set<Reading> readings(boolean strict, List<Grant> grants) {
-    Set<Reading> readings = Reading.profile(strict);
-    grants.forEach(grant -> grant.assumption().reading().ifPresent(readings::add));
-    return readings;
   }
 
   private static Grant parse(String text) {
@@ -78,11 +69,5 @@ public final class Assumptions {
               + "@Kernel.java:12`");
     }
     return new Grant(assumption, line.group(1).strip(), Integer.parseInt(line.group(2)));
-  }
-
-  static Set<Reading> readings(Program program) {
-    Set<Reading> readings = EnumSet.noneOf(Reading.class);
-    program.grounds().on().forEach(one -> one.reading().ifPresent(readings::add));
-    return readings;
   }
 }

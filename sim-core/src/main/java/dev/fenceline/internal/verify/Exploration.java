@@ -11,7 +11,6 @@ import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.model.Counterexample;
-import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Threads;
@@ -51,7 +50,7 @@ final class Exploration {
     this.options = options;
     this.wanted = wanted;
     grants = Assumptions.parse(options.assumptions());
-    threads = new Threads(program, 1, Assumptions.readings(options.strict(), grants));
+    threads = new Threads(program);
   }
 
   Exploration(Program program, Options options) {
@@ -97,30 +96,30 @@ final class Exploration {
     if (verdict == Verdict.PASS) {
       new ResidentBlocks(threads, options, grants, deadline).note().ifPresent(notes::add);
     }
-    List<String> assumed = new ArrayList<>(grants.stream().map(Grant::toString).toList());
+    List<String> assumed = grants.stream().map(Grant::toString).toList();
     if (verdict == Verdict.PASS && threads.usesFabric() && options.model() == MemoryModel.PTX) {
       caveats.add(ProofReports.FABRIC_CAVEAT);
-      for (Assumption reading : followUps.reliedOn(tally)) {
-        assumed.add(reading.toString());
-        caveats.add("relies on undocumented behaviour (" + reading + "): " + reading.grants());
-      }
     }
-    return new Report(
-        program.name(),
-        options.model(),
-        summary.size(),
-        verdict,
-        outcome.isExhaustive() && verdict != Verdict.INCONCLUSIVE
-            ? Report.Coverage.EXHAUSTIVE
-            : Report.Coverage.BOUNDED,
-        caveats,
-        notes,
-        assumed,
-        tally.executions(),
-        tally.assertions(),
-        verdict == Verdict.PASS && outcome.isExhaustive() ? summary.unreached() : List.of(),
-        followedUp(followUps, notes),
-        answer);
+    Report report =
+        new Report(
+            program.name(),
+            options.model(),
+            summary.size(),
+            verdict,
+            outcome.isExhaustive() && verdict != Verdict.INCONCLUSIVE
+                ? Report.Coverage.EXHAUSTIVE
+                : Report.Coverage.BOUNDED,
+            caveats,
+            notes,
+            assumed,
+            tally.executions(),
+            tally.assertions(),
+            verdict == Verdict.PASS && outcome.isExhaustive() ? summary.unreached() : List.of(),
+            followedUp(followUps, notes),
+            answer);
+    return verdict == Verdict.PASS && answer != null
+        ? report.relyingOn(followUps.reliedOn(tally))
+        : report;
   }
 
   private Verdict verdict(Search.Outcome outcome, Report.@Nullable Answer answer) {

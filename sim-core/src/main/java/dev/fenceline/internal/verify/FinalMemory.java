@@ -33,7 +33,7 @@ public final class FinalMemory implements SearchResults.Listener {
     FinalMemory memory = new FinalMemory(new Budget(deadline, Long.MAX_VALUE));
     // Reductions and other workers would keep executions from the listener.
     Options whole = options.withReductions(false).at(Parallelism.ALONE);
-    Threads threads = new Threads(program, 1, Assumptions.readings(program));
+    Threads threads = new Threads(program);
     return new Search(threads, options.model(), grants, whole, deadline, memory).run().passes()
         && !memory.varies;
   }

@@ -10,7 +10,6 @@ import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,6 +25,13 @@ import java.util.stream.Stream;
 
 /** The searches that follow a failure: does it need weak memory, and what would clear it? */
 final class FollowUps {
+  /** A search that stops at its first failure may not have come to ask about these. */
+  private static final Set<Assumption> FABRIC =
+      Set.of(
+          Assumption.COOP_PATTERNS,
+          Assumption.FABRIC_RELEASE_STAGES,
+          Assumption.MERGED_FABRIC_FENCES);
+
   private final Threads threads;
   private final Options options;
   private final List<Grant> granted;
@@ -135,7 +141,7 @@ final class FollowUps {
     return !assumption.isProgramWide()
         || (!grounds.on().contains(assumption)
             && (grounds.asked().contains(assumption)
-                || (assumption.reading().isPresent() && threads.usesFabric())));
+                || (FABRIC.contains(assumption) && threads.usesFabric())));
   }
 
   /** Drops what is not needed, starting from the end, where the boldest assumptions stand. */
@@ -160,36 +166,27 @@ final class FollowUps {
     return outcome.passes() && tryWith(byLine).passes() ? fewest(byLine) : clearing;
   }
 
-  /** The profile's readings without which a passing search would, or might, come out otherwise. */
+  /** The readings without which a litmus test would, or might, come out otherwise. */
   List<Assumption> reliedOn(SearchResults passed) {
-    List<Assumption> open =
-        Arrays.stream(Assumption.values())
-            .filter(
-                assumption -> assumption.reading().filter(threads.readings()::contains).isPresent())
-            .filter(assumption -> !granted.contains(Grant.everywhere(assumption)))
-            .toList();
-    Set<Reading> kept = new HashSet<>(threads.readings());
-    open.forEach(assumption -> kept.remove(assumption.reading().orElseThrow()));
-    if (open.isEmpty() || isUnchanged(passed, kept)) {
-      return List.of();
-    }
-    // Each is dropped for good, since either of two readings may do where both together cannot go.
-    kept.addAll(threads.readings());
+    Set<Assumption> kept = threads.program().grounds().on();
     List<Assumption> relied = new ArrayList<>();
-    for (Assumption assumption : open) {
-      Reading reading = assumption.reading().orElseThrow();
-      kept.remove(reading);
-      boolean lastHope = relied.isEmpty() && assumption == open.get(open.size() - 1);
-      if (lastHope || !isUnchanged(passed, kept)) {
-        kept.add(reading);
-        relied.add(assumption);
+    // Each is dropped for good, since either of two readings may do where both together cannot go.
+    for (Assumption reading : Assumption.values()) {
+      if (kept.contains(reading)
+          && !granted.contains(Grant.everywhere(reading))
+          && threads.program().grounds().asked().contains(reading)) {
+        kept.remove(reading);
+        if (!isUnchanged(passed, threads.program().under(kept))) {
+          kept.add(reading);
+          relied.add(reading);
+        }
       }
     }
     return relied;
   }
 
-  private boolean isUnchanged(SearchResults passed, Set<Reading> readings) {
-    Search.Outcome outcome = search(threads.program(), readings, granted);
+  private boolean isUnchanged(SearchResults passed, Program program) {
+    Search.Outcome outcome = search(program, granted);
     return outcome.isExhaustive()
         && outcome.tally().outcomes().equals(passed.outcomes())
         && outcome.tally().findings().keySet().equals(passed.findings().keySet());
@@ -200,14 +197,13 @@ final class FollowUps {
     Program program =
         programs.computeIfAbsent(
             Assumptions.inForce(options.strict(), grants), threads.program()::under);
-    Search.Outcome outcome =
-        search(program, Assumptions.readings(options.strict(), grants), grants);
+    Search.Outcome outcome = search(program, grants);
     wasCutShort |= !outcome.passes() && outcome.tally().findings().isEmpty();
     return outcome;
   }
 
   /** Searches until a kernel fails, or for all of a litmus test's outcomes. */
-  private Search.Outcome search(Program program, Set<Reading> readings, List<Grant> grants) {
+  private Search.Outcome search(Program program, List<Grant> grants) {
     boolean[] failed = {false};
     SearchResults.Listener listener =
         new SearchResults.Listener() {
@@ -227,9 +223,7 @@ final class FollowUps {
           }
         };
     Threads judged =
-        readings.equals(threads.readings()) && program.grounds().equals(threads.program().grounds())
-            ? threads
-            : new Threads(program, 1, readings);
+        program.grounds().equals(threads.program().grounds()) ? threads : new Threads(program);
     return new Search(judged, options.model(), grants, options, expired, listener).run();
   }
 }

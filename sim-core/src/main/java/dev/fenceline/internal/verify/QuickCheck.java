@@ -123,7 +123,7 @@ public final class QuickCheck {
   private static Search.Outcome search(
       Program program, Options options, Watch watch, Deadline deadline) {
     List<Grant> grants = Assumptions.parse(options.assumptions());
-    Threads threads = new Threads(program, 1, Assumptions.readings(program));
+    Threads threads = new Threads(program);
     return new Search(threads, options.model(), grants, options, deadline, watch).run();
   }
 

@@ -18,11 +18,13 @@ final class Reliance {
    * each, and one that it can do without is left out.
    */
   static Report listed(Report pass, Program program, Options options, Deadline deadline) {
+    if (program.question() != null) {
+      // Its search has listed those that its outcomes turn on.
+      return pass;
+    }
     Deadline share = new Deadline(options.timeout().dividedBy(4), deadline);
     boolean retries =
-        program.question() == null
-            && !program.grounds().areFixed()
-            && Sizes.threads(program) <= Verifier.SOON_SEARCHED;
+        !program.grounds().areFixed() && Sizes.threads(program) <= Verifier.SOON_SEARCHED;
 
     Set<Assumption> on = program.grounds().on();
     Program passing = program;

@@ -81,7 +81,7 @@ final class ResidentBlocks {
             return failed;
           }
         };
-    Threads crowded = new Threads(program.on(small), 1, threads.readings());
+    Threads crowded = new Threads(program.on(small));
     return new Search(
             crowded, options.model(), grants, options.at(Parallelism.ALONE), expired, untilFailure)
         .within(WORK)

@@ -59,7 +59,6 @@ public final class Sampler {
             hardware,
             options.model(),
             grants,
-            Assumptions.readings(options.strict(), grants),
             findings -> options.enough().test(words.explain(findings)),
             deadline);
   }

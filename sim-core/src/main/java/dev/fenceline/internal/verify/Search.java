@@ -327,7 +327,7 @@ final class Search {
       return false;
     }
     forksEach *= 2;
-    threads = new Threads(threads.program(), forksEach, threads.readings());
+    threads = new Threads(threads.program(), forksEach);
     return true;
   }
 

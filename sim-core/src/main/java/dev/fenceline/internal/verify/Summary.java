@@ -1,9 +1,12 @@
 package dev.fenceline.internal.verify;
 
+import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.engine.SearchResults;
+import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
+import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
@@ -94,7 +97,17 @@ final class Summary {
       return List.of(
           "too large for the exact model, so judged under NTA+: nothing runs ahead of an acquire, an address or a barrier");
     }
+    if (outcome.tally().findings().values().stream().anyMatch(Summary::racesOnVolatileData)) {
+      return List.of(
+          "`volatile` is no atomic, so a volatile word that no wait, branch or compare-and-swap tests races as plain data does");
+    }
     return program.question() == null && outcome.passes() ? notesOnPass(program) : List.of();
+  }
+
+  private static boolean racesOnVolatileData(Counterexample found) {
+    return found.kind() == FindingKind.RACE
+        && found.culprits().stream()
+            .anyMatch(id -> found.execution().event(id).access().mode().equals(Mode.VOLATILE_DATA));
   }
 
   static List<String> notesOnPass(Program program) {

@@ -180,11 +180,7 @@ public final class Tabulator {
 
   private void gather(Guesses guesses, Predicate<List<Long>> wanted) {
     List<Grant> grants = Assumptions.parse(options.assumptions());
-    Threads threads =
-        new Threads(
-            Assumptions.applied(program, options),
-            1,
-            Assumptions.readings(options.strict(), grants));
+    Threads threads = new Threads(Assumptions.applied(program, options));
     Budget budget = new Budget(deadline, WORK);
     AccessPartition cells = new AccessPartition();
     while (true) {

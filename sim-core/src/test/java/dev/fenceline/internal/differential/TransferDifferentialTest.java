@@ -12,7 +12,7 @@ import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.program.Assumption;
-import dev.fenceline.internal.program.Reading;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.report.Diagnosis;
 import java.util.LinkedHashMap;
@@ -35,8 +35,8 @@ class TransferDifferentialTest {
 
   @Property(seed = "21", tries = 400)
   void theEnginesAgreeInBothProfiles(@ForAll("sketches") TransferSketch sketch) {
-    Seen usual = compare(engines(sketch, Reading.profile(false)));
-    Seen strict = compare(engines(sketch, Reading.profile(true)));
+    Seen usual = compare(engines(sketch, Grounds.profile(false)));
+    Seen strict = compare(engines(sketch, Grounds.profile(true)));
     assertThat(strict.outcomes()).containsAll(usual.outcomes());
 
     Map<String, Boolean> features = new LinkedHashMap<>();
@@ -65,7 +65,7 @@ class TransferDifferentialTest {
 
   @Property(seed = "22", tries = 300)
   void withoutDoubtTheReducedExplorerMissesNothing(
-      @ForAll("sketches") TransferSketch sketch, @ForAll Set<Reading> readings) {
+      @ForAll("sketches") TransferSketch sketch, @ForAll Set<Assumption> readings) {
     Engines engines = engines(sketch, readings);
     Seen reference = DifferentialTest.decided(engines.reference(Enumerator::ntaPlus));
     Seen explorer = DifferentialTest.decided(engines.explorer(new Reductions(true)));
@@ -86,7 +86,7 @@ class TransferDifferentialTest {
 
   @Property(seed = "24", tries = 150)
   void everyFindingHasACauseInWords(@ForAll("sketches") TransferSketch sketch) {
-    Engines engines = engines(sketch, Reading.profile(true));
+    Engines engines = engines(sketch, Grounds.profile(true));
     for (Counterexample found : engines.findings()) {
       Diagnosis diagnosis = Explainer.explain(found);
       assertThat(diagnosis.kind() == FindingKind.MISUSE || !diagnosis.links().isEmpty())
@@ -111,8 +111,8 @@ class TransferDifferentialTest {
     return reference;
   }
 
-  private static Engines engines(TransferSketch sketch, Set<Reading> readings) {
+  private static Engines engines(TransferSketch sketch, Set<Assumption> readings) {
     return new Engines(
-        new Threads(TransferLowering.program(sketch), 1, readings), MemoryModel.PTX, List.of());
+        new Threads(TransferLowering.program(sketch).under(readings)), MemoryModel.PTX, List.of());
   }
 }

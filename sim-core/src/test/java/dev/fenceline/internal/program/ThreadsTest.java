@@ -64,7 +64,6 @@ class ThreadsTest {
   void numbersNeverOverflow() {
     Program program = program(launch(0, 5000, Collections.nCopies(1024, forking(1))));
 
-    assertThatThrownBy(() -> new Threads(program, 1024, Reading.profile(false)))
-        .isInstanceOf(OutOfMemoryError.class);
+    assertThatThrownBy(() -> new Threads(program, 1024)).isInstanceOf(OutOfMemoryError.class);
   }
 }

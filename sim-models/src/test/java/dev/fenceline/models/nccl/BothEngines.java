@@ -15,8 +15,8 @@ import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Restart;
 import dev.fenceline.internal.interpreter.Semantics;
 import dev.fenceline.internal.model.Axioms;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.models.testing.PortCheck;
@@ -37,7 +37,7 @@ final class BothEngines {
     Program program = PortCheck.of(kernel).set("gpus", 1).set("threads", threads).program();
     Set<Set<FindingKind>> answers = new HashSet<>();
     for (boolean strict : List.of(false, true)) {
-      Threads placed = new Threads(program, 1, Reading.profile(strict));
+      Threads placed = new Threads(program.under(Grounds.profile(strict)));
       answers.add(
           search(
               placed,

@@ -125,6 +125,16 @@ class GroundsTest {
   }
 
   @Test
+  void theLastBitsOfAnApproximationRestOnAReading() throws IOException {
+    String stored =
+        "ex2.approx.f32 %r0, 0f40000000; mul.wide.u32 %d0, %block, 4; add.u64 %d1, %out, %d0; st.u32 [%d1], %r0;";
+    String checked = stored + "setp.neu.f32 %p0, %r0, 0f40800000; @%p0 trap;";
+    assertThat(check("", stored)).startsWith("PASS").doesNotContain("Assuming");
+    assertThat(check("", checked)).startsWith("PASS").contains("Assuming: usual-rounding");
+    assertThat(check("", checked, "--strict")).startsWith("INCONCLUSIVE");
+  }
+
+  @Test
   void aNonCoherentLoadIsPlainOnlyByAssumption() throws IOException {
     String body =
         "mul.wide.u32 %d0, %block, 8; add.u64 %d1, %out, %d0; st.u32 [%d1], 1; ld.global.nc.u32 %r0, [%d1]; st.u32 [%d1+4], %r0;";

@@ -52,6 +52,7 @@ class VolatileTest {
     }
     BothEngines.expect(message("volatile", "fence.sc.gpu;"), TWO, PASS);
     BothEngines.expect(message("volatile", ""), TWO, RACE);
+    BothEngines.expect(message("volatile", ""), TWO, "`volatile` is no atomic");
     assertThat(message("volatile", "").run("simulate", TWO).out()).contains(RACE);
   }
 

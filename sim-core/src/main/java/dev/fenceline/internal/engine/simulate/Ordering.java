@@ -12,8 +12,8 @@ import dev.fenceline.internal.order.LinkedClock;
 import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.order.RestrictedClocks;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Mode;
-import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
@@ -428,7 +428,7 @@ final class Ordering {
   private void addBetween(
       ClockedEvent a, ClockedEvent b, List<ClockedEvent> fences, List<ClockedEvent> between) {
     // Merged fences let a path step back, from a release to the acquire before it.
-    boolean merges = threads.readings().contains(Reading.MERGED_FABRIC_FENCES);
+    boolean merges = threads.holds(Assumption.MERGED_FABRIC_FENCES);
     for (ClockedEvent fence : fences) {
       if ((merges || a.isLinkedTo(fence)) && fence.isLinkedTo(b)) {
         between.add(fence);

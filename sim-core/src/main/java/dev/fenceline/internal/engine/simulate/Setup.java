@@ -2,16 +2,13 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.interpreter.Grant;
-import dev.fenceline.internal.program.Reading;
 import java.util.List;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /**
  * How to simulate a program.
  *
- * @param readings those of the fabric rules that are granted
  * @param enough given the findings so far, whether to look for no more
  * @param expired polled now and then, from any thread; once true, runs are cut short
  */
@@ -19,21 +16,14 @@ public record Setup(
     Hardware hardware,
     MemoryModel model,
     List<Grant> grants,
-    Set<Reading> readings,
     Predicate<List<SampledFinding>> enough,
     BooleanSupplier expired) {
   Setup with(MemoryModel other, BooleanSupplier over) {
-    return new Setup(hardware, other, grants, readings, enough, over);
+    return new Setup(hardware, other, grants, enough, over);
   }
 
   /** Assumes nothing, stops at the first finding, and never runs out of time. */
   public static Setup of(Hardware hardware, MemoryModel model) {
-    return new Setup(
-        hardware,
-        model,
-        List.of(),
-        Reading.profile(false),
-        findings -> !findings.isEmpty(),
-        () -> false);
+    return new Setup(hardware, model, List.of(), findings -> !findings.isEmpty(), () -> false);
   }
 }

@@ -31,7 +31,7 @@ public final class Simulator {
   private Simulator(Program program, Setup setup) {
     this.program = program;
     this.setup = setup;
-    layouts = new LaunchIndexes(program, setup);
+    layouts = new LaunchIndexes(program);
     player = Replayer.stoppingEarly(layouts, setup);
     toTheEnd = new Replayer(layouts, setup);
   }

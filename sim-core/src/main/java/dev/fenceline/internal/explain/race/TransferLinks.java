@@ -9,8 +9,8 @@ import dev.fenceline.internal.explain.index.Signals;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
-import dev.fenceline.internal.program.Reading;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -244,7 +244,7 @@ final class TransferLinks {
               + " does not synchronise with the acquire fence at "
               + run.line(acquire)
               + ". That takes a strong system-scope write after the one, and a like read of it before the other, each in the fence's own "
-              + (run.threads().readings().contains(Reading.COOP_PATTERNS)
+              + (run.threads().holds(Assumption.COOP_PATTERNS)
                   ? "thread or across a barrier."
                   : "thread."),
           "Signal and poll at system scope, and let the thread that polls run this fence.",

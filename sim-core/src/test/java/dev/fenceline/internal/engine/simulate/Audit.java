@@ -32,11 +32,12 @@ final class Audit {
     if (program.question() != null) {
       runs(
           new Program(
-              program.name(), program.machine(), program.regions(), program.launches(), null),
+                  program.name(), program.machine(), program.regions(), program.launches(), null)
+              .under(program.grounds().on()),
           setup,
           seeds / 2);
     }
-    Replayer player = new Replayer(new LaunchIndexes(program, setup), setup);
+    Replayer player = new Replayer(new LaunchIndexes(program), setup);
     for (int seed = 0; seed < seeds; seed++) {
       Schedule schedule = seed == 0 ? Schedule.realistic(seed) : Schedule.hunting(seed);
 

@@ -6,6 +6,7 @@ import dev.fenceline.internal.differential.Sketches;
 import dev.fenceline.internal.differential.TransferSketch;
 import dev.fenceline.internal.differential.TransferSketches;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Grounds;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -68,12 +69,12 @@ class AxiomsPropertyTest {
   @Property(seed = "3")
   void everyRunHonoursItsAssumptions(
       @ForAll("sketches") Sketch sketch, @ForAll("assumptions") List<String> assumptions) {
-    Audit.runs(sketch.program(), Kernels.assuming(assumptions, false), SEEDS);
+    Audit.runs(sketch.program(), Kernels.assuming(assumptions), SEEDS);
   }
 
   @Property(seed = "4")
   void everyRunSatisfiesTheFabricRules(
       @ForAll("transfers") TransferSketch sketch, @ForAll boolean strict) {
-    Audit.runs(sketch.program(), Kernels.assuming(List.of(), strict), SEEDS);
+    Audit.runs(sketch.program().under(Grounds.profile(strict)), Kernels.assuming(List.of()), SEEDS);
   }
 }

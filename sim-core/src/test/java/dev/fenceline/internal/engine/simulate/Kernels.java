@@ -92,15 +92,9 @@ final class Kernels {
     return findings.stream().map(SampledFinding::kind).toList();
   }
 
-  static Setup assuming(List<String> assumptions, boolean strict) {
+  static Setup assuming(List<String> assumptions) {
     List<Grant> grants = Assumptions.parse(assumptions);
-    return new Setup(
-        Hardware.GENERIC,
-        MemoryModel.PTX,
-        grants,
-        Assumptions.readings(strict, grants),
-        PTX.enough(),
-        PTX.expired());
+    return new Setup(Hardware.GENERIC, MemoryModel.PTX, grants, PTX.enough(), PTX.expired());
   }
 
   static List<Diagnosis> explained(RunResult run) {

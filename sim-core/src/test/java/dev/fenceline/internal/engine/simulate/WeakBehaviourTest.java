@@ -75,7 +75,7 @@ class WeakBehaviourTest {
             });
 
     assertThat(found(packet, PTX)).containsExactly(FindingKind.ASSERTION);
-    assertThat(found(packet, Kernels.assuming(List.of("atomic-8"), false))).isEmpty();
+    assertThat(found(packet, Kernels.assuming(List.of("atomic-8")))).isEmpty();
   }
 
   @Test

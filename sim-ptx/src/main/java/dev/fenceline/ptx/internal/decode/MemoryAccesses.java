@@ -379,7 +379,11 @@ final class MemoryAccesses {
         }
       }
     }
-    return totals.stream().map(total -> out.convert(type, sum, total)).toList();
+    boolean orderMatters = operator == ADD && type.isFloat() && replicas.size() > 2;
+    return totals.stream()
+        .map(
+            total -> out.convert(type, sum, orderMatters ? Reals.roundedAnyWay(out, total) : total))
+        .toList();
   }
 
   private void isInSpace(Step s) {

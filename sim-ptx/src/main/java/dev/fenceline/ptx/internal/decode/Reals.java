@@ -15,12 +15,15 @@ import static dev.fenceline.kernel.Type.F64;
 import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
 
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Floats;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Type;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 
@@ -124,8 +127,15 @@ final class Reals {
   }
 
   private void nearest(Step s, int inputs, BiFunction<Type, List<Operand>, Operand> compute) {
-    s.takeAny("rn", "approx", "full");
-    each(s, inputs, compute);
+    boolean exact = Set.of("", "rn").contains(s.takeAny("rn", "approx", "full"));
+    each(s, inputs, exact ? compute : compute.andThen(value -> roundedAnyWay(out, value)));
+  }
+
+  /** A result whose last bits the PTX ISA leaves open. */
+  static Operand roundedAnyWay(Emitter out, Operand value) {
+    return out.grounds().holds(Assumption.USUAL_ROUNDING)
+        ? value
+        : out.define(target -> Taint.marking(target, value, Taint.Origin.ROUNDING, Operand.ONE));
   }
 
   private void arithmetic(Step s, int inputs) {

@@ -15,8 +15,9 @@ import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Semantics;
 import dev.fenceline.internal.model.Axioms;
+import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.program.Reading;
 import dev.fenceline.internal.program.Threads;
 import java.io.IOException;
 import java.util.List;
@@ -80,17 +81,17 @@ class FabricLitmusTest {
       throws IOException {
     String text = Samples.fabric(name);
     Program program = Samples.read(text);
-    Set<Reading> merging = Reading.profile(false);
-    merging.add(Reading.MERGED_FABRIC_FENCES);
+    Set<Assumption> merging = Grounds.profile(false);
+    merging.add(Assumption.MERGED_FABRIC_FENCES);
 
-    assertVerdict(program, Reading.profile(false), usual);
-    assertVerdict(program, Reading.profile(true), strict);
+    assertVerdict(program, Grounds.profile(false), usual);
+    assertVerdict(program, Grounds.profile(true), strict);
     assertVerdict(program, merging, merged == null ? usual : merged);
     assertThat(Samples.check(text).verdict()).isEqualTo(Verdict.PASS);
   }
 
-  private static void assertVerdict(Program program, Set<Reading> readings, String expected) {
-    Threads threads = new Threads(program, 1, readings);
+  private static void assertVerdict(Program program, Set<Assumption> readings, String expected) {
+    Threads threads = new Threads(program.under(readings));
     SearchResults reference =
         search(
             threads,
