@@ -359,7 +359,10 @@ class KernelOrderingTest {
                 Variable polls = t.variable(t.constant(Type.U32, 0));
                 t.loopWhile(
                     () -> t.load(words.at(0), RELAXED, GPU).is(0),
-                    () -> polls.set(polls.get().plus(1)));
+                    () -> {
+                      polls.set(polls.get().plus(1));
+                      t.store(words.at(1), polls.get());
+                    });
                 t.check(polls.get().lessThan(6), "few polls");
               }
             });

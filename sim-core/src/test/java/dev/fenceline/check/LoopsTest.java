@@ -166,15 +166,19 @@ class LoopsTest {
   }
 
   @Test
-  void aLoopThatAccumulatesIsNoWait() {
+  void aLoopThatTakesSamplesIsNoWait() {
     finds(
         TWO_BLOCKS.assume("polls-acquire"),
         handOver(
             (t, words) -> {
               Variable seen = zero(t);
+              Variable samples = zero(t);
               t.loopWhile(
-                  () -> seen.get().is(0),
-                  () -> seen.set(seen.get().plus(t.load(words.at(FLAG), RELAXED, GPU))));
+                  () -> samples.get().lessThan(2),
+                  () -> {
+                    seen.set(seen.get().plus(t.load(words.at(FLAG), RELAXED, GPU)));
+                    samples.set(samples.get().plus(1));
+                  });
             }),
         RACE,
         ASSERTION);
@@ -207,7 +211,7 @@ class LoopsTest {
                   }
                 });
     passes(TWO_BLOCKS, counting.apply(false));
-    isUndecided(TWO_BLOCKS, counting.apply(true), CUT);
+    isUndecided(TWO_BLOCKS, counting.apply(true), "how many tries");
   }
 
   @Test

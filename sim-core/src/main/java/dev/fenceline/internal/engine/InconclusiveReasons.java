@@ -1,5 +1,7 @@
 package dev.fenceline.internal.engine;
 
+import dev.fenceline.internal.interpreter.LoopWatch;
+
 /** Reasons for an inconclusive verdict that both engines can meet. */
 public final class InconclusiveReasons {
   public static final String SURPLUS_ARRIVAL =
@@ -8,8 +10,7 @@ public final class InconclusiveReasons {
   public static final String UNMATCHED_ARRIVAL =
       "who meets whom here does not follow from counting each thread's arrivals";
 
-  public static final String OUT_OF_STEP =
-      "some lanes repeat this vote while others leave the loop, which is not explored";
+  public static final String OUT_OF_STEP = LoopWatch.OUT_OF_STEP;
   public static final String RACY_READ =
       "this read of a racy word was not tried with every value, so more may go wrong after the race; a longer --timeout tries more";
 

@@ -83,8 +83,16 @@ public sealed interface Action {
   /** Goes on once the meeting is full. For a shuffle, the key is the lane to take from. */
   record Wait(SyncPoint meeting, long key) implements Action {}
 
-  /** Takes a number below {@code options}. */
-  record Choice(int options) implements Action {}
+  /**
+   * Takes a number below {@code options}.
+   *
+   * @param isOfTries whether it decides how often a wait goes on failing
+   */
+  record Choice(int options, boolean isOfTries) implements Action {
+    public Choice(int options) {
+      this(options, false);
+    }
+  }
 
   /** Starts one more iteration of a loop that is past its bound and whose exit depends on reads. */
   record PastBound(Sources exitReads, int enteredAt) implements Action {}

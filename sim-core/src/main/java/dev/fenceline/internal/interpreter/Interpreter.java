@@ -10,9 +10,11 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Arithmetic;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
+import dev.fenceline.internal.program.Instruction.AliasFence;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Branch;
@@ -20,22 +22,28 @@ import dev.fenceline.internal.program.Instruction.Check;
 import dev.fenceline.internal.program.Instruction.Choose;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
+import dev.fenceline.internal.program.Instruction.Drain;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Exit;
+import dev.fenceline.internal.program.Instruction.FabricFence;
 import dev.fenceline.internal.program.Instruction.Fence;
 import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Instruction.Join;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
+import dev.fenceline.internal.program.Instruction.ProxyFence;
 import dev.fenceline.internal.program.Instruction.Store;
+import dev.fenceline.internal.program.Instruction.Submit;
 import dev.fenceline.internal.program.Instruction.TestPhase;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.internal.program.analysis.Loops;
+import dev.fenceline.internal.program.analysis.Responses;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import java.util.Arrays;
@@ -270,8 +278,7 @@ public final class Interpreter {
   /** A spinning thread at the start of one more pass, which follows the one that failed. */
   public ThreadState retry(ThreadState spinning) {
     ThreadState state = spinning.copy();
-    LoopWatch.again(
-        state, requireNonNull(loops(state.thread).startingAt(state.pc, state.startsPassed - 1)));
+    LoopWatch.again(state, requireNonNull(spinning.spinsSince));
     return run(state);
   }
 
@@ -307,13 +314,76 @@ public final class Interpreter {
     if (operand instanceof Operand.Constant constant) {
       return constant.bits() == 0 ? Word.ZERO : Word.constant(constant.bits());
     }
-    Threads.Place place = threads.place(state.thread);
-    return Word.constant(
-        switch ((Operand.Special) operand) {
-          case THREAD_INDEX -> place.thread();
-          case BLOCK_INDEX -> place.block();
-          case GPU_INDEX -> threads.launchOf(state.thread).gpu();
-        });
+    return Word.constant(index(state.thread, (Operand.Special) operand));
+  }
+
+  private long index(int thread, Operand.Special which) {
+    return switch (which) {
+      case THREAD_INDEX -> threads.place(thread).thread();
+      case BLOCK_INDEX -> threads.place(thread).block();
+      case GPU_INDEX -> threads.launchOf(thread).gpu();
+    };
+  }
+
+  Code code(int thread) {
+    return threads.place(thread).code();
+  }
+
+  long[] registers(ThreadState state) {
+    long[] registers = new long[code(state.thread).registers()];
+    Arrays.setAll(registers, state::register);
+    return registers;
+  }
+
+  /** What a thread has been given since one of its events. */
+  Responses responses(int thread, Answers answers, int since) {
+    return new Responses() {
+      @Override
+      public long @Nullable [] to(int pc, long[] operands) {
+        Answers.Answer answer = answers.find(pc, operands, since);
+        return answer == null ? null : answer.results();
+      }
+
+      @Override
+      public long valueOf(Operand.Special which) {
+        return index(thread, which);
+      }
+    };
+  }
+
+  boolean excusesWatchdogs() {
+    return threads.program().grounds().holds(Assumption.LONG_WATCHDOG);
+  }
+
+  boolean isSimulation() {
+    return bound == NO_BOUND;
+  }
+
+  /** Whether a thread is at a poll that can be told to be a wait's only by running its tries. */
+  public boolean isRetriedPoll(ThreadState state) {
+    Event next = state.next();
+    return next.isRead()
+        && loops(state.thread).isRetried(next.pc())
+        && next.access().role() == Action.Role.PLAIN
+        && next.access().parts() == 1
+        && !next.access().spansCells();
+  }
+
+  /** Whether a running thread is at a poll of any wait. */
+  public boolean isPolling(ThreadState state) {
+    return loops(state.thread).polls(state.next().pc());
+  }
+
+  /** Whether two states of a thread, each before an event, have the same future but for time. */
+  public boolean areAlike(ThreadState first, ThreadState second) {
+    if (first.status != second.status
+        || first.pc != second.pc
+        || first.batch.length - first.position != second.batch.length - second.position
+        || (first.isRunning() && !first.next().action().equals(second.next().action()))) {
+      return false;
+    }
+    return loops(first.thread).repetition().liveButForTime(first.pc).stream()
+        .allMatch(register -> first.register(register) == second.register(register));
   }
 
   /** Reports a fault and stops the thread. */
@@ -328,6 +398,9 @@ public final class Interpreter {
     List<Instruction> code = threads.place(state.thread).code().instructions();
     Loops own = loops(state.thread);
     while (state.isIdle()) {
+      if (state.asked != null) {
+        noteAnswer(state, state.asked, code.get(state.askedAt));
+      }
       if (state.pc >= code.size()) {
         exit(state);
         continue;
@@ -337,11 +410,22 @@ public final class Interpreter {
         budget.tick();
         state.startsPassed++;
         LoopWatch.atStart(this, state, loop, bound);
-      } else if (!state.registers.tainted || !TaintedUses.stop(state, code.get(state.pc))) {
+      } else if (!isStopped(state, code.get(state.pc), own)) {
         execute(state, code.get(state.pc));
       }
     }
     return state;
+  }
+
+  private boolean isStopped(ThreadState state, Instruction next, Loops own) {
+    return (own.mayTimeOut() && WaitTime.stops(this, state, next))
+        || (state.registers.tainted && TaintedUses.stop(state, next));
+  }
+
+  private void noteAnswer(ThreadState state, long[] operands, Instruction instruction) {
+    long[] results = Operands.written(instruction).stream().mapToLong(state::register).toArray();
+    state.answers = state.answers.with(state.askedAt, operands, results, state.index);
+    state.asked = null;
   }
 
   private void execute(ThreadState state, Instruction instruction) {
@@ -353,7 +437,19 @@ public final class Interpreter {
       state.advance();
     } else if (instruction instanceof Branch branch) {
       branch(state, branch);
-    } else if (instruction instanceof Load load) {
+    } else {
+      if ((state.waitTime != null && state.waitTime.skipped() && Operands.polls(instruction))
+          || LoopWatch.keepsAnswers(state)) {
+        state.askedAt = state.pc;
+        state.asked =
+            Operands.of(instruction).stream().mapToLong(input -> valueOf(state, input)).toArray();
+      }
+      act(state, instruction);
+    }
+  }
+
+  private void act(ThreadState state, Instruction instruction) {
+    if (instruction instanceof Load load) {
       accesses.load(state, load);
     } else if (instruction instanceof Store store) {
       accesses.store(state, store);

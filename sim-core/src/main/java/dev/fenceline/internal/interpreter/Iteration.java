@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param firstEvent the index of the pass's first event
  * @param effects how many effects the thread had had
  * @param carried the values of the loop's live registers
+ * @param address what the pass polls first, or 0
+ * @param startsPassed see {@link ThreadState#startsPassed}
  * @param touches what the thread had accessed, as a mark in its list
  * @param kept what the wasted passes kept so far have accessed
  * @param repeats how often the loop has gone round
@@ -31,10 +33,13 @@ record Iteration(
     int firstEvent,
     int effects,
     long[] carried,
+    long address,
+    int startsPassed,
     @Nullable Touch touches,
     Set<List<Long>> kept,
     int repeats,
     Sources exitReads,
+    Retries retries,
     @Nullable Iteration older) {
 
   /**
@@ -43,11 +48,81 @@ record Iteration(
    */
   record Touch(int pc, long address, int addressSettledAt, @Nullable Touch older) {}
 
+  static Iteration first(
+      Loop loop, ThreadState state, long[] carried, long address, @Nullable Iteration older) {
+    return new Iteration(
+        loop,
+        state.index,
+        state.index,
+        state.effects,
+        carried,
+        address,
+        state.startsPassed,
+        state.touches,
+        Set.of(),
+        0,
+        Sources.NONE,
+        Retries.after(WaitTime.before(state, address)),
+        older);
+  }
+
+  /** The pass that a thread begins after this one. */
+  Iteration next(
+      ThreadState state,
+      long[] now,
+      long polled,
+      Set<List<Long>> nowKept,
+      int count,
+      Retries quiet) {
+    return new Iteration(
+        loop,
+        enteredAt,
+        state.index,
+        state.effects,
+        now,
+        polled,
+        startsPassed,
+        state.touches,
+        nowKept,
+        count,
+        exitReads,
+        quiet,
+        outside(state.iterations, loop));
+  }
+
+  /** This pass with no link to others, which keeps a list of passes small. */
+  Iteration alone() {
+    return new Iteration(
+        loop,
+        enteredAt,
+        firstEvent,
+        effects,
+        carried,
+        address,
+        startsPassed,
+        touches,
+        Set.of(),
+        repeats,
+        exitReads,
+        Retries.NONE,
+        null);
+  }
+
+  /** The loops that a thread is still in at the head of {@code current}, but for that one. */
+  static @Nullable Iteration outside(@Nullable Iteration list, Loop current) {
+    if (list == null) {
+      return null;
+    }
+    Iteration rest = outside(list.older(), current);
+    return list.loop().encloses(current) ? list.with(list.exitReads(), rest) : rest;
+  }
+
   /** The accesses since this pass began that another pass might not make. */
-  Set<List<Long>> unusualAccesses(@Nullable Touch newest) {
+  Set<List<Long>> unusualAccesses(@Nullable Touch newest, boolean anyMayDiffer) {
     Set<List<Long>> unusual = Set.of();
     for (Touch touch = newest; touch != null && !isSame(touch, touches); touch = touch.older()) {
-      if (touch.pc() < loop.head()
+      if (anyMayDiffer
+          || touch.pc() < loop.head()
           || touch.pc() >= loop.firstFork()
           || touch.addressSettledAt() >= firstEvent) {
         unusual = unusual.isEmpty() ? new HashSet<>() : unusual;
@@ -59,7 +134,19 @@ record Iteration(
 
   Iteration with(Sources reads, @Nullable Iteration rest) {
     return new Iteration(
-        loop, enteredAt, firstEvent, effects, carried, touches, kept, repeats, reads, rest);
+        loop,
+        enteredAt,
+        firstEvent,
+        effects,
+        carried,
+        address,
+        startsPassed,
+        touches,
+        kept,
+        repeats,
+        reads,
+        retries,
+        rest);
   }
 
   @SuppressWarnings("ReferenceEquality") // A mark in the list, not a value.

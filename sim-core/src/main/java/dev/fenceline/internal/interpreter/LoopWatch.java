@@ -2,118 +2,199 @@ package dev.fenceline.internal.interpreter;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Sources;
-import dev.fenceline.internal.interpreter.Iteration.Touch;
+import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.analysis.Loop;
+import dev.fenceline.internal.program.analysis.Outlook;
+import dev.fenceline.internal.program.analysis.Repetition;
 import java.util.Arrays;
-import java.util.HashSet;
-import java.util.List;
+import java.util.BitSet;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a thread round its loops, to block it when it spins and to flag it at the bound. */
-final class LoopWatch {
+public final class LoopWatch {
+  public static final String OUT_OF_STEP =
+      "some lanes repeat this vote while others leave the loop, which is not explored";
+
   /** Where a loop that nothing contests is given up as endless. */
   static final int MOST_REPEATS = 1_000_000;
+
+  /** How many passes a thread that spins could leave out. */
+  static final long ALL_PASSES = Long.MAX_VALUE;
 
   private LoopWatch() {}
 
   /** Called when a thread is about to start a pass of a loop. */
   static void atStart(Interpreter interpreter, ThreadState state, Loop loop, int bound) {
-    long[] carried = new long[loop.carried().length];
-    Arrays.setAll(carried, i -> state.registers.get(loop.carried()[i]).bits());
+    long[] carried = carried(state, loop);
+    Instruction first = interpreter.code(state.thread).instructions().get(loop.start());
+    long address =
+        loop.endsByPolling() && Operands.polls(first)
+            ? interpreter.valueOf(state, Operands.of(first).get(0))
+            : 0;
     Iteration last = lastPass(state, loop);
     if (last == null) {
-      Iteration rest = others(state.iterations, loop);
-      state.touches = rest == null ? null : state.touches;
-      state.iterations =
-          new Iteration(
-              loop,
-              state.index,
-              state.index,
-              state.effects,
-              carried,
-              state.touches,
-              Set.of(),
-              0,
-              Sources.NONE,
-              rest);
+      Iteration rest = Iteration.outside(state.iterations, loop);
+      if (rest == null) {
+        state.touches = null;
+        state.answers = state.waitTime == null ? state.answers.forgotten() : state.answers;
+      }
+      state.iterations = Iteration.first(loop, state, carried, address, rest);
       return;
     }
-    boolean wasted = last.effects() == state.effects && Arrays.equals(last.carried(), carried);
-    Set<List<Long>> unusual = wasted ? last.unusualAccesses(state.touches) : Set.of();
-    boolean spins = wasted && last.kept().containsAll(unusual);
-    BiConsumer<ThreadState, Boolean> decide =
-        (decided, blocks) -> {
-          if (blocks) {
-            decided.spin(last, unusual.isEmpty() && loop.kind() == Loop.Kind.WAIT);
-          } else {
-            repeat(decided, last, carried, wasted, unusual, bound);
-          }
-        };
-    if (interpreter.isLockstep() && state.exchangedAt >= last.firstEvent()) {
-      SyncInstructions.rollCall(state, spins, decide);
+    PassEnd end =
+        new PassEnd(
+            last, carried, address, state.touches, state.exchangedAt >= last.firstEvent(), bound);
+    boolean quiet = last.effects() == state.effects;
+    boolean wasted = quiet && Arrays.equals(last.carried(), carried);
+    if (progressesAtLimit(end, quiet)) {
+      giveUp(
+          state,
+          "this wait does some work in the tries before its limit, and not every number of them was tried");
+    } else if (wasted) {
+      agree(
+          interpreter,
+          state,
+          end,
+          end.isKept(false) ? ALL_PASSES : 1,
+          (agreed, passes) -> {
+            if (passes == ALL_PASSES) {
+              end.spin(agreed, last, true);
+            } else {
+              end.repeat(agreed, last.retries().ended(), false);
+            }
+          });
+    } else if (quiet && loop.kind() == Loop.Kind.DELAY) {
+      delay(interpreter, state, end);
+    } else if (quiet && loop.kind() != Loop.Kind.RELOADING_WAIT && loop.endsByPolling()) {
+      CountedPass pass = new CountedPass(interpreter, state, end);
+      agree(interpreter, state, end, pass.passes(), pass::finish);
     } else {
-      decide.accept(state, spins);
+      agree(
+          interpreter,
+          state,
+          end,
+          1,
+          (agreed, passes) -> end.repeat(agreed, last.retries().ended(), true));
     }
   }
 
-  private static void repeat(
+  private static boolean progressesAtLimit(PassEnd end, boolean quiet) {
+    BitSet counters = end.last().retries().onlyCounters();
+    int[] live = end.last().loop().carried();
+    return counters != null
+        && (!quiet
+            || IntStream.range(0, live.length)
+                .anyMatch(
+                    i -> end.carried()[i] != end.last().carried()[i] && !counters.get(live[i])));
+  }
+
+  /** Threads that meet in a pass leave out only as many as all of them can. */
+  private static void agree(
+      Interpreter interpreter,
       ThreadState state,
-      Iteration last,
-      long[] carried,
-      boolean wasted,
-      Set<List<Long>> unusual,
-      int bound) {
-    Set<List<Long>> kept = Set.of();
-    if (wasted) {
-      kept = new HashSet<>(unusual);
-      kept.addAll(last.kept());
+      PassEnd end,
+      long passes,
+      BiConsumer<ThreadState, Long> then) {
+    if (interpreter.isLockstep() && end.meets()) {
+      SyncInstructions.rollCall(state, passes, then);
+    } else {
+      then.accept(state, passes);
     }
-    int repeats = last.repeats() + (wasted ? 0 : 1);
-    state.iterations =
-        new Iteration(
-            last.loop(),
-            last.enteredAt(),
-            state.index,
-            state.effects,
-            carried,
-            state.touches,
-            kept,
-            repeats,
-            last.exitReads(),
-            others(state.iterations, last.loop()));
-    if (repeats > MOST_REPEATS) {
-      state.status = ThreadState.Status.RUNAWAY;
-    } else if (repeats > bound && !wasted) {
-      // A trip count that was fixed before the loop runs out by itself, if the loop counts at all.
-      boolean counts = !Arrays.equals(last.carried(), carried);
-      Sources reads = counts ? last.exitReads().from(last.enteredAt()) : last.exitReads();
-      if (!reads.isEmpty()) {
-        state.emit(new Action.PastBound(reads, last.enteredAt()), ThreadState.NOTHING);
+  }
+
+  /** A loop that only computes is run, and as much of it as only counts is left out. */
+  private static void delay(Interpreter interpreter, ThreadState state, PassEnd end) {
+    Iteration last = end.last();
+    Iteration earlier = last.retries().since();
+    if (earlier != null && Arrays.equals(earlier.carried(), end.carried())) {
+      end.spin(state, last, true);
+      return;
+    }
+    Retries retries = last.retries();
+    int repeats = last.repeats() + 1;
+    if (Repetition.isTimeToSkip(repeats)) {
+      // A state is watched for from each power of two, so a cycle of any length is found.
+      retries = Retries.NONE.with(last, 0);
+      Outlook outlook =
+          interpreter
+              .loops(state.thread)
+              .repetition()
+              .ahead(
+                  last.loop().start(),
+                  interpreter.registers(state),
+                  interpreter.responses(state.thread, Answers.NONE, 0),
+                  Outlook.History.NONE,
+                  new Outlook.Request(interpreter::excusesWatchdogs, Long.MAX_VALUE, 0));
+      if (outlook != null && outlook.spins()) {
+        end.spin(state, last, true);
+        return;
+      } else if (outlook != null) {
+        set(state, last.loop(), i -> outlook.registers()[last.loop().carried()[i]]);
       }
     }
+    state.iterations = last.next(state, carried(state, last.loop()), 0, Set.of(), repeats, retries);
+    state.status = repeats > MOST_REPEATS ? ThreadState.Status.RUNAWAY : state.status;
+  }
+
+  /** Ends a thread whose course cannot be followed, and with it any claim to have seen all. */
+  static void giveUp(ThreadState state, String reason) {
+    state.doubt(reason);
+    state.status = ThreadState.Status.TRAPPED;
+  }
+
+  static void needLockstep(Interpreter interpreter, ThreadState state, Runnable inSimulation) {
+    if (interpreter.isSimulation()) {
+      inSimulation.run();
+    } else {
+      giveUp(state, OUT_OF_STEP);
+    }
+  }
+
+  /** Blocks a thread at the start of a pass that it has left. */
+  static void spinAgain(ThreadState state, Iteration pass) {
+    state.jump(pass.loop().start());
+    state.startsPassed = pass.startsPassed();
+    state.iterations = pass;
+    set(state, pass.loop(), i -> pass.carried()[i]);
+    state.spin(pass, false);
   }
 
   /** Starts a new pass of the loop at whose head a thread was found to spin. */
-  static void again(ThreadState state, Loop loop) {
-    Iteration last = requireNonNull(lastPass(state, loop));
-    Iteration rest = others(state.iterations, last.loop());
-    state.touches = rest == null ? null : state.touches;
+  static void again(ThreadState state, Iteration since) {
+    Iteration last = requireNonNull(lastPass(state, since.loop()));
+    if (Iteration.outside(state.iterations, last.loop()) == null) {
+      state.touches = null;
+    }
     state.iterations =
-        new Iteration(
-            last.loop(),
-            last.enteredAt(),
-            state.index,
-            state.effects,
-            last.carried(),
-            state.touches,
+        last.next(
+            state,
+            since.carried(),
+            since.address(),
             last.kept(),
             last.repeats(),
-            last.exitReads(),
-            rest);
+            last.retries().ended());
+  }
+
+  static long[] carried(ThreadState state, Loop loop) {
+    long[] carried = new long[loop.carried().length];
+    Arrays.setAll(carried, i -> state.registers.get(loop.carried()[i]).bits());
+    return carried;
+  }
+
+  /** Gives the loop's live registers other values, by their positions. */
+  static void set(ThreadState state, Loop loop, IntToLongFunction values) {
+    for (int i = 0; i < loop.carried().length; i++) {
+      Word old = state.registers.get(loop.carried()[i]);
+      if (old.bits() != values.applyAsLong(i)) {
+        state.registers.set(loop.carried()[i], old.withBits(values.applyAsLong(i)));
+      }
+    }
   }
 
   private static @Nullable Iteration lastPass(ThreadState state, Loop loop) {
@@ -122,6 +203,20 @@ final class LoopWatch {
       last = last.older();
     }
     return last;
+  }
+
+  /** Whether a thread is in a pass that may have to be run again without it. */
+  static boolean keepsAnswers(ThreadState state) {
+    for (Iteration pass = state.iterations; pass != null; pass = pass.older()) {
+      Loop loop = pass.loop();
+      if (pass.effects() == state.effects
+          && loop.endsByPolling()
+          && (loop.kind() == Loop.Kind.COUNTING_WAIT || loop.kind() == Loop.Kind.WORK)
+          && loop.contains(state.pc)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Notes the reads behind a branch, for each loop whose trip count it has a say in. */
@@ -139,24 +234,17 @@ final class LoopWatch {
    * kept, once.
    */
   static void touchAsWrite(ThreadState state) {
-    Touch read = state.touches;
+    Iteration.Touch read = state.touches;
     if (state.iterations != null && read != null) {
-      state.touches = new Touch(~read.pc(), read.address(), read.addressSettledAt(), read);
+      state.touches =
+          new Iteration.Touch(~read.pc(), read.address(), read.addressSettledAt(), read);
     }
   }
 
   static void touch(ThreadState state, Word address) {
     if (state.iterations != null) {
-      state.touches = new Touch(state.pc, address.bits(), address.settledAt(), state.touches);
+      state.touches =
+          new Iteration.Touch(state.pc, address.bits(), address.settledAt(), state.touches);
     }
-  }
-
-  /** The loops that the thread is still in at the head of {@code current}, but for that one. */
-  private static @Nullable Iteration others(@Nullable Iteration list, Loop current) {
-    if (list == null) {
-      return null;
-    }
-    Iteration rest = others(list.older(), current);
-    return list.loop().encloses(current) ? list.with(list.exitReads(), rest) : rest;
   }
 }

@@ -57,6 +57,9 @@ public final class SyncInstructions {
     if (action.meeting().kind() != SyncPoint.Kind.EXCHANGE) {
       return 0;
     }
+    if (action.meeting().isRollCall()) {
+      return arrivals.stream().mapToLong(Event::value).min().orElseThrow();
+    }
     long ballot = 0;
     long shuffled = 0;
     long sum = 0;
@@ -304,9 +307,10 @@ public final class SyncInstructions {
   }
 
   /**
-   * Asks the lanes of a thread's latest exchange whether they all say yes. Nothing depends on it.
+   * Finds the least of the numbers that the lanes of a thread's latest exchange give. Nothing
+   * depends on it.
    */
-  static void rollCall(ThreadState state, boolean yes, BiConsumer<ThreadState, Boolean> then) {
+  static void rollCall(ThreadState state, long own, BiConsumer<ThreadState, Long> then) {
     SyncPoint last = requireNonNull(state.exchanged);
     SyncPoint meeting =
         new SyncPoint(
@@ -317,11 +321,12 @@ public final class SyncInstructions {
             last.members(),
             0);
     state.emit(
-        state.event(new Action.Arrive(meeting, 0), yes ? 1 : 0, Sources.NONE, Sources.NONE),
+        state.event(new Action.Arrive(meeting, 0), own, Sources.NONE, Sources.NONE),
         (arrived, events) ->
             arrived.emit(
                 new Action.Wait(meeting, 0),
-                (told, answer) -> then.accept(told, yes && answer[0].value() != 0)));
+                (told, answer) ->
+                    then.accept(told, Math.max(1, Math.min(own, answer[0].value())))));
   }
 
   void fork(ThreadState state, Fork fork) {

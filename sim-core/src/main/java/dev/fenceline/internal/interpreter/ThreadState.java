@@ -74,7 +74,15 @@ public final class ThreadState {
   @Nullable ThreadState forked;
   TaintedUses.@Nullable Unspecified unspecified;
   private @Nullable Phase phases;
-  private int spinsSince;
+  Answers answers = Answers.NONE;
+
+  /** The instruction whose answer is awaited, and its operands. */
+  int askedAt;
+
+  long @Nullable [] asked;
+  @Nullable WaitTime waitTime;
+  boolean excused;
+  @Nullable Iteration spinsSince;
   private int spinSettledAt;
 
   ThreadState(int thread, Registers registers, int pc) {
@@ -105,6 +113,10 @@ public final class ThreadState {
     copy.iterations = iterations;
     copy.touches = touches;
     copy.phases = phases;
+    copy.answers = answers;
+    copy.askedAt = askedAt;
+    copy.asked = asked;
+    copy.waitTime = waitTime;
     copy.unspecified = unspecified;
     return copy;
   }
@@ -122,6 +134,11 @@ public final class ThreadState {
 
   public Status status() {
     return status;
+  }
+
+  /** Whether it has come to a watchdog's trap, in an execution that is taken not to happen. */
+  public boolean isExcused() {
+    return excused;
   }
 
   public boolean isRunning() {
@@ -148,11 +165,14 @@ public final class ThreadState {
     return -1;
   }
 
-  /** The index of the first event of the current pass of its outermost loop, or -1 outside one. */
+  /**
+   * The first event of the current pass of its outermost loop, or of those that it retries; or -1.
+   */
   public int passSince() {
     int since = -1;
     for (Iteration pass = iterations; pass != null; pass = pass.older()) {
-      since = pass.loop().contains(pc) ? pass.firstEvent() : since;
+      Iteration earlier = pass.retries().since();
+      since = pass.loop().contains(pc) ? (earlier == null ? pass : earlier).firstEvent() : since;
     }
     return since;
   }
@@ -188,8 +208,8 @@ public final class ThreadState {
 
   /** The index of the first event of the current iteration of a wait, or -1 outside one. */
   public int waitingSince() {
-    if (status == Status.SPINNING) {
-      return spinsSince;
+    if (spinsSince != null) {
+      return spinsSince.firstEvent();
     }
     return iterations != null && iterations.loop().isWait() && iterations.loop().contains(pc)
         ? iterations.firstEvent()
@@ -198,7 +218,7 @@ public final class ThreadState {
 
   /** Whether the try of a wait that the thread was in as {@code earlier} has ended in failure. */
   public boolean hasFailedTry(ThreadState earlier) {
-    if (status == Status.SPINNING && spinsSince == earlier.waitingSince()) {
+    if (status == Status.SPINNING && waitingSince() == earlier.waitingSince()) {
       return true;
     }
     // A failed try whose accesses another might not make is kept, and the next one begins.
@@ -217,8 +237,13 @@ public final class ThreadState {
 
   void spin(Iteration wasted, boolean alwaysAlike) {
     status = Status.SPINNING;
-    spinsSince = wasted.firstEvent();
+    spinsSince = wasted;
     spinSettledAt = alwaysAlike ? controlSettledAt : index;
+  }
+
+  /** Notes that what the thread does here may not stand for all that it could. */
+  void doubt(String reason) {
+    unspecified = unspecified == null ? new TaintedUses.Unspecified(pc, reason) : unspecified;
   }
 
   boolean isIdle() {

@@ -19,7 +19,8 @@ public final class Arithmetic {
     long a = normalise(type, first);
     long b = normalise(type, second);
     return switch (operator) {
-      case MOVE, TAINT -> a;
+      case MOVE, TAINT, CLOCK -> a;
+      case SLEEP -> a + b;
       case EXCH, CAS -> b;
       case SELECT -> third != 0 ? a : b;
       case AND -> a & b;

@@ -207,6 +207,8 @@ public final class Operands {
       return null;
     } else if (compute.operator() == Operator.TAINT) {
       return compute.c().equals(Operand.ZERO) ? compute.a() : null;
+    } else if (compute.operator() == Operator.CLOCK || compute.operator() == Operator.SLEEP) {
+      return null;
     }
     if (compute.a() instanceof Operand.Constant a
         && compute.b() instanceof Operand.Constant b
@@ -241,6 +243,13 @@ public final class Operands {
       return read.isEmpty() ? null : read.get(element);
     }
     return null;
+  }
+
+  /** Whether an instruction reads a word that another thread may rightly change meanwhile. */
+  public static boolean polls(Instruction instruction) {
+    return instruction instanceof TestPhase
+        || (instruction instanceof Load load && load.mode().order().isStrong())
+        || (instruction instanceof Atomic atomic && atomic.target() != Instruction.NO_TARGET);
   }
 
   /** Whether no wait can hold the instruction, since it changes something whatever it reads. */

@@ -60,7 +60,11 @@ public enum Operator {
   /** A sum of f32 whose subnormal inputs and result become zeros of the same sign. */
   ADD_FTZ,
   /** Gives a, which if c is not zero is undefined or unspecified; see {@link Taint#marking}. */
-  TAINT;
+  TAINT,
+  /** Gives a, the thread's time in nanoseconds. It marks where code reads a clock. */
+  CLOCK,
+  /** Gives a + b: the thread's time, once b more nanoseconds have passed. */
+  SLEEP;
 
   public boolean isComparison() {
     return compareTo(EQ) >= 0 && compareTo(GE) <= 0;

@@ -67,7 +67,9 @@ class IdiomsTest {
     Report report =
         Verifier.check(
             Grounds.read(grounds -> program(module, one, grounds)),
-            Options.DEFAULT.withTimeout(Duration.ofMinutes(2)).withEnough(found));
+            Options.DEFAULT
+                .withTimeout(Duration.ofSeconds(Long.getLong("fenceline.seconds", 120)))
+                .withEnough(found));
     if (expected.equals("pass") || expected.equals("inconclusive")) {
       assertThat(report.verdict().name()).as(report::text).isEqualToIgnoringCase(expected);
     } else {

@@ -64,7 +64,7 @@ KERNEL(readsInSomePasses) {
   }
 }
 
-// check 2x1 0 inconclusive
+// check 2x1 0 race
 KERNEL(readsInLaterPasses) {
   SENDS;
   for (int n = 0; acquire(flags) == 0; n++) {
@@ -72,7 +72,7 @@ KERNEL(readsInLaterPasses) {
   }
 }
 
-// check 2x1 0 inconclusive
+// check 2x1 0 pass
 KERNEL(pollsInTurn) {
   SENDS;
 #pragma unroll 1
@@ -138,7 +138,7 @@ KERNEL(branchesOnTheClock) {
   if (clock64() - start > 100) RECEIVED;
 }
 
-// check 1x1 0 inconclusive
+// check 1x1 0 hang
 KERNEL(emptyLoopNeverCountsOut) {
   unsigned end = 9 + peek(data);
 #pragma unroll 1
@@ -206,7 +206,7 @@ KERNEL(assertsInSomePasses) {
   for (int n = 0; (seen = acquire(flags)) != 2; n++) if (n > v) assert(seen != 1);
 }
 
-// check 1x2 5 inconclusive
+// check 1x2 5 assertion
 KERNEL(votesOnItsCount) {
   int power = 1;
   for (int i = 0; __any_sync(3, i < v); i++) power *= 3;
@@ -244,7 +244,7 @@ KERNEL(looksOnlyOnce) {
   for (long long i = 0; peek(flags + 1) == 0; i++) if (i == v + 5 && acquire(flags)) break;
 }
 
-// check 2x1 0 inconclusive
+// check 2x1 0 pass
 KERNEL(assertsALowerBound) {
   SENDS;
   long long start = clock64();
@@ -289,13 +289,13 @@ KERNEL(exitOrdersNothing) {
   flags[0] = data[0];
 }
 
-// check 2x1 0 pass | only a few tries
+// check 2x1 0 assertion
 KERNEL(twoTries) {
   SENDS;
   assert(peek(flags) || peek(flags));
 }
 
-// check 1x1 0 pass | only a few tries
+// check 1x1 0 assertion
 KERNEL(endsItselfLate) {
   for (int tries = 0; peek(flags + 1) == 0;) {
     assert(++tries < 2 + v);
@@ -304,7 +304,7 @@ KERNEL(endsItselfLate) {
   }
 }
 
-// check 2x1 0 pass | the number of tries
+// check 2x1 0 assertion
 KERNEL(assertsOnTries) {
   SENDS;
   int tries = 0;

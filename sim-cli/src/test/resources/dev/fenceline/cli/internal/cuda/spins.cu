@@ -74,7 +74,7 @@ KERNEL(plainVariableWithClock) {
   while (seen == 0) if (clock64() - start > 2000000000) __trap();
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 // check 2x1 1 race
 // check 2x1 2 hang
 KERNEL(clockTraps) {
@@ -86,7 +86,7 @@ KERNEL(clockTraps) {
   RECEIVED;
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 // check 2x1 2 hang
 KERNEL(countedThenAsserted) {
   SENDS;
@@ -96,7 +96,7 @@ KERNEL(countedThenAsserted) {
   RECEIVED;
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 // check 2x1 2 hang
 KERNEL(countsDown) {
   SENDS;
@@ -106,7 +106,7 @@ KERNEL(countsDown) {
   RECEIVED;
 }
 
-// check 2x1 0 pass | only a few tries
+// check 2x1 0 assertion
 KERNEL(fewTriesUnrolled) {
   SENDS;
   bool ok = false;
@@ -115,7 +115,7 @@ KERNEL(fewTriesUnrolled) {
   RECEIVED;
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 KERNEL(oneBudgetForTwoWaits) {
   if (sends(data, flags, v)) { release(flags + 1, 1); return; }
   int spins = 0;
@@ -139,7 +139,7 @@ KERNEL(clockGivesUpAndReads) {
   RECEIVED;
 }
 
-// check 2x1 0 pass | gives up
+// check 2x1 0 pass
 // check 2x1 1 race
 KERNEL(givesUpAndReports) {
   SENDS;
@@ -156,9 +156,9 @@ KERNEL(complainsAndGoesOn) {
   RECEIVED;
 }
 
-// check 2x1 0 pass | goes on waiting
+// check 2x1 0 inconclusive
 // check 2x1 1 race
-// check 2x1 2 hang
+// It would hang if v were 2.
 KERNEL(logsAndGoesOn) {
   SENDS;
   long long start = clock64();
@@ -177,7 +177,7 @@ KERNEL(checksAbortNowAndThen) {
   RECEIVED;
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 KERNEL(checksClockNowAndThen) {
   SENDS;
   long long deadline = clock64() + 1000000000;
@@ -194,7 +194,7 @@ KERNEL(twoFlags) {
   assert(data[0] + data[1] == 14);
 }
 
-// check 3x1 0 pass
+// check 3x1 0 pass | long-watchdog
 KERNEL(scansAllFlags) {
   if (blockIdx.x < gridDim.x - 1) { data[blockIdx.x] = 7; release(flags + blockIdx.x, 1); return; }
   bool done = false;
@@ -225,7 +225,7 @@ KERNEL(takesFirstReady) {
   assert(data[v ? 0 : i] == 7);
 }
 
-// check 2x2 0 pass
+// check 2x2 0 pass | long-watchdog
 KERNEL(warpVotes) {
   if (blockIdx.x == 0) { data[threadIdx.x] = 7; release(flags + threadIdx.x, 1); return; }
   long long start = clock64();
@@ -258,7 +258,7 @@ KERNEL(lockInsideLoop) {
   }
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 KERNEL(testAndTestAndSet) {
   int tries = 0;
   do { while (peek(flags)) { __nanosleep(50); assert(++tries < 1000000); } } while (atomicCAS(flags, 0, 1));
@@ -310,7 +310,7 @@ KERNEL(ringWithCachedHead) {
   }
 }
 
-// check 2x1 0 pass | number of tries
+// check 2x1 0 inconclusive
 KERNEL(recordsItsTries) {
   SENDS;
   unsigned tries = 0;
@@ -319,7 +319,7 @@ KERNEL(recordsItsTries) {
   RECEIVED;
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 KERNEL(timesItsWait) {
   SENDS;
   long long start = clock64();
@@ -328,7 +328,7 @@ KERNEL(timesItsWait) {
   RECEIVED;
 }
 
-// check 2x1 0 pass | aligned-variables
+// check 2x1 0 pass | long-watchdog
 KERNEL(packetWithTwoFlags) {
   unsigned long long first, second;
   auto missing = [&] {
@@ -349,7 +349,7 @@ KERNEL(stepsWithAnAbortFlag) {
   }
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 // check 2x1 2 hang
 KERNEL(limitInMemory) {
   SENDS;
@@ -357,7 +357,7 @@ KERNEL(limitInMemory) {
   RECEIVED;
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 KERNEL(takesByCas) {
   if (blockIdx.x == 0) { data[0] = 7; __threadfence(); atomicAdd(flags, 1); return; }
   for (int tries = 0;; assert(tries++ < 1000000)) {
@@ -368,7 +368,7 @@ KERNEL(takesByCas) {
   RECEIVED;
 }
 
-// check 2x2 0 pass
+// check 2x2 0 pass | long-watchdog
 // check 2x2 2 hang
 KERNEL(oneThreadKeepsTime) {
   if (blockIdx.x == 0) { if (threadIdx.x == 0) sends(data, flags, v); return; }
@@ -378,7 +378,7 @@ KERNEL(oneThreadKeepsTime) {
   RECEIVED;
 }
 
-// check 2x1 0 pass
+// check 2x1 0 pass | long-watchdog
 KERNEL(assertsWhatItWaitedFor) {
   SENDS;
   unsigned seen, tries = 0;

@@ -53,7 +53,7 @@ final class Counters {
   }
 
   boolean canEnd(Graph graph, ThreadState state) {
-    Tries tries = new Tries(interpreter, graph, state, graph.last(state.thread()));
+    Tries tries = new Tries(interpreter, graph, state, reductions.counters);
     return needs(graph, state, tries).isPresent();
   }
 
@@ -91,7 +91,7 @@ final class Counters {
       return null;
     }
     boolean waits = fixedLoads.isAtPoll(state);
-    Tries tries = new Tries(interpreter, graph, state, previous);
+    Tries tries = new Tries(interpreter, graph, state, reductions.counters);
     int count =
         waits ? needs(graph, state, tries).orElse(location.writes.size()) : location.writes.size();
     List<Node> observed = new ArrayList<>();
@@ -161,7 +161,7 @@ final class Counters {
     }
     for (Node read : graph.nodes) {
       if (read.waiter != null && read.counted instanceof Counted.Reading reading) {
-        Tries tries = new Tries(interpreter, graph, read.waiter, read.previous);
+        Tries tries = new Tries(interpreter, graph, read, reductions.counters);
         checkLater(graph.location(read.event), read, tries, reading.writes());
       }
     }

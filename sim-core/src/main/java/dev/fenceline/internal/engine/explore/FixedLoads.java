@@ -27,6 +27,9 @@ final class FixedLoads {
 
   /** Whether a thread is at the one read that decides whether its wait ends. */
   boolean isAtPoll(ThreadState state) {
+    if (interpreter.isRetriedPoll(state)) {
+      return true;
+    }
     return interpreter.isPoll(state)
         && (interpreter.isSolePoll(state)
             || reductions.fixedLoads.allow(interpreter.threads(), state.next().access()));
@@ -35,7 +38,8 @@ final class FixedLoads {
   /** Makes a poll that is about to be added stand for the tries that have been run for it. */
   void standFor(Graph graph, Node poll, ThreadState waiter, Tries tries) {
     poll.waiter = waiter;
-    if (interpreter.isSolePoll(waiter)) {
+    poll.tryStates = tries.states();
+    if (interpreter.isSolePoll(waiter) || interpreter.isRetriedPoll(waiter)) {
       return;
     }
     List<Event> loads = new ArrayList<>(tries.laterLoads());

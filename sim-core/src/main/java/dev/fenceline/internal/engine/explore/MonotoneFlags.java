@@ -1,7 +1,5 @@
 package dev.fenceline.internal.engine.explore;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Misuses;
@@ -45,14 +43,14 @@ final class MonotoneFlags {
   }
 
   boolean canEnd(Graph graph, ThreadState state) {
-    Tries tries = new Tries(interpreter, graph, state, graph.last(state.thread()));
+    Tries tries = new Tries(interpreter, graph, state, reductions.flags);
     return source(graph, state, tries).isPresent();
   }
 
   /** The loose read of a thread's poll. If no write ends the wait, it takes the last. */
   Node read(Graph graph, ThreadState state) {
     Node previous = graph.last(state.thread());
-    Tries tries = new Tries(interpreter, graph, state, previous);
+    Tries tries = new Tries(interpreter, graph, state, reductions.flags);
     List<Node> writes = graph.location(state.next()).writes;
     int position = source(graph, state, tries).orElse(writes.size() - 1);
     Node source = position < 0 ? null : writes.get(position);
@@ -120,8 +118,8 @@ final class MonotoneFlags {
 
   /** Whether taking a later write would change nothing but add order. */
   private boolean isNoWeaker(Graph graph, Node wait, Node later) {
-    ThreadState waiter = requireNonNull(wait.waiter);
-    if (!new Tries(interpreter, graph, waiter, wait.previous)
+
+    if (!new Tries(interpreter, graph, wait, reductions.flags)
         .endsAlike(later.event.value(), wait.event.value())) {
       return false;
     }

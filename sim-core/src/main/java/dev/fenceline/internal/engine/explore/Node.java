@@ -74,6 +74,9 @@ final class Node {
   /** For a loose read, the thread just before it; see {@link MonotoneFlags}. */
   @Nullable ThreadState waiter;
 
+  /** For such a read, where the thread can be when it begins a try. */
+  List<ThreadState> tryStates = List.of();
+
   /** For such a read, the other reads of its wait; see {@link FixedLoads}. */
   List<Event> fixedLoads = List.of();
 

@@ -16,24 +16,53 @@ final class Tries {
   private final Graph graph;
   private final ThreadState waiter;
   private final @Nullable Node previous;
+  private final @Nullable RepeatedTries repeated;
   private List<Event> loads = List.of();
 
-  /** For a thread that is at its poll, after the node {@code previous}. */
-  Tries(Interpreter interpreter, Graph graph, ThreadState waiter, @Nullable Node previous) {
+  /** For a thread that is at its poll, in a reduction that has a way to be given up. */
+  Tries(Interpreter interpreter, Graph graph, ThreadState waiter, Fallback reduction) {
+    this(interpreter, graph, List.of(waiter), graph.last(waiter.thread()), reduction);
+  }
+
+  /** For a poll that stands for its tries. */
+  Tries(Interpreter interpreter, Graph graph, Node poll, Fallback reduction) {
+    this(interpreter, graph, poll.tryStates, poll.previous, reduction);
+  }
+
+  private Tries(
+      Interpreter interpreter,
+      Graph graph,
+      List<ThreadState> states,
+      @Nullable Node previous,
+      Fallback reduction) {
     this.interpreter = interpreter;
     this.graph = graph;
-    this.waiter = waiter;
     this.previous = previous;
+    ThreadState own = states.get(0);
+    waiter = own;
+    repeated =
+        interpreter.isRetriedPoll(own)
+            ? new RepeatedTries(
+                interpreter, states, () -> reduction.giveUp(graph.threads, List.of(own.next())))
+            : null;
+  }
+
+  /** Where the thread can be when it begins a try. */
+  List<ThreadState> states() {
+    return repeated == null ? List.of(waiter) : repeated.states();
   }
 
   boolean ends(long value) {
-    return eventsToEnd(value) > 0;
+    return repeated == null ? eventsToEnd(value) > 0 : repeated.ends(value);
   }
 
   /**
    * Whether the thread goes on after one value just as it does after another that ends its wait.
    */
   boolean endsAlike(long value, long taken) {
+    if (repeated != null) {
+      return repeated.endsAlike(value, taken);
+    }
     return value == taken
         || (!interpreter.usesPolledValue(waiter)
             && ends(value)

@@ -263,7 +263,7 @@ final class Walker {
       if (!newestFirst.isEmpty()
           && skipsFailures
           && value != writes.get(writes.size() - 1).event.value()
-          && !new Tries(interpreter, graph, state, previous).ends(value)) {
+          && !new Tries(interpreter, graph, state, reductions.flags).ends(value)) {
         if (source != null
             && source.isBeforeWhatFollows(previous)
             && ProxyRule.needsNoFence(graph.threads, source.event, state.next())) {

@@ -9,8 +9,10 @@ import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Fork;
+import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Operator;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.BitSet;
@@ -22,6 +24,19 @@ import org.jspecify.annotations.Nullable;
  * not.
  */
 public final class Liveness {
+  /** Which uses of a register count. */
+  enum Uses {
+    ALL,
+    /** Not the length of a sleep. */
+    BUT_SLEEPS,
+    /** Nor what the clock shows. */
+    BUT_TIME,
+    /** Neither the length of a sleep, nor what only decides whether the thread traps. */
+    BUT_TRAPS
+  }
+
+  private final Uses uses;
+  private final @Nullable Traps traps;
   private final List<Instruction> code;
   private final BitSet atExit;
   private final Int2ObjectMap<BitSet> atLabel = new Int2ObjectOpenHashMap<>(4);
@@ -30,6 +45,12 @@ public final class Liveness {
 
   /** Analyses code whose caller reads the given registers after it exits. */
   public Liveness(List<Instruction> code, BitSet atExit) {
+    this(code, atExit, Uses.ALL, null);
+  }
+
+  Liveness(List<Instruction> code, BitSet atExit, Uses uses, @Nullable Traps traps) {
+    this.uses = uses;
+    this.traps = uses == Uses.BUT_TRAPS ? traps : null;
     this.code = code;
     this.atExit = atExit;
     for (int pc = 0; pc < code.size(); pc++) {
@@ -99,6 +120,22 @@ public final class Liveness {
   /** Turns the registers live after an instruction into those live before it. */
   private void stepBack(int pc, BitSet live) {
     Instruction instruction = code.get(pc);
+    if (instruction instanceof Compute c
+        && (c.operator() == Operator.SLEEP || c.operator() == Operator.CLOCK)) {
+      boolean sleeps = uses == Uses.ALL && c.operator() == Operator.SLEEP;
+      boolean timed = sleeps || (uses != Uses.BUT_TIME && live.get(c.target()));
+      live.clear(c.target());
+      if (timed && c.a() instanceof Operand.Register time) {
+        live.set(time.index());
+      }
+      if (sleeps && c.b() instanceof Operand.Register length) {
+        live.set(length.index());
+      }
+      return;
+    } else if (traps != null && traps.isSureFrom(pc)) {
+      live.clear();
+      return;
+    }
     boolean unused =
         (instruction instanceof Compute || instruction instanceof Convert)
             && !live.get(Operands.written(instruction).get(0));
@@ -116,7 +153,7 @@ public final class Liveness {
     }
     // A branch to the next instruction makes a dependency, but no use of the value.
     boolean onlyDepends = instruction instanceof Branch branch && branch.destination() == pc + 1;
-    if (!onlyDepends && !unused) {
+    if (!onlyDepends && !unused && (traps == null || !traps.guards(pc))) {
       Operands.read(instruction).forEach(live::set);
     }
   }

@@ -5,25 +5,37 @@ import java.util.BitSet;
 /**
  * A range of instructions that ends in a jump back to its first.
  *
- * @param start where a pass is taken to begin: the head, or just after an exit test there
+ * @param start where a pass is taken to begin: the head, or a poll that only tests come before
  * @param carried the registers that are live at the start
  * @param firstFork the first instruction from the start on that not every pass runs
  * @param exitTests see {@link ExitTests}
+ * @param endsByPolling whether it branches on what other threads can change
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and on a hot path.
 public record Loop(
-    int head, int start, int end, int[] carried, int firstFork, Kind kind, BitSet exitTests) {
+    int head,
+    int start,
+    int end,
+    int[] carried,
+    int firstFork,
+    Kind kind,
+    BitSet exitTests,
+    boolean endsByPolling) {
   /** What a pass can leave behind. */
   public enum Kind {
     /** Nothing: it does not store, meet a barrier or write a carried register. */
     WAIT,
     /** Only what it has just read, in carried registers. */
     RELOADING_WAIT,
+    /** Also a count or the time. {@link Repetition} finds whether that can matter. */
+    COUNTING_WAIT,
+    /** The same, in a loop that only computes. */
+    DELAY,
     WORK
   }
 
   public boolean isWait() {
-    return kind != Kind.WORK;
+    return kind != Kind.WORK && kind != Kind.DELAY;
   }
 
   public boolean contains(int pc) {

@@ -1,13 +1,17 @@
 package dev.fenceline.internal.program.analysis;
 
+import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
+import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Operator;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -19,7 +23,15 @@ import org.jspecify.annotations.Nullable;
  * wait at the very top of a loop shares its head, and is told apart.
  */
 public final class Loops {
+  private final List<Instruction> code;
+  private final BitSet liveAtExit;
   private final Liveness liveness;
+  private final List<Loop> all = new ArrayList<>();
+  private final BitSet retried = new BitSet();
+  private final boolean sleeps;
+  private final boolean mayTimeOut;
+  private @Nullable Traps traps;
+  private @Nullable Repetition repetition;
   private final @Nullable Loop[] byStart;
   private final @Nullable Loop[] innerByStart;
   private final Int2ObjectMap<BitSet> liveBefore = new Int2ObjectOpenHashMap<>(2);
@@ -30,6 +42,8 @@ public final class Loops {
   private final BitSet usedPolls = new BitSet();
 
   public Loops(List<Instruction> code, BitSet liveAtExit) {
+    this.code = code;
+    this.liveAtExit = liveAtExit;
     liveness = new Liveness(code, liveAtExit);
     int looped = code.size();
     while (looped > 0
@@ -50,7 +64,7 @@ public final class Loops {
       }
       if (ends[pc] >= 0) {
         Loop loop = describe(code, pc, -1, ends[pc]);
-        Loop inner = loop.isWait() ? null : innerWait(code, pc, ends);
+        Loop inner = isSimple(loop) ? null : innerWait(code, pc, ends, loop);
         if (inner != null) {
           add(code, inner);
           for (int at = pc; at <= inner.end(); at++) {
@@ -63,6 +77,68 @@ public final class Loops {
         add(code, loop);
       }
     }
+    for (int pc = 0; pc < looped; pc++) {
+      if (!inWait.get(pc) && FirstTries.isOne(code, pc, inWait)) {
+        retried.set(pc);
+      }
+    }
+    inWait.or(retried);
+    sleeps =
+        code.stream().anyMatch(step -> step instanceof Compute c && c.operator() == Operator.SLEEP);
+    mayTimeOut =
+        (sleeps || all.stream().anyMatch(loop -> loop.endsByPolling() && !isSimple(loop)))
+            && code.stream()
+                .anyMatch(
+                    step -> step instanceof Trap trap && trap.kind() == FindingKind.ASSERTION);
+  }
+
+  /** Whether the code both traps and has a wait that counts, or sleeps. */
+  public boolean mayTimeOut() {
+    return mayTimeOut;
+  }
+
+  public boolean sleeps() {
+    return sleeps;
+  }
+
+  /** A loop of one poll, for a thread that blocks in a wait that was unrolled whole. */
+  public Loop onceAt(int pc) {
+    int[] live = liveBefore(pc).stream().toArray();
+    return new Loop(pc, pc, pc, live, pc + 1, Loop.Kind.COUNTING_WAIT, new BitSet(), true);
+  }
+
+  public Repetition repetition() {
+    if (repetition == null) {
+      repetition = new Repetition(code, this, traps(), liveAtExit);
+    }
+    return repetition;
+  }
+
+  private Traps traps() {
+    if (traps == null) {
+      traps = new Traps(code);
+    }
+    return traps;
+  }
+
+  /** The innermost loop that holds two instructions, or null. */
+  public @Nullable Loop around(int first, int second) {
+    for (Loop loop : all) {
+      if (loop.contains(first) && loop.contains(second)) {
+        return loop;
+      }
+    }
+    return null;
+  }
+
+  public boolean startsDelay(int pc) {
+    Loop loop = startingAt(pc, 0);
+    return loop != null && loop.kind() == Loop.Kind.DELAY;
+  }
+
+  /** Whether an instruction is a poll of a wait that counts, or the first try of any wait. */
+  public boolean isRetried(int pc) {
+    return retried.get(pc);
   }
 
   /** The outer (0) or inner (1) loop whose passes start at an instruction, or null. */
@@ -80,11 +156,15 @@ public final class Loops {
     return liveness.isEverRead(register);
   }
 
+  public boolean anyWaitContains(int pc) {
+    return all.stream().anyMatch(loop -> loop.isWait() && loop.contains(pc));
+  }
+
   public boolean anyContains(int pc) {
     return Arrays.stream(byStart).anyMatch(loop -> loop != null && loop.contains(pc));
   }
 
-  /** Whether an instruction is in the body of a wait. */
+  /** Whether an instruction is in the body of a wait, or is one of its polls. */
   public boolean polls(int pc) {
     return inWait.get(pc);
   }
@@ -122,23 +202,42 @@ public final class Loops {
   private void add(List<Instruction> code, Loop loop) {
     innerByStart[loop.start()] = byStart[loop.start()];
     byStart[loop.start()] = loop;
-    if (loop.isWait()) {
+    all.add(loop);
+    if (isSimple(loop)) {
       inWait.set(loop.head(), loop.end() + 1);
+    } else if (loop.endsByPolling() && PollTests.onlyMeets(code, loop)) {
+      for (int pc = loop.head(); pc <= loop.end(); pc++) {
+        if (Operands.polls(code.get(pc)) && !inWait.get(pc)) {
+          inWait.set(pc);
+          retried.set(pc, loop.isWait());
+        }
+      }
     }
     if (loop.kind() == Loop.Kind.WAIT) {
       Poll.of(code, loop, liveness).ifPresent(this::add);
+      if (mainPolls.get(loop.head(), loop.end()).isEmpty() && startsDelayWithin(loop)) {
+        retried.set(loop.head(), loop.end());
+      }
     }
   }
 
-  /** The longest wait with which a loop begins, if it begins with one. */
-  private @Nullable Loop innerWait(List<Instruction> code, int head, int[] ends) {
+  private boolean startsDelayWithin(Loop loop) {
+    return IntStream.range(loop.head(), loop.end()).anyMatch(this::startsDelay);
+  }
+
+  private static boolean isSimple(Loop loop) {
+    return loop.kind() == Loop.Kind.WAIT || loop.kind() == Loop.Kind.RELOADING_WAIT;
+  }
+
+  /** The longest wait with which a loop begins, if it begins with one that is simpler. */
+  private @Nullable Loop innerWait(List<Instruction> code, int head, int[] ends, Loop outer) {
     Loop longest = null;
     int nestedEnd = -1;
     for (int pc = head; pc < ends[head] && !Operands.alwaysHasEffect(code.get(pc)); pc++) {
       nestedEnd = pc > head ? Math.max(nestedEnd, ends[pc]) : nestedEnd;
       if (jumpsTo(code.get(pc), head) && nestedEnd <= pc) {
         Loop loop = describe(code, head, -1, pc);
-        longest = loop.isWait() ? loop : longest;
+        longest = isSimple(loop) || (loop.isWait() && !outer.isWait()) ? loop : longest;
       }
     }
     return longest;
@@ -157,6 +256,16 @@ public final class Loops {
       start = afterTest;
       kind = Loop.Kind.WAIT;
     }
+    List<Instruction> body = code.subList(head, end + 1);
+    boolean polls = PollTests.steers(code, head, end, this::traps);
+    if (kind == Loop.Kind.WORK && body.stream().allMatch(PollTests::onlyComputes)) {
+      kind = Loop.Kind.DELAY;
+    } else if (kind == Loop.Kind.WORK
+        && polls
+        && body.stream().noneMatch(Operands::alwaysHasEffect)) {
+      kind = Loop.Kind.COUNTING_WAIT;
+      start = innerEnd >= 0 ? head : firstPoll(head, end);
+    }
     int firstFork = start;
     while (firstFork < end
         && !(code.get(firstFork) instanceof Branch branch
@@ -167,10 +276,30 @@ public final class Loops {
         head,
         start,
         end,
-        liveness.at(start).stream().toArray(),
+        liveness.before(start).stream().toArray(),
         firstFork,
         kind,
-        ExitTests.of(code, head, innerEnd, end));
+        ExitTests.of(code, head, innerEnd, end),
+        polls);
+  }
+
+  /**
+   * The poll that every pass comes to first, if it only computes until then; otherwise the head.
+   */
+  private int firstPoll(int head, int end) {
+    int poll = head;
+    while (PollTests.onlyComputes(code.get(poll)) && poll < end) {
+      poll++;
+    }
+    for (int pc = head; pc <= end; pc++) {
+      if (code.get(pc) instanceof Branch branch) {
+        int to = branch.destination();
+        if (pc < poll ? to <= pc || (to > poll && to <= end) : to > head && to <= poll) {
+          return head;
+        }
+      }
+    }
+    return Operands.polls(code.get(poll)) ? poll : head;
   }
 
   /** What follows an exit test that a loop begins with and that only computes, or -1. */

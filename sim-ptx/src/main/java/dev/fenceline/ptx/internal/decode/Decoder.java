@@ -96,9 +96,7 @@ public final class Decoder {
     out.emit(new Exit());
     Graph graph = out.graph();
     symbols.activeLanes().track(graph);
-    Kernel whole =
-        new Kernel(
-            graph, memory, symbols.clock(), requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
+    Kernel whole = new Kernel(graph, memory, requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
     return new Decoded(
         whole,
         out.inputs(),

@@ -17,9 +17,5 @@ public enum Input {
   /** The address that lies one region before the first of shared memory. */
   SHARED_BASE,
   /** 1 if block barriers must count the threads that have not exited. */
-  EARLY_EXITS,
-  /**
-   * When the thread starts. It is given late, so that no use of the clock is folded away unseen.
-   */
-  START_TIME
+  EARLY_EXITS
 }

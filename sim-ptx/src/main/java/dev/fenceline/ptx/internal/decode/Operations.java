@@ -1,15 +1,18 @@
 package dev.fenceline.ptx.internal.decode;
 
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operator;
+import dev.fenceline.kernel.Type;
 import java.util.Set;
 
 /** Hands each instruction that is not control flow to the class that knows it. */
 final class Operations {
   /** These bear only on speed. */
   private static final Set<String> WITHOUT_EFFECT =
-      Set.of("nanosleep", "prefetch", "prefetchu", "applypriority", "pmevent");
+      Set.of("prefetch", "prefetchu", "applypriority", "pmevent");
 
   private final Emitter out;
+  private final Symbols symbols;
   private final AddressChecks checks;
   private final Integers integers;
   private final Bits bits;
@@ -24,6 +27,7 @@ final class Operations {
 
   Operations(Emitter out, Symbols symbols, int gpus) {
     this.out = out;
+    this.symbols = symbols;
     checks = new AddressChecks(out, symbols);
     integers = new Integers(out);
     bits = new Bits(out);
@@ -51,6 +55,11 @@ final class Operations {
     } else if (s.name().equals("griddepcontrol")) {
       // It acts only in a dependent launch or the one before it, and a scenario has neither.
       s.takeOne("wait", "launch_dependents");
+    } else if (s.name().equals("nanosleep")) {
+      s.takeOne("u32");
+      s.expect(1);
+      // PTX gives a sleep a millisecond at most.
+      symbols.sleep(out.op(Operator.MIN, Type.U32, s.value(0), 1_000_000));
     } else if (s.name().equals("createpolicy")) {
       s.result(Operand.ZERO);
       return;

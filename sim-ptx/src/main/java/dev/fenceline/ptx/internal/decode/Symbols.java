@@ -1,6 +1,5 @@
 package dev.fenceline.ptx.internal.decode;
 
-import static dev.fenceline.internal.program.Operator.ADD;
 import static dev.fenceline.internal.program.Operator.DIV;
 import static dev.fenceline.internal.program.Operator.REM;
 import static dev.fenceline.internal.program.Operator.SHR;
@@ -8,7 +7,9 @@ import static dev.fenceline.internal.program.Operator.SUB;
 import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 
+import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.ptx.internal.module.Argument;
 import dev.fenceline.ptx.internal.module.Declaration;
@@ -26,6 +27,12 @@ public final class Symbols {
   private static final Pattern SPECIAL =
       Pattern.compile(
           "%(n?(tid|ctaid|clusterid)\\.[xyz]|cluster_n?(ctaid\\.[xyz]|ctarank)|is_explicit_cluster|laneid|n?warpid|lanemask_(eq|l[te]|g[te])|gridid|dynamic_smem_size|envreg[12])");
+
+  /** Years on, with the lower half of either clock far from 0 and from an overflow. */
+  private static final long START_TIME = (1L << 56) + (1L << 29);
+
+  private static final int NANOSECONDS_TO_READ = 32;
+  private static final int CYCLES_PER_NANOSECOND = 2;
   private static final Pattern CLOCK = Pattern.compile("%(clock(64|_hi)?|globaltimer(_lo|_hi)?)");
   private static final long FIRST_FUNCTION = 0x1000;
 
@@ -41,7 +48,7 @@ public final class Symbols {
     this.module = module;
     this.out = out;
     clock = out.newRegister();
-    out.set(clock, out.input(Input.START_TIME));
+    out.set(clock, Emitter.number(START_TIME));
     addresses = new Addresses(out, this, module);
     activeLanes = new ActiveLanes(out, this);
   }
@@ -56,8 +63,12 @@ public final class Symbols {
     return addresses;
   }
 
-  int clock() {
-    return clock;
+  void sleep(Operand nanoseconds) {
+    passTime(Emitter.register(clock), nanoseconds);
+  }
+
+  private void passTime(Operand from, Operand nanoseconds) {
+    out.emit(new Compute(clock, Operator.SLEEP, U64, from, nanoseconds, Operand.ZERO));
   }
 
   ActiveLanes activeLanes() {
@@ -105,11 +116,11 @@ public final class Symbols {
     } else if (name.equals("%smid") || name.equals("%nsmid")) {
       return unspecified(name.equals("%smid") ? sm() : out.input(Input.SMS), Taint.Origin.SM);
     } else if (CLOCK.matcher(name).matches()) {
-      // Time moves on only when it is read.
-      out.set(clock, out.op(ADD, U64, Emitter.register(clock), 1));
-      return name.endsWith("_hi")
-          ? out.op(SHR, U64, Emitter.register(clock), Integer.SIZE)
-          : Emitter.register(clock);
+      Operand now = out.op(Operator.CLOCK, U64, Emitter.register(clock));
+      passTime(now, Emitter.number(NANOSECONDS_TO_READ));
+      Operand shown =
+          name.startsWith("%clock") ? out.op(Operator.MUL, U64, now, CYCLES_PER_NANOSECOND) : now;
+      return name.endsWith("_hi") ? out.op(SHR, U64, shown, Integer.SIZE) : shown;
     }
     throw step.mistake(
         "`%s` is not declared, or is a special register that is not supported".formatted(name));

@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.flow;
 
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.List;
@@ -13,22 +14,19 @@ import java.util.TreeMap;
 public final class Kernel {
   public static final int NAMED_BARRIERS = 16;
 
-  private static final int MOST_ROUNDS = 24;
-
   private final Graph graph;
   private final PrivateMemory memory;
   private final List<Node> synchronising;
-  private final int clock;
+
   private final int earlyExits;
 
   /**
-   * @param clock the register that counts the thread's readings of a clock
    * @param earlyExits the input that is 1 if barriers must count the threads that have not exited
    */
-  public Kernel(Graph graph, PrivateMemory memory, int clock, int earlyExits) {
+  public Kernel(Graph graph, PrivateMemory memory, int earlyExits) {
     this.graph = graph;
     this.memory = memory;
-    this.clock = clock;
+
     this.earlyExits = earlyExits;
     Pruner.mergeCopies(graph);
     Pruner.dropValues(graph);
@@ -40,7 +38,7 @@ public final class Kernel {
     synchronising = graph.nodes().stream().filter(Node::synchronises).toList();
   }
 
-  /** The kernel as one launch runs it, with its spins in the shape of waits. */
+  /** The kernel as one launch runs it. */
   public Specialised specialise(
       Specialised.Inputs inputs, List<Region> regions, SourceText sources) {
     SortedMap<Integer, Long> all = new TreeMap<>(inputs.common());
@@ -68,22 +66,9 @@ public final class Kernel {
 
   private Graph bind(SortedMap<Integer, Long> inputs, List<Region> regions) {
     Graph bound = withoutPrivateAccesses(folder(graph, regions).fold(inputs), regions);
-    TimeOuts timeOuts = new TimeOuts(clock);
-    boolean pruned = Pruner.dropValuesAndBranches(bound);
-    for (int round = 1;
-        round < MOST_ROUNDS && (HiddenExits.expose(bound) || timeOuts.rewrite(bound));
-        round++) {
-      bound = fold(bound, regions);
-      pruned = Pruner.dropValuesAndBranches(bound);
+    while (Pruner.dropValuesAndBranches(bound)) {
+      Cancellation.check();
     }
-    for (int before = Integer.MAX_VALUE; bound.size() < before; ) {
-      before = bound.size();
-      if (RepeatedPolls.merge(bound) || pruned) {
-        pruned = Pruner.dropValuesAndBranches(bound);
-      }
-    }
-    Rotations.unroll(bound, clock);
-    timeOuts.warnOfClock(bound);
     return bound;
   }
 

@@ -1,19 +1,14 @@
 package dev.fenceline.ptx.internal.flow;
 
-import static dev.fenceline.internal.program.Operator.ADD;
-import static dev.fenceline.internal.program.Operator.SUB;
-
-import dev.fenceline.internal.program.Instruction.Compute;
+import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
-import dev.fenceline.internal.program.Operator;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.Deque;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -68,7 +63,7 @@ final class Pruner {
     for (Node node : graph.nodes()) {
       if (node.isBranch() && node.taken.equals(node.next) && !node.isEndless()) {
         node.jumpTo(node.next);
-      } else if (!node.isPure()) {
+      } else if (!node.isPure() || Sleeps.isOne(node)) {
         pruner.keep(node);
       }
       slabs.addAll(node.slabs);
@@ -95,14 +90,20 @@ final class Pruner {
       }
     }
     Collections.reverse(open);
-    for (boolean changed = true; changed; ) {
-      changed = open.removeIf(branch -> pruner.keepIfItSteers(branch, after));
-    }
+    pruner.keepThoseThatSteer(open, after);
+    Sleeps.thatMatter(graph, node -> pruner.needed.get(node.index)).forEach(pruner::keep);
+    pruner.keepThoseThatSteer(open, after);
     pruner.sweep(node -> node.isBranch() ? after.join(node).orElseThrow() : node.next);
     if (!open.isEmpty()) {
       graph.reorder();
     }
     return !open.isEmpty();
+  }
+
+  private void keepThoseThatSteer(List<Node> branches, Dominators after) {
+    while (branches.removeIf(branch -> keepIfItSteers(branch, after))) {
+      Cancellation.check();
+    }
   }
 
   private boolean keepIfItSteers(Node branch, Dominators after) {
@@ -116,63 +117,10 @@ final class Pruner {
                   !node.equals(join) && (needed.get(node.index) || !after.canExit(node.index));
               return !steers[0] && !node.equals(join);
             });
-    if (steers[0] || (steered.contains(branch) && !countsOut(branch, steered))) {
+    if (steers[0] || steered.contains(branch)) {
       keep(branch);
     }
     return needed.get(branch.index);
-  }
-
-  /** Whether an empty loop only lets time pass. One whose test cannot change is a hang. */
-  private boolean countsOut(Node branch, Set<Node> loop) {
-    List<Node> tests = feeding(branch, loop);
-    if (tests.isEmpty()
-        || !tests.stream()
-            .allMatch(
-                test ->
-                    test.instruction instanceof Compute compute
-                        && compute.operator().isComparison())) {
-      return false;
-    }
-    Compute test = (Compute) tests.get(0).instruction;
-    Set<Node> feeders = feeders(tests.get(0), loop);
-    // A counter that is cut to fewer bits may never get there.
-    return feeders.stream()
-            .noneMatch(
-                node ->
-                    node.instruction instanceof Compute compute
-                        && (compute.operator() == Operator.AND
-                            || compute.type().bytes() < Integer.BYTES)
-                        && feeders(node, loop).stream()
-                            .anyMatch(other -> isStep(other, test, loop)))
-        && feeders.stream().anyMatch(step -> isStep(step, test, loop));
-  }
-
-  /**
-   * An even step can pass over its goal; that of an unrolled loop counts down to 0, and does not.
-   */
-  private boolean isStep(Node step, Compute test, Set<Node> loop) {
-    boolean exact = test.operator() == Operator.EQ || test.operator() == Operator.NE;
-    return step.instruction instanceof Compute compute
-        && (compute.operator() == ADD || compute.operator() == SUB)
-        && compute.b() instanceof Operand.Constant by
-        && by.bits() != 0
-        && (!exact || by.bits() % 2 != 0 || (by.bits() % 4 == 0 && test.b().equals(Operand.ZERO)))
-        && feeders(step, loop).contains(step);
-  }
-
-  private Set<Node> feeders(Node user, Set<Node> loop) {
-    Set<Node> found = new HashSet<>();
-    for (Deque<Node> pending = new ArrayDeque<>(List.of(user)); !pending.isEmpty(); ) {
-      feeding(pending.pop(), loop).stream().filter(found::add).forEach(pending::push);
-    }
-    return found;
-  }
-
-  private List<Node> feeding(Node user, Set<Node> loop) {
-    return user.reads().stream()
-        .flatMap(register -> definitions.getOrDefault(register, List.of()).stream())
-        .filter(loop::contains)
-        .toList();
   }
 
   private void keep(Node root) {
@@ -182,7 +130,9 @@ final class Pruner {
       for (int register : node.reads()) {
         if (!read.get(register)) {
           read.set(register);
-          unfollowed.addAll(definitions.getOrDefault(register, List.of()));
+          definitions.getOrDefault(register, List.of()).stream()
+              .filter(writer -> !Sleeps.isOne(writer))
+              .forEach(unfollowed::add);
         }
       }
     }

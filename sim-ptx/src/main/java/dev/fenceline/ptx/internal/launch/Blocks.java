@@ -3,7 +3,6 @@ package dev.fenceline.ptx.internal.launch;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.program.Launch;
-import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.ptx.internal.decode.Decoded;
 import dev.fenceline.ptx.internal.decode.Input;
@@ -45,8 +44,6 @@ final class Blocks extends AbstractList<Launch.Block> implements RandomAccess {
     Function<Input, Integer> input = name -> requireNonNull(decoded.inputs().get(name));
     common.put(input.apply(Input.BLOCK_SIZE), call.threads().size());
     common.put(input.apply(Input.CLUSTER_SIZE), cluster.size());
-    common.put(input.apply(Input.SMS), call.blocks().size());
-    common.put(input.apply(Input.BLOCKS_ON_SM), 2L);
     List<Integer> perThread =
         new ArrayList<>(List.of(input.apply(Input.THREAD), input.apply(Input.LANES)));
     Map<String, Integer> computed = new TreeMap<>();
@@ -64,7 +61,6 @@ final class Blocks extends AbstractList<Launch.Block> implements RandomAccess {
             });
     Consumer<Prologue> prologue =
         out -> {
-          out.set(input.apply(Input.START_TIME), Operand.ZERO);
           out.set(input.apply(Input.THREAD), specials.thread(out));
           computed.forEach((name, register) -> out.set(register, specials.ofThread(name, out)));
         };

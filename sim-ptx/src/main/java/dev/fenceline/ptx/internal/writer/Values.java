@@ -83,7 +83,7 @@ final class Values {
     Operator operator = step.operator();
     String target = register(step.target());
     String a = read(step.a(), step.type(), "%t0");
-    if (operator == Operator.MOVE || operator == Operator.TAINT) {
+    if (operator == Operator.MOVE || operator == Operator.TAINT || operator == Operator.CLOCK) {
       out.add("mov.b64 #1, #2;", target, a);
       return;
     }
@@ -168,6 +168,7 @@ final class Values {
     String name = Words.of(operator);
     switch (operator) {
       case ADD, SUB, MIN, MAX -> out.add("#1.#2 %t2, #3, #4;", name, type, a, b);
+      case SLEEP -> out.add("add.u64 %t2, #1, #2;", a, b);
       case MUL -> out.add("mul.lo.#1 %t2, #2, #3;", type, a, b);
       case MUL_HIGH -> out.add("mul.hi.#1 %t2, #2, #3;", type, a, b);
       case DIV, REM ->

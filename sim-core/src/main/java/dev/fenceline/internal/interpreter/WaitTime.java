@@ -1,0 +1,137 @@
+package dev.fenceline.internal.interpreter;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Instruction.Branch;
+import dev.fenceline.internal.program.Instruction.Check;
+import dev.fenceline.internal.program.Instruction.Compute;
+import dev.fenceline.internal.program.Instruction.Convert;
+import dev.fenceline.internal.program.Instruction.Fence;
+import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.analysis.Loop;
+import dev.fenceline.internal.program.analysis.Loops;
+import dev.fenceline.internal.program.analysis.Outlook;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How long a thread has been polling one word, in a loop or in copies of a try. A trap that it
+ * comes to after more than a millisecond is a watchdog, which is taken to fire only in a hang.
+ *
+ * @param since the first event of the first try, or -1 if the hang is explored without this pass
+ * @param effects how many the thread had had then, and as many {@link Answers#changes}
+ * @param pass the last try, as a pass that the thread can block at; null before any sleep or skip
+ * @param skipped whether that is a real pass, to which the thread has skipped
+ */
+record WaitTime(
+    long address,
+    long elapsed,
+    int since,
+    int effects,
+    int changes,
+    @Nullable Iteration pass,
+    boolean skipped) {
+
+  /** For a thread that has just left out some passes. */
+  static WaitTime afterSkip(ThreadState state, long elapsed, int since) {
+    long address = state.waitTime == null ? 0 : state.waitTime.address;
+    return new WaitTime(
+        address, elapsed, since, state.effects, state.answers.changes(), state.iterations, true);
+  }
+
+  /** What the tries before a loop have taken. */
+  static long before(ThreadState state, long address) {
+    WaitTime time = state.waitTime;
+    boolean goesOn =
+        time != null
+            && !time.skipped
+            && time.effects == state.effects
+            && (address == 0 || address == time.address);
+    return goesOn ? requireNonNull(time).elapsed : 0;
+  }
+
+  /** Returns whether the thread has stopped at a watchdog, in place of running an instruction. */
+  static boolean stops(Interpreter interpreter, ThreadState state, Instruction instruction) {
+    WaitTime time = state.waitTime;
+    time = time == null || time.effects != state.effects ? null : time;
+    if (instruction instanceof Compute compute) {
+      if (time != null && compute.operator() == Operator.SLEEP) {
+        state.waitTime = time.later(interpreter.valueOf(state, compute.b()), time.pass);
+      }
+      return false;
+    } else if (time != null && time.isOverdue(interpreter, state)) {
+      return true;
+    }
+    if (Operands.polls(instruction)) {
+      time = afterPoll(interpreter, state, time, Operands.of(instruction).get(0));
+    } else if (time != null
+        && !(instruction instanceof Branch
+            || instruction instanceof Convert
+            || instruction instanceof Check
+            || instruction instanceof Fence
+            || time.isInItsLoop(state))) {
+      time = null;
+    }
+    state.waitTime = time;
+    return false;
+  }
+
+  private static WaitTime afterPoll(
+      Interpreter interpreter, ThreadState state, @Nullable WaitTime time, Operand word) {
+    long address = interpreter.valueOf(state, word);
+    Loops loops = interpreter.loops(state.thread);
+    // Code often takes a last look at the word before it traps, but another wait starts afresh.
+    boolean goesOn =
+        time != null
+            && (time.isInItsLoop(state)
+                || (address == time.address && !(time.skipped && loops.anyWaitContains(state.pc))));
+    if (time == null || !goesOn) {
+      return new WaitTime(
+          address, Outlook.TRY, state.index, state.effects, state.answers.changes(), null, false);
+    }
+    Iteration pass = time.pass;
+    if (!time.skipped && loops.sleeps()) {
+      Loop once = loops.onceAt(state.pc);
+      pass =
+          Iteration.first(once, state, LoopWatch.carried(state, once), address, state.iterations);
+    }
+    return time.later(address == time.address ? Outlook.TRY : 0, pass);
+  }
+
+  private boolean isInItsLoop(ThreadState state) {
+    return skipped && requireNonNull(pass).loop().contains(state.pc);
+  }
+
+  private WaitTime later(long nanoseconds, @Nullable Iteration last) {
+    return new WaitTime(address, elapsed + nanoseconds, since, effects, changes, last, skipped);
+  }
+
+  private boolean isOverdue(Interpreter interpreter, ThreadState state) {
+    if (pass == null || elapsed <= Outlook.MILLISECOND) {
+      return false;
+    }
+    if (!interpreter
+            .loops(state.thread)
+            .repetition()
+            .leadsToTrap(
+                state.pc,
+                interpreter.registers(state),
+                interpreter.responses(state.thread, Answers.NONE, 0))
+        || !interpreter.excusesWatchdogs()) {
+      return false;
+    }
+    // A pass that was skipped to may find the word at last, as an earlier one could have.
+    if (!skipped
+        || (since >= 0
+            && state.answers.changes() == changes
+            && state.answers.agreeSince(since, interpreter.code(state.thread).instructions()))) {
+      LoopWatch.spinAgain(state, pass);
+    } else {
+      state.status = ThreadState.Status.TRAPPED;
+      state.excused = true;
+    }
+    return true;
+  }
+}
