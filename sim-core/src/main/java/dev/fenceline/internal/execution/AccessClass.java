@@ -8,8 +8,7 @@ public enum AccessClass {
   SHARED,
   /** Those of the memory of the thread's own block. */
   OWN_SHARED,
-  MBARRIER_INIT,
-  MBARRIER_WAIT;
+  MBARRIER_INIT;
 
   public boolean includes(Threads threads, Event event) {
     long owner =
@@ -21,8 +20,6 @@ public enum AccessClass {
           case MBARRIER_INIT ->
               threads.instruction(event.thread(), event.pc()) instanceof Instruction.Mbarrier change
                   && change.kind() == Instruction.Mbarrier.Kind.INIT;
-          case MBARRIER_WAIT ->
-              threads.instruction(event.thread(), event.pc()) instanceof Instruction.TestPhase;
         };
   }
 }

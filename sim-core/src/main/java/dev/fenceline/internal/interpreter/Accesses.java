@@ -5,6 +5,7 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.execution.Action.Access;
 import dev.fenceline.internal.execution.Action.Role;
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.PhaseNotes;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
@@ -45,9 +46,6 @@ final class Accesses {
   interface Modifier {
     void accept(ThreadState state, Word old, BiConsumer<Word, Consumer<ThreadState>> write);
   }
-
-  /** An offset beyond any shared memory. */
-  private static final long SHADOW = 1L << 31;
 
   private static final int SHADOW_PHASE_SHIFT = 24;
 
@@ -241,7 +239,9 @@ final class Accesses {
         : new Span(
             span.region(),
             span.offset(),
-            span.firstCell() | SHADOW | ((long) phase << SHADOW_PHASE_SHIFT & (SHADOW - 1)),
+            span.firstCell()
+                | PhaseNotes.MARK
+                | ((long) phase << SHADOW_PHASE_SHIFT & (PhaseNotes.MARK - 1)),
             span.type(),
             span.unit(),
             new int[] {AccessPartition.WORD},

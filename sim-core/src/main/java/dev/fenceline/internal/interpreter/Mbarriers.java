@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs mbarriers as atomics on their eight bytes, so that the engines need know nothing of them.
  * Whether anyone has seen a phase end is kept in a hidden word beside each: reading an old value
- * there means that no such wait is ordered before the reader.
+ * there means that no such wait need come before the reader.
  */
 final class Mbarriers {
   private static final Mode RELAXED = Mode.of(Order.RELAXED, Scope.CLUSTER);

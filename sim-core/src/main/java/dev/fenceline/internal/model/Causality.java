@@ -6,6 +6,7 @@ import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.execution.PhaseNotes;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Proxy;
@@ -29,6 +30,9 @@ public final class Causality implements CellFacts {
   private final List<Integer> proxyFences;
   private final RestrictedOrder restricted;
   private final Budget budget;
+
+  /** Program order, meetings and reads-from, once a note of a phase has asked for them. */
+  private @Nullable Digraph performed;
 
   /** The threads that have a fence. */
   private final BitSet fencing;
@@ -189,7 +193,10 @@ public final class Causality implements CellFacts {
   @Override
   public boolean causes(int a, int b) {
     budget.poll();
-    if (proxyPreserved(a, b)) {
+    if (PhaseNotes.isNote(execution.threads(), execution.event(a))) {
+      performed = performed == null ? ProgramOrder.withReadsFrom(execution) : performed;
+      return performed.reaches(a, b) && !performed.reaches(b, a);
+    } else if (proxyPreserved(a, b)) {
       return true;
     }
     if (execution.event(a).isWrite()) {

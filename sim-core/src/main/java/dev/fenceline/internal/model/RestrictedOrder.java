@@ -40,9 +40,8 @@ public final class RestrictedOrder {
       case CLUSTER_SHARED -> AccessClass.SHARED.includes(threads, access);
       case MBARRIER_INIT -> own && AccessClass.MBARRIER_INIT.includes(threads, access);
       case COPIES ->
-          (access.thread() < end.thread()
-                  && access.thread() > end.thread() - threads.place(end.thread()).agent())
-              || AccessClass.MBARRIER_WAIT.includes(threads, access);
+          access.thread() < end.thread()
+              && access.thread() > end.thread() - threads.place(end.thread()).agent();
     };
   }
 

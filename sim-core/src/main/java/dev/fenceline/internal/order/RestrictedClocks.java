@@ -66,13 +66,7 @@ public final class RestrictedClocks {
     for (int copy = agent - threads.place(agent).agent() + 1; copy < agent; copy++) {
       add(known, copy, before.get(copy));
     }
-    for (int block : threads.clusterOf(agent)) {
-      for (int other = block, end = threads.place(block).blockEnd();
-          other < end;
-          other += 1 + threads.place(other).agents()) {
-        add(known, key(threads, AccessClass.MBARRIER_WAIT, other), before.get(other));
-      }
-    }
+
     return known.build();
   }
 

@@ -8,10 +8,7 @@ public enum Restriction {
   CLUSTER_SHARED("fence.acquire.sync_restrict::shared::cluster"),
   /** Releases the thread's own {@code mbarrier.init}. */
   MBARRIER_INIT("fence.mbarrier_init"),
-  /**
-   * In an agent, releases the accesses of its issuer's agents that it follows (8.9.1.1), and the
-   * waits on mbarriers that it follows, which only say that a phase has been seen.
-   */
+  /** In an agent, releases the accesses of its issuer's agents that it follows (8.9.1.1). */
   COPIES("cp.async.mbarrier.arrive");
 
   private final String ptx;

@@ -93,6 +93,16 @@ class ClusterRulesTest {
     BothEngines.expect(kernel("SYNC fence.proxy.async;", first, second, epilogue), PAIR, text);
   }
 
+  /** Only the copy's completion leads from block 0's first wait to block 1's second arrival. */
+  @ParameterizedTest
+  @CsvSource({"WAIT, PASS", "'', Misuse"})
+  void aPhaseIsSeenIfAnyChainLeadsFromAWait(String wait, String text) throws IOException {
+    BothEngines.expect(
+        kernel("SYNC fence.proxy.async;", "WAIT COPY", "EXPECT SIGNAL " + wait + " SIGNAL", "SYNC"),
+        PAIR,
+        text);
+  }
+
   @Test
   void theDefaultScopeReachesTheClusterUnlessTheCheckIsStrict() throws IOException {
     PtxScenario kernel =

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.explore;
 
+import dev.fenceline.internal.execution.PhaseNotes;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.order.RestrictedClocks;
@@ -68,7 +69,7 @@ final class Cause {
     if (a == b || !a.isInPrefixOf(b)) {
       return false;
     }
-    if (proxyPreserved(a, b)) {
+    if (PhaseNotes.isNote(graph.threads, a.event) || proxyPreserved(a, b)) {
       return true;
     }
     if (a.event.isWrite()) {

@@ -117,17 +117,7 @@ final class MbarrierOperations {
     require(
         word.last.value == 0
             || !run.keeps(Rule.MBARRIER_PHASES)
-            || phase.witnesses.stream().anyMatch(by::follows)
-            || phase.witnesses.stream().anyMatch(witness -> isPassedOn(word, witness)));
-  }
-
-  /**
-   * The arrival of a {@code cp.async} hands on the waits that it follows, as the forced order does.
-   */
-  private boolean isPassedOn(SyncWord word, StrongRead witness) {
-    return (by.warp.code.has(Restriction.COPIES) && by.isForcedAfter(witness))
-        || run.restricted.order(
-            word.page.storage, witness.position(), witness.key, witness.time, by);
+            || phase.witnesses.stream().anyMatch(by::isForcedAfter));
   }
 
   private void settle(SyncWord word, MbarrierPhase phase) {

@@ -5,6 +5,7 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.confirm.RecordedRun;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.PhaseNotes;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.order.LinkedClock;
@@ -92,7 +93,12 @@ final class SimulatedMemory {
       Cell cell = world.cells.inFull(runner, event.access());
       load.cells[part] = cell;
       boolean atomic = event.access().role() != Action.Role.PLAIN;
-      if (sequential || Waits.mustSeeAll(runner) || (atomic && event.access().spansCells())) {
+      // No clock tells whether a chain of events leads from a note, so its time in this run
+      // decides.
+      if (sequential
+          || Waits.mustSeeAll(runner)
+          || (atomic && event.access().spansCells())
+          || PhaseNotes.isNote(world.layout.threads, event)) {
         load.positions[part] = cell.last();
         continue;
       }

@@ -29,8 +29,16 @@ class RestrictedFencePropertyTest {
   private static final String SHARED = "fence.acquire.sync_restrict::shared::cluster.cluster;";
   private static final String INIT = "fence.mbarrier_init.release.cluster;";
   private static final List<String> RELEASES =
-      List.of(RELEASE, RELEASE + INIT, INIT + RELEASE, OWN_SHARED, OWN_SHARED + INIT, OWN_SHARED + "fence.release.cta;", INIT);
-  private static final List<String> ACQUIRES = List.of(ACQUIRE, SHARED, SHARED + SHARED, SHARED + ACQUIRE, SHARED, "");
+      List.of(
+          RELEASE,
+          RELEASE + INIT,
+          INIT + RELEASE,
+          OWN_SHARED,
+          OWN_SHARED + INIT,
+          OWN_SHARED + "fence.release.cta;",
+          INIT);
+  private static final List<String> ACQUIRES =
+      List.of(ACQUIRE, SHARED, SHARED + SHARED, SHARED + ACQUIRE, SHARED, "");
   private static final String SYNC = "barrier.cluster.arrive; barrier.cluster.wait;";
 
   /** A signal and its wait. The next block's mbarrier is at %r2, and the flag at offset FLAG. */
@@ -71,14 +79,18 @@ class RestrictedFencePropertyTest {
             """
                 .formatted(hops + 1, Math.max(0, owner)));
     body.append(owner < 0 ? "mov.u64 %d0, %out;" : "").append(SYNC);
-    String code = random.nextBoolean() ? "st.u32 [%d0], 1;" : "ld.u32 %r4, [%d0]; st.global.u32 [%out+32], %r4;";
+    String code =
+        random.nextBoolean()
+            ? "st.u32 [%d0], 1;"
+            : "ld.u32 %r4, [%d0]; st.global.u32 [%out+32], %r4;";
     boolean ordered = true;
     for (int hop = 0; hop < hops; hop++) {
       String release = pick(random, RELEASES);
       String acquire = pick(random, ACQUIRES);
       List<String> signal = pick(random, SIGNALS);
       String flag = String.valueOf(8 + 8 * hop);
-      ordered &= release.contains(RELEASE) || (hop == 0 && owner == 0 && release.contains(OWN_SHARED));
+      ordered &=
+          release.contains(RELEASE) || (hop == 0 && owner == 0 && release.contains(OWN_SHARED));
       ordered &= acquire.contains(ACQUIRE) || (owner >= 0 && acquire.contains(SHARED));
       body.append(inBlock(hop, code + release + signal.get(0).replace("FLAG", flag)));
       code = signal.get(1).replace("FLAG", flag) + acquire;
@@ -86,7 +98,9 @@ class RestrictedFencePropertyTest {
     body.append(inBlock(hops, code + "st.u32 [%d0], 2;")).append(SYNC);
     Extent blocks = new Extent(hops + 1, 1, 1);
     Program program =
-        new OneKernel(1, 16, body.toString()).launch(1, blocks, new Extent(1, 1, 1), Optional.of(blocks)).build();
+        new OneKernel(1, 16, body.toString())
+            .launch(1, blocks, new Extent(1, 1, 1), Optional.of(blocks))
+            .build();
 
     Prover prover = new Prover(MemoryModel.PTX, List.of(), Budget.unlimited(), done -> {});
     boolean proved = prover.prove(program) instanceof Attempt.Proved;
