@@ -75,7 +75,7 @@ final class ArrivalCounts {
 
   /** An update that is not after a read could give it any value up to the latest. */
   private void offer(SyncWord word, StrongRead read, StrongWrite write) {
-    read.overtaken |= !Chains.endsAlike(read, word.last.value);
+    read.overtaken |= read.vouches || !Chains.endsAlike(read, word.last.value);
     if (read.open && !run.chains.isAfter(read)) {
       if (read.overtaken && run.keeps(Rule.LATER_WRITES_END_ALIKE)) {
         run.doubt(Attempt.Reason.CONTESTED, word, read.position(), write.position());

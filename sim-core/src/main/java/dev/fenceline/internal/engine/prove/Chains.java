@@ -321,6 +321,7 @@ final class Chains {
     // A read that is before one of some updates cannot see them all.
     boolean alike =
         partial != null
+            && !read.vouches
             && endAlike(read, partial)
             && (endsAlike(read, version.value)
                 || (version.updates != null && isBeforeAny(read, version)));
@@ -348,8 +349,7 @@ final class Chains {
   }
 
   static boolean endsAlike(StrongRead read, long value) {
-    return !read.vouches
-        && (value == read.value || (read.condition != null && read.condition.holds(value)));
+    return value == read.value || (read.condition != null && read.condition.holds(value));
   }
 
   /** No update can now get ahead of this version's, so what is before any of them is past. */
@@ -372,7 +372,8 @@ final class Chains {
 
   private static boolean isBeforeAny(StrongRead read, Version version) {
     for (StrongWrite write = version.writes; write != null; write = write.next) {
-      if (write.follows(read)) {
+      // By another route it would take a fence.
+      if (write.route == read.route && write.follows(read)) {
         return true;
       }
     }

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 
 /**
  * A word that threads hand to each other, and reach by pointers, aliases and fabric operations; or
@@ -45,25 +46,23 @@ final class RandomHandover {
 
   final Program program;
   private final SplittableRandom random;
-  private final int slipsOneIn;
+  private int slipsOneIn;
   private final List<Script> threads = new ArrayList<>();
   private int flags = FIRST_FLAG;
   private int barriers;
   private long value;
 
   RandomHandover(long seed) {
+    this(seed, RandomHandover::draw);
+  }
+
+  private RandomHandover(long seed, Consumer<RandomHandover> protocol) {
     random = new SplittableRandom(seed);
     slipsOneIn = pick(8, 16, 32, 1000);
     for (int thread = 0; thread <= LATER; thread++) {
       threads.add(new Script(thread));
     }
-    if (random.nextInt(12) == 0) {
-      counterBarrier();
-    } else if (random.nextInt(10) == 0) {
-      packets();
-    } else {
-      turns();
-    }
+    protocol.accept(this);
 
     Set<Assumption> on = Grounds.profile(random.nextInt(4) == 0);
     if (random.nextInt(8) == 0) {
@@ -73,6 +72,30 @@ final class RandomHandover {
       on.add(Assumption.MERGED_FABRIC_FENCES);
     }
     program = assemble().under(on);
+  }
+
+  /**
+   * A relaxed load, and then a multicast reduction of its word with no alias fence between them.
+   */
+  static Program loadThenUpdate() {
+    return new RandomHandover(
+            0,
+            drawn -> {
+              drawn.slipsOneIn = Integer.MAX_VALUE;
+              drawn.threads.get(0).expect(MEMORY, 0, 0, Order.RELAXED);
+              drawn.threads.get(0).write(MULTICAST, 0, true, 1, Order.RELAXED);
+            })
+        .program.under(Grounds.profile(false));
+  }
+
+  private void draw() {
+    if (random.nextInt(12) == 0) {
+      counterBarrier();
+    } else if (random.nextInt(10) == 0) {
+      packets();
+    } else {
+      turns();
+    }
   }
 
   private void turns() {

@@ -70,6 +70,14 @@ class RoutePropertyTest {
         .isTrue();
   }
 
+  /** Too rare among the random programs. */
+  @Test
+  void aLoadCanTakeItsThreadsLaterUpdateByAnotherRoute() {
+    Program program = RandomHandover.loadThenUpdate();
+    assertThat(search(program)).isEqualTo(Verdict.FAIL);
+    assertThat(PROVER.prove(program)).isNotInstanceOf(Attempt.Proved.class);
+  }
+
   static Verdict search(Program program) {
     Options unreduced =
         Options.DEFAULT.withReductions(false).withTimeout(Duration.ofMillis(MOST_MILLIS));
