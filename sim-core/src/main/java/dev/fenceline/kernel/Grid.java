@@ -17,7 +17,10 @@ public interface Grid {
   /** Launches only on these GPUs. */
   Grid ranks(int... ranks);
 
-  /** Sets the stream, by default 0. Launches on different streams run concurrently. */
+  /**
+   * Sets the stream, by default 0. Launches on different streams may run at the same time, or one
+   * after the other.
+   */
   Grid stream(int stream);
 
   /**

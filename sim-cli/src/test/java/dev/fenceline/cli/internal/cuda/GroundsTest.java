@@ -3,9 +3,11 @@ package dev.fenceline.cli.internal.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.cli.Call;
+import dev.fenceline.internal.program.Assumption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -52,6 +54,19 @@ class GroundsTest {
             """);
     Call call = Call.of(Stream.concat(Stream.of("check", scenario), Stream.of(options)).toArray());
     return (call.out() + call.err()).replaceAll("\\s+", " ");
+  }
+
+  @Test
+  void theManualHasARowForEach() throws IOException {
+    List<String> names =
+        Files.readAllLines(Call.ROOT.resolve("docs/grounds.md")).stream()
+            .filter(line -> line.startsWith("| `"))
+            .flatMap(row -> Stream.of(row.split("\\|", -1)[1].split(",")))
+            .map(name -> name.strip().replace("`", ""))
+            .toList();
+    assertThat(names)
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.of(Assumption.values()).map(Assumption::toString).toList());
   }
 
   private void needs(String reading, String variables, String body) throws IOException {
