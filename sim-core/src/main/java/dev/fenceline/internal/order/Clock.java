@@ -149,6 +149,40 @@ public final class Clock {
     return requireNonNull(merge(grownTo(height), other.grownTo(height), cache));
   }
 
+  /** The earlier time for each key. */
+  public Clock meet(Clock other) {
+    if (other.includes(this) || includes(other)) {
+      return other.includes(this) ? this : other;
+    }
+    int height = Math.max(shift, other.shift);
+    return requireNonNull(meet(grownTo(height), 0, other.grownTo(height), 0));
+  }
+
+  private static @Nullable Clock meet(
+      @Nullable Clock a, int aboveA, @Nullable Clock b, int aboveB) {
+    if (a == b) {
+      return a;
+    }
+    int shift = requireNonNull(a == null ? b : a).shift;
+    Clock first = a == null ? uniform(shift, 0) : a;
+    Clock second = b == null ? uniform(shift, 0) : b;
+    int floorA = Math.max(aboveA, first.floor);
+    int floorB = Math.max(aboveB, second.floor);
+    if (shift == 0) {
+      int[] times = new int[Math.max(first.times.length, second.times.length)];
+      Arrays.setAll(
+          times,
+          slot ->
+              Math.min(Math.max(floorA, first.time(slot)), Math.max(floorB, second.time(slot))));
+      return leaf(Math.min(floorA, floorB), times);
+    }
+    @Nullable Clock[] children = new Clock[Math.max(first.children.length, second.children.length)];
+    for (int slot = 0; slot < children.length; slot++) {
+      children[slot] = meet(first.child(slot), floorA, second.child(slot), floorB);
+    }
+    return branch(shift, Math.min(floorA, floorB), children);
+  }
+
   /** As {@link #join} and then {@link #with}, in one step for clocks of few keys. */
   public Clock joinWith(Clock other, int key, int time, @Nullable JoinCache cache) {
     if (shift > 0 || other.shift > 0 || key >= WIDTH || get(key) >= time) {

@@ -36,7 +36,7 @@ final class BlockState {
     final int firstThread;
     final int[] pcs;
     final long[] registers;
-    final @Nullable Term[] terms;
+    final @Nullable Symbol[] symbols;
     final @Nullable Taint[] taints;
 
     Lanes(Warp warp, int[] pcs) {
@@ -45,19 +45,22 @@ final class BlockState {
       this.pcs = pcs;
       registers =
           warp.ended == warp.all ? code.newRegisters(firstThread, 0, 0) : warp.registers.clone();
-      terms = new Term[registers.length];
+      symbols = new Symbol[registers.length];
       taints = new Taint[registers.length];
     }
   }
 
   private final ProofRun run;
-  private final MemoryTerms memory;
+  private final MemorySymbols memory;
   private final int drawer;
   private final List<Lanes> warps = new ArrayList<>();
   private final SortedMap<Integer, SharedState> shared = new TreeMap<>();
-  private @Nullable Term blockIndex;
+  private @Nullable Symbol blockIndex;
 
-  private BlockState(ProofRun run, MemoryTerms memory, int drawer) {
+  /** What is before all their threads. */
+  private Clock past = Clock.ZERO;
+
+  private BlockState(ProofRun run, MemorySymbols memory, int drawer) {
     this.run = run;
     this.memory = memory;
     this.drawer = drawer;
@@ -85,12 +88,18 @@ final class BlockState {
         }
       }
     }
+    state.past =
+        draws.stream()
+            .flatMap(draw -> draw.warp().block.warps.stream().map(warp -> warp.common).distinct())
+            .reduce(Clock::meet)
+            .orElseThrow();
     Object family = new Object();
     for (int i = 0; i < state.warps.size(); i++) {
       state.compareRegisters(i, draws, family);
     }
     state.blockIndex =
-        state.termOf(draws.stream().map(Draw::warp).toList(), first.warp().code.uniform, 0, family);
+        state.symbolOf(
+            draws.stream().map(Draw::warp).toList(), first.warp().code.uniform, 0, family);
     for (Draw draw : draws) {
       SortedMap<Integer, SharedState> own = SharedState.of(draw, by, open.memory);
       if (draw == first) {
@@ -102,7 +111,7 @@ final class BlockState {
     return state;
   }
 
-  @Nullable Term blockIndex() {
+  @Nullable Symbol blockIndex() {
     return blockIndex;
   }
 
@@ -120,10 +129,10 @@ final class BlockState {
       Lanes own = warps.get(i);
       Lanes other = later.warps.get(i);
       for (int place : livePlaces(own)) {
-        Term term = own.terms[place];
-        if (term != Term.UNKNOWN
-            && (term != other.terms[place] || own.registers[place] != other.registers[place])) {
-          own.terms[place] = Term.UNKNOWN;
+        Symbol symbol = own.symbols[place];
+        if (symbol != Symbol.UNKNOWN
+            && (symbol != other.symbols[place] || own.registers[place] != other.registers[place])) {
+          own.symbols[place] = Symbol.UNKNOWN;
           widened = true;
         }
         Taint both = Taint.union(own.taints[place], other.taints[place]);
@@ -141,7 +150,8 @@ final class BlockState {
       Lanes own = warps.get(i);
       Lanes other = earlier.warps.get(i);
       for (int place : livePlaces(own)) {
-        own.terms[place] = other.terms[place] == Term.UNKNOWN ? Term.UNKNOWN : own.terms[place];
+        own.symbols[place] =
+            other.symbols[place] == Symbol.UNKNOWN ? Symbol.UNKNOWN : own.symbols[place];
         own.taints[place] = Taint.union(own.taints[place], other.taints[place]);
       }
     }
@@ -151,7 +161,7 @@ final class BlockState {
   Warp fill(Block block, Accessor by) {
     int before = block.launch.firstTime;
     int key = block.place.key();
-    Clock start = block.launch.start.withRange(key, key + BlockPlace.KEYS, before);
+    Clock start = past.withRange(key, key + BlockPlace.KEYS, before);
     LazyClock causal = LazyClock.of(start);
     Warp drawn = null;
     for (Lanes lanes : warps) {
@@ -168,8 +178,8 @@ final class BlockState {
       Arrays.fill(warp.causal, causal);
       System.arraycopy(lanes.pcs, 0, warp.pcs, 0, lanes.pcs.length);
       warp.registers = lanes.registers.clone();
-      warp.terms = lanes.terms.clone();
-      Terms.set(warp, code.uniform, 0, blockIndex);
+      warp.symbols = lanes.symbols.clone();
+      Symbols.set(warp, code.uniform, 0, blockIndex);
       for (int place = 0; place < lanes.taints.length; place++) {
         if (lanes.taints[place] != null) {
           Taints.set(warp, place - place % code.width, place % code.width, lanes.taints[place]);
@@ -205,7 +215,7 @@ final class BlockState {
             .allMatch(
                 i ->
                     Arrays.equals(warps.get(i).pcs, other.warps.get(i).pcs)
-                        && warps.get(i).terms.length == other.warps.get(i).terms.length);
+                        && warps.get(i).symbols.length == other.warps.get(i).symbols.length);
   }
 
   private boolean isLike(int warp, FlatCode code, int[] pcs) {
@@ -233,42 +243,42 @@ final class BlockState {
     Lanes lanes = warps.get(index);
     List<Warp> all = draws.stream().map(draw -> draw.warp().block.warps.get(index)).toList();
     int width = lanes.code.width;
-    Term previous = null;
+    Symbol previous = null;
     for (int at : livePlaces(lanes)) {
       int lane = at % width;
-      Term term = termOf(all, at - lane, lane, family);
-      // Neighbours that have the same values share a term, and so what is computed from it.
-      lanes.terms[at] =
+      Symbol symbol = symbolOf(all, at - lane, lane, family);
+      // Neighbours that have the same values share a symbol, and so what is computed from it.
+      lanes.symbols[at] =
           all.size() > 1
-                  && term instanceof Term.OneOf one
-                  && previous instanceof Term.OneOf before
+                  && symbol instanceof Symbol.OneOf one
+                  && previous instanceof Symbol.OneOf before
                   && Arrays.equals(one.values, before.values)
               ? previous
-              : term;
-      previous = lanes.terms[at];
+              : symbol;
+      previous = lanes.symbols[at];
       for (Warp warp : all) {
         lanes.taints[at] = Taint.union(lanes.taints[at], Taints.of(warp, at - lane, lane));
       }
     }
   }
 
-  private @Nullable Term termOf(List<Warp> all, int place, int lane, Object family) {
+  private @Nullable Symbol symbolOf(List<Warp> all, int place, int lane, Object family) {
     if (all.size() == 1) {
-      return Terms.of(all.get(0), place, lane);
+      return Symbols.of(all.get(0), place, lane);
     }
     long[] values = new long[all.size()];
     for (int i = 0; i < values.length; i++) {
-      Term term = Terms.of(all.get(i), place, lane);
-      if (term != null && !term.pin()) {
-        return Term.UNKNOWN;
+      Symbol symbol = Symbols.of(all.get(i), place, lane);
+      if (symbol != null && !symbol.pin()) {
+        return Symbol.UNKNOWN;
       }
       values[i] = all.get(i).read(place, lane);
     }
-    Term.OneOf any = new Term.OneOf(family, values);
+    Symbol.OneOf any = new Symbol.OneOf(family, values);
     if (any.varying == 0 || !run.keeps(Rule.STAND_IN_KNOWS_NO_MORE)) {
       return null;
     }
-    return values.length > MOST_LISTED ? Term.UNKNOWN : any;
+    return values.length > MOST_LISTED ? Symbol.UNKNOWN : any;
   }
 
   /** Each live register in each lane, but for the ticket. */

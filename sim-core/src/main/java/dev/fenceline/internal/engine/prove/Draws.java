@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fenceline.internal.engine.Operation;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Operator;
 import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,7 +29,7 @@ final class Draws {
   private static final long PATIENCE = 256;
 
   /** The first instruction that acts on a result, and its operand for each result. */
-  private record Use(Step step, Term.OneOf operand) {}
+  private record Use(Step step, Symbol.OneOf operand) {}
 
   private final ProofRun run;
   private final Accessor by;
@@ -47,15 +48,48 @@ final class Draws {
     return !pending.isEmpty();
   }
 
+  /**
+   * Whether the accessor's swap is one of several of which the first wins, and that are not tried
+   * again. Each then leaves the word as an exchange would.
+   */
+  boolean isClaim(SyncWord word, Step step) {
+    Atomic atomic = (Atomic) step.instruction;
+    if (atomic.operator() != Operator.CAS) {
+      return false;
+    }
+    long value = by.warp.read(step.inputs[1], by.lane);
+    UpdateSet earlier = word.last.updates;
+    Lookahead lost = new Lookahead(by.warp, by.lane, step.pc);
+    lost.give(Symbol.loaded(atomic.type(), new Symbol.Constant(value)))
+        .advance(symbol -> symbol, true);
+    return (value & Symbol.mask(word.bytes)) != expected(step)
+        && WordLoop.modeOfAccess(run, lost, word, by.warp.read(step.inputs[0], by.lane)) == null
+        && (word.last.value == expected(step)
+            || (earlier != null
+                && word.last.start == expected(step)
+                && !word.last.isBefore(by)
+                && earlier.first.equals(new Operation(Operator.EXCH, atomic.type(), value))));
+  }
+
   /** Makes the accessor's update. */
   void draw(SyncWord word, Step step, Mode mode, boolean used) {
     Atomic atomic = (Atomic) step.instruction;
     Warp warp = by.warp;
+    boolean swaps = atomic.operator() == Operator.CAS;
     Operation operation =
-        new Operation(atomic.operator(), atomic.type(), warp.read(step.inputs[1], by.lane));
+        new Operation(
+            swaps ? Operator.EXCH : atomic.operator(),
+            atomic.type(),
+            warp.read(step.inputs[1], by.lane));
     run.words.judge(word, mode.scope(), true);
     StrongWrite write = run.strong.newWrite(word, mode);
+    if (swaps) {
+      write.mayBeLeftOut();
+    }
     run.chains.update(word, write, operation);
+    if (swaps && word.last.start != expected(step)) {
+      throw run.refuse(Attempt.Reason.CONTESTED, word.name(), write.position());
+    }
     if (used) {
       resumed = 0;
       warp.runnable &= ~(1 << by.lane);
@@ -115,12 +149,12 @@ final class Draws {
   }
 
   /** Lets a lane go on with one of some results. */
-  void give(Draw draw, Term results) {
+  void give(Draw draw, Symbol results) {
     Warp warp = draw.warp();
-    Term term = open.terms.settled(results, warp.code, draw.place(), draw.step().pc + 1);
+    Symbol symbol = open.symbols.settled(results, warp.code, draw.place(), draw.step().pc + 1);
     warp.registers[draw.place() + draw.lane()] =
-        term instanceof Term.OneOf one ? one.values[0] : term.pin() ? term.bits() : 0;
-    Terms.set(warp, draw.place(), draw.lane(), term);
+        symbol instanceof Symbol.OneOf one ? one.values[0] : symbol.pin() ? symbol.bits() : 0;
+    Symbols.set(warp, draw.place(), draw.lane(), symbol);
     run.wake(warp, 1 << draw.lane());
   }
 
@@ -139,22 +173,22 @@ final class Draws {
             version.previous.heads(run.joins),
             first.mode());
       }
-      give(first, new Term.Constant(first.result(version.start)));
+      give(first, new Symbol.Constant(first.result(version.start)));
       return;
     }
-    Map<Operation, Term> byOperation = new HashMap<>();
-    List<Term> results = new ArrayList<>();
+    Map<Operation, Symbol> byOperation = new HashMap<>();
+    List<Symbol> results = new ArrayList<>();
     for (Draw draw : draws) {
       results.add(
           byOperation.computeIfAbsent(
               draw.operation(),
               unused ->
-                  byOperation.size() < MOST_OPERANDS ? resultsOf(draw, version) : Term.UNKNOWN));
+                  byOperation.size() < MOST_OPERANDS ? resultsOf(draw, version) : Symbol.UNKNOWN));
     }
     Use use =
         !run.hasRoutes
                 && draws.stream().allMatch(first::isLike)
-                && results.stream().allMatch(Term.OneOf.class::isInstance)
+                && results.stream().allMatch(Symbol.OneOf.class::isInstance)
             ? firstUse(first, results.get(0))
             : null;
     if (use != null
@@ -171,12 +205,16 @@ final class Draws {
     }
   }
 
+  private long expected(Step swap) {
+    return by.warp.read(swap.inputs[2], by.lane) & Symbol.mask(swap.bytes());
+  }
+
   /** All that an update could read: first if it is first, and at the end if it is last. */
-  private static Term resultsOf(Draw draw, Version version) {
+  private static Symbol resultsOf(Draw draw, Version version) {
     List<Operation> others = requireNonNull(version.updates).without(draw.operation());
     LongSet between = Operation.partial(version.start, others);
     if (between == null) {
-      return Term.UNKNOWN;
+      return Symbol.UNKNOWN;
     }
     long[] values =
         Stream.of(
@@ -186,32 +224,39 @@ final class Draws {
             .flatMapToLong(part -> part)
             .map(draw::result)
             .toArray();
-    return new Term.OneOf(new Object(), values);
+    return new Symbol.OneOf(new Object(), values);
   }
 
   /** This only picks the argument to try; each is checked as the run goes on. */
-  private @Nullable Use firstUse(Draw draw, Term results) {
+  private @Nullable Use firstUse(Draw draw, Symbol results) {
     FlatCode code = draw.warp().code;
     Lookahead ahead = new Lookahead(draw.warp(), draw.lane(), draw.step().pc).give(results);
     for (int left = MOST_STEPS_AHEAD; left > 0; left--) {
-      Step step = ahead.advance(term -> term);
+      Step step = ahead.advance(symbol -> symbol, true);
       for (int i = 0; step.kind != Step.Kind.COMPUTE && i < step.inputs.length; i++) {
-        if (ahead.input(i) instanceof Term.OneOf operand
+        if (ahead.input(i) instanceof Symbol.OneOf operand
             && (step.kind != Step.Kind.STORE || i == 0 || isShared(ahead, step))) {
           return new Use(step, operand);
         }
       }
       if (step.kind == Step.Kind.BRANCH || Rejoins.successors(code, step.pc).length == 0) {
-        return null;
+        break;
       }
-      ahead.give(Term.UNKNOWN);
+      ahead.give(Symbol.UNKNOWN);
+    }
+    // A wait for the ticket's turn, or for something else before the ticket is used.
+    for (Map.Entry<Integer, Symbol> register : ahead.replaceLive(symbol -> symbol).entrySet()) {
+      if (open.symbols.settled(register.getValue(), code, register.getKey(), ahead.pc)
+          instanceof Symbol.OneOf kept) {
+        return new Use(draw.step(), kept);
+      }
     }
     return null;
   }
 
   private boolean isShared(Lookahead ahead, Step store) {
     Storage storage =
-        ahead.input(0) instanceof Term.Constant address
+        ahead.input(0) instanceof Symbol.Constant address
             ? run.addresses.find(ahead.warp, store.pc, address.bits(), 1, 1)
             : null;
     return storage != null && storage.isShared();

@@ -27,6 +27,9 @@ final class Exchanges {
 
     private @Nullable Taint taint;
 
+    /** The lanes whose values depend on an open order. */
+    private int unknown;
+
     private Round(Exchange.Kind kind, long members, @Nullable Round last) {
       this.kind = kind;
       this.members = members;
@@ -90,6 +93,8 @@ final class Exchanges {
       } else if (taint != null) {
         round.taint = Taint.union(round.taint, Taint.ofVote(kind, own, taint));
       }
+      Symbol symbol = Symbols.of(warp, step.inputs[1], lane);
+      round.unknown |= symbol == null || symbol.pin() ? 0 : 1 << own;
       round.sum += value;
       round.ballot |= value == 0 ? 0 : 1L << own;
       if (sums) {
@@ -139,6 +144,10 @@ final class Exchanges {
   private void answer(Round round, Warp warp, int lanes) {
     Step step = warp.code.steps[warp.pcs[Integer.numberOfTrailingZeros(lanes)]];
     boolean leaves = ((Exchange) step.instruction).kind() == Exchange.Kind.LEAVE;
+    if (leaves && round.unknown != 0) {
+      throw run.refuse(
+          Attempt.Reason.CONTESTED, warp.at(Integer.numberOfTrailingZeros(lanes), step.pc));
+    }
     for (int left = leaves ? 0 : lanes; left != 0; left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);
       Taints.set(
@@ -146,6 +155,10 @@ final class Exchanges {
           step.outputs[0],
           lane,
           round.taints == null ? round.taint : round.taints[(int) warp.read(step.inputs[2], lane)]);
+      int sources =
+          round.kind == Exchange.Kind.SHUFFLE ? 1 << (int) warp.read(step.inputs[2], lane) : -1;
+      Symbols.set(
+          warp, step.outputs[0], lane, (round.unknown & sources) == 0 ? null : Symbol.UNKNOWN);
       warp.registers[step.outputs[0] + lane] =
           switch (round.kind) {
             case ALL -> Long.bitCount(round.ballot) == round.members ? 1 : 0;

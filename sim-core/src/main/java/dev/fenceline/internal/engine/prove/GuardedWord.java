@@ -7,6 +7,7 @@ import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,12 +22,12 @@ final class GuardedWord {
   private static final int SEVERAL = -2;
 
   /** The word as a section finds it. That is known if at most its reader writes it. */
-  private final class Found implements Term {
+  private final class Found implements Symbol {
     private final int reader;
     private final long bits = page.get(offset, bytes);
-    private final @Nullable Term stored;
+    private final @Nullable Symbol stored;
 
-    Found(int reader, @Nullable Term stored) {
+    Found(int reader, @Nullable Symbol stored) {
       this.reader = reader;
       this.stored = stored != null && stored.size() > LARGEST / 2 ? UNKNOWN : stored;
     }
@@ -52,7 +53,7 @@ final class GuardedWord {
 
   private final ProofRun run;
   private final Page page;
-  private final PageTerms terms;
+  private final PageSymbols symbols;
   private final long offset;
   private final int bytes;
   private final Lock lock;
@@ -63,6 +64,9 @@ final class GuardedWord {
   private @Nullable WarpAccess reads;
   private @Nullable UpdateSet updates;
   private boolean commutes;
+
+  /** What those updates were made with, other than constants. */
+  private final List<Symbol> operands = new ArrayList<>(0);
 
   // The keys of the threads that write it, and of those that count on what they found.
   private int writer = NOBODY;
@@ -83,10 +87,10 @@ final class GuardedWord {
     this.offset = offset;
     this.bytes = bytes;
     this.lock = lock;
-    terms = requireNonNull(page.terms);
+    symbols = requireNonNull(page.symbols);
     start = page.get(offset, bytes);
-    commutes = terms.get(offset, bytes) == null;
-    terms.setGuard(offset, bytes, this);
+    commutes = symbols.get(offset, bytes) == null;
+    symbols.setGuard(offset, bytes, this);
   }
 
   /** Null for bytes with strong accesses, whose history cannot be put back. */
@@ -108,7 +112,7 @@ final class GuardedWord {
   }
 
   /** Hears of an access that is about to be made; returns what a read gives. */
-  @Nullable Term access(Section in, Accessor by, boolean isWrite, @Nullable Term stored) {
+  @Nullable Symbol access(Section in, Accessor by, boolean isWrite, @Nullable Symbol stored) {
     int key = by.key + by.lane;
     if (section == null) {
       section = in;
@@ -128,7 +132,7 @@ final class GuardedWord {
     if (openWrites != null) {
       return stored;
     }
-    found = found == null ? new Found(key, clash(writer, key) ? Term.UNKNOWN : stored) : found;
+    found = found == null ? new Found(key, clash(writer, key) ? Symbol.UNKNOWN : stored) : found;
     return found;
   }
 
@@ -165,24 +169,27 @@ final class GuardedWord {
   void dissolve() {
     require(section == null || (writes == null && (reads == null || openWrites == null)));
     section = null;
-    terms.setGuard(offset, bytes, null);
+    symbols.setGuard(offset, bytes, null);
     for (int i = 0, first = page.granuleOf(offset); i < granules(); i++) {
       page.writes[first + i] = before(writes, page.writes[first + i]);
       page.reads[first + i] = before(reads, page.reads[first + i]);
     }
-    boolean known = commutes && (updates == null || updates.isExact(start));
+    boolean known =
+        commutes
+            && (updates == null || updates.isExact(start))
+            && operands.stream().allMatch(Symbol::pin);
     if (writes != null && (known || !run.keeps(Rule.SECTIONS_COMMUTE))) {
-      terms.set(offset, bytes, null);
+      symbols.set(offset, bytes, null);
     } else if (writes != null && writer == SEVERAL) {
-      terms.set(offset, bytes, Term.UNKNOWN);
+      symbols.set(offset, bytes, Symbol.UNKNOWN);
     }
   }
 
   private void noteUpdates() {
-    Term value = terms.get(offset, bytes);
+    Symbol value = symbols.get(offset, bytes);
     List<Operation> made =
-        value == null || found == null ? null : Term.updatesOf(value, found, bytes);
-    if (made == null && (value == null || value.pin())) {
+        value == null || found == null ? null : Symbol.updatesOf(value, found, bytes, this::serves);
+    if (made == null && (value == null || serves(value))) {
       made = List.of(new Operation(Operator.EXCH, Type.U64, page.get(offset, bytes)));
     }
     commutes = made != null;
@@ -197,6 +204,14 @@ final class GuardedWord {
         updates.add(update);
       }
     }
+  }
+
+  /** To pin an operand now would forbid later sections to write its word. */
+  private boolean serves(Symbol operand) {
+    if (operand.equals(Symbol.UNKNOWN) || (found != null && Symbol.mentions(operand, found))) {
+      return false;
+    }
+    return operand instanceof Symbol.Constant || operands.add(operand);
   }
 
   /** The widest scope at which some heads release all of a list; null if there is none. */

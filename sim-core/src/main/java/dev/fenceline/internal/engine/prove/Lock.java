@@ -1,5 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -7,8 +9,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A word while it is used as a lock. All those uses are one link of its chain. */
 final class Lock {
+  final SyncWord word;
+
   /** The value of the word between sections. */
-  final long free;
+  long free;
 
   /** The link before, which all its uses must follow. */
   final Version previous;
@@ -21,6 +25,13 @@ final class Lock {
   @Nullable Version version;
   @Nullable Section open;
 
+  /**
+   * For each word of a ticket lock, the other's. Sections belong to the one that tells the turn.
+   */
+  @Nullable Lock partner;
+
+  boolean tellsTurn;
+
   /** What the last holder wrote; whether all wrote that; and whether someone counts on it. */
   long held;
 
@@ -31,15 +42,23 @@ final class Lock {
   private Scope span = Scope.CTA;
   private Scope narrowest = Scope.SYS;
 
-  Lock(long free, long held, Version previous, BlockPlace place) {
-    this.free = free;
+  Lock(SyncWord word, long held, BlockPlace place) {
+    this.word = word;
     this.held = held;
-    this.previous = previous;
+    free = word.last.value;
+    previous = word.last;
     this.place = place;
   }
 
   static Scope narrower(Scope a, Scope b) {
     return a.includes(b) ? b : a;
+  }
+
+  /** Moves a word of a ticket lock on by one. */
+  void advance() {
+    free = (free + 1) & Symbol.mask(word.bytes);
+    requireNonNull(version).value = free;
+    word.page.set(word.offset, word.bytes, free);
   }
 
   void include(BlockPlace user) {

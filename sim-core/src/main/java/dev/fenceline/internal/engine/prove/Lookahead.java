@@ -4,12 +4,12 @@ import it.unimi.dsi.fastutil.ints.Int2ObjectAVLTreeMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectSortedMap;
 import it.unimi.dsi.fastutil.ints.IntAVLTreeSet;
 import it.unimi.dsi.fastutil.ints.IntSortedSet;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/** Computes ahead for one lane, on terms, and changes nothing until it is told to. */
+/** Computes ahead for one lane, on symbols, and changes nothing until it is told to. */
 final class Lookahead {
   private static final int MOST_STEPS = 1024;
 
@@ -18,7 +18,7 @@ final class Lookahead {
   int pc;
 
   /** By place, the registers that it has written. */
-  private final Int2ObjectSortedMap<Term> written;
+  private final Int2ObjectSortedMap<Symbol> written;
 
   Lookahead(Warp warp, int lane, int pc) {
     this.warp = warp;
@@ -37,20 +37,20 @@ final class Lookahead {
     return warp.code.steps[pc];
   }
 
-  Term get(int place) {
-    Term own = written.get(place);
+  Symbol get(int place) {
+    Symbol own = written.get(place);
     if (own != null) {
       return own;
     }
-    return isMarked(place) ? Term.UNKNOWN : new Term.Constant(warp.read(place, lane));
+    return isMarked(place) ? Symbol.UNKNOWN : new Symbol.Constant(warp.read(place, lane));
   }
 
-  Term input(int position) {
+  Symbol input(int position) {
     return get(step().inputs[position]);
   }
 
   /** Goes past the instruction at which it stands, which gives a value. */
-  Lookahead give(Term value) {
+  Lookahead give(Symbol value) {
     for (int place : step().outputs) {
       written.put(place, value);
     }
@@ -62,20 +62,24 @@ final class Lookahead {
    * Goes on as far as computing takes it.
    *
    * @param decide may replace each result by a simpler one
+   * @param guesses whether it goes on where the lane's own symbols are read, as if they were
+   *     unknown
    */
-  Step advance(UnaryOperator<Term> decide) {
-    for (int left = MOST_STEPS; left > 0 && !meetsMark(); left--) {
+  Step advance(UnaryOperator<Symbol> decide, boolean guesses) {
+    for (int left = MOST_STEPS;
+        left > 0 && !meetsTaint() && (guesses || !meets(Symbols::of));
+        left--) {
       Step step = step();
       if (step.kind == Step.Kind.COMPUTE) {
-        give(decide.apply(Term.of(step.instruction, input(0), input(1), input(2))));
+        give(decide.apply(Symbol.of(step.instruction, input(0), input(1), input(2))));
       } else if (step.kind == Step.Kind.CONVERT) {
-        Term zero = new Term.Constant(0);
-        give(decide.apply(Term.of(step.instruction, input(0), zero, zero)));
+        Symbol zero = new Symbol.Constant(0);
+        give(decide.apply(Symbol.of(step.instruction, input(0), zero, zero)));
       } else if (step.kind == Step.Kind.NOTHING) {
         pc++;
       } else if (step.kind == Step.Kind.BRANCH && warp.code.destination(step) == pc + 1) {
         pc++;
-      } else if (step.kind == Step.Kind.BRANCH && input(0) instanceof Term.Constant condition) {
+      } else if (step.kind == Step.Kind.BRANCH && input(0) instanceof Symbol.Constant condition) {
         pc = condition.bits() == 0 ? pc + 1 : warp.code.destination(step);
       } else {
         break;
@@ -84,12 +88,9 @@ final class Lookahead {
     return step();
   }
 
-  /** Whether the next instruction has to do with a value that only the interpreter follows. */
-  boolean meetsMark() {
-    Step step = step();
-    return (step.taints && !input(2).equals(new Term.Constant(0)))
-        || Arrays.stream(step.inputs)
-            .anyMatch(place -> !written.containsKey(place) && isMarked(place));
+  /** Whether the next instruction makes or reads an undefined or unspecified value. */
+  boolean meetsTaint() {
+    return (step().taints && !input(2).equals(new Symbol.Constant(0))) || meets(Taints::of);
   }
 
   /** Forgets the live registers in which another differs; returns whether there were any. */
@@ -98,33 +99,42 @@ final class Lookahead {
     IntSortedSet places = new IntAVLTreeSet(written.keySet());
     places.addAll(other.written.keySet());
     for (int place : places) {
-      Term own = get(place);
+      Symbol own = get(place);
       boolean same = own.equals(other.get(place));
       if (isLive(place) && (!same || !written.containsKey(place))) {
-        widened |= !same && !own.equals(Term.UNKNOWN);
-        written.put(place, same ? own : Term.UNKNOWN);
+        widened |= !same && !own.equals(Symbol.UNKNOWN);
+        written.put(place, same ? own : Symbol.UNKNOWN);
       }
     }
     return widened;
   }
 
   /** Changes each register that it has written, and drops the dead ones. */
-  Map<Integer, Term> replaceLive(UnaryOperator<Term> change) {
+  Map<Integer, Symbol> replaceLive(UnaryOperator<Symbol> change) {
     written.keySet().removeIf(place -> !isLive(place));
     written.int2ObjectEntrySet().forEach(entry -> entry.setValue(change.apply(entry.getValue())));
     return new TreeMap<>(written);
   }
 
-  /** Takes the lane itself to where this stands. */
-  void commit() {
+  /**
+   * Takes the lane itself to where this stands.
+   *
+   * @param value gives a symbol of the run for each variable
+   */
+  void commit(UnaryOperator<Symbol> value) {
     written.forEach(
-        (place, term) -> {
-          boolean known = term instanceof Term.Constant;
-          warp.registers[place + lane] = known ? term.bits() : 0;
-          Terms.set(warp, place, lane, known || !isLive(place) ? null : Term.UNKNOWN);
+        (place, supposed) -> {
+          Symbol symbol = Symbol.replaced(supposed, value);
+          warp.registers[place + lane] = symbol.equals(Symbol.UNKNOWN) ? 0 : symbol.bits();
+          Symbols.set(warp, place, lane, isLive(place) ? symbol : null);
           Taints.set(warp, place, lane, null);
         });
     warp.pcs[lane] = pc;
+  }
+
+  boolean knowsAllLive() {
+    return replaceLive(symbol -> symbol).values().stream()
+        .allMatch(Symbol.Constant.class::isInstance);
   }
 
   /** Whether it would lose the mark of an undefined value that the lane may yet use. */
@@ -133,8 +143,21 @@ final class Lookahead {
         .anyMatch(
             entry ->
                 Taints.of(warp, entry.getIntKey(), lane) != null
-                    && entry.getValue().equals(Term.UNKNOWN)
+                    && entry.getValue().equals(Symbol.UNKNOWN)
                     && isLive(entry.getIntKey()));
+  }
+
+  private interface Marks {
+    @Nullable Object of(Warp warp, int place, int lane);
+  }
+
+  private boolean meets(Marks marks) {
+    for (int place : step().inputs) {
+      if (marks.of(warp, place, lane) != null && !written.containsKey(place)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean isLive(int place) {
@@ -142,6 +165,6 @@ final class Lookahead {
   }
 
   private boolean isMarked(int place) {
-    return Terms.of(warp, place, lane) != null || Taints.of(warp, place, lane) != null;
+    return Symbols.of(warp, place, lane) != null || Taints.of(warp, place, lane) != null;
   }
 }

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class OpenOrders {
   final OpenPlan plan;
-  final Terms terms;
-  final MemoryTerms memory;
+  final Symbols symbols;
+  final MemorySymbols memory;
   final Winners winners;
   final Tickets tickets;
   final StandIns standIns;
@@ -38,9 +38,9 @@ final class OpenOrders {
     this.run = run;
     this.by = by;
     this.plan = plan;
-    terms = new Terms(run);
-    locks = new Locks(run, by);
-    memory = new MemoryTerms(run, by, locks);
+    symbols = new Symbols(run);
+    locks = new Locks(run, by, this);
+    memory = new MemorySymbols(run, by, locks);
     standIns = new StandIns(run, by);
     winners = new Winners(run, by, this);
     tickets = new Tickets(run, by, this);
@@ -52,11 +52,11 @@ final class OpenOrders {
     if (warp.detours != null && !winners.before(warp, step, active)) {
       return false;
     }
-    if (warp.terms == null && warp.isAgent() && warp.block.standIn != null) {
-      Terms.set(warp, warp.code.uniform, 0, warp.block.standIn.blockIndex());
+    if (warp.symbols == null && warp.isAgent() && warp.block.standIn != null) {
+      Symbols.set(warp, warp.code.uniform, 0, warp.block.standIn.blockIndex());
     }
-    for (int left = warp.terms == null ? 0 : active; left != 0; left &= left - 1) {
-      terms.before(warp, Integer.numberOfTrailingZeros(left), step);
+    for (int left = warp.symbols == null ? 0 : active; left != 0; left &= left - 1) {
+      symbols.before(warp, Integer.numberOfTrailingZeros(left), step);
     }
     if (step.kind == Step.Kind.OTHER && !(step.instruction instanceof Check)) {
       other(warp, step, active);
@@ -66,8 +66,9 @@ final class OpenOrders {
 
   /** Whether a try must end before an instruction, as only the interpreter can run it. */
   boolean stopsTry(Warp warp, int lane, Step step) {
-    return (warp.terms != null
-            && (Terms.concern(warp, lane, step.inputs) || Terms.concern(warp, lane, step.outputs)))
+    return (warp.symbols != null
+            && (Symbols.concern(warp, lane, step.inputs)
+                || Symbols.concern(warp, lane, step.outputs)))
         || (warp.detours != null && winners.stopsTry(warp, lane, step))
         || (step.kind == Step.Kind.LOAD
             && !run.qualifiers.mode(warp, step, false).order().isStrong()
@@ -79,11 +80,9 @@ final class OpenOrders {
     if (step.instruction instanceof Fence fence) {
       return warp.detours != null && winners.fence(warp, lane, fence);
     }
-    boolean updates = Terms.isUpdate(warp.code, step);
-    Term operand = updates ? Terms.of(warp, step.inputs[1], lane) : null;
-    for (int i = 1; step.kind == Step.Kind.STORE && i < step.inputs.length; i++) {
-      terms.require(warp, lane, step, step.inputs[i]);
-    }
+    boolean updates = Symbols.isUpdate(warp.code, step);
+    Symbol operand = updates ? Symbols.of(warp, step.inputs[1], lane) : null;
+
     Storage storage =
         run.addresses.find(
             warp, step.pc, warp.read(step.inputs[0], lane), step.bytes(), step.bytes());
@@ -93,15 +92,19 @@ final class OpenOrders {
       updateByUnknown(warp, lane, step, run.words.at(storage, offset, step.bytes(), step.bytes()));
       return true;
     }
-    SyncWord word = storage == null ? null : openWord(warp, step, storage, offset);
+    SyncWord word =
+        storage != null && isOpen(storage, offset) ? scalarWord(warp, step, storage, offset) : null;
     Mode mode = storage == null ? Mode.WEAK : run.qualifiers.modeAt(warp, step, storage, offset);
-    if (word != null && !Winners.isOnDetour(warp, lane) && locks.release(word, step, mode)) {
+    if (word != null && !Winners.isOnDetour(warp, lane) && locks.runInSection(word, step, mode)) {
       return true;
+    }
+    for (int i = 1; step.kind == Step.Kind.STORE && i < step.inputs.length; i++) {
+      symbols.require(warp, lane, step, step.inputs[i]);
     }
     if (step.kind == Step.Kind.STORE || updates) {
       return false;
     }
-    terms.settle(warp, lane, step.pc);
+    symbols.settle(warp, lane, step.pc);
     boolean used = step.kind != Step.Kind.ATOMIC || Probe.isUsed(warp.code, step);
     if (used) {
       warp.block.waits().waits(warp, lane);
@@ -111,11 +114,13 @@ final class OpenOrders {
     }
     if (used
         && !Winners.isOnDetour(warp, lane)
-        && ((!run.hasRoutes && acquires(word, step)) || UpdateLoop.run(run, by, step, word))) {
+        && ((!run.hasRoutes && locks.acquire(word, step, mode))
+            || UpdateLoop.run(run, by, step, word))) {
       return true;
     }
     if (!(step.instruction instanceof Atomic)
-        || Probe.isPoll(warp.code, step, warp.read(step.inputs[1], lane))) {
+        || (Probe.isPoll(warp.code, step, warp.read(step.inputs[1], lane))
+            && !draws.isClaim(word, step))) {
       return false;
     }
     draws.draw(word, step, mode, used);
@@ -130,6 +135,12 @@ final class OpenOrders {
     }
   }
 
+  /** After a run that is no proof: whether to try again with blocks as stand-ins somewhere. */
+  boolean triesAnotherWay() {
+    boolean lost = run.doubt != null || !run.failures.isEmpty();
+    return lost && (winners.giveWay() || plan.needBlocks.addAll(locks.ticketSites));
+  }
+
   /** Once the run is over and has not failed. */
   void finish() {
     if (locks.anyOpen()) {
@@ -139,20 +150,11 @@ final class OpenOrders {
     run.again |= tickets.haveWidened();
   }
 
-  private boolean acquires(SyncWord word, Step step) {
-    boolean taken = locks.acquire(word, step, memory);
-    if (taken) {
-      memory.of(word.page);
-    }
-    return taken;
-  }
-
-  /** The word of a scalar strong access, if it is one whose order may be left open. */
-  private @Nullable SyncWord openWord(Warp warp, Step step, Storage storage, long offset) {
+  /** The word of a scalar strong access, if it is one whose order could be left open. */
+  @Nullable SyncWord scalarWord(Warp warp, Step step, Storage storage, long offset) {
     int bytes = step.bytes();
     Mode mode = run.qualifiers.modeAt(warp, step, storage, offset);
-    if (!plan.covers(storage.region)
-        || step.kind == Step.Kind.TEST_PHASE
+    if (step.kind == Step.Kind.TEST_PHASE
         || !by.route.isDirect()
         || run.countsArrivals(storage.region)
         || bytes != step.type().bytes()
@@ -165,6 +167,13 @@ final class OpenOrders {
     memory.dissolveGuards(storage.page(offset, bytes), offset, bytes);
     SyncWord word = run.words.at(storage, offset, bytes, bytes);
     return word.mbarrier != null || (word.startsUnwritten && !word.isWritten()) ? null : word;
+  }
+
+  /** The word that tells a ticket lock's turn may lie in any region. */
+  private boolean isOpen(Storage storage, long offset) {
+    Page page = storage.page(offset, Page.WIDEST_GRANULE);
+    SyncWord word = page.word(page.granuleOf(offset));
+    return plan.covers(storage.region) || (word != null && word.lock != null);
   }
 
   /** Like a rounded sum, the word then has no value that a read could count on. */
@@ -189,7 +198,7 @@ final class OpenOrders {
       waits.hasForked = true;
     } else if (instruction instanceof Exit) {
       StandIns.end(warp, warp.block.standIn == null ? 0 : active);
-    } else {
+    } else if (!(instruction instanceof Instruction.Depart)) {
       local = instruction instanceof Join || instruction instanceof Trap;
       for (int left = active; left != 0; left &= left - 1) {
         waits.waits(warp, Integer.numberOfTrailingZeros(left));

@@ -17,7 +17,7 @@ final class OpenPlan {
   /** By name, the regions with such words. */
   private final Set<String> regions = new HashSet<>();
 
-  /** Where one thread cannot stand in for the winner. */
+  /** The draws that are neither for a single winning thread nor for a ticket lock. */
   final Set<Site> needBlocks = new HashSet<>();
 
   /** The states in which blocks have come back for another ticket. */

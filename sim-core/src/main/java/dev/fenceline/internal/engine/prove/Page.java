@@ -33,7 +33,7 @@ final class Page {
   @Nullable SyncWord @Nullable [] words;
 
   /** Null until an open order has to do with it. */
-  @Nullable PageTerms terms;
+  @Nullable PageSymbols symbols;
 
   /** How many entries have been made for reads since the last write. */
   int readEntries;

@@ -177,7 +177,7 @@ public final class Prover {
     budget.pollNow();
     ProofRun run = new ProofRun(program, plan);
     run.play();
-    return run.again || (run.open != null && run.open.winners.giveWay())
+    return run.again || (run.open != null && run.open.triesAnotherWay())
         ? null
         : new Ending(attemptOf(program, run), run.doubt, run.residency, null);
   }

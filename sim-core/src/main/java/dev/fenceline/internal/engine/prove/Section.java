@@ -30,6 +30,10 @@ final class Section {
   final @Nullable ReleaseHeads<Release> heads;
   Met met = Met.NOBODY;
 
+  // For a ticket lock: its turn, and the loads of whose turn it is, which its release must follow.
+  @Nullable Symbol ticket;
+  final List<StrongWrite> readers = new ArrayList<>(0);
+
   private final int key;
 
   Section(Lock lock, Warp warp, int lane, StrongWrite taken, int key) {

@@ -29,7 +29,7 @@ final class SharedState {
   }
 
   /** By region, that of the block of a draw. */
-  static SortedMap<Integer, SharedState> of(Draw draw, Accessor by, MemoryTerms memory) {
+  static SortedMap<Integer, SharedState> of(Draw draw, Accessor by, MemorySymbols memory) {
     Block block = draw.warp().block;
     List<Clock> common = block.warps.stream().map(warp -> warp.common).distinct().toList();
     SortedMap<Integer, SharedState> all = new TreeMap<>();
@@ -70,7 +70,7 @@ final class SharedState {
     return weight() != before;
   }
 
-  void fill(Storage storage, Block block, Accessor by, MemoryTerms memory) {
+  void fill(Storage storage, Block block, Accessor by, MemorySymbols memory) {
     Accessor writer = by.of(block.warps.get(0), 1, 0);
     writer.time = block.launch.firstTime;
     WarpAccess write = new WarpAccess(writer, null);
@@ -85,7 +85,7 @@ final class SharedState {
       for (int i = at; i < end; i++) {
         page.set(i, 1, data[i]);
         if (unknown.get(i)) {
-          memory.of(page).set(i, 1, Term.UNKNOWN);
+          memory.of(page).set(i, 1, Symbol.UNKNOWN);
         }
       }
     }
@@ -130,7 +130,7 @@ final class SharedState {
       for (int i = at; i < to && !page.isUnwritten(granule); i++) {
         written.set(i);
         data[i] = (byte) page.get(i, 1);
-        unknown.set(i, page.terms != null && !page.terms.pin(i, 1));
+        unknown.set(i, page.symbols != null && !page.symbols.pin(i, 1));
         forbidden.set(i, page.storage.taints != null && page.storage.taints.get(i, 1) != null);
       }
       note(page.writes[granule], at, to, by, common);
@@ -139,7 +139,7 @@ final class SharedState {
       if (word != null) {
         note(word, at, to, by);
       }
-      SharedState before = page.terms == null ? null : page.terms.start;
+      SharedState before = page.symbols == null ? null : page.symbols.start;
       for (int i = at; before != null && i < to; i++) {
         if (!before.admits(by, i, 1) || (before.busyForOthers.get(i) && !haveMet(by.warp.block))) {
           (before.forbidden.get(i) ? forbidden : busyForOthers).set(i);

@@ -10,4 +10,4 @@ import org.jspecify.annotations.Nullable;
  * @param ticket how many were drawn before its own
  * @param blockIndex what is known of its index
  */
-record StandIn(@Nullable Object counter, int ticket, @Nullable Term blockIndex) {}
+record StandIn(@Nullable Object counter, int ticket, @Nullable Symbol blockIndex) {}

@@ -36,6 +36,12 @@ final class StrongWrite extends StrongAccess {
     forced = transfer == null ? by.warp.forced[by.lane].toClock(joins) : transfer.forced();
   }
 
+  /** For a swap that fails in some executions, and so releases nothing. */
+  void mayBeLeftOut() {
+    own = null;
+    heads = null;
+  }
+
   /** Whether it is base-causally after an access that was made earlier in the run. */
   boolean follows(StrongAccess earlier) {
     return key == earlier.key ? time >= earlier.time : causal.get(earlier.key) >= earlier.time;

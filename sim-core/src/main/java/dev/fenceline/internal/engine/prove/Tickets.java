@@ -157,7 +157,7 @@ final class Tickets {
         StandIns.end(warp, block.standIn == null ? 0 : live);
         warp.ended = warp.all;
         warp.registers = new long[0];
-        warp.terms = null;
+        warp.symbols = null;
         run.coverage.leave(warp.code);
         run.streams.ended(warp);
       }

@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class UpdateLoop {
   private static final int MOST_ACCESSES = 128;
-  private static final Term LATEST = new Term.Variable(0, null, 0);
+  private static final Symbol LATEST = new Symbol.Variable(0, null, 0);
 
   /** What it leaves in the word, given what it found there. */
-  private record Outcome(Term found, Term left) {}
+  private record Outcome(Symbol found, Symbol left) {}
 
   private final ProofRun run;
   private final SyncWord word;
@@ -69,42 +69,42 @@ final class UpdateLoop {
         run.strong.newWrite(
             word, Mode.of(loop.releases ? Order.RELEASE : Order.RELAXED, loop.scope));
     if (!loop.alwaysWrites) {
-      write.own = null;
-      write.heads = null;
+      write.mayBeLeftOut();
     }
     run.chains.update(word, write, update);
     loop.steps.forEach(reached -> reached.reached = true);
-    loop.end.commit();
+    loop.end.commit(symbol -> Symbol.UNKNOWN);
     return true;
   }
 
-  /** Decides a test for equality of two terms that are one, or that are known to differ. */
-  static Term decideEquality(Term term, int bytes) {
-    if (term instanceof Term.Applied test
+  /** Decides a test for equality of two symbols that are one, or that are known to differ. */
+  static Symbol decideEquality(Symbol symbol, int bytes) {
+    if (symbol instanceof Symbol.Applied test
         && (test.operator() == Operator.EQ || test.operator() == Operator.NE)
         && !test.type().isFloat()
         && test.type().bytes() == bytes) {
-      Term a = Term.stripped(test.a(), bytes);
-      Term b = Term.stripped(test.b(), bytes);
-      if (a.equals(b) || differs(a, b) || differs(b, a)) {
-        return truth(a.equals(b) == (test.operator() == Operator.EQ));
+      Symbol a = Symbol.stripped(test.a(), bytes);
+      Symbol b = Symbol.stripped(test.b(), bytes);
+      boolean same = a.equals(b) && a instanceof Symbol.Variable variable && variable.isOneValue();
+      if (same || differs(a, b) || differs(b, a)) {
+        return truth(same == (test.operator() == Operator.EQ));
       }
     }
-    return term;
+    return symbol;
   }
 
-  private static boolean differs(Term a, Term b) {
-    return a instanceof Term.Variable variable && b.equals(variable.differsFrom());
+  private static boolean differs(Symbol a, Symbol b) {
+    return a instanceof Symbol.Variable variable && b.equals(variable.differsFrom());
   }
 
-  private static Term truth(boolean holds) {
-    return new Term.Constant(holds ? 1 : 0);
+  private static Symbol truth(boolean holds) {
+    return new Symbol.Constant(holds ? 1 : 0);
   }
 
   /** Goes on from where a look-ahead stands, after a load or a failed swap has found a value. */
-  private void access(Lookahead at, Term.@Nullable Variable latest, boolean afterLoad) {
+  private void access(Lookahead at, Symbol.@Nullable Variable latest, boolean afterLoad) {
     Step step = at.step();
-    Mode mode = AcquireLoop.modeOfAccess(run, at, word, address);
+    Mode mode = WordLoop.modeOfAccess(run, at, word, address);
     fits &= steps.size() < MOST_ACCESSES && (mode != null || latest != null);
     if (!fits) {
       return;
@@ -116,30 +116,30 @@ final class UpdateLoop {
     }
     scope = Lock.narrower(scope, mode.scope());
     steps.add(step);
-    Term compare = null;
+    Symbol compare = null;
     if (step.instruction instanceof Atomic atomic && atomic.operator() == Operator.CAS) {
-      compare = Term.stripped(at.input(2), word.bytes);
-      fits &= latest == null ? compare instanceof Term.Constant : compare.equals(latest);
+      compare = Symbol.stripped(at.input(2), word.bytes);
+      fits &= latest == null ? compare instanceof Symbol.Constant : compare.equals(latest);
       swaps = true;
       releases &= mode.order().releases();
-      outcomes.add(new Outcome(compare, Term.stripped(at.input(1), word.bytes)));
-      Lookahead done = at.copy().give(Term.loaded(step.type(), compare));
-      done.advance(this::decide);
+      outcomes.add(new Outcome(compare, Symbol.stripped(at.input(1), word.bytes)));
+      Lookahead done = at.copy().give(Symbol.loaded(step.type(), compare));
+      done.advance(this::decide, false);
       endAt(done);
     } else {
       // Two loads in a row would be a wait.
       fits &= step.kind == Step.Kind.LOAD && !afterLoad;
     }
-    at.replaceLive(term -> renamed(term, latest, latest));
+    at.replaceLive(symbol -> renamed(symbol, latest, latest));
     List<Object> state =
         List.of(
             at.pc,
             latest == null ? -2 : latest.order(),
-            at.copy().replaceLive(term -> renamed(term, latest, LATEST)));
+            at.copy().replaceLive(symbol -> renamed(symbol, latest, LATEST)));
     for (int order = seen.add(state) ? -1 : 2; order <= 1; order++) {
-      Term.Variable found = new Term.Variable(++variables, compare, order);
-      Lookahead next = at.copy().give(Term.loaded(step.type(), found));
-      next.advance(this::decide);
+      Symbol.Variable found = new Symbol.Variable(++variables, compare, order);
+      Lookahead next = at.copy().give(Symbol.loaded(step.type(), found));
+      next.advance(this::decide, false);
       access(next, found, compare == null);
     }
   }
@@ -167,8 +167,8 @@ final class UpdateLoop {
   }
 
   private boolean gives(Operation update, Outcome outcome) {
-    if (!(outcome.found() instanceof Term.Variable found)) {
-      return outcome.left().equals(new Term.Constant(update.applyTo(outcome.found().bits())));
+    if (!(outcome.found() instanceof Symbol.Variable found)) {
+      return outcome.left().equals(new Symbol.Constant(update.applyTo(outcome.found().bits())));
     }
     if (outcome.left().equals(found) && !run.keeps(Rule.SWAPS_ARE_RETRIED)) {
       return true;
@@ -176,38 +176,40 @@ final class UpdateLoop {
     if (bound != null) {
       int gain = update.operator() == Operator.MAX ? -found.order() : found.order();
       return (gain <= 0 && outcome.left().equals(found))
-          || (gain >= 0 && outcome.left().equals(new Term.Constant(bound.operand())));
+          || (gain >= 0 && outcome.left().equals(new Symbol.Constant(bound.operand())));
     }
     return updatesIn(outcome).equals(List.of(update));
   }
 
   private List<Operation> updatesIn(Outcome outcome) {
-    List<Operation> updates = Term.updatesOf(outcome.left(), outcome.found(), word.bytes);
+    List<Operation> updates =
+        Symbol.updatesOf(
+            outcome.left(), outcome.found(), word.bytes, Symbol.Constant.class::isInstance);
     return updates == null ? List.of() : updates;
   }
 
-  private Term decide(Term term) {
-    Term decided = decideEquality(term, word.bytes);
-    if (!(decided instanceof Term.Applied applied)
+  private Symbol decide(Symbol symbol) {
+    Symbol decided = decideEquality(symbol, word.bytes);
+    if (!(decided instanceof Symbol.Applied applied)
         || applied.from() != null
         || applied.type().bytes() != word.bytes) {
       return decided;
     }
     Operator operator = applied.operator();
-    Term a = Term.stripped(applied.a(), word.bytes);
-    Term b = Term.stripped(applied.b(), word.bytes);
+    Symbol a = Symbol.stripped(applied.a(), word.bytes);
+    Symbol b = Symbol.stripped(applied.b(), word.bytes);
     boolean equality = operator == Operator.EQ || operator == Operator.NE;
     if (equality
-        && a instanceof Term.Variable
+        && a instanceof Symbol.Variable
         && a.equals(b)
         && bound != null
         && bound.type() == applied.type()) {
       // A word that is only raised or lowered holds no NaN; no other update is made with a bound.
       return truth(operator == Operator.EQ);
     }
-    Term other = a instanceof Term.Variable ? b : a;
-    if (!((a instanceof Term.Variable ? a : b) instanceof Term.Variable variable)
-        || !(other instanceof Term.Constant)
+    Symbol other = a instanceof Symbol.Variable ? b : a;
+    if (!((a instanceof Symbol.Variable ? a : b) instanceof Symbol.Variable variable)
+        || !(other instanceof Symbol.Constant)
         || !(operator.isComparison() || operator == Operator.MIN || operator == Operator.MAX)) {
       return decided;
     }
@@ -221,22 +223,13 @@ final class UpdateLoop {
     }
     int order = variable.equals(a) ? variable.order() : -variable.order();
     return operator.isComparison()
-        ? new Term.Constant(Arithmetic.apply(operator, Type.S32, order, 0, 0))
-        : Term.loaded(applied.type(), (operator == Operator.MAX) == (order > 0) ? a : b);
+        ? new Symbol.Constant(Arithmetic.apply(operator, Type.S32, order, 0, 0))
+        : Symbol.loaded(applied.type(), (operator == Operator.MAX) == (order > 0) ? a : b);
   }
 
   /** Older variables than the latest become unknown. */
-  private static Term renamed(Term term, @Nullable Term latest, @Nullable Term name) {
-    if (term instanceof Term.Applied applied) {
-      return Term.simplified(
-          applied.on(
-              renamed(applied.a(), latest, name),
-              renamed(applied.b(), latest, name),
-              renamed(applied.c(), latest, name)));
-    }
-    if (term instanceof Term.Variable) {
-      return term.equals(latest) ? requireNonNull(name) : Term.UNKNOWN;
-    }
-    return term;
+  private static Symbol renamed(Symbol symbol, @Nullable Symbol latest, @Nullable Symbol name) {
+    return Symbol.replaced(
+        symbol, variable -> variable.equals(latest) ? requireNonNull(name) : Symbol.UNKNOWN);
   }
 }

@@ -84,7 +84,7 @@ final class UsedBits {
       return ALL;
     }
     long bits = through(type, result);
-    long all = Term.mask(type.bytes());
+    long all = Symbol.mask(type.bytes());
     long sign = all ^ all >>> 1;
     Long other =
         (input == 0 ? compute.b() : compute.a()) instanceof Operand.Constant constant
@@ -108,7 +108,7 @@ final class UsedBits {
 
   /** The bits of a value that decide some of the register that holds it in a type. */
   private static long through(Type type, long bits) {
-    long all = Term.mask(type.bytes());
+    long all = Symbol.mask(type.bytes());
     return (bits & all) | (type.isSigned() && (bits & ~all) != 0 ? all ^ all >>> 1 : 0);
   }
 }

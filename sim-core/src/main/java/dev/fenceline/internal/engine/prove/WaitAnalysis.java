@@ -3,6 +3,7 @@ package dev.fenceline.internal.engine.prove;
 import dev.fenceline.internal.engine.prove.Try.End;
 import dev.fenceline.internal.engine.prove.Try.State;
 import dev.fenceline.internal.engine.prove.Try.Touch;
+import dev.fenceline.internal.program.Mode;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -71,10 +72,48 @@ final class WaitAnalysis {
       goal = probe.forLoads(start, loads);
       condition = probe.condition(goal);
       if (goal.loads() < loads || loads == Probe.MOST_LOADS) {
-        return contested(shortest);
+        return awaitsLatest(shortest) ? shortest : contested(shortest);
       }
     }
     return goal;
+  }
+
+  /**
+   * Whether it is a wait for the latest value of one word, though its tries are not alike: a latch
+   * waits for each change in turn, and then looks again.
+   */
+  private boolean awaitsLatest(Try shortest) {
+    Touch touch = shortest.touches().get(0);
+    PolledWord polled = touch.polled();
+    if (polled == null || shortest.touches().size() > 1 || polled.word.contested || !list(polled)) {
+      return false;
+    }
+    long wanted = polled.word.last.value;
+    WordLoop loop =
+        WordLoop.awaiting(
+            run,
+            polled.word,
+            WordLoop.Kind.WAITS,
+            new Lookahead(by.warp, by.lane, by.pc),
+            new Symbol.Constant(wanted));
+    int least = polled.values.indexOf(wanted);
+    if (loop == null
+        || loop.end().pc != shortest.state().pc()
+        || !loop.end().knowsAllLive()
+        || !loop.weakest().equals(Mode.of(touch.mode().order(), touch.mode().scope()))
+        || polled
+            .values
+            .subList(least, polled.values.size())
+            .longStream()
+            .anyMatch(value -> value != wanted)
+        || !(polled.isWhole(least) || polled.versions.get(least).inherits)) {
+      return false;
+    }
+    polled.least = least;
+    polled.gates = true;
+    condition = null;
+    failing.clear();
+    return true;
   }
 
   private boolean spins(State start, Try shortest) {

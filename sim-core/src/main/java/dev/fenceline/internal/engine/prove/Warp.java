@@ -41,7 +41,7 @@ final class Warp {
   @Nullable TaintedRegisters taints;
 
   /** Beside the registers; null until one holds a value that depends on an open order. */
-  @Nullable Term @Nullable [] terms;
+  @Nullable Symbol @Nullable [] symbols;
 
   /** By lane, the branch for a winner on one of whose sides it is. */
   Winners.@Nullable Detour @Nullable [] detours;

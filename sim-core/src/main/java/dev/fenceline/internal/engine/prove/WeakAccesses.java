@@ -199,7 +199,7 @@ final class WeakAccesses {
   }
 
   private void show(Page page, long offset, int bytes, boolean replaces) {
-    if (page.terms != null && run.open != null) {
+    if (page.symbols != null && run.open != null) {
       run.open.memory.access(page, offset, bytes, replaces);
     }
   }

@@ -42,7 +42,7 @@ final class Winners {
   static final class Detour {
     private final Warp standIn;
     private final List<Draw> draws;
-    private final List<Term> losing;
+    private final List<Symbol> losing;
     private final OpenPlan.Site site;
     private final int rejoin;
     private final BitSet written;
@@ -57,7 +57,7 @@ final class Winners {
     private Detour(
         Warp standIn,
         List<Draw> draws,
-        List<Term> losing,
+        List<Symbol> losing,
         OpenPlan.Site site,
         int rejoin,
         @Nullable Version observed) {
@@ -120,9 +120,9 @@ final class Winners {
       Version version,
       List<Draw> draws,
       List<StrongWrite> others,
-      List<Term> results,
+      List<Symbol> results,
       Step branch,
-      Term.OneOf condition) {
+      Symbol.OneOf condition) {
     Draw first = draws.get(0);
     OpenPlan.Site site = new OpenPlan.Site(word.page.storage.region.name(), first.step().pc);
     boolean last = standsOut(condition.values, condition.values.length - 1);
@@ -134,15 +134,15 @@ final class Winners {
       return false;
     }
     version.taken = run.keeps(Rule.NO_DRAW_COMES_LATE);
-    IdentityHashMap<Term, Term> losing = new IdentityHashMap<>();
+    IdentityHashMap<Symbol, Symbol> losing = new IdentityHashMap<>();
     long[] winning = new long[draws.size()];
     for (int i = 0; i < winning.length; i++) {
-      long[] values = ((Term.OneOf) results.get(i)).values;
+      long[] values = ((Symbol.OneOf) results.get(i)).values;
       winning[i] = values[last ? values.length - 1 : 0];
       losing.computeIfAbsent(
           results.get(i),
           unused ->
-              new Term.OneOf(
+              new Symbol.OneOf(
                   new Object(),
                   Arrays.copyOfRange(values, last ? 0 : 1, values.length - (last ? 1 : 0))));
     }
@@ -236,7 +236,7 @@ final class Winners {
   }
 
   /** Whether a draw is the last update, and none can find what it would as the last before then. */
-  private boolean oneIsLast(List<Draw> draws, List<StrongWrite> others, List<Term> results) {
+  private boolean oneIsLast(List<Draw> draws, List<StrongWrite> others, List<Symbol> results) {
     IntSet keys = new IntOpenHashSet();
     draws.forEach(draw -> keys.add(draw.write().key));
     for (StrongWrite other : run.keeps(Rule.ONE_DRAW_WINS) ? others : List.<StrongWrite>of()) {
@@ -249,7 +249,7 @@ final class Winners {
     }
     return results.stream()
         .distinct()
-        .map(term -> ((Term.OneOf) term).values)
+        .map(symbol -> ((Symbol.OneOf) symbol).values)
         .allMatch(
             values ->
                 Arrays.stream(values).filter(value -> value == values[values.length - 1]).count()
@@ -307,10 +307,9 @@ final class Winners {
     }
     Warp standIn =
         new Warp(block, code, like.firstThread + first.lane(), 1, key, block.launch.firstTime);
-    if (block == like.block && draws.stream().allMatch(draw -> draw.warp().common == like.common)) {
-      standIn.common = like.common;
-      standIn.causal[0] = LazyClock.of(like.common);
-    }
+    standIn.common =
+        draws.stream().map(draw -> draw.write().causal).reduce(Clock::meet).orElseThrow();
+    standIn.causal[0] = LazyClock.of(standIn.common);
     standIn.pcs[0] = first.step().pc + 1;
     Object family = new Object();
     for (int place = 0; place <= code.uniform; place += code.width) {
@@ -322,8 +321,8 @@ final class Winners {
       boolean known = true;
       for (int i = 0; values != results && i < values.length; i++) {
         Draw draw = draws.get(i);
-        Term term = Terms.of(draw.warp(), place, draw.lane());
-        known &= term == null || term.pin();
+        Symbol symbol = Symbols.of(draw.warp(), place, draw.lane());
+        known &= symbol == null || symbol.pin();
         values[i] = draw.warp().read(place, draw.lane());
         if (register < code.code.registers()) {
           Taints.set(
@@ -334,10 +333,10 @@ final class Winners {
                   Taints.of(standIn, place, 0), Taints.of(draw.warp(), place, draw.lane())));
         }
       }
-      Term.OneOf any = new Term.OneOf(family, values);
+      Symbol.OneOf any = new Symbol.OneOf(family, values);
       standIn.registers[place] = values[0];
       if (run.keeps(Rule.STAND_IN_KNOWS_NO_MORE)) {
-        Terms.set(standIn, place, 0, !known ? Term.UNKNOWN : any.varying == 0 ? null : any);
+        Symbols.set(standIn, place, 0, !known ? Symbol.UNKNOWN : any.varying == 0 ? null : any);
       }
     }
     return standIn;
@@ -377,14 +376,14 @@ final class Winners {
     for (int register : detour.written.stream().toArray()) {
       int place = register * code.width;
       if (code.isLive(register, step.pc) && run.keeps(Rule.SIDES_REJOIN_ALIKE)) {
-        long used = open.terms.usedBits(code, place, step.pc);
-        Term own = Terms.of(warp, place, lane);
-        Term won = Terms.of(standIn, place, 0);
+        long used = open.symbols.usedBits(code, place, step.pc);
+        Symbol own = Symbols.of(warp, place, lane);
+        Symbol won = Symbols.of(standIn, place, 0);
         long value =
-            won instanceof Term.OneOf one ? one.values[candidate] : standIn.registers[place];
+            won instanceof Symbol.OneOf one ? one.values[candidate] : standIn.registers[place];
         require(
-            (own == null || open.terms.settled(own, code, place, step.pc).pin())
-                && (won == null || won instanceof Term.OneOf)
+            (own == null || open.symbols.settled(own, code, place, step.pc).pin())
+                && (won == null || won instanceof Symbol.OneOf)
                 && ((value ^ warp.read(place, lane)) & used) == 0
                 && Taints.of(standIn, place, 0) == null,
             position);

@@ -6,6 +6,7 @@ import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Check;
 import dev.fenceline.internal.program.Instruction.Compute;
+import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Store;
@@ -90,6 +91,12 @@ final class KernelScript {
     Operand.Register old = register();
     add(new Atomic(old.index(), Operator.CAS, Type.U32, address, value, compare, mode));
     return old;
+  }
+
+  Operand shuffle(int lanes, Operand value, Operand lane) {
+    Operand.Register result = register();
+    add(new Exchange(result.index(), Exchange.Kind.SHUFFLE, number(lanes), value, lane));
+    return result;
   }
 
   void check(Operand actual, Operand expected) {

@@ -57,6 +57,9 @@ final class RandomAtomics {
   private static final Operand SECOND_LOCK = at(SYNC, 3);
   private static final int DONE = 4;
 
+  /** The kinds of lock from this one on have a ticket. */
+  private static final int TICKET_LOCK = 5;
+
   private static final Mode RELAXED = Mode.of(Order.RELAXED, Scope.GPU);
 
   final MemoryModel model;
@@ -83,7 +86,9 @@ final class RandomAtomics {
     model = random.nextInt(16) == 0 ? MemoryModel.SC : MemoryModel.PTX;
     slots = blocks > 1 && random.nextInt(5) == 0 ? blocks - 1 : 0;
     launches = blocks * threads == 2 && random.nextInt(8) == 0 ? 2 : 1;
-    switch (random.nextInt(12)) {
+    switch (random.nextInt(14)) {
+      case 12 -> stragglers();
+      case 13 -> lockAndSignal();
       case 0, 1 -> gridBarrier();
       case 2, 3 -> winner();
       case 4 -> lastBlock();
@@ -124,13 +129,13 @@ final class RandomAtomics {
 
   /** Arrivals whose results tell only the phase, perhaps with one that resets the count. */
   private void gridBarrier() {
-    int kind = random.nextInt(3);
+    int kind = random.nextInt(5);
     int rounds = parties() == 2 ? pick(1, 2) : 1;
     for (int round = 1; round <= rounds; round++) {
       int value = round;
       asParty(() -> s.store(s.at(DATA, round(value), me()), number(value), Mode.WEAK));
       sync();
-      asParty(() -> arriveAndWait(kind));
+      asParty(() -> arriveAndWait(kind, value));
       sync();
       asParty(
           () -> s.check(s.load(s.at(DATA, round(value), neighbour()), Mode.WEAK), number(value)));
@@ -141,7 +146,7 @@ final class RandomAtomics {
     return number == 1 ? OWN : TILES;
   }
 
-  private void arriveAndWait(int kind) {
+  private void arriveAndWait(int kind, int round) {
     int count = parties() + (slip() ? pick(-1, 1) : 0);
     if (kind == 0) {
       Operand share = s.op(ADD, s.op(MUL, s.op(EQ, me(), 0), 8 - count), 1);
@@ -152,6 +157,28 @@ final class RandomAtomics {
       Operand goal =
           s.op(MUL, s.op(ADD, s.op(Operator.DIV, old, Math.max(1, count)), 1), parties());
       await(COUNTER, seen -> s.op(Operator.GE, seen, goal));
+    } else if (kind == 2) {
+      // A latch waits for each change in turn, and then looks again.
+      arrive(ADD, number(1), false);
+      acquire(
+          mode ->
+              s.repeat(
+                  () -> {
+                    Operand seen = s.load(COUNTER, mode);
+                    Operand more = s.op(Operator.NE, seen, (long) count * round);
+                    s.when(more, () -> s.repeat(() -> s.op(EQ, s.load(COUNTER, RELAXED), seen)));
+                    return slip() ? number(0) : more;
+                  }));
+    } else if (kind == 3) {
+      // A sense that the last to arrive reverses.
+      Operand old = arrive(ADD, number(1), true);
+      s.when(
+          s.op(EQ, old, count - 1),
+          () -> {
+            s.store(COUNTER, number(0), pick(Mode.WEAK, RELAXED));
+            release(mode -> s.store(FLAG, number(round & 1), mode));
+          },
+          () -> await(FLAG, seen -> s.op(EQ, seen, round & 1)));
     } else {
       // The low bits count, and the last arrival carries into the phase; so it must add the rest.
       Operand old = arrive(ADD, number(1), true);
@@ -176,7 +203,11 @@ final class RandomAtomics {
                 s.op(EQ, me(), pick(0, 1)),
                 () -> s.atomic(ADD, COUNTER, number(pick(1, 0, 4)), RELAXED));
           }
-          Operand old = arrive(last ? ADD : pick(ADD, Operator.EXCH, Operator.OR), number(1), true);
+          Operand old =
+              arrive(
+                  last ? ADD : pick(ADD, Operator.EXCH, Operator.OR, Operator.CAS),
+                  number(1),
+                  true);
           s.when(
               s.op(EQ, old, (last ? parties() - 1 : 0) + (slip() ? pick(-1, 1) : 0)),
               () -> {
@@ -201,6 +232,35 @@ final class RandomAtomics {
               }
             }
             default -> {}
+          }
+        });
+  }
+
+  /** Arrivals beside those of a winner's race: a second one, or one that does not look. */
+  private void stragglers() {
+    int kind = random.nextInt(3);
+    int idler = random.nextInt(parties());
+    asParty(
+        () -> {
+          s.store(s.at(DATA, OWN, me()), number(1), Mode.WEAK);
+          if (kind == 0) {
+            s.check(
+                s.op(Operator.LT, arrive(ADD, number(1), false), parties() * pick(1, 2)),
+                number(1));
+            arrive(ADD, number(1), false);
+            return;
+          }
+          Runnable race =
+              () ->
+                  s.when(
+                      s.op(EQ, arrive(ADD, number(1), random.nextBoolean()), parties() - 1),
+                      () -> s.store(at(DATA, COMMON), number(1), Mode.WEAK),
+                      () -> await(COUNTER, seen -> s.op(Operator.GE, seen, parties())));
+          if (kind == 1) {
+            s.when(s.op(EQ, me(), idler), () -> arrive(ADD, number(1), false), race);
+          } else {
+            race.run();
+            s.check(s.load(s.at(DATA, OWN, neighbour()), Mode.WEAK), number(1));
           }
         });
   }
@@ -278,7 +338,7 @@ final class RandomAtomics {
     all = false;
     Operand ticket = drawForBlock();
     boolean chained = random.nextInt(4) > 0;
-    boolean backwards = slip();
+    boolean backwards = random.nextInt(4) == 0;
     asParty(
         () -> {
           if (chained) {
@@ -330,7 +390,11 @@ final class RandomAtomics {
           return more;
         });
     if (random.nextInt(4) == 0) {
-      asParty(() -> s.atomic(pick(ADD, MAX), at(DATA, COMMON + 2), count, RELAXED));
+      Operand passed =
+          threads == 2 && random.nextBoolean()
+              ? s.shuffle(3, count, s.op(Operator.XOR, THREAD, 1))
+              : count;
+      asParty(() -> s.atomic(pick(ADD, MAX), at(DATA, COMMON + 2), passed, RELAXED));
     }
   }
 
@@ -398,21 +462,48 @@ final class RandomAtomics {
         });
   }
 
+  /** A flag that is raised, and one that is waited for, each before, in or after a section. */
+  private void lockAndSignal() {
+    all |= blocks == 2 && threads == 2 && random.nextInt(6) == 0;
+    int kind = random.nextInt(6);
+    int raised = random.nextInt(3);
+    int awaited = random.nextInt(3);
+    int raiser = random.nextInt(parties());
+    int waiter = random.nextInt(blocks * threads);
+    boolean meets = threads > 1 && !all && random.nextBoolean();
+    Operand.Register ticket = s.register();
+    for (int stage = 0; stage < 3; stage++) {
+      if (stage == raised) {
+        asParty(() -> s.when(s.op(EQ, me(), raiser), () -> s.store(FLAG, number(1), RELAXED)));
+      }
+      if (stage == awaited) {
+        s.when(
+            s.op(EQ, s.op(ADD, s.op(MUL, BLOCK, threads), THREAD), waiter),
+            () -> await(FLAG, seen -> seen));
+      }
+      if (stage == 0) {
+        asParty(() -> lock(LOCK, kind, ticket));
+      } else if (stage == 1) {
+        if (meets) {
+          sync();
+        }
+        asParty(() -> unlock(LOCK, kind, ticket));
+      }
+    }
+  }
+
   private void locks() {
     all |= blocks == 2 && threads == 2 && random.nextInt(6) == 0;
-    int kind = random.nextInt(5);
+    int kind = random.nextInt(7);
     boolean wholeBlock = threads > 1 && (!all || slip()) && random.nextBoolean();
-    boolean signals = random.nextInt(5) == 0;
-    if (signals && random.nextBoolean()) {
-      s.when(s.op(EQ, me(), 1), () -> s.store(FLAG, number(1), RELAXED));
-    }
+    Operand.Register ticket = s.register();
     for (int round = parties() == 2 ? pick(1, 1, 2) : 1; round > 0; round--) {
       Operand lock = rareSlip() ? SECOND_LOCK : LOCK;
       // After a slip, one party makes its section without the fences.
       Operand careful = slip() ? s.op(Operator.NE, me(), pick(0, 1, 2)) : null;
       Runnable section =
           () -> {
-            asParty(() -> lock(lock, kind));
+            asParty(() -> lock(lock, kind, ticket));
             if (wholeBlock) {
               sync();
               guarded(s.op(ADD, THREAD, pick(0, 0, 1)));
@@ -420,12 +511,9 @@ final class RandomAtomics {
             } else {
               asParty(() -> guarded(number(pick(0, 0, 1))));
             }
-            if (signals && random.nextBoolean()) {
-              s.when(s.op(EQ, s.op(ADD, me(), THREAD), 0), () -> await(FLAG, seen -> seen));
-            }
-            asParty(() -> unlock(lock, kind));
+            asParty(() -> unlock(lock, kind, ticket));
           };
-      if (careful == null || wholeBlock) {
+      if (careful == null || wholeBlock || kind >= TICKET_LOCK) {
         section.run();
       } else {
         s.when(
@@ -439,9 +527,6 @@ final class RandomAtomics {
                     }));
       }
     }
-    if (signals) {
-      s.when(s.op(EQ, me(), pick(0, 1, 1)), () -> s.store(FLAG, number(1), RELAXED));
-    }
     if (slip()) {
       Runnable stray =
           pick(
@@ -452,7 +537,17 @@ final class RandomAtomics {
     }
   }
 
-  private void lock(Operand lock, int kind) {
+  private void lock(Operand lock, int kind, Operand.Register ticket) {
+    if (kind >= TICKET_LOCK) {
+      s.set(
+          ticket,
+          s.atomic(ADD, COUNTER, number(rareSlip() ? 2 : 1), Mode.of(Order.RELAXED, scope())));
+      await(lock, seen -> s.op(slip() ? Operator.LE : EQ, seen, ticket));
+      if (slip()) {
+        s.store(s.at(DATA, OWN, me()), ticket, Mode.WEAK);
+      }
+      return;
+    }
     acquire(
         mode ->
             s.repeat(
@@ -473,14 +568,17 @@ final class RandomAtomics {
                 }));
   }
 
-  private void unlock(Operand lock, int kind) {
+  private void unlock(Operand lock, int kind, Operand ticket) {
     boolean late = slip();
     release(
         mode -> {
           if (late) {
             guarded(number(0));
           }
-          switch (random.nextInt(kind == 3 ? 2 : 3)) {
+          switch (kind >= TICKET_LOCK ? pick(3, 4, 5) : random.nextInt(kind == 3 ? 2 : 3)) {
+            case 3 -> s.store(lock, s.op(ADD, slip() ? me() : ticket, 1), mode);
+            case 4 -> s.store(lock, s.op(ADD, s.load(lock, RELAXED), rareSlip() ? 2 : 1), mode);
+            case 5 -> s.atomic(ADD, lock, number(1), mode);
             case 0 -> s.store(lock, number(0), rareSlip() ? Mode.WEAK : mode);
             case 1 -> s.atomic(Operator.EXCH, lock, number(0), mode);
             default -> s.swap(lock, number(1), number(0), mode);

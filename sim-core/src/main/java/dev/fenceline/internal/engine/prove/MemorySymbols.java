@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows the values that depend on an open order through memory. */
 @SuppressWarnings("ReferenceEquality")
-final class MemoryTerms {
+final class MemorySymbols {
   private final ProofRun run;
   private final Accessor by;
   private final Locks locks;
@@ -17,23 +17,23 @@ final class MemoryTerms {
   /** Whether the access that is being made has been seen to already. */
   private boolean seen;
 
-  MemoryTerms(ProofRun run, Accessor by, Locks locks) {
+  MemorySymbols(ProofRun run, Accessor by, Locks locks) {
     this.run = run;
     this.by = by;
     this.locks = locks;
   }
 
-  PageTerms of(Page page) {
+  PageSymbols of(Page page) {
     anyPage = true;
-    if (page.terms == null) {
-      page.terms = new PageTerms();
+    if (page.symbols == null) {
+      page.symbols = new PageSymbols();
     }
-    return page.terms;
+    return page.symbols;
   }
 
   /** Whether a plain access by some lane of a warp might have to do with an open order. */
   boolean concern(Warp warp) {
-    return anyPage || warp.terms != null;
+    return anyPage || warp.symbols != null;
   }
 
   /** Runs a plain load or store. */
@@ -58,25 +58,25 @@ final class MemoryTerms {
     seen = false;
   }
 
-  /** Hears of any access by the accessor to a page that has terms. */
+  /** Hears of any access by the accessor to a page that has symbols. */
   void access(Page page, long offset, int bytes, boolean replaces) {
     if (seen) {
       return;
     }
-    PageTerms terms = of(page);
+    PageSymbols symbols = of(page);
     requireOrdinary(page, offset, bytes);
     dissolveGuards(page, offset, bytes);
     if (replaces) {
-      terms.set(offset, bytes, null);
-    } else if (!terms.pin(offset, bytes) && run.keeps(Rule.RESULTS_AGREE)) {
+      symbols.set(offset, bytes, null);
+    } else if (!symbols.pin(offset, bytes) && run.keeps(Rule.RESULTS_AGREE)) {
       throw run.refuse(Attempt.Reason.CONTESTED, page.storage.wordAt(offset), by.position());
     }
   }
 
   /** From now on some bytes are judged as if they had never been accessed under a lock. */
   void dissolveGuards(Page page, long offset, int bytes) {
-    for (int i = 0; page.terms != null && i < bytes; i++) {
-      GuardedWord guard = page.terms.guardAt(offset + i);
+    for (int i = 0; page.symbols != null && i < bytes; i++) {
+      GuardedWord guard = page.symbols.guardAt(offset + i);
       if (guard != null) {
         guard.dissolve();
       }
@@ -87,13 +87,13 @@ final class MemoryTerms {
     Warp warp = by.warp;
     int width = step.type().bytes();
     boolean writes = step.kind == Step.Kind.STORE;
-    Term value = writes ? storedBy(step, element) : null;
-    if (page.terms == null && section == null && value == null) {
+    Symbol value = writes ? storedBy(step, element) : null;
+    if (page.symbols == null && section == null && value == null) {
       return;
     }
-    PageTerms terms = of(page);
+    PageSymbols symbols = of(page);
     requireOrdinary(page, offset, width);
-    GuardedWord guard = terms.guardAt(offset);
+    GuardedWord guard = symbols.guardAt(offset);
     if (guard == null || section == null || !guard.admits(section, offset, width)) {
       // Sections of two locks may read one word, which then has no guard.
       boolean guardable = section != null && (guard == null || !guard.isOpen());
@@ -101,24 +101,24 @@ final class MemoryTerms {
       guard =
           guardable ? GuardedWord.on(run, page, offset, width, requireNonNull(section).lock) : null;
     }
-    Term old = writes ? null : terms.get(offset, width);
+    Symbol old = writes ? null : symbols.get(offset, width);
     if (guard != null) {
       old = guard.access(requireNonNull(section), by, writes, old);
     }
     if (writes) {
-      terms.set(offset, width, value);
+      symbols.set(offset, width, value);
     } else if (old != null) {
-      Terms.set(warp, step.outputs[element], by.lane, Term.loaded(step.type(), old));
+      Symbols.set(warp, step.outputs[element], by.lane, Symbol.loaded(step.type(), old));
     }
   }
 
-  private @Nullable Term storedBy(Step step, int element) {
-    Term term = Terms.of(by.warp, step.inputs[1 + element], by.lane);
-    if (term instanceof Term.OneOf one) {
-      // A reader's own terms of this family would stand for another choice.
-      return (one.varying & Term.mask(step.type().bytes())) == 0 ? null : Term.UNKNOWN;
+  private @Nullable Symbol storedBy(Step step, int element) {
+    Symbol symbol = Symbols.of(by.warp, step.inputs[1 + element], by.lane);
+    if (symbol instanceof Symbol.OneOf one) {
+      // A reader's own symbols of this family would stand for another choice.
+      return (one.varying & Symbol.mask(step.type().bytes())) == 0 ? null : Symbol.UNKNOWN;
     }
-    return term;
+    return symbol;
   }
 
   private void requireOrdinary(Page page, long offset, int bytes) {
@@ -131,7 +131,7 @@ final class MemoryTerms {
     for (int i = 0; page.words != null && i < bytes; i++) {
       SyncWord word = page.word(page.granuleOf(offset + i));
       if (word != null && word.lock != null) {
-        locks.requireIdle(word, word.lock);
+        locks.requireIdle(word.lock);
       }
     }
   }

@@ -7,10 +7,10 @@ import org.jspecify.annotations.Nullable;
  * What open orders leave on a page, byte by byte. Any access of such a page is first shown to it.
  */
 @SuppressWarnings("ReferenceEquality") // The bytes of one store share one entry.
-final class PageTerms {
+final class PageSymbols {
   private static final int BYTES = 1 << Page.BITS;
 
-  private record Stored(Term term, long offset, int bytes) {}
+  private record Stored(Symbol symbol, long offset, int bytes) {}
 
   /** For the shared memory of a stand-in block, how it began. */
   @Nullable SharedState start;
@@ -19,7 +19,7 @@ final class PageTerms {
   private @Nullable GuardedWord @Nullable [] guards;
 
   /** Null if the bytes are the same in every execution. */
-  @Nullable Term get(long offset, int bytes) {
+  @Nullable Symbol get(long offset, int bytes) {
     if (stored == null) {
       return null;
     }
@@ -29,27 +29,27 @@ final class PageTerms {
       whole &= stored[indexOf(offset + i)] == first;
     }
     if (whole && (first == null || (first.offset() == offset && first.bytes() == bytes))) {
-      return first == null ? null : first.term();
+      return first == null ? null : first.symbol();
     }
-    return pin(offset, bytes) ? null : Term.UNKNOWN;
+    return pin(offset, bytes) ? null : Symbol.UNKNOWN;
   }
 
   boolean pin(long offset, int bytes) {
     for (int i = 0; stored != null && i < bytes; i++) {
       Stored part = stored[indexOf(offset + i)];
-      if (part != null && !part.term().pin()) {
+      if (part != null && !part.symbol().pin()) {
         return false;
       }
     }
     return true;
   }
 
-  void set(long offset, int bytes, @Nullable Term term) {
-    if (stored == null && term != null) {
+  void set(long offset, int bytes, @Nullable Symbol symbol) {
+    if (stored == null && symbol != null) {
       stored = new Stored[BYTES];
     }
     if (stored != null) {
-      Stored entry = term == null ? null : new Stored(term, offset, bytes);
+      Stored entry = symbol == null ? null : new Stored(symbol, offset, bytes);
       Arrays.fill(stored, indexOf(offset), indexOf(offset) + bytes, entry);
     }
   }

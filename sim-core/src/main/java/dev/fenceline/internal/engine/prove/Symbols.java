@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction.Atomic;
+import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Operator;
 import java.util.HashMap;
@@ -14,29 +15,29 @@ import org.jspecify.annotations.Nullable;
  * Follows the values that depend on an open order through registers. They may be computed with and
  * stored; whatever else an instruction does with one needs it to be the same in every execution.
  */
-final class Terms {
+final class Symbols {
   private static final int MOST_REMEMBERED = 4096;
 
   private final ProofRun run;
-  private final Map<List<Object>, Term> results = new HashMap<>();
+  private final Map<List<Object>, Symbol> results = new HashMap<>();
   private final IdentityHashMap<Code, UsedBits> usedBits = new IdentityHashMap<>();
 
-  Terms(ProofRun run) {
+  Symbols(ProofRun run) {
     this.run = run;
   }
 
   /** Null for a value that is the same in every execution. */
-  static @Nullable Term of(Warp warp, int place, int lane) {
-    return warp.terms == null ? null : warp.terms[place + (lane & warp.code.laneMask(place))];
+  static @Nullable Symbol of(Warp warp, int place, int lane) {
+    return warp.symbols == null ? null : warp.symbols[place + (lane & warp.code.laneMask(place))];
   }
 
-  static void set(Warp warp, int place, int lane, @Nullable Term term) {
-    Term kept = term instanceof Term.Constant ? null : term;
-    if (warp.terms == null && kept != null) {
-      warp.terms = new Term[warp.registers.length];
+  static void set(Warp warp, int place, int lane, @Nullable Symbol symbol) {
+    Symbol kept = symbol instanceof Symbol.Constant ? null : symbol;
+    if (warp.symbols == null && kept != null) {
+      warp.symbols = new Symbol[warp.registers.length];
     }
-    if (warp.terms != null) {
-      warp.terms[place + (lane & warp.code.laneMask(place))] = kept;
+    if (warp.symbols != null) {
+      warp.symbols[place + (lane & warp.code.laneMask(place))] = kept;
     }
   }
 
@@ -56,11 +57,11 @@ final class Terms {
         .before(code.registerAt(place), pc);
   }
 
-  /** A register's term, or the run's value if the bits in which that can differ do not matter. */
-  Term settled(Term term, FlatCode code, int place, int pc) {
-    return term instanceof Term.OneOf one && (one.varying & usedBits(code, place, pc)) == 0
-        ? new Term.Constant(one.values[0])
-        : term;
+  /** A register's symbol, or the run's value if the bits in which that can differ do not matter. */
+  Symbol settled(Symbol symbol, FlatCode code, int place, int pc) {
+    return symbol instanceof Symbol.OneOf one && (one.varying & usedBits(code, place, pc)) == 0
+        ? new Symbol.Constant(one.values[0])
+        : symbol;
   }
 
   /** Hears that a lane is about to run an instruction. */
@@ -71,6 +72,11 @@ final class Terms {
           step.outputs[0],
           lane,
           concern(warp, lane, step.inputs) ? compute(warp, lane, step) : null);
+      return;
+    }
+    if (step.instruction instanceof Exchange) {
+      require(warp, lane, step, step.inputs[0]);
+      require(warp, lane, step, step.inputs[2]);
       return;
     }
     boolean updates = isUpdate(warp.code, step);
@@ -104,8 +110,8 @@ final class Terms {
 
   /** Refuses unless an operand is the same in every execution. */
   void require(Warp warp, int lane, Step step, int place) {
-    Term term = of(warp, place, lane);
-    if (term != null && !term.pin() && run.keeps(Rule.RESULTS_AGREE)) {
+    Symbol symbol = of(warp, place, lane);
+    if (symbol != null && !symbol.pin() && run.keeps(Rule.RESULTS_AGREE)) {
       throw run.refuse(Attempt.Reason.CONTESTED, warp.at(lane, step.pc));
     }
     if (place < warp.code.uniform) {
@@ -113,37 +119,38 @@ final class Terms {
     }
   }
 
-  /** Drops the terms of a lane that no longer matter, so that a wait need not stop at them. */
+  /** Drops the symbols of a lane that no longer matter, so that a wait need not stop at them. */
   void settle(Warp warp, int lane, int pc) {
     FlatCode code = warp.code;
-    for (int register = 0; warp.terms != null && register < code.code.registers(); register++) {
+    for (int register = 0; warp.symbols != null && register < code.code.registers(); register++) {
       int place = register * code.width;
-      Term term = of(warp, place, lane);
-      if (term != null) {
-        set(warp, place, lane, code.isLive(register, pc) ? settled(term, code, place, pc) : null);
+      Symbol symbol = of(warp, place, lane);
+      if (symbol != null) {
+        set(warp, place, lane, code.isLive(register, pc) ? settled(symbol, code, place, pc) : null);
       }
     }
   }
 
-  private Term compute(Warp warp, int lane, Step step) {
-    Term[] operands = new Term[3];
+  private Symbol compute(Warp warp, int lane, Step step) {
+    Symbol[] operands = new Symbol[3];
     boolean many = false;
     for (int i = 0; i < operands.length; i++) {
-      Term term = i < step.inputs.length ? of(warp, step.inputs[i], lane) : new Term.Constant(0);
-      operands[i] = term == null ? new Term.Constant(warp.read(step.inputs[i], lane)) : term;
-      many |= term instanceof Term.OneOf;
+      Symbol symbol =
+          i < step.inputs.length ? of(warp, step.inputs[i], lane) : new Symbol.Constant(0);
+      operands[i] = symbol == null ? new Symbol.Constant(warp.read(step.inputs[i], lane)) : symbol;
+      many |= symbol instanceof Symbol.OneOf;
     }
     if (!many) {
-      return Term.of(step.instruction, operands[0], operands[1], operands[2]);
+      return Symbol.of(step.instruction, operands[0], operands[1], operands[2]);
     }
     // Those who arrive together mostly do the same with their results.
     if (results.size() == MOST_REMEMBERED) {
       results.clear();
     }
-    Term result =
+    Symbol result =
         results.computeIfAbsent(
             List.of(step.instruction, operands[0], operands[1], operands[2]),
-            unused -> Term.of(step.instruction, operands[0], operands[1], operands[2]));
+            unused -> Symbol.of(step.instruction, operands[0], operands[1], operands[2]));
     return settled(result, warp.code, step.outputs[0], step.pc + 1);
   }
 }

@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.engine.Operation;
 import dev.fenceline.internal.program.Arithmetic;
+import dev.fenceline.internal.program.Floats;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
@@ -10,27 +11,30 @@ import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What is known of a value that can differ from one execution to the next. The register or word
  * holds the run's own value beside it.
  */
-interface Term {
-  /** A term of more nodes is taken for unknown. */
+interface Symbol {
+  /** A symbol of more nodes is taken for unknown. */
   int LARGEST = 48;
 
   /** Any value. */
-  Term UNKNOWN = new Term() {};
+  Symbol UNKNOWN = new Symbol() {};
 
   /** Whether every execution has the run's value. To say so may bind the rest of the run. */
   default boolean pin() {
     return false;
   }
 
-  /** The run's value, for a term that has been pinned. */
+  /** The run's value, unless it is unknown or only supposed. */
   default long bits() {
-    throw new IllegalStateException("not pinned");
+    throw new IllegalStateException("no value");
   }
 
   default int size() {
@@ -38,7 +42,7 @@ interface Term {
   }
 
   /** The same value in all executions. */
-  record Constant(long bits) implements Term {
+  record Constant(long bits) implements Symbol {
     @Override
     public boolean pin() {
       return true;
@@ -51,11 +55,20 @@ interface Term {
    * @param differsFrom a value that it is known not to be
    * @param order its sign when compared with the look-ahead's one bound
    */
-  record Variable(int id, @Nullable Term differsFrom, int order) implements Term {}
+  record Variable(int id, @Nullable Symbol differsFrom, int order) implements Symbol {
+    /** Stands for every value but one, and perhaps for another each time. */
+    static Variable anyBut(Symbol value) {
+      return new Variable(-1, value, 0);
+    }
+
+    boolean isOneValue() {
+      return id >= 0;
+    }
+  }
 
   /** A computation or, if it has a type to convert from, a conversion. */
-  record Applied(Operator operator, Type type, @Nullable Type from, Term a, Term b, Term c)
-      implements Term {
+  record Applied(Operator operator, Type type, @Nullable Type from, Symbol a, Symbol b, Symbol c)
+      implements Symbol {
     @Override
     public boolean pin() {
       return a.pin() && b.pin() && c.pin();
@@ -71,7 +84,7 @@ interface Term {
       return 1 + a.size() + b.size() + c.size();
     }
 
-    Applied on(Term first, Term second, Term third) {
+    Applied on(Symbol first, Symbol second, Symbol third) {
       return new Applied(operator, type, from, first, second, third);
     }
 
@@ -83,10 +96,10 @@ interface Term {
   }
 
   /**
-   * One of some values, of which the run has the first. All terms of a family turn on one choice,
+   * One of some values, of which the run has the first. All symbols of a family turn on one choice,
    * and so have their values in the same order.
    */
-  final class OneOf implements Term {
+  final class OneOf implements Symbol {
     final Object family;
     final long[] values;
 
@@ -101,7 +114,7 @@ interface Term {
   }
 
   /** The result of a computation or a conversion. */
-  static Term of(Instruction instruction, Term a, Term b, Term c) {
+  static Symbol of(Instruction instruction, Symbol a, Symbol b, Symbol c) {
     return simplified(
         instruction instanceof Compute compute
             ? new Applied(compute.operator(), compute.type(), null, a, b, c)
@@ -115,14 +128,14 @@ interface Term {
   }
 
   /** A value as a load of some type leaves it in a register. */
-  static Term loaded(Type type, Term value) {
-    Term zero = new Constant(0);
+  static Symbol loaded(Type type, Symbol value) {
+    Symbol zero = new Constant(0);
     return simplified(new Applied(Operator.MOVE, type, null, value, zero, zero));
   }
 
-  /** The term less the moves and conversions that keep some low bytes as they are. */
-  static Term stripped(Term term, int bytes) {
-    Term inner = term;
+  /** The symbol less the moves and conversions that keep some low bytes as they are. */
+  static Symbol stripped(Symbol symbol, int bytes) {
+    Symbol inner = symbol;
     while (inner instanceof Applied move
         && move.operator() == Operator.MOVE
         && move.type().bytes() >= bytes
@@ -135,9 +148,33 @@ interface Term {
     return inner instanceof Constant constant ? new Constant(constant.bits() & mask(bytes)) : inner;
   }
 
-  /** The updates that turn a word's old value into a term; null if it is no chain of those. */
-  static @Nullable List<Operation> updatesOf(Term term, Term old, int bytes) {
-    Term value = stripped(term, bytes);
+  /** The same with something else for each variable. */
+  static Symbol replaced(Symbol symbol, UnaryOperator<Symbol> value) {
+    if (symbol instanceof Applied applied) {
+      return simplified(
+          applied.on(
+              replaced(applied.a(), value),
+              replaced(applied.b(), value),
+              replaced(applied.c(), value)));
+    }
+    return symbol instanceof Variable ? value.apply(symbol) : symbol;
+  }
+
+  static boolean mentions(Symbol symbol, Symbol part) {
+    return symbol.equals(part)
+        || (symbol instanceof Applied applied
+            && Stream.of(applied.a(), applied.b(), applied.c())
+                .anyMatch(operand -> mentions(operand, part)));
+  }
+
+  /**
+   * The updates that turn a word's old value into a symbol; null if it is no chain of those.
+   *
+   * @param serves whether a symbol may be an operand, with the run's value
+   */
+  static @Nullable List<Operation> updatesOf(
+      Symbol symbol, Symbol old, int bytes, Predicate<Symbol> serves) {
+    Symbol value = stripped(symbol, bytes);
     if (value.equals(old)) {
       return new ArrayList<>();
     }
@@ -156,8 +193,19 @@ interface Term {
               && test.a() instanceof Applied result
               && result.type() == test.type()
               && result.operator() != Operator.MOVE
-          ? updatesOf(result, old, bytes)
+          ? updatesOf(result, old, bytes, serves)
           : null;
+    }
+    if (applied.operator() == Operator.FMA && applied.type() == Type.F32 && bytes == Float.BYTES) {
+      List<Operation> updates = updatesOf(applied.c(), old, bytes, serves);
+      if (updates == null || !serves.test(applied.a()) || !serves.test(applied.b())) {
+        return null;
+      }
+      double product =
+          Floats.toDouble(Type.F32, applied.a().bits())
+              * Floats.toDouble(Type.F32, applied.b().bits());
+      updates.add(new Operation(Operator.ADD, Type.F32, Floats.fromDouble(Type.F32, product)));
+      return product == (float) product ? updates : null;
     }
     boolean fits =
         switch (applied.operator()) {
@@ -169,9 +217,10 @@ interface Term {
           default -> false;
         };
     for (int side = 0; fits && side < (applied.operator() == Operator.SUB ? 1 : 2); side++) {
-      List<Operation> updates = updatesOf(side == 0 ? applied.a() : applied.b(), old, bytes);
-      Term operand = side == 0 ? applied.b() : applied.a();
-      if (updates != null && operand.pin()) {
+      List<Operation> updates =
+          updatesOf(side == 0 ? applied.a() : applied.b(), old, bytes, serves);
+      Symbol operand = side == 0 ? applied.b() : applied.a();
+      if (updates != null && serves.test(operand)) {
         updates.add(new Operation(applied.operator(), applied.type(), operand.bits()));
         return updates;
       }
@@ -183,13 +232,13 @@ interface Term {
     return -1L >>> (Long.SIZE - Byte.SIZE * bytes);
   }
 
-  static Term simplified(Applied term) {
-    if (term.operator() == Operator.SELECT && term.c() instanceof Constant choice) {
-      return loaded(term.type(), choice.bits() != 0 ? term.a() : term.b());
+  private static Symbol simplified(Applied symbol) {
+    if (symbol.operator() == Operator.SELECT && symbol.c() instanceof Constant choice) {
+      return loaded(symbol.type(), choice.bits() != 0 ? symbol.a() : symbol.b());
     }
     OneOf choice = null;
     boolean symbolic = false;
-    for (Term operand : List.of(term.a(), term.b(), term.c())) {
+    for (Symbol operand : List.of(symbol.a(), symbol.b(), symbol.c())) {
       if (operand instanceof OneOf one && (choice == null || choice.family.equals(one.family))) {
         choice = one;
       } else if (operand instanceof OneOf || operand.equals(UNKNOWN)) {
@@ -199,20 +248,20 @@ interface Term {
       }
     }
     if (symbolic) {
-      return choice != null || term.size() > LARGEST ? UNKNOWN : term;
+      return choice != null || symbol.size() > LARGEST ? UNKNOWN : symbol;
     }
     if (choice == null) {
-      return new Constant(term.bits());
+      return new Constant(symbol.bits());
     }
     long[] values = new long[choice.values.length];
     for (int i = 0; i < values.length; i++) {
-      values[i] = term.apply(at(term.a(), i), at(term.b(), i), at(term.c(), i));
+      values[i] = symbol.apply(at(symbol.a(), i), at(symbol.b(), i), at(symbol.c(), i));
     }
     OneOf result = new OneOf(choice.family, values);
     return result.varying == 0 ? new Constant(values[0]) : result;
   }
 
-  private static long at(Term term, int choice) {
-    return term instanceof OneOf one ? one.values[choice] : term.bits();
+  private static long at(Symbol symbol, int choice) {
+    return symbol instanceof OneOf one ? one.values[choice] : symbol.bits();
   }
 }
