@@ -95,14 +95,15 @@ class FullSizeTest {
 
   @Test
   void anInconclusiveVerdictNamesTheWordAndItsLines() {
-    Kernel tickets =
+    Kernel exchanges =
         onWords(
             (t, words) ->
                 t.check(
-                    t.atom(AtomicOp.ADD, words.at(1), 1, RELAXED, GPU).lessThan(1 << 20),
-                    "a ticket"));
+                    t.atom(AtomicOp.EXCH, words.at(1), t.threadIdx(), RELAXED, GPU)
+                        .lessThan(1 << 20),
+                    "a value"));
     Result result =
-        Checker.create().gpus(1).threads(32).timeout(Duration.ofSeconds(2)).check(tickets);
+        Checker.create().gpus(1).threads(32).timeout(Duration.ofSeconds(2)).check(exchanges);
 
     assertThat(result.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
     assertThat(result.caveats())

@@ -38,18 +38,20 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Exact counts, which catch both lost and repeated executions, and the verdicts short of a pass.
  */
 class SearchTest {
-  /** Increments whose results are used, so that their order matters. */
-  private static final Kernel TICKETS =
+  /** Each thread leaves a value of its own, so their order matters. */
+  private static final Kernel EXCHANGES =
       onWords(
           (t, words) ->
-              t.check(t.atom(AtomicOp.ADD, words.at(0), 1, RELAXED, SYS).atLeast(0), "a ticket"));
+              t.check(
+                  t.atom(AtomicOp.EXCH, words.at(0), t.threadIdx() + 1, RELAXED, SYS).atLeast(0),
+                  "a value"));
 
   @ParameterizedTest
   @CsvSource({"2,2", "3,6", "4,24", "5,120"})
-  void ticketsHaveAnExecutionForEachOrder(int threads, long executions) {
+  void exchangesHaveAnExecutionForEachOrder(int threads, long executions) {
     Kernel increments = onWords((t, words) -> t.atom(AtomicOp.ADD, words.at(0), 1, RELAXED, SYS));
 
-    assertThat(ONE_THREAD.threads(threads).check(TICKETS).executions()).isEqualTo(executions);
+    assertThat(ONE_THREAD.threads(threads).check(EXCHANGES).executions()).isEqualTo(executions);
     assertThat(ONE_THREAD.threads(threads).check(increments).executions()).isOne();
   }
 
@@ -162,7 +164,7 @@ class SearchTest {
 
   @Test
   void aCancelledSearchIsInconclusive() {
-    Program program = Stager.stage(TICKETS, new Settings(Map.of("threads", 12), Map.of()));
+    Program program = Stager.stage(EXCHANGES, new Settings(Map.of("threads", 12), Map.of()));
     int[] polls = {0};
     Report report =
         Verifier.check(
