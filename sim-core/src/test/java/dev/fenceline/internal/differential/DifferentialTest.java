@@ -12,6 +12,7 @@ import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
@@ -145,6 +146,53 @@ class DifferentialTest {
     Seen seen = compare(new Engines(sketch.program()));
     compareReduced(sketch);
     cover(Map.of("racy", seen.has(FindingKind.RACE), "race-free", !seen.has(FindingKind.RACE)));
+  }
+
+  @Provide
+  Arbitrary<Sketch> votes() {
+    return Sketches.votes();
+  }
+
+  @Property(seed = "15", tries = 200)
+  void votesThatFailOnStaleReadsHideNothing(@ForAll("votes") Sketch sketch) {
+    compare(new Engines(sketch.program()));
+  }
+
+  @Provide
+  Arbitrary<Sketch> vectors() {
+    return Sketches.vectors();
+  }
+
+  @Property(seed = "16", tries = 200)
+  void tornLoadsHideNothing(@ForAll("vectors") Sketch sketch) {
+    List<Grant> whole = List.of(Grant.everywhere(Assumption.ATOMIC_8));
+    compare(new Engines(sketch.program(), MemoryModel.PTX, whole));
+  }
+
+  @Provide
+  Arbitrary<Sketch> separateGpus() {
+    return Sketches.separateGpus();
+  }
+
+  @Property(seed = "17", tries = 300)
+  void exploringGpusInTurnKeepsTheFindings(@ForAll("separateGpus") Sketch sketch) {
+    Program asked = sketch.program();
+    Engines engines =
+        new Engines(
+            new Program("random", asked.machine(), asked.regions(), asked.launches(), null));
+    Seen plain = decided(engines.explorer(new Reductions(false)));
+    Seen split = decided(engines.explorer(new Reductions(true)));
+    // Only hangs of several GPUs at once are left out.
+    assertThat(plain.findings()).containsAll(split.findings());
+    assertThat(split.has(FindingKind.HANG)).isEqualTo(plain.has(FindingKind.HANG));
+    assertThat(plain.findings().stream().filter(key -> key.kind() != FindingKind.HANG))
+        .isSubsetOf(split.findings());
+    boolean saved = split.executions().size() < plain.executions().size();
+    cover(
+        Map.of(
+            "saved, passes", saved && plain.findings().isEmpty(),
+            "saved, fails", saved && !plain.findings().isEmpty(),
+            "not saved", !saved));
   }
 
   @Provide

@@ -153,6 +153,70 @@ public final class Sketches {
     return mutants(seeds).withoutEdgeCases();
   }
 
+  /** Two GPUs with words of their own, unless a mutation or a rare path crosses over. */
+  static Arbitrary<Sketch> separateGpus() {
+    List<Sketch> seeds = new ArrayList<>();
+    for (int value = 1; value <= 2; value++) {
+      Op skip = op(Kind.SKIP_IF, 0, Order.WEAK, value);
+      for (Op rare :
+          List.of(
+              store(2, 2),
+              load(0),
+              store(1, 1),
+              op(Kind.STORE, 0, Order.WEAK, 1),
+              op(Kind.CHECK, 0, Order.WEAK, 3),
+              op(Kind.AWAIT, 1, Order.RELAXED, 2))) {
+        Strand reader = strand(3, load(2), load(3), op(Kind.SKIP_IF, 0, Order.WEAK, 1), load(2));
+        Strand writer = strand(3, store(2, 1), store(3, 1));
+        seeds.add(sketch(strand(0, store(0, 1)), strand(2, load(0), skip, rare), writer, reader));
+        seeds.add(sketch(strand(0, load(0), skip, rare), strand(2, store(0, 1)), reader, writer));
+        seeds.add(
+            sketch(
+                strand(0, store(2, 1)),
+                strand(2, load(2)),
+                strand(3, store(0, 1)),
+                strand(3, load(0), skip, rare)));
+      }
+    }
+    return mutants(seeds).withoutEdgeCases();
+  }
+
+  /** Lanes that wait by a vote, on words that change more than once. */
+  static Arbitrary<Sketch> votes() {
+    Op first = op(Kind.AWAIT_VOTE, 0, Order.RELAXED, 1);
+    Op second = op(Kind.AWAIT_VOTE, 2, Order.RELAXED, 1);
+    Strand writer = strand(2, store(0, 1), store(2, 1), store(2, 2));
+    Op skip = op(Kind.SKIP_IF, 0, Order.WEAK, 1);
+    return mutants(
+            List.of(
+                sketch(writer, strand(0, first), strand(0, second, load(0))),
+                sketch(
+                    strand(0, first),
+                    strand(0, load(1), skip, second),
+                    strand(2, store(0, 1), store(2, 1), store(1, 1))),
+                sketch(
+                    strand(0, store(0, 1)),
+                    strand(1, first, store(3, 1)),
+                    strand(1, second),
+                    strand(2, load(3), store(2, 1)))))
+        .withoutEdgeCases();
+  }
+
+  /** Vector loads of a word that vector stores, and now and then a store of one part, write. */
+  static Arbitrary<Sketch> vectors() {
+    Op get = op(Kind.VECTOR_LOAD, 0, Order.RELAXED, 1);
+    Op put = op(Kind.VECTOR_STORE, 0, Order.RELAXED, 1);
+    Op again = op(Kind.VECTOR_STORE, 0, Order.RELAXED, 2);
+    return mutants(
+            List.of(
+                sketch(strand(0, put, again), strand(2, get, get)),
+                sketch(strand(0, put), strand(1, get), strand(2, again)),
+                sketch(strand(0, put), strand(1, get), strand(2, store(1, 2))),
+                sketch(
+                    strand(0, put), strand(1, get, store(2, 1)), strand(2, load(2), store(0, 2)))))
+        .withoutEdgeCases();
+  }
+
   /** Counter barriers of one or two rounds, and the programs that defeat simpler reductions. */
   static Arbitrary<Sketch> counterProtocols() {
     Op arrive = op(Kind.RED, 0, Order.RELEASE, 1);

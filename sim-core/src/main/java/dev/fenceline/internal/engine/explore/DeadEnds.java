@@ -63,7 +63,7 @@ final class DeadEnds {
   }
 
   /** Whether what follows a read's source may be spinners' own writes, which leave a hang fair. */
-  private static boolean isOnlyRepeated(Graph graph, Node read) {
+  static boolean isOnlyRepeated(Graph graph, Node read) {
     for (Node write : graph.location(read.event).writes) {
       Node half = write.readHalf();
       boolean repeats = half != null && half.event.value() == write.event.value();

@@ -18,6 +18,7 @@ public final class Explorer {
   private static final long WORK_PER_LOAN = 20_000;
 
   private final Walker walker;
+  private final SeparateGpus gpus;
   private final SearchResults tally;
   private final Budget budget;
   private final Parallelism pace;
@@ -29,7 +30,8 @@ public final class Explorer {
 
   private long lastLoan;
 
-  private Explorer(Walker walker, Parallelism pace, long workPerLoan) {
+  private Explorer(Walker walker, SeparateGpus gpus, Parallelism pace, long workPerLoan) {
+    this.gpus = gpus;
     this.walker = walker;
     this.pace = pace;
     this.workPerLoan = workPerLoan;
@@ -63,8 +65,10 @@ public final class Explorer {
       Reductions reductions,
       Parallelism pace,
       long workPerLoan) {
-    reductions.startAgain();
-    return new Explorer(new Walker(interpreter, tally, reductions, null), pace, workPerLoan).run();
+    reductions.startAgain(interpreter.threads());
+    return new Explorer(
+            new Walker(interpreter, tally, reductions, null), reductions.gpus, pace, workPerLoan)
+        .run();
   }
 
   /** Looks for findings in executions where a doubted read takes the later write's value. */
@@ -72,7 +76,10 @@ public final class Explorer {
       Interpreter interpreter, SearchResults tally, SearchResults.Doubt doubt) {
     LoadBufferingAttempt promise = new LoadBufferingAttempt(doubt, interpreter, tally);
     new Explorer(
-            new Walker(interpreter, tally, new Reductions(false), promise), Parallelism.ALONE, 0)
+            new Walker(interpreter, tally, new Reductions(false), promise),
+            new SeparateGpus(false),
+            Parallelism.ALONE,
+            0)
         .run();
   }
 
@@ -80,6 +87,11 @@ public final class Explorer {
     try {
       walker.start();
       while (!tally.hasEnough()) {
+        List<OpenBranch> turns = gpus.takeBranches();
+        if (!turns.isEmpty()) {
+          walker.branches.clear();
+          walker.branches.addAll(turns);
+        }
         if (walker.racyReads.counts()) {
           recall();
           finishWithinLimit();
@@ -94,7 +106,10 @@ public final class Explorer {
           break;
         }
       }
-      return walker.branches.isEmpty() && loans.isEmpty() && !walker.abandoned;
+      if (!tally.hasEnough()) {
+        gpus.exhausted();
+      }
+      return !gpus.leavesOut() && walker.branches.isEmpty() && loans.isEmpty() && !walker.abandoned;
     } catch (Budget.Spent spent) {
       loans.forEach(loan -> tally.addExecutions(loan.executions()));
       throw spent;
@@ -134,6 +149,7 @@ public final class Explorer {
 
   private void lend() {
     if (pace.workers() == 1
+        || gpus.watches()
         || walker.branches.size() < 2
         || budget.spent() - lastLoan < workPerLoan) {
       return;
@@ -150,7 +166,7 @@ public final class Explorer {
     if (pace.progress().isDue()) {
       long executions =
           tally.executions() + loans.stream().mapToLong(DelegatedSubtree::executions).sum();
-      pace.progress().report(executions, estimator.refine());
+      pace.progress().report(executions, gpus.hasSplit() ? Double.NaN : estimator.refine());
     }
   }
 }

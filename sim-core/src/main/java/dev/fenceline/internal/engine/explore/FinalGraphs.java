@@ -61,11 +61,11 @@ final class FinalGraphs {
   void judge(Graph graph) {
     Ending ending = endingOf(graph);
     boolean inStep = ending.reportGaps(tally, graph::eventsOf);
-    if (ending.kind() == Ending.Kind.CUT || (ending.kind() == Ending.Kind.BLOCKED && !inStep)) {
-      return;
-    }
-    if (ending.kind() == Ending.Kind.BLOCKED) {
-      judgeBlocked(graph, ending);
+    if (ending.kind() == Ending.Kind.CUT || ending.kind() == Ending.Kind.BLOCKED) {
+      if (ending.kind() == Ending.Kind.BLOCKED && inStep) {
+        judgeBlocked(graph, ending);
+      }
+      reductions.gpus.stuck(graph, tally);
       return;
     }
     if (consistency.maySpanWrongly(graph)
@@ -75,6 +75,9 @@ final class FinalGraphs {
     tally.ended(ending, () -> Snapshot.of(graph).execution);
     if (ending.kind() == Ending.Kind.FINISHED && graph.threads.usesTransfers()) {
       reportUnawaited(graph);
+    }
+    if (ending.kind() == Ending.Kind.FINISHED) {
+      reductions.gpus.finished(graph, tally);
     }
     if (ending.kind() == Ending.Kind.FINISHED && outcomes != null) {
       recordOutcomes(graph, ending, outcomes);

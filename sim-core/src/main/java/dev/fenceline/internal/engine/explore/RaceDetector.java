@@ -55,6 +55,10 @@ final class RaceDetector {
     tally.reached(node.event);
 
     if (node.event.isAccess()) {
+      reductions.gpus.accessed(graph.threads, node);
+      if (graph.spansCells() && !reductions.keepsTears() && TornReads.mayMend(graph, node)) {
+        reductions.notePartialWrite();
+      }
       accessed(graph, node);
       if (node.event.isRead()
           && node.source == null

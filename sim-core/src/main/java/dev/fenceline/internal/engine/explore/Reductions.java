@@ -3,6 +3,7 @@ package dev.fenceline.internal.engine.explore;
 import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.Restart;
+import dev.fenceline.internal.program.Threads;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ public final class Reductions {
   final Fallback flags;
   final Fallback counters;
   final Fallback fixedLoads;
+  final SeparateGpus gpus;
 
   /** The flags on which a wait could have taken a later write. */
   private final LongSet withChoice = new LongOpenHashSet();
@@ -23,6 +25,7 @@ public final class Reductions {
 
   private boolean applied;
   private boolean keepsFailedTries;
+  private boolean keepsTears;
 
   private final long racyWork;
   private @Nullable RacyReads racyReads;
@@ -34,10 +37,17 @@ public final class Reductions {
 
   /** With so much work, in events, for the values of {@linkplain RacyReads racy reads}. */
   public Reductions(boolean enabled, long racyWork) {
-    this(new Fallback(enabled), new Fallback(enabled), new Fallback(enabled), racyWork);
+    this(
+        new Fallback(enabled),
+        new Fallback(enabled),
+        new Fallback(enabled),
+        new SeparateGpus(enabled),
+        racyWork);
   }
 
-  private Reductions(Fallback flags, Fallback counters, Fallback fixedLoads, long racyWork) {
+  private Reductions(
+      Fallback flags, Fallback counters, Fallback fixedLoads, SeparateGpus gpus, long racyWork) {
+    this.gpus = gpus;
     this.fixedLoads = fixedLoads;
     this.racyWork = racyWork;
     this.flags = flags;
@@ -51,11 +61,17 @@ public final class Reductions {
 
   Reductions copy() {
     Reductions copy =
-        new Reductions(flags.copy(), counters.copy(), fixedLoads.copy(), Long.MAX_VALUE);
+        new Reductions(
+            flags.copy(),
+            counters.copy(),
+            fixedLoads.copy(),
+            new SeparateGpus(false),
+            Long.MAX_VALUE);
     copy.withChoice.addAll(withChoice);
     copy.reliedOn.addAll(reliedOn);
     copy.applied = applied;
     copy.keepsFailedTries = keepsFailedTries;
+    copy.keepsTears = keepsTears;
     return copy;
   }
 
@@ -72,7 +88,8 @@ public final class Reductions {
     return racyReads;
   }
 
-  void startAgain() {
+  void startAgain(Threads threads) {
+    gpus.startAgain(threads);
     reliedOn.clear();
   }
 
@@ -105,6 +122,18 @@ public final class Reductions {
    */
   void noteExcusedPoll() {
     keepsFailedTries = true;
+    throw new Restart(Restart.Reason.FEWER_REDUCTIONS);
+  }
+
+  boolean keepsTears() {
+    return keepsTears;
+  }
+
+  /**
+   * A torn read is a dead end only until some write comes that could take its place in one part.
+   */
+  void notePartialWrite() {
+    keepsTears = true;
     throw new Restart(Restart.Reason.FEWER_REDUCTIONS);
   }
 

@@ -21,6 +21,13 @@ import org.jspecify.annotations.Nullable;
  * while it can run, and leaves a wait until it can succeed, which avoids most blocked graphs.
  */
 final class Scheduler {
+  /** How a try of a wait would go on the latest writes, if all lanes vote alike. */
+  private enum Try {
+    FAILS,
+    ENDS,
+    ENDS_BY_VOTE
+  }
+
   private final Interpreter interpreter;
   private final SearchResults tally;
 
@@ -44,8 +51,20 @@ final class Scheduler {
     ThreadState pastBound = null;
     ThreadState failing = null;
     ThreadState unending = null;
-    for (int turn = 0; turn < count; turn++) {
-      ThreadState state = graph.state((current + turn) % count);
+    ThreadState voting = null;
+    ThreadState own = graph.state(current);
+    boolean inTry =
+        own != null && own.isRunning() && own.waitingSince() >= 0 && !startsTry(graph, own);
+    // A lane that waits for its warp hands over to that, and not to all who wait for others.
+    int stride = graph.threads.place(current).agents() + 1;
+    int lanes =
+        own != null && own.isRunning() && own.next().meets(SyncPoint.Kind.EXCHANGE)
+            ? Machine.WARP
+            : 0;
+    int lane = graph.threads.place(current).thread() % Machine.WARP;
+    for (int turn = -lanes; turn < count; turn++) {
+      int ahead = turn < 0 ? stride * ((lane + turn + lanes) % lanes - lane) : turn;
+      ThreadState state = graph.state(Math.floorMod(current + ahead, count));
       if (state == null || !state.isRunning() || TornReads.dooms(graph, state.thread())) {
         continue;
       }
@@ -70,11 +89,20 @@ final class Scheduler {
           return state;
         }
         unending = state;
-      } else if (startsTry(graph, state) && wouldSpin(graph, state)) {
-        failing = failing == null ? state : failing;
       } else {
-        return state;
+        Try next = startsTry(graph, state) ? outcome(graph, state) : Try.ENDS;
+        if (next == Try.FAILS) {
+          failing = failing == null ? state : failing;
+        } else if (next == Try.ENDS || inTry) {
+          return state;
+        } else {
+          // What has no part in the warp's choice goes first, and so is done once.
+          voting = voting == null ? state : voting;
+        }
       }
+    }
+    if (voting != null) {
+      return voting;
     }
     // A loose read is never woken, so one that fails goes last of all.
     return pastBound != null ? pastBound : failing != null ? failing : unending;
@@ -122,8 +150,8 @@ final class Scheduler {
     return false;
   }
 
-  /** Whether one iteration of a wait fails on the latest writes, if all lanes vote alike. */
-  private boolean wouldSpin(Graph graph, ThreadState start) {
+  private Try outcome(Graph graph, ThreadState start) {
+    boolean votes = false;
     ThreadState state = start;
     long vote = 0;
     while (state.isRunning() && state.waitingSince() == start.waitingSince()) {
@@ -136,11 +164,14 @@ final class Scheduler {
         vote = event.value();
       } else if (event.action() instanceof Action.Wait wait) {
         value = wait.meeting().isAttendance() ? staying(graph, wait.meeting()) : vote;
+        votes = true;
       }
       state = interpreter.recall(state, value);
     }
     return state.status() == ThreadState.Status.SPINNING
-        && state.waitingSince() == start.waitingSince();
+            && state.waitingSince() == start.waitingSince()
+        ? Try.FAILS
+        : votes ? Try.ENDS_BY_VOTE : Try.ENDS;
   }
 
   /**

@@ -33,6 +33,44 @@ final class TornReads {
     }
   }
 
+  /**
+   * Whether a new part has torn a load whose stale part will stay behind. Revisits can give the
+   * other part only later writes, and those tear too unless one {@link #mayMend mends} it.
+   */
+  static boolean isForGood(Graph graph, Node part) {
+    for (int i = graph.tears.size() - 1; i >= 0; i--) {
+      Tear tear = graph.tears.get(i);
+      if ((tear.took() == part || tear.missed() == part)
+          && tear.missed().stale
+          && tear.took().event.access().unit() != Indivisibility.LINE) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Whether a new access gives a load that must not tear a write that is not its match. */
+  static boolean mayMend(Graph graph, Node access) {
+    Location location = graph.location(access.event);
+    if (access.event.isRead()) {
+      return location.writes.stream().anyMatch(write -> isMismatch(graph, write, access));
+    }
+    return location.reads.stream().anyMatch(read -> isMismatch(graph, access, read));
+  }
+
+  private static boolean isMismatch(Graph graph, Node write, Node read) {
+    Action.Access written = write.event.access();
+    Action.Access loaded = read.event.access();
+    return loaded.spansCells()
+        && loaded.unit() != Indivisibility.LINE
+        && !read.isInPrefixOf(write)
+        && !(write.isBaseBefore(read) && graph.location(read.event).isChain())
+        && !(written.unit() == loaded.unit()
+            && written.parts() == loaded.parts()
+            && graph.location(read.event).isChain()
+            && graph.cause.morallyStrong(write, read));
+  }
+
   /** Whether a thread's next event would follow a tear. */
   static boolean dooms(Graph graph, int thread) {
     Node last = graph.last(thread);

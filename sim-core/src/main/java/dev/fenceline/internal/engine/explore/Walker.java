@@ -308,10 +308,16 @@ final class Walker {
       return false;
     }
     inspect(graph, node);
-    return sought >= 0
-        || reductions.keepsFailedTries()
-        || !DeadEnds.spinsForGood(graph, node)
-        || suspects.awaitWholeRun(graph, node.after);
+    return sought >= 0 || !isDeadEnd(graph, node);
+  }
+
+  private boolean isDeadEnd(Graph graph, Node node) {
+    if (!reductions.keepsTears() && TornReads.isForGood(graph, node)) {
+      return true;
+    }
+    return !reductions.keepsFailedTries()
+        && ((DeadEnds.spinsForGood(graph, node) && !suspects.awaitWholeRun(graph, node.after))
+            || FailedVotes.areForGood(interpreter, graph, node));
   }
 
   private void revisit(Graph graph, Node read, Node write) {

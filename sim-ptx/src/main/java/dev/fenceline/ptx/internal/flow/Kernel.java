@@ -69,6 +69,7 @@ public final class Kernel {
     while (Pruner.dropValuesAndBranches(bound)) {
       Cancellation.check();
     }
+    PeeledPolls.merge(bound);
     return bound;
   }
 
