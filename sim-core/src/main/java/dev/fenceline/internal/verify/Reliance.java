@@ -2,6 +2,8 @@ package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Report;
@@ -11,6 +13,9 @@ import java.util.Set;
 
 /** Finds the readings on which a pass rests. */
 final class Reliance {
+  /** Beyond this, a search for a failure can take far longer than the proof of the pass did. */
+  private static final int FEW_THREADS = 16;
+
   private Reliance() {}
 
   /**
@@ -35,6 +40,7 @@ final class Reliance {
         try {
           Program without = program.under(on);
           if (!without.grounds().choices().matter()
+              && !seemsToFail(without, options, share)
               && QuickCheck.asGiven(without, options.withCancelled(share)).verdict()
                   == Verdict.PASS) {
             passing = without;
@@ -46,6 +52,16 @@ final class Reliance {
       }
     }
     return pass.relyingOn(used(passing, pass));
+  }
+
+  private static boolean seemsToFail(Program program, Options options, Deadline deadline) {
+    try {
+      return Sizes.threads(program) > FEW_THREADS
+          && Verifier.triesProof(program, options)
+          && Verifier.prover(options, deadline, "proving").prove(program) instanceof Attempt.Failed;
+    } catch (Budget.Spent spent) {
+      return true;
+    }
   }
 
   /** The readings that were asked about and on, but for those that a report lists already. */
