@@ -7,6 +7,7 @@ import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Instruction.Drain;
 import dev.fenceline.internal.program.Instruction.Transfer;
+import dev.fenceline.internal.program.Region;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayList;
@@ -46,6 +47,10 @@ final class FabricOperations {
     int mask = (int) warp.read(step.inputs[2], lane) & ((1 << chunk) - 1);
     // With nothing to count, an operation that starts late could fall into another phase.
     if (run.model == MemoryModel.SC || transfer.mbarrier() == null || bytes == 0 || mask == 0) {
+      throw run.refuse(Attempt.Reason.UNSUPPORTED, position);
+    }
+    if (Region.peerOf(warp.read(step.inputs[0], lane)) >= 0
+        || Region.peerOf(warp.read(step.inputs[3], lane)) >= 0) {
       throw run.refuse(Attempt.Reason.UNSUPPORTED, position);
     }
     run.needsRoutes();
