@@ -40,7 +40,7 @@ KERNEL(weakCasLock) {
   lock.store(0, cuda::memory_order_release);
 }
 
-// check 2x1 0 pass | aligned-variables
+// check 2x1 0 pass
 KERNEL(byteAndFloatAtomics) {
   cuda::atomic_ref<unsigned char, cuda::thread_scope_device> count(((unsigned char*)flags)[1]);
   cuda::atomic_ref<float, cuda::thread_scope_device> most(*(float*)data);
@@ -69,7 +69,7 @@ KERNEL(latch) {
   assert(data[blockIdx.x ^ 1] == 7);
 }
 
-// check 2x1 0 pass | aligned-variables
+// check 2x1 0 pass
 KERNEL(deviceBarrier) {
   data[blockIdx.x] = 7;
   everyone.arrive_and_wait();

@@ -7,7 +7,6 @@ import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.verify.Assumptions;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.QuickCheck;
-import dev.fenceline.internal.verify.Verifier;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -41,12 +40,6 @@ class ProverPropertyTest {
       Verdict verdict = search(drawn);
 
       boolean shuffled = prover(drawn).proveShuffled(seed, drawn.program) instanceof Attempt.Proved;
-      if ((proved || shuffled) && verdict == Verdict.FAIL) {
-        // A search that stops early may not have met the poll to which an assumption applies.
-        verdict =
-            Verifier.check(drawn.program, unreduced(drawn).withEnough(Options.ALL_FAILURES))
-                .verdict();
-      }
       counts.merge((proved ? "proved " : "refused ") + verdict, 1, Integer::sum);
       if ((proved || shuffled) && verdict == Verdict.FAIL) {
         wrong.add("wrong proof of seed " + seed);
