@@ -146,6 +146,7 @@ class KernelTransfersTest {
     return kernel(
         b -> {
           b.t.store(b.shared.at(2), 20);
+          b.t.store(b.shared.at(3), 0);
           b.stage(7);
           b.t.bulk().store(b.global.at(0), b.shared.at(0), 16);
           b.t.bulk().commit();

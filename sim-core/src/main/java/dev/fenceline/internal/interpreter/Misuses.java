@@ -12,7 +12,6 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
-import dev.fenceline.kernel.Proxy;
 import org.jspecify.annotations.Nullable;
 
 /** The rules that no thread can check alone, because they turn on what other threads did. */
@@ -36,7 +35,7 @@ public final class Misuses {
     return instruction instanceof Load
         || instruction instanceof Atomic
         || (instruction instanceof Instruction.Transfer
-            && read.access().mode().proxy() == Proxy.ASYNC);
+            && read.access().role() == Action.Role.PLAIN);
   }
 
   /** Whether a read that finds no write is a misuse, whatever becomes of the value. */
