@@ -152,16 +152,7 @@ class IsaRulesTest {
         text);
   }
 
-  @ParameterizedTest
-  @CsvSource({
-    "setmaxnreg.dec.sync.aligned.u32 40, 0, PASS",
-    "setmaxnreg.inc.sync.aligned.u32 232, 3, k.ptx:9: `setmaxnreg.inc` waits"
-  })
-  void whatIsNotModelledIsNamed(String instruction, int exit, String text) throws IOException {
-    Call call = new PtxScenario(folder, instruction + ";").check("threads: 128");
-    assertThat(call.out()).containsIgnoringWhitespaces(text);
-    assertThat(call.exit()).isEqualTo(exit);
-  }
+  
 
   @ParameterizedTest
   @CsvSource({"div.u32, 1, PASS", "div.u32, 0, by zero", "rem.s32, 0, by zero"})

@@ -74,9 +74,7 @@ final class AddressChecks {
     List<Declaration> shared =
         variables.stream()
             .filter(
-                variable ->
-                    variable.space().equals("shared")
-                        && !variable.name().equals(Addresses.LIFETIME))
+                Declaration::takesSharedMemory)
             .toList();
     List<Declaration> dynamic = shared.stream().filter(variable -> variable.count() == 0).toList();
     int declared =

@@ -51,7 +51,7 @@ public final class Addresses {
   public static final long MULTICAST_ENDPOINT = 1L << 31;
 
   /** Names a shared variable that is none of the kernel's own. */
-  public static final String LIFETIME = "the block's start";
+  private static final String LIFETIME = "the block's start";
 
   private static final int VARIABLE_SHIFT = 19;
   private static final int PEER_SHIFT = 27;

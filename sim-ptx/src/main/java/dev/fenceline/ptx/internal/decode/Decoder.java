@@ -68,7 +68,7 @@ public final class Decoder {
                 .orElse(new Origin(module.file(), kernel.spot().line(), "", null)),
             grounds);
     symbols = new Symbols(module, out);
-    operations = new Operations(out, symbols, gpus);
+    operations = new Operations(out, symbols, kernel, gpus);
     memory = new PrivateMemory(out.newRegister());
     globals = new Names(null, out);
     module.variables().forEach((name, variable) -> globals.put(name, new Names.Variable(variable)));

@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.decode;
 
+import dev.fenceline.ptx.internal.module.Routine;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
@@ -24,8 +25,9 @@ final class Operations {
   private final Synchronisation synchronisation;
   private final MbarrierSteps mbarriers;
   private final Copies copies;
+ private final RegisterPool pool;
 
-  Operations(Emitter out, Symbols symbols, int gpus) {
+  Operations(Emitter out, Symbols symbols, Routine kernel, int gpus) { pool = new RegisterPool(out, symbols, kernel);
     this.out = out;
     this.symbols = symbols;
     checks = new AddressChecks(out, symbols);
@@ -36,22 +38,18 @@ final class Operations {
     conversions = new Conversions(out, reals);
     accesses = new MemoryAccesses(out, symbols, checks, gpus);
     warps = new Warps(out, symbols);
-    synchronisation = new Synchronisation(out, warps);
+    synchronisation = new Synchronisation(out, symbols.addresses(), warps);
     mbarriers = new MbarrierSteps(out, symbols.addresses());
     copies = new Copies(out, symbols.addresses(), checks, warps, gpus);
   }
 
   void decode(Step s) {
-    checks.follow(s);
+    checks.follow(s); pool.follow(s);
     accesses.follow(s);
     if (WITHOUT_EFFECT.contains(s.name())) {
       return;
     } else if (s.name().equals("setmaxnreg")) {
-      if (s.takeOne("inc", "dec").equals("inc")) {
-        out.gap(
-            "`setmaxnreg.inc` waits until other warps have freed enough registers, which is not modelled");
-      }
-      return;
+      pool.decode(s);
     } else if (s.name().equals("griddepcontrol")) {
       // It acts only in a dependent launch or the one before it, and a scenario has neither.
       s.takeOne("wait", "launch_dependents");
@@ -86,7 +84,7 @@ final class Operations {
   /** Ends the kernel. */
   void leave() {
     checks.insert();
-    copies.leave();
+    copies.leave(); pool.leave();
     synchronisation.leave();
   }
 }

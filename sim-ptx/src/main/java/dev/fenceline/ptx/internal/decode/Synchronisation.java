@@ -38,8 +38,7 @@ final class Synchronisation {
   private final Warps warps;
   private final Map<Spot, Integer> alignedBarriers = new HashMap<>();
 
-  Synchronisation(Emitter out, Warps warps) {
-    addresses = warps.addresses();
+  Synchronisation(Emitter out, Addresses addresses, Warps warps) { this.addresses = addresses;
     this.out = out;
     this.warps = warps;
   }

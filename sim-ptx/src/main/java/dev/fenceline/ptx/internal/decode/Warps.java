@@ -71,9 +71,7 @@ final class Warps {
     return true;
   }
 
-  Addresses addresses() {
-    return symbols.addresses();
-  }
+  
 
   void barrier(Step s) {
     Operand lanes = lanes(s, 1);

@@ -203,9 +203,7 @@ public final class ProgramBuilder {
         call.sharedBytes()
             + decoded(call).variables().keySet().stream()
                 .filter(
-                    variable ->
-                        variable.space().equals("shared")
-                            && !variable.name().equals(Addresses.LIFETIME))
+                    Declaration::takesSharedMemory)
                 .mapToLong(Declaration::bytes)
                 .sum();
     if (bytes > Occupancy.MOST_SHARED_BYTES) {

@@ -38,6 +38,11 @@ public record Declaration(
     return count * elementBytes();
   }
 
+  /** Whether it takes up shared memory; the reader's own variables, named by a phrase, do not. */
+  public boolean takesSharedMemory() {
+    return space.equals("shared") && !name.contains(" ");
+  }
+
   /** Whether the compiler made it, to hold a string. */
   public boolean isLiteral() {
     return name.startsWith("$str") || name.startsWith("__unnamed_");
