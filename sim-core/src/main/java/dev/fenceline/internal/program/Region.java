@@ -40,6 +40,9 @@ public record Region(
 
   public static final int MOST_PEERS = 16;
 
+  /** The name of the word by which {@code setmaxnreg} counts a block's spare registers. */
+  public static final String REGISTER_POOL = "the register pool";
+
   /**
    * The top bit of a multicast address, which only the PTX reader turns into addresses of regions.
    */

@@ -152,8 +152,6 @@ class IsaRulesTest {
         text);
   }
 
-  
-
   @ParameterizedTest
   @CsvSource({"div.u32, 1, PASS", "div.u32, 0, by zero", "rem.s32, 0, by zero"})
   void anIntegerIsNotDividedByZero(String operation, int divisor, String text) throws IOException {

@@ -28,11 +28,12 @@ class RegisterPoolTest {
       textBlock =
           """
           .maxnreg 168                 | 256 | @%p0 dec 104; @!%p0 inc 232;             | PASS
-          .maxnreg 168                 | 256 | @%p0 dec 112; @!%p0 inc 232;             | can hang
+          .maxnreg 168                 | 256 | @%p0 dec 112; @!%p0 inc 232;             | more registers than
           .maxntid 384 .minnctapersm 1 | 384 | @%p0 dec 40; @!%p0 inc 232;              | PASS
           .maxntid 256 .minnctapersm 1 | 256 | @%p0 dec 232; @!%p0 inc 240;             | PASS
           .maxnreg 168                 | 256 | @!%p0 inc 232; bar.sync 0; @%p0 dec 104; | can hang
           .maxnreg 168                 | 256 | @%p0 dec 104; bar.sync 0; @!%p0 inc 232; bar.sync 0; @!%p0 dec 168; @%p0 inc 168; | PASS
+          .maxnreg 168                 | 256 | @%p0 dec 104; bar.sync 0; @%p0 inc 168; bar.sync 0; @!%p0 inc 232; | more registers than
           .maxnreg 168                 | 128 | dec 176;                                 | must not raise
           .maxnreg 168                 | 128 | dec 104; dec 40;                         | must synchronise
           .maxnreg 168                 | 128 | @%p1 dec 104; @!%p1 dec 40;              | the same `setmaxnreg`

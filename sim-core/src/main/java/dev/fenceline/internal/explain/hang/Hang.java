@@ -267,6 +267,19 @@ public final class Hang {
         String did = "waits for a phase of mbarrier " + run.memory(poll);
         return new Waiter(
             stall, Cause.NEVER_WRITTEN, did, lack.problem(), lack.change(), lack.shown());
+      } else if (run.threads()
+          .program()
+          .regions()
+          .get(run.event(poll).access().region())
+          .name()
+          .equals(Region.REGISTER_POOL)) {
+        return new Waiter(
+            stall,
+            Cause.NEVER_WRITTEN,
+            "waits for registers",
+            "The block's warpgroups ask for more registers than they have freed.",
+            "Lower this count, or that of a setmaxnreg.dec, and let each decrease come before anything that waits for this line.",
+            List.of());
       }
     }
     Optional<Formula> test =

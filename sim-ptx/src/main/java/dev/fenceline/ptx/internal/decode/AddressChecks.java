@@ -71,11 +71,7 @@ final class AddressChecks {
    * A kernel that looks at the low bits of its address finds it no more aligned than it declares.
    */
   private int dynamicOffset(List<Declaration> variables) {
-    List<Declaration> shared =
-        variables.stream()
-            .filter(
-                Declaration::takesSharedMemory)
-            .toList();
+    List<Declaration> shared = variables.stream().filter(Declaration::takesSharedMemory).toList();
     List<Declaration> dynamic = shared.stream().filter(variable -> variable.count() == 0).toList();
     int declared =
         dynamic.stream()

@@ -22,8 +22,6 @@ import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Region;
-import dev.fenceline.kernel.Order;
-import dev.fenceline.kernel.Scope;
 import dev.fenceline.ptx.internal.module.Argument;
 import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;
@@ -211,8 +209,7 @@ public final class Addresses {
                       List.of(out.newRegister()),
                       U32,
                       out.op(ADD, U64, mark, out.op(SHL, U64, peer, Region.PEER_SHIFT)),
-                      // A weak load whose value is dropped would not race.
-                      Mode.of(Order.RELAXED, Scope.CLUSTER))));
+                      Mode.WEAK)));
     }
   }
 

@@ -6,10 +6,8 @@ public enum Input {
   CLUSTER_SIZE,
   /** The thread's position in its block. */
   THREAD,
-  /** The lanes of the thread's warp that exist and do not just exit. */
-  LANES,
-  /** 1 if any warp of the block has fewer than 32 such lanes. */
-  SHORT_WARPS,
+  /** 1 if some lanes of a warp may exit, or go elsewhere, while others meet. */
+  LANES_DIVERGE,
   /** How many SMs the GPU has. */
   SMS,
   /** 2 if an SM can hold several blocks of the launch, and otherwise 1. */

@@ -1,9 +1,9 @@
 package dev.fenceline.ptx.internal.decode;
 
-import dev.fenceline.ptx.internal.module.Routine;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
+import dev.fenceline.ptx.internal.module.Routine;
 import java.util.Set;
 
 /** Hands each instruction that is not control flow to the class that knows it. */
@@ -25,9 +25,10 @@ final class Operations {
   private final Synchronisation synchronisation;
   private final MbarrierSteps mbarriers;
   private final Copies copies;
- private final RegisterPool pool;
+  private final RegisterPool pool;
 
-  Operations(Emitter out, Symbols symbols, Routine kernel, int gpus) { pool = new RegisterPool(out, symbols, kernel);
+  Operations(Emitter out, Symbols symbols, Routine kernel, int gpus) {
+    pool = new RegisterPool(out, symbols, kernel);
     this.out = out;
     this.symbols = symbols;
     checks = new AddressChecks(out, symbols);
@@ -44,7 +45,8 @@ final class Operations {
   }
 
   void decode(Step s) {
-    checks.follow(s); pool.follow(s);
+    checks.follow(s);
+    pool.follow(s);
     accesses.follow(s);
     if (WITHOUT_EFFECT.contains(s.name())) {
       return;
@@ -84,7 +86,8 @@ final class Operations {
   /** Ends the kernel. */
   void leave() {
     checks.insert();
-    copies.leave(); pool.leave();
+    copies.leave();
+    pool.leave();
     synchronisation.leave();
   }
 }

@@ -1,21 +1,10 @@
 package dev.fenceline.ptx.internal.decode;
 
-import static dev.fenceline.internal.program.Operator.ADD;
-import static dev.fenceline.internal.program.Operator.AND;
-import static dev.fenceline.internal.program.Operator.EQ;
-import static dev.fenceline.internal.program.Operator.GE;
-import static dev.fenceline.internal.program.Operator.MOVE;
 import static dev.fenceline.internal.program.Operator.MUL;
-import static dev.fenceline.internal.program.Operator.NE;
-import static dev.fenceline.internal.program.Operator.OR;
-import static dev.fenceline.internal.program.Operator.SHL;
-import static dev.fenceline.internal.program.Operator.SHR;
 import static dev.fenceline.kernel.Type.U32;
-import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Barrier;
-import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Fence;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Region;
@@ -23,24 +12,21 @@ import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
-import dev.fenceline.ptx.internal.flow.Kernel;
-import dev.fenceline.ptx.internal.flow.Node;
-import dev.fenceline.ptx.internal.module.Spot;
-import java.util.HashMap;
-import java.util.Map;
 
-/** Fences, and the barriers of blocks and clusters. */
+/** Fences and the cluster barrier; it hands the other barriers on. */
 final class Synchronisation {
-  private static final int VOTE_SHIFT = 16;
 
   private final Emitter out;
   private final Addresses addresses;
   private final Warps warps;
-  private final Map<Spot, Integer> alignedBarriers = new HashMap<>();
+  private final BlockBarriers barriers;
+  private boolean meetsCluster;
 
-  Synchronisation(Emitter out, Addresses addresses, Warps warps) { this.addresses = addresses;
+  Synchronisation(Emitter out, Addresses addresses, Warps warps) {
+    this.addresses = addresses;
     this.out = out;
     this.warps = warps;
+    barriers = new BlockBarriers(out, warps);
   }
 
   /** Returns false if the instruction is not one of these. */
@@ -59,9 +45,9 @@ final class Synchronisation {
         if (s.take("warp")) {
           warps.barrier(s);
         } else if (s.take("cluster")) {
-          cluster(s);
+          cluster(s, aligned);
         } else {
-          block(s, aligned);
+          barriers.decode(s, aligned);
         }
       }
       default -> {
@@ -71,18 +57,14 @@ final class Synchronisation {
     return true;
   }
 
-  /** Keeps an exiting thread answering "not here" to its block's barriers until all have exited. */
+  /** No barrier or warp operation waits for a thread that has exited. */
   void leave() {
-    out.when(
-        out.input(Input.EARLY_EXITS),
-        () ->
-            out.emit(
-                new Exchange(
-                    Instruction.NO_TARGET,
-                    Exchange.Kind.LEAVE,
-                    out.input(Input.BLOCK_SIZE),
-                    Operand.ZERO,
-                    Operand.ZERO)));
+    if (meetsCluster || warps.takesAttendance()) {
+      out.when(
+          meetsCluster ? Operand.ONE : out.input(Input.LANES_DIVERGE),
+          () -> out.emit(new Instruction.Depart()));
+    }
+    barriers.leave();
   }
 
   private void fence(Step s) {
@@ -133,8 +115,12 @@ final class Synchronisation {
     }
   }
 
-  private void cluster(Step s) {
+  private void cluster(Step s, boolean aligned) {
     s.expect(0);
+    meetsCluster = true;
+    if (aligned) {
+      warps.requireOneInstruction(warps.wholeWarp(), barriers.numberOf(s, true));
+    }
     if (s.takeOne("arrive", "wait").equals("wait")) {
       s.take("acquire");
       out.emit(new Instruction.ClusterWait());
@@ -152,82 +138,5 @@ final class Synchronisation {
             /* waits= */ false,
             /* ofWarp= */ false,
             relaxed));
-  }
-
-  private void block(Step s, boolean aligned) {
-    s.take("cta");
-    String kind = s.takeOne("sync", "arrive", "red");
-    boolean votes = kind.equals("red");
-    int first = votes ? 1 : 0;
-    s.expect(kind.equals("sync") ? 1 : 2 + first, 2 + 2 * first);
-    Operand id = out.op(MOVE, U32, s.value(first));
-    out.misuse(out.op(GE, U32, id, Kernel.NAMED_BARRIERS), "named barriers run from 0 to 15");
-    Operand size = out.input(Input.BLOCK_SIZE);
-    boolean counted = s.count() == 2 + 2 * first;
-    Operand invited = size;
-    Node after = out.label();
-    if (counted) {
-      Operand count = out.op(MOVE, U32, s.value(first + 1));
-      out.misuse(
-          out.op(NE, U32, out.op(AND, U32, count, Warps.SIZE - 1), 0),
-          "a barrier counts whole warps, so its count must be a multiple of 32");
-      // A count is in whole warps, and the last warp of a block may be short.
-      Operand whole = out.op(AND, U32, out.op(ADD, U32, size, Warps.SIZE - 1), -Warps.SIZE);
-      invited = out.select(out.op(EQ, U32, count, whole), size, count);
-      if (!votes) {
-        out.when(
-            out.op(AND, U8, out.op(NE, U32, count, whole), out.input(Input.SHORT_WARPS)),
-            () -> {
-              warps.arriveAsOne(id, count, kind.equals("sync"));
-              out.jump(after);
-            });
-      }
-    }
-    int members = out.newRegister();
-    out.set(members, invited);
-    Operand tally = Operand.ZERO;
-    if (votes) {
-      Operand ballot = out.op(OR, U32, out.op(SHL, U32, s.predicate(s.count() - 1), VOTE_SHIFT), 1);
-      Operand sum = sum(invited, ballot, counted ? out.op(ADD, U32, id, 1) : Operand.ZERO);
-      out.when(out.input(Input.EARLY_EXITS), () -> out.set(members, out.field(sum, 0, VOTE_SHIFT)));
-      tally = out.op(SHR, U32, sum, VOTE_SHIFT);
-    } else if (!counted) {
-      out.when(out.input(Input.EARLY_EXITS), () -> out.set(members, countPresent(s, aligned)));
-    }
-    out.emit(
-        new Barrier(
-            Scope.CTA, id, Emitter.register(members), 0, Operand.ZERO, !kind.equals("arrive")));
-    out.place(after);
-    if (votes) {
-      String reduction = s.takeOne("popc", "and", "or");
-      s.takeOne("u32", "pred");
-      s.result(
-          reduction.equals("popc")
-              ? tally
-              : reduction.equals("or")
-                  ? out.op(NE, U32, tally, 0)
-                  : out.op(EQ, U32, tally, Emitter.register(members)));
-    }
-  }
-
-  /** How many threads have not exited. Each also adds the number of its instruction. */
-  private Operand countPresent(Step s, boolean aligned) {
-    long own =
-        aligned
-            ? alignedBarriers.computeIfAbsent(s.spot(), unused -> alignedBarriers.size() + 1)
-            : 0;
-    Operand sum =
-        sum(out.input(Input.BLOCK_SIZE), Emitter.number(own << VOTE_SHIFT | 1), Operand.ZERO);
-    Operand present = out.field(sum, 0, VOTE_SHIFT);
-    if (aligned) {
-      out.misuse(
-          out.op(NE, U32, sum, out.op(MUL, U32, present, own << VOTE_SHIFT | 1)),
-          "other threads of the block are at another barrier instruction; `__syncthreads` and any `.aligned` barrier need them all at the same one");
-    }
-    return present;
-  }
-
-  private Operand sum(Operand members, Operand value, Operand group) {
-    return out.define(target -> new Exchange(target, Exchange.Kind.SUM, members, value, group));
   }
 }

@@ -33,10 +33,12 @@ final class Warps {
   static final int SIZE = 32;
 
   /** Lanes meet only at shuffles of one form (PTX ISA 9.7.9.6). */
-  private static final List<String> FORMS = List.of("idx", "up", "down", "bfly", "match", "redux");
+  private static final List<String> FORMS =
+      List.of("idx", "up", "down", "bfly", "match", "redux", "bar");
 
   private final Emitter out;
   private final Symbols symbols;
+  private boolean takesAttendance;
 
   Warps(Emitter out, Symbols symbols) {
     this.out = out;
@@ -71,8 +73,6 @@ final class Warps {
     return true;
   }
 
-  
-
   void barrier(Step s) {
     Operand lanes = lanes(s, 1);
     out.misuse(
@@ -80,9 +80,44 @@ final class Warps {
     meet(lanes);
   }
 
+  /** Whether some instruction may have to leave out lanes that have exited. */
+  boolean takesAttendance() {
+    return takesAttendance;
+  }
+
+  /** Has the whole warp meet if its lanes may have parted, and gives those that have not exited. */
+  Operand wholeWarp() {
+    return present(Emitter.number(-1));
+  }
+
+  /** Makes it a misuse if the lanes are not all at the instruction that has this number. */
+  void requireOneInstruction(Operand lanes, long number) {
+    out.when(
+        out.input(Input.LANES_DIVERGE),
+        () ->
+            out.misuse(
+                out.op(NE, U32, fromFirst(lanes, Emitter.number(number)), number),
+                "other lanes of the warp are at another barrier instruction; `bar` and any `.aligned` barrier need them all at the same one"));
+  }
+
+  /** Has only the first lane turn the number of votes for, and of lanes, into a value for all. */
+  Operand voteAsOne(Operand lanes, Operand vote, BinaryOperator<Operand> combine) {
+    Operand votes =
+        out.op(Operator.POPC, U32, exchange(Exchange.Kind.BALLOT, lanes, vote, Operand.ZERO));
+    int combined = out.newRegister();
+    out.set(combined, Operand.ZERO);
+    out.when(
+        out.op(EQ, U32, lowest(lanes), lane()),
+        () -> out.set(combined, combine.apply(votes, out.op(Operator.POPC, U32, lanes))));
+    return fromFirst(lanes, Emitter.register(combined));
+  }
+
+  private Operand fromFirst(Operand lanes, Operand value) {
+    return shuffleFrom("bar", lanes, value, lowest(lanes));
+  }
+
   /** Has a warp count as 32 at a named barrier: its lanes meet, and the first arrives for all. */
-  void arriveAsOne(Operand id, Operand count, boolean waits) {
-    Operand lanes = out.input(Input.LANES);
+  void arriveAsOne(Operand lanes, Operand id, Operand count, boolean waits) {
     meet(lanes);
     out.when(
         out.op(AND, U8, out.op(EQ, U32, lowest(lanes), lane()), out.op(NE, U32, count, SIZE)),
@@ -124,7 +159,35 @@ final class Warps {
   private Operand lanes(Step s, int operands) {
     s.takeOne("sync");
     s.expect(operands);
-    return out.op(AND, U32, s.value(operands - 1), out.input(Input.LANES));
+    return present(s.value(operands - 1));
+  }
+
+  private Operand present(Operand mask) {
+    takesAttendance = true;
+    Operand existing = out.op(AND, U32, mask, existing());
+    int lanes = out.newRegister();
+    out.set(lanes, existing);
+    out.when(out.input(Input.LANES_DIVERGE), () -> out.emit(Exchange.attendance(lanes, existing)));
+    return Emitter.register(lanes);
+  }
+
+  /** Only a block's last warp can be short. This is a constant unless there are others too. */
+  private Operand existing() {
+    Operand size = out.input(Input.BLOCK_SIZE);
+    Operand rest = out.op(AND, U32, size, SIZE - 1);
+    Operand whole = out.op(SUB, U32, size, rest);
+    Operand isShort =
+        out.op(
+            AND,
+            U8,
+            out.op(NE, U32, rest, 0),
+            out.op(
+                OR,
+                U8,
+                out.op(EQ, U32, whole, 0),
+                out.op(GE, U32, out.input(Input.THREAD), whole)));
+    return out.select(
+        isShort, out.op(SUB, U32, out.op(SHL, U32, Operand.ONE, rest), 1), Emitter.number(-1));
   }
 
   private void shuffle(Step s) {

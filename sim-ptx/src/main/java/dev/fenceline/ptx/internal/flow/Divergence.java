@@ -4,65 +4,110 @@ import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Load;
+import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operands;
 import dev.fenceline.kernel.Scope;
 import java.util.BitSet;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Tells whether some threads of a block may exit while others still come to a block barrier. */
+/**
+ * Tells whether the threads of a block, or the lanes of a warp, may part ways before they meet.
+ * Only then must a meeting find out who has exited, and whether the rest are at one instruction.
+ */
 final class Divergence {
-  private Divergence() {}
+  private final Graph graph;
+  private final List<Node> prologue;
+  private final int blockSize;
+  private @Nullable IndexValues indexValues;
 
-  /** A wrong "no" shows as a hang at the barrier, never as a pass. */
-  static boolean mayLeaveEarly(Graph graph, Collection<Integer> perThread, int blockSize) {
-    Predicate<Node> isBlockBarrier =
+  Divergence(Graph graph, List<Node> prologue, int blockSize) {
+    this.graph = graph;
+    this.prologue = prologue;
+    this.blockSize = blockSize;
+  }
+
+  boolean inBlock() {
+    return mayPart(
+        blockSize,
         node ->
             node.instruction instanceof Barrier barrier
                 && barrier.level() == Scope.CTA
-                && barrier.id() instanceof Operand.Constant id
-                && id.bits() < Kernel.NAMED_BARRIERS
-                && barrier.members().equals(new Operand.Constant(blockSize));
-    if (blockSize == 1 || graph.nodes().stream().noneMatch(isBlockBarrier)) {
+                && !barrier.ofWarp()
+                && barrier.members().equals(new Operand.Constant(blockSize)));
+  }
+
+  boolean inWarp() {
+    return mayPart(
+        Machine.WARP,
+        node -> node.instruction instanceof Barrier || node.instruction instanceof Exchange);
+  }
+
+  /** Whether some meeting depends on a branch that differs within a run of so many threads. */
+  private boolean mayPart(int width, Predicate<Node> meets) {
+    if (blockSize == 1
+        || graph.nodes().stream().noneMatch(meets)
+        || graph.nodes().stream().noneMatch(Node::isBranch)) {
       return false;
     }
-    Dominators after = Dominators.after(graph);
+    List<Node> nodes = Stream.concat(prologue.stream(), graph.nodes().stream()).toList();
+    IndexValues values = indexValues == null ? new IndexValues(nodes, blockSize) : indexValues;
+    indexValues = values;
+    BitSet uniform = values.uniformWithin(width);
     BitSet varies = new BitSet();
-    perThread.forEach(varies::set);
+    Predicate<Operand> differs =
+        operand ->
+            operand == Operand.Special.THREAD_INDEX
+                || (operand instanceof Operand.Register register && varies.get(register.index()));
+    Dominators after = Dominators.after(graph);
     Map<Optional<Node>, Set<Node>> before = new HashMap<>();
     Set<Node> divergent = new HashSet<>();
     for (int known = -1; known < varies.cardinality(); ) {
       Cancellation.check();
       known = varies.cardinality();
-      for (Node node : graph.nodes()) {
-        boolean fed = node.reads().stream().anyMatch(varies::get);
-        boolean blockWide =
-            node.instruction instanceof Exchange exchange && exchange.kind() == Exchange.Kind.SUM;
-        boolean alike =
-            node.isPure()
-                || (node.instruction instanceof Load load && !load.mode().order().isStrong());
-        if (!blockWide && (fed || !alike)) {
-          node.writes().forEach(varies::set);
+      for (Node node : nodes) {
+        if (!isAlike(node, width, differs)) {
+          node.writes().stream().filter(register -> !uniform.get(register)).forEach(varies::set);
         }
-        if (fed && node.isBranch() && divergent.add(node)) {
+        if (node.isBranch() && differs.test(node.condition()) && divergent.add(node)) {
           // Many branches may lead to one far join, and what lies before it is read only once.
           Optional<Node> join = after.join(node);
           Set<Node> seen =
               before.computeIfAbsent(join, unused -> new HashSet<>(join.stream().toList()));
           Set<Node> steered = Graph.reach(node.successors(), other -> !seen.contains(other));
           seen.addAll(steered);
-          if (steered.stream().anyMatch(isBlockBarrier)) {
+          if (steered.stream().anyMatch(meets)) {
             return true;
           }
-          steered.forEach(other -> other.writes().forEach(varies::set));
+          steered.forEach(
+              other ->
+                  other.writes().stream()
+                      .filter(register -> !uniform.get(register))
+                      .forEach(varies::set));
         }
       }
     }
     return false;
+  }
+
+  /** Whether the threads that run an instruction together all get the same from it. */
+  private static boolean isAlike(Node node, int width, Predicate<Operand> differs) {
+    if (node.instruction instanceof Exchange exchange) {
+      return (exchange.kind() == Exchange.Kind.SUM || width <= Machine.WARP)
+          && !differs.test(exchange.lanes())
+          && !differs.test(exchange.lane())
+          && (width <= Machine.WARP || exchange.lane().equals(Operand.ZERO));
+    }
+    return (node.isPure()
+            || (node.instruction instanceof Load load && !load.mode().order().isStrong()))
+        && Operands.of(node.instruction).stream().noneMatch(differs);
   }
 }

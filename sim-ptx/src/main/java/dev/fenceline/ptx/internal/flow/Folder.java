@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -72,12 +71,7 @@ final class Folder {
 
   /** The graph where some registers that nothing writes start with given values. */
   Graph fold(SortedMap<Integer, Long> inputs) {
-    return new Run(Map.of()).fold(inputs);
-  }
-
-  /** The graph as the threads with some indices run it. */
-  Graph foldFor(Map<Operand.Special, Long> indices) {
-    return new Run(indices).fold(new TreeMap<>());
+    return new Run().fold(inputs);
   }
 
   private List<Integer> readersOf(int register) {
@@ -110,11 +104,6 @@ final class Folder {
     private final @Nullable Long[] fixed = new Long[graph.registers()];
     private final BitSet defined = new BitSet();
     private Constants state = Constants.none(varying);
-    private final Map<Operand.Special, Long> indices;
-
-    Run(Map<Operand.Special, Long> indices) {
-      this.indices = indices;
-    }
 
     Graph fold(SortedMap<Integer, Long> inputs) {
       Origin origin = graph.entry().origin;
@@ -249,8 +238,8 @@ final class Folder {
         int position = positions[register.index()];
         return position < 0 ? fixed[register.index()] : state.get(position);
       }
-      return operand instanceof Operand.Special special
-          ? indices.get(special)
+      return operand instanceof Operand.Special
+          ? null
           : Long.valueOf(((Operand.Constant) operand).bits());
     }
 

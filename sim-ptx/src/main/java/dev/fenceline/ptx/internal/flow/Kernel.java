@@ -1,9 +1,13 @@
 package dev.fenceline.ptx.internal.flow;
 
 import dev.fenceline.internal.Cancellation;
+import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.ptx.internal.module.Origin;
 import dev.fenceline.ptx.internal.module.SourceText;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -38,30 +42,41 @@ public final class Kernel {
     synchronising = graph.nodes().stream().filter(Node::synchronises).toList();
   }
 
-  /** The kernel as one launch runs it. */
-  public Specialised specialise(
-      Specialised.Inputs inputs, List<Region> regions, SourceText sources) {
+  /** The code that all the threads of one launch run. */
+  public Code specialise(LaunchInputs inputs, List<Region> regions, SourceText sources) {
     SortedMap<Integer, Long> all = new TreeMap<>(inputs.common());
     all.put(earlyExits, 0L);
+    all.put(inputs.lanesDiverge(), 0L);
     Graph bound = bind(all, regions);
-    if (Divergence.mayLeaveEarly(bound, inputs.perThread(), inputs.blockSize())) {
-      all.put(earlyExits, 1L);
+    Divergence divergence =
+        new Divergence(bound, inputs.prologueOf(bound).nodes(), inputs.blockSize());
+    boolean inBlock = divergence.inBlock();
+    boolean inWarp = divergence.inWarp();
+    if (inBlock || inWarp) {
+      all.put(earlyExits, inBlock ? 1L : 0L);
+      all.put(inputs.lanesDiverge(), inWarp ? 1L : 0L);
       bound = bind(all, regions);
     }
     Assertions.addChecks(bound);
-    return new Specialised(this, bound, inputs, regions, sources);
+    Prologue prologue = inputs.prologueOf(bound);
+    Graph whole =
+        prologue.setsConstants() ? fold(prologue.withKernel(), regions) : prologue.withKernel();
+    Pruner.dropValues(whole);
+    return code(whole, regions, sources);
   }
 
-  Folder folder(Graph unfolded, List<Region> regions) {
+  /** The synchronising lines that the launch cannot reach go at the end, for a pass to name. */
+  private Code code(Graph folded, List<Region> regions, SourceText sources) {
+    ConstantLoads.hoist(folded, regions);
+    UnsetRegisters.markRest(folded, memory);
+    Set<Origin> listed = new HashSet<>();
+    folded.nodes().stream().filter(Node::synchronises).forEach(node -> listed.add(node.origin));
+    return CodeEmitter.of(
+        folded, synchronising.stream().filter(node -> listed.add(node.origin)).toList(), sources);
+  }
+
+  private Folder folder(Graph unfolded, List<Region> regions) {
     return new Folder(unfolded, memory, regions);
-  }
-
-  PrivateMemory memory() {
-    return memory;
-  }
-
-  List<Node> synchronising() {
-    return synchronising;
   }
 
   private Graph bind(SortedMap<Integer, Long> inputs, List<Region> regions) {

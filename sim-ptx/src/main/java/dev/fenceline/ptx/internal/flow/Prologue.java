@@ -22,6 +22,10 @@ public final class Prologue {
     this.read = read;
   }
 
+  List<Node> nodes() {
+    return nodes;
+  }
+
   /** The prologue and then the graph, which is used up. */
   Graph withKernel() {
     List<Node> all = new ArrayList<>(nodes);

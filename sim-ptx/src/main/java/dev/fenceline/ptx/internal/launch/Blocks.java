@@ -2,15 +2,16 @@ package dev.fenceline.ptx.internal.launch;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.ptx.internal.decode.Decoded;
 import dev.fenceline.ptx.internal.decode.Input;
+import dev.fenceline.ptx.internal.flow.LaunchInputs;
 import dev.fenceline.ptx.internal.flow.Prologue;
-import dev.fenceline.ptx.internal.flow.Specialised;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.AbstractList;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -20,14 +21,13 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** The blocks of one launch. Their code is made when the first is asked for. */
 final class Blocks extends AbstractList<Launch.Block> implements RandomAccess {
   private final Call call;
   private final Extent cluster;
-  private final Supplier<Specialised> specialise;
-  private @Nullable Specialised specialised;
+  private final Supplier<Code> specialise;
+  private List<Code> threads = List.of();
 
   /**
    * @param common the inputs that all its threads share, but for the special registers
@@ -44,8 +44,7 @@ final class Blocks extends AbstractList<Launch.Block> implements RandomAccess {
     Function<Input, Integer> input = name -> requireNonNull(decoded.inputs().get(name));
     common.put(input.apply(Input.BLOCK_SIZE), call.threads().size());
     common.put(input.apply(Input.CLUSTER_SIZE), cluster.size());
-    List<Integer> perThread =
-        new ArrayList<>(List.of(input.apply(Input.THREAD), input.apply(Input.LANES)));
+
     Map<String, Integer> computed = new TreeMap<>();
     decoded
         .specials()
@@ -54,9 +53,6 @@ final class Blocks extends AbstractList<Launch.Block> implements RandomAccess {
               specials.ofLaunch(name).ifPresent(value -> common.put(register, value));
               if (!common.containsKey(register)) {
                 computed.put(name, register);
-                if (SpecialRegisters.differsWithinBlock(name)) {
-                  perThread.add(register);
-                }
               }
             });
     Consumer<Prologue> prologue =
@@ -64,14 +60,9 @@ final class Blocks extends AbstractList<Launch.Block> implements RandomAccess {
           out.set(input.apply(Input.THREAD), specials.thread(out));
           computed.forEach((name, register) -> out.set(register, specials.ofThread(name, out)));
         };
-    Specialised.Inputs inputs =
-        new Specialised.Inputs(
-            common,
-            prologue,
-            perThread,
-            input.apply(Input.LANES),
-            input.apply(Input.SHORT_WARPS),
-            (int) call.threads().size());
+    LaunchInputs inputs =
+        new LaunchInputs(
+            common, prologue, input.apply(Input.LANES_DIVERGE), (int) call.threads().size());
     specialise = () -> decoded.kernel().specialise(inputs, regions, sources);
   }
 
@@ -83,11 +74,12 @@ final class Blocks extends AbstractList<Launch.Block> implements RandomAccess {
   @Override
   public synchronized Launch.Block get(int block) {
     Objects.checkIndex(block, size());
-    if (specialised == null) {
-      specialised = specialise.get();
+    if (threads.isEmpty()) {
+      // A block keeps a list of this kind as it is.
+      threads = List.copyOf(Collections.nCopies((int) call.threads().size(), specialise.get()));
     }
     return new Launch.Block(
         call.blocks().over(cluster).position(call.blocks().coordinates(block).over(cluster)),
-        specialised.threads(block));
+        threads);
   }
 }

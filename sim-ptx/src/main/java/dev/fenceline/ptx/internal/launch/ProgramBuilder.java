@@ -10,7 +10,6 @@ import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.ptx.internal.decode.Addresses;
 import dev.fenceline.ptx.internal.decode.Decoded;
 import dev.fenceline.ptx.internal.decode.Decoder;
 import dev.fenceline.ptx.internal.decode.Input;
@@ -202,8 +201,7 @@ public final class ProgramBuilder {
     long bytes =
         call.sharedBytes()
             + decoded(call).variables().keySet().stream()
-                .filter(
-                    Declaration::takesSharedMemory)
+                .filter(Declaration::takesSharedMemory)
                 .mapToLong(Declaration::bytes)
                 .sum();
     if (bytes > Occupancy.MOST_SHARED_BYTES) {

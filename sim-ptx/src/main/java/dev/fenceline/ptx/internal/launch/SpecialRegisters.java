@@ -44,10 +44,6 @@ final class SpecialRegisters {
     return value < 0 ? Optional.empty() : Optional.of(value);
   }
 
-  static boolean differsWithinBlock(String name) {
-    return name.startsWith("%tid") || name.startsWith("%lane") || name.equals("%warpid");
-  }
-
   /** Computes one that depends on the index of the thread or its block. */
   Operand ofThread(String name, Prologue out) {
     char axis = name.charAt(name.length() - 1);

@@ -97,13 +97,15 @@ class SharedCodeTest {
   }
 
   @Test
-  void onlyAWarpWithLanesMissingHasCodeOfItsOwn() {
-    List<Launch.Block> blocks =
-        new OneKernel(1, 192, BALLOT_OF_70).launch(1, 3, 64).build().launches().get(0).blocks();
+  void lanesAreCountedOnlyWhereTheyMayPart() {
+    String byWarp =
+        BALLOT_OF_70.replace(
+            "setp.ge.u32 %p0, %r0, 70;", "shr.u32 %r5, %r0, 5; setp.ge.u32 %p0, %r5, 3;");
 
-    assertThat(codes(Stream.of(blocks.get(0), blocks.get(2)))).isOne();
-    assertThat(codes(blocks.stream())).isEqualTo(2);
-    assertThat(blocks.get(1).threads().get(31)).isSameAs(blocks.get(1).threads().get(0));
+    assertThat(new OneKernel(1, 192, BALLOT_OF_70).launch(1, 3, 64).code().instructions())
+        .contains(new Instruction.Depart());
+    assertThat(new OneKernel(1, 192, byWarp).launch(1, 3, 64).code().instructions())
+        .doesNotContain(new Instruction.Depart());
   }
 
   @Test
