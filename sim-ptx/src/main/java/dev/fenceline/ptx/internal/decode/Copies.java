@@ -32,10 +32,12 @@ import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.module.Argument;
+import dev.fenceline.ptx.internal.module.Origin;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Asynchronous copies and stores, bulk copies and fabric operations. */
 final class Copies {
@@ -58,6 +60,8 @@ final class Copies {
   private final int lastArrival;
 
   private boolean copies;
+  private boolean pushes;
+  private @Nullable Origin restrictedSubmit;
 
   Copies(Emitter out, Addresses addresses, AddressChecks checks, Warps warps, int gpus) {
     this.checks = checks;
@@ -92,6 +96,11 @@ final class Copies {
 
   /** A launch ends only when its {@code cp.async} have. */
   void leave() {
+    if (restrictedSubmit != null && pushes) {
+      out.gap(
+          restrictedSubmit,
+          "this submits only the operations that fetch, and could only be checked as submitting the kernel's others too");
+    }
     if (copies) {
       join(0);
       join(Emitter.register(lastArrival));
@@ -358,7 +367,7 @@ final class Copies {
   private void fabric(Step s) {
     String operation = s.takeOne("try_put", "try_get", "try_red", "try_pullred", "submit", "wait");
     if (operation.equals("submit")) {
-      s.take("op_restrict::fetching");
+      restrictedSubmit = s.take("op_restrict::fetching") ? out.origin() : restrictedSubmit;
       out.emit(new Instruction.Submit(Proxy.FABRIC));
       return;
     } else if (operation.equals("wait")) {
@@ -370,6 +379,7 @@ final class Copies {
     }
     boolean pulls = operation.equals("try_pullred");
     boolean fetches = pulls || operation.equals("try_get");
+    pushes |= !fetches;
     boolean multimem = !operation.equals("try_get") && s.take("multimem");
     boolean masked = !fetches && s.take("cp_mask");
     s.takeOne(fetches ? "mbarrier::complete_tx::bytes" : "mbarrier::complete_tx::16B");
