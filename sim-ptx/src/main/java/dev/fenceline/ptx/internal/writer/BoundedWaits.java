@@ -58,7 +58,9 @@ final class BoundedWaits {
   }
 
   int sharedBytes() {
-    return departs ? attendanceAt() + layout.blockSize() * Long.BYTES : meets ? attendanceAt() : 0;
+    return departs
+        ? attendanceAt() + ((layout.blockSize() * Long.BYTES + SLOT_BYTES - 1) & -SLOT_BYTES)
+        : meets ? attendanceAt() : 0;
   }
 
   /**
