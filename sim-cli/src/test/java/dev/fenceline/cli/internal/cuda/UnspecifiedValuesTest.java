@@ -21,7 +21,7 @@ class UnspecifiedValuesTest {
   @TempDir private Path folder;
 
   @ParameterizedTest
-  @ValueSource(strings = {"%smid", "%nsmid", "%warpid"})
+  @ValueSource(strings = {"%smid", "%nsmid", "%warpid", "%clock"})
   void aValueMayBeRecordedButNotActedOn(String register) throws IOException {
     String read = "mov.u32 %r0, " + register + "; add.u32 %r0, %r0, 1;";
     String record = read + "red.global.max.u32 [%out], %r0;";

@@ -131,7 +131,7 @@ KERNEL(sleepsInsteadOfWaiting) {
   RECEIVED;
 }
 
-// check 2x1 0 pass | depends on the clock
+// check 2x1 0 inconclusive | turns on the clock
 KERNEL(branchesOnTheClock) {
   SENDS;
   long long start = clock64();
@@ -251,7 +251,7 @@ KERNEL(assertsALowerBound) {
   while (acquire(flags) == 0) assert(clock64() >= start);
 }
 
-// check 1x2 0 pass | depends on the clock
+// check 1x2 0 inconclusive | turns on the clock
 KERNEL(storesWhereTheClockSays) { data[(clock() + threadIdx.x) & 1] = 1; }
 
 // check 1x1 1 misuse

@@ -62,6 +62,10 @@ final class Conditions {
 
     /** The result of an instruction that has one target and no effect. */
     static Value of(Instruction step, List<Value> inputs) {
+      // Time passes only where sleeps are kept, so a reading cannot be made beforehand.
+      if (step instanceof Compute compute && compute.operator() == Operator.CLOCK) {
+        return UNKNOWN;
+      }
       int elements = 0;
       int size = 1;
       for (Value input : inputs) {

@@ -74,7 +74,7 @@ class SharedCodeTest {
     List<String> names =
         List.of(
             ("tid.x tid.y tid.z ctaid.x ctaid.y ctaid.z clusterid.x clusterid.z cluster_ctaid.y"
-                    + " cluster_ctarank laneid warpid lanemask_eq lanemask_lt lanemask_le"
+                    + " cluster_ctarank laneid lanemask_eq lanemask_lt lanemask_le"
                     + " lanemask_gt lanemask_ge")
                 .split(" "));
     String body =
@@ -93,7 +93,7 @@ class SharedCodeTest {
             ThreadView.of(code, program.regions(), 0, block, thread).stream()
                 .filter(Store.class::isInstance)
                 .map(store -> (int) ((Operand.Constant) ((Store) store).values().get(0)).bits()))
-        .containsExactly(2, 3, 2, 3, 4, 1, 1, 0, 1, 1 + 2 * (1 + 3 * 1), 3, 1, 8, 7, 15, -16, -8);
+        .containsExactly(2, 3, 2, 3, 4, 1, 1, 0, 1, 1 + 2 * (1 + 3 * 1), 3, 8, 7, 15, -16, -8);
   }
 
   @Test
