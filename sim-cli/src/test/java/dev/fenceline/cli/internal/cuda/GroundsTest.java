@@ -41,6 +41,7 @@ class GroundsTest {
         }
         .file 1 "/src/k.cu"
         .file 2 "/usr/local/cuda/include/header.h"
+        .file 3 "/usr/local/cuda/include/cuda_ptx_derived.h"
         """
             .formatted(variables, body));
     Path scenario =
@@ -112,6 +113,13 @@ class GroundsTest {
     needs("toolkit-atomics", "", beside);
     assertThat(check("", TOOLKIT + update + "st.u8 [%out+1], 9;")).contains("Data race");
     assertThat(check("", beside.replace(TOOLKIT, OWN))).contains("Data race");
+
+    // The address is rounded at the user's line: by the user, or hoisted there.
+    String rounded = beside.replace(TOOLKIT, OWN);
+    assertThat(check("", rounded.replace("ld.relaxed", TOOLKIT + "ld.relaxed")))
+        .contains("Data race");
+    assertThat(check("", rounded.replace("ld.relaxed", ".loc 3 1 1\nld.relaxed")))
+        .startsWith("PASS");
   }
 
   @Test

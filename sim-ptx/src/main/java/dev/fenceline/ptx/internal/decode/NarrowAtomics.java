@@ -17,10 +17,13 @@ import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.module.Argument;
+import dev.fenceline.ptx.internal.module.Origin;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The toolkit's headers make an atomic of one or two bytes out of loads and swaps of the word
@@ -34,10 +37,12 @@ final class NarrowAtomics {
    * @param pointer the register that held it before
    * @param exact its value then
    */
-  private record Window(Object pointer, Operand exact, int bytes) {}
+  private record Window(Object pointer, Operand exact, int bytes, boolean inToolkit) {}
 
   /** The object within a window. */
   record Part(Type type, Operand address, Operand shift) {}
+
+  private static final String DERIVING_HEADER = "cuda_ptx_derived.h";
 
   private final Emitter out;
 
@@ -86,11 +91,12 @@ final class NarrowAtomics {
     } else if (s.name().equals("and")
         && s.has("b64")
         && (whole.value() == -2 || whole.value() == -4)) {
-      if (out.origin().isInToolkit()) {
-        int exact = out.newRegister();
-        out.set(exact, s.value(1));
-        windows.put(target, new Window(source, Emitter.register(exact), (int) -whole.value()));
-      }
+      int exact = out.newRegister();
+      out.set(exact, s.value(1));
+      windows.put(
+          target,
+          new Window(
+              source, Emitter.register(exact), (int) -whole.value(), out.origin().isInToolkit()));
     } else if (lowBitsOf.containsKey(source)) {
       lowBitsOf.put(target, lowBitsOf.get(source));
     }
@@ -106,14 +112,20 @@ final class NarrowAtomics {
       return Optional.empty();
     }
     Type narrow = window.bytes() == 2 ? U8 : pointees.get(window.pointer());
-    if (narrow == null
-        || !out.origin().isInToolkit()
-        || !out.grounds().holds(Assumption.TOOLKIT_ATOMICS)) {
+    if (narrow == null || !isToolkits(window) || !out.grounds().holds(Assumption.TOOLKIT_ATOMICS)) {
       return Optional.empty();
     }
     Operand offset = out.op(AND, U64, window.exact(), window.bytes() - 1);
     return Optional.of(
         new Part(narrow, out.op(OR, U64, address, offset), out.op(SHL, U32, offset, 3)));
+  }
+
+  /** nvcc gives the user's line to what it hoists, and the user's own rounding must not count. */
+  private boolean isToolkits(Window window) {
+    return out.origin().isInToolkit()
+        && (window.inToolkit()
+            || Stream.iterate(out.origin(), Objects::nonNull, Origin::caller)
+                .anyMatch(link -> link.isInToolkit() && link.path().endsWith(DERIVING_HEADER)));
   }
 
   /** The other bytes of the word are given as zeros. */
