@@ -27,17 +27,18 @@ class RegisterPoolTest {
       delimiter = '|',
       textBlock =
           """
-          .maxnreg 168                 | 256 | @%p0 dec 104; @!%p0 inc 232;             | PASS
-          .maxnreg 168                 | 256 | @%p0 dec 112; @!%p0 inc 232;             | more registers than
-          .maxntid 384 .minnctapersm 1 | 384 | @%p0 dec 40; @!%p0 inc 232;              | PASS
-          .maxntid 256 .minnctapersm 1 | 256 | @%p0 dec 232; @!%p0 inc 240;             | PASS
-          .maxnreg 168                 | 256 | @!%p0 inc 232; bar.sync 0; @%p0 dec 104; | can hang
-          .maxnreg 168                 | 256 | @%p0 dec 104; bar.sync 0; @!%p0 inc 232; bar.sync 0; @!%p0 dec 168; @%p0 inc 168; | PASS
-          .maxnreg 168                 | 256 | @%p0 dec 104; bar.sync 0; @%p0 inc 168; bar.sync 0; @!%p0 inc 232; | more registers than
-          .maxnreg 168                 | 128 | dec 176;                                 | must not raise
-          .maxnreg 168                 | 128 | dec 104; dec 40;                         | must synchronise
-          .maxnreg 168                 | 128 | @%p1 dec 104; @!%p1 dec 40;              | the same `setmaxnreg`
-          .maxnreg 168                 | 256 | @%p1 st.global.u32 [%out], 1; fence.acq_rel.gpu; @%p0 dec 104; @!%p0 inc 232; fence.acq_rel.gpu; @%p2 st.global.u32 [%out], 2; | Data race
+          .maxnreg 168 | 129 | @%p0 dec 152; @!%p0 inc 232; | PASS
+          .maxnreg 168 | 129 | @%p0 dec 160; @!%p0 inc 232; | more registers than
+          .maxntid 384 .minnctapersm 1 | 384 | @%p0 dec 40; @!%p0 inc 232; | PASS
+          .maxntid 384 .minnctapersm 1 | 257 | @%p0 dec 104; @!%p0 inc 232; | more registers than
+          .maxntid 256 .minnctapersm 1 | 129 | @%p0 dec 232; @!%p0 inc 240; | PASS
+          .maxnreg 168 | 129 | @!%p0 inc 232; bar.sync 0; @%p0 dec 104; | more registers than
+          .maxnreg 168 | 129 | @%p0 dec 152; bar.sync 0; @%p0 inc 168; bar.sync 0; @!%p0 inc 232; | more registers than
+          .maxnreg 168 | 129 | @%p0 dec 152; @!%p0 inc 232; bar.sync 0; @!%p0 dec 168; @%p0 inc 168; | PASS
+          .maxnreg 168 | 2 | dec 176; | must not raise
+          .maxnreg 168 | 2 | dec 104; dec 40; | must synchronise
+          .maxnreg 168 | 2 | @%p1 dec 104; @!%p1 dec 40; | the same `setmaxnreg`
+          .maxnreg 168 | 129 | @%p1 st.global.u32 [%out], 1; fence.acq_rel.gpu; @%p0 dec 104; @!%p0 inc 232; fence.acq_rel.gpu; @%p2 st.global.u32 [%out], 2; | Data race
           """)
   void anIncreaseWaitsForThePool(String directives, int threads, String body, String text)
       throws IOException {

@@ -513,7 +513,7 @@ public final class Hang {
           .filter(stalls::containsKey);
     }
     Scope level = meeting.kind() == SyncPoint.Kind.CLUSTER_BARRIER ? Scope.CLUSTER : Scope.CTA;
-    long warp = Instruction.Exchange.warpOf(meeting.id());
+    long warp = meeting.isOfBlock() ? -1 : Instruction.Exchange.warpOf(meeting.id());
     return IntStream.range(0, threads.count())
         .filter(
             thread ->
