@@ -70,7 +70,7 @@ public record Operation(Operator operator, Type type, long operand) {
         partial.add(whole);
         whole = group.getKey().applyTo(whole);
       }
-      if (partial.size() > MOST_VALUES + operations.size()) {
+      if (partial.size() > MOST_VALUES + 2 * operations.size()) {
         return null;
       }
     }

@@ -6,6 +6,9 @@ import dev.fenceline.internal.engine.Operation;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.kernel.Scope;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +26,9 @@ final class Chains {
   private long @Nullable [] cleared;
   private @Nullable PathCondition clearedBy;
   private long clearedBeside;
+
+  /** The words whose last updates have yet to be offered to their open reads. */
+  private final Set<SyncWord> unoffered = new LinkedHashSet<>();
 
   Chains(ProofRun run, Accessor by) {
     this.run = run;
@@ -134,8 +140,7 @@ final class Chains {
     if (source != null) {
       take(word, source);
       if (source.count > 0 && (word.isUniform() || source.isMorallyStrongWith(read))) {
-        read.nextObserver = source.observers;
-        source.observers = read;
+        source.observedBy(read);
       }
     }
     if (word.readCount >= Math.max(FIRST_PRUNING, 2 * word.prunedCount) || word.readCount == 1) {
@@ -282,6 +287,7 @@ final class Chains {
   }
 
   void push(SyncWord word, Version version) {
+    offerUpdates(word);
     word.last = version;
     Version oldest = version;
     for (int kept = 1; kept < run.history && oldest.previous != null; kept++) {
@@ -299,7 +305,13 @@ final class Chains {
   private void written(SyncWord word, StrongWrite write) {
     Version version = word.last;
     word.page.set(word.offset, word.bytes, version.value);
-    for (StrongRead read = word.reads; read != null && word.openReads > 0; read = read.next) {
+    boolean later = run.open != null && version.updates != null && !run.hasRoutes;
+    if (later && word.openReads > 0) {
+      unoffered.add(word);
+    }
+    for (StrongRead read = later ? null : word.reads;
+        read != null && word.openReads > 0;
+        read = read.next) {
       if (!read.open) {
         continue;
       }
@@ -310,6 +322,27 @@ final class Chains {
       }
     }
     run.wakeWaiters(word);
+  }
+
+  /** Once the run is over. */
+  void offerAll() {
+    List.copyOf(unoffered).forEach(this::offerUpdates);
+  }
+
+  /** Offers the last link's updates all at once, as one by one they would each meet every read. */
+  private void offerUpdates(SyncWord word) {
+    Version version = word.last;
+    for (StrongRead read = unoffered.remove(word) ? word.reads : null;
+        read != null;
+        read = read.next) {
+      StrongWrite write = read.open ? version.writes : null;
+      while (write != null && (write.follows(read) || gatesAnyOf(read, write.forced))) {
+        write = write.next;
+      }
+      if (write != null) {
+        offer(word, read, version, write);
+      }
+    }
   }
 
   private void offer(SyncWord word, StrongRead read, Version version, StrongWrite write) {
@@ -324,7 +357,11 @@ final class Chains {
             && !read.vouches
             && endAlike(read, partial)
             && (endsAlike(read, version.value)
-                || (version.updates != null && isBeforeAny(read, version)));
+                || (version.updates != null
+                    && ((run.open != null
+                            && !run.hasRoutes
+                            && gatesAnyOf(read, version.past(run.joins)))
+                        || isBeforeAny(read, version))));
     if (!alike && run.keeps(Rule.LATER_WRITES_END_ALIKE)) {
       run.doubt(Attempt.Reason.CONTESTED, word, read.position(), write.position());
     }
@@ -354,6 +391,7 @@ final class Chains {
 
   /** No update can now get ahead of this version's, so what is before any of them is past. */
   private void take(SyncWord word, Version version) {
+    offerUpdates(word);
     if (!version.taken && !version.unordered && version.updates != null && word.openReads > 0) {
       Clock past = version.past(run.joins);
       for (StrongRead read = word.reads; read != null; read = read.next) {

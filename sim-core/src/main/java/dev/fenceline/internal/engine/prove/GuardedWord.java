@@ -188,7 +188,7 @@ final class GuardedWord {
   private void noteUpdates() {
     Symbol value = symbols.get(offset, bytes);
     List<Operation> made =
-        value == null || found == null ? null : Symbol.updatesOf(value, found, bytes, this::serves);
+        value == null || found == null ? null : Updates.of(value, found, bytes, this::serves);
     if (made == null && (value == null || serves(value))) {
       made = List.of(new Operation(Operator.EXCH, Type.U64, page.get(offset, bytes)));
     }

@@ -246,7 +246,7 @@ final class Locks {
     List<Operation> updates =
         value == null
             ? null
-            : Symbol.updatesOf(value, ticket, step.bytes(), Symbol.Constant.class::isInstance);
+            : Updates.of(value, ticket, step.bytes(), Symbol.Constant.class::isInstance);
     return addsOne(step)
         || (updates != null
             && updates.size() == 1

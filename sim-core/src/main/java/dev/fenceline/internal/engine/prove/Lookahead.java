@@ -17,6 +17,9 @@ final class Lookahead {
   final int lane;
   int pc;
 
+  /** An instruction at which it stops. */
+  int limit = -1;
+
   /** By place, the registers that it has written. */
   private final Int2ObjectSortedMap<Symbol> written;
 
@@ -67,7 +70,7 @@ final class Lookahead {
    */
   Step advance(UnaryOperator<Symbol> decide, boolean guesses) {
     for (int left = MOST_STEPS;
-        left > 0 && !meetsTaint() && (guesses || !meets(Symbols::of));
+        left > 0 && pc != limit && !meetsTaint() && (guesses || !meets(Symbols::of));
         left--) {
       Step step = step();
       if (step.kind == Step.Kind.COMPUTE) {
@@ -79,7 +82,8 @@ final class Lookahead {
         pc++;
       } else if (step.kind == Step.Kind.BRANCH && warp.code.destination(step) == pc + 1) {
         pc++;
-      } else if (step.kind == Step.Kind.BRANCH && input(0) instanceof Symbol.Constant condition) {
+      } else if (step.kind == Step.Kind.BRANCH
+          && decide.apply(Symbol.isSet(input(0))) instanceof Symbol.Constant condition) {
         pc = condition.bits() == 0 ? pc + 1 : warp.code.destination(step);
       } else {
         break;

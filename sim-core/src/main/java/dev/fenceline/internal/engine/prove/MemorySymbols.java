@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.kernel.Proxy;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the values that depend on an open order through memory. */
@@ -49,13 +50,36 @@ final class MemorySymbols {
       by.of(warp, 1 << lane, step.pc);
       for (int i = 0; storage != null && i < step.bytes() / width; i++) {
         long at = offset + (long) i * width;
-        element(
-            step, i, storage.page(at, section == null ? Page.WIDEST_GRANULE : width), at, section);
+        Page page = storage.page(at, section == null ? Page.WIDEST_GRANULE : width);
+        if (step.kind == Step.Kind.STORE) {
+          element(page, at, width, section, true, storedBy(step, i));
+        } else {
+          Symbol old = element(page, at, width, section, false, null);
+          Symbols.set(
+              warp, step.outputs[i], lane, old == null ? null : Symbol.loaded(step.type(), old));
+        }
       }
     }
     seen = true;
     run.weak.run(warp, step, mode, lanes);
     seen = false;
+  }
+
+  /** Makes a plain store of one element, whose value turns on the old one. */
+  void change(Warp warp, int lane, Step step, long address, UnaryOperator<Symbol> change) {
+    int bytes = step.bytes();
+    Storage storage = run.addresses.require(warp, lane, step.pc, address, bytes, bytes, true);
+    long offset = run.addresses.offset;
+    Page page = storage.page(offset, bytes);
+    Section section = locks.sectionOf(warp, lane);
+    run.weak.begin(warp, 1 << lane, step.pc, Mode.WEAK, true);
+    Symbol old = element(page, offset, bytes, section, false, null);
+    Symbol value = change.apply(old == null ? new Symbol.Constant(page.get(offset, bytes)) : old);
+    element(page, offset, bytes, section, true, value);
+    seen = true;
+    run.weak.write(page, offset, bytes, lane);
+    seen = false;
+    page.set(offset, bytes, value.equals(Symbol.UNKNOWN) ? 0 : value.bits());
   }
 
   /** Hears of any access by the accessor to a page that has symbols. */
@@ -83,13 +107,16 @@ final class MemorySymbols {
     }
   }
 
-  private void element(Step step, int element, Page page, long offset, @Nullable Section section) {
-    Warp warp = by.warp;
-    int width = step.type().bytes();
-    boolean writes = step.kind == Step.Kind.STORE;
-    Symbol value = writes ? storedBy(step, element) : null;
+  /** Returns what a read gives, unless that is the same in every execution. */
+  private @Nullable Symbol element(
+      Page page,
+      long offset,
+      int width,
+      @Nullable Section section,
+      boolean writes,
+      @Nullable Symbol value) {
     if (page.symbols == null && section == null && value == null) {
-      return;
+      return null;
     }
     PageSymbols symbols = of(page);
     requireOrdinary(page, offset, width);
@@ -107,9 +134,8 @@ final class MemorySymbols {
     }
     if (writes) {
       symbols.set(offset, width, value);
-    } else if (old != null) {
-      Symbols.set(warp, step.outputs[element], by.lane, Symbol.loaded(step.type(), old));
     }
+    return old;
   }
 
   private @Nullable Symbol storedBy(Step step, int element) {

@@ -33,6 +33,8 @@ final class OpenOrders {
   private final ProofRun run;
   private final Accessor by;
   private final Locks locks;
+  private final CrowdWaits crowds;
+  private final ConditionalStores conditionals;
 
   OpenOrders(ProofRun run, Accessor by, OpenPlan plan) {
     this.run = run;
@@ -41,6 +43,8 @@ final class OpenOrders {
     symbols = new Symbols(run);
     locks = new Locks(run, by, this);
     memory = new MemorySymbols(run, by, locks);
+    crowds = new CrowdWaits(run, by);
+    conditionals = new ConditionalStores(run, this);
     standIns = new StandIns(run, by);
     winners = new Winners(run, by, this);
     tickets = new Tickets(run, by, this);
@@ -50,6 +54,17 @@ final class OpenOrders {
   /** Hears that some lanes are about to run an instruction; returns false if they are not to. */
   boolean before(Warp warp, Step step, int active) {
     if (warp.detours != null && !winners.before(warp, step, active)) {
+      return false;
+    }
+    if ((step.kind == Step.Kind.ATOMIC
+            || (step.kind == Step.Kind.LOAD && step.writtenMode().order().isStrong()))
+        && crowds.putsOff(warp, step, active, firstWord(warp, step, active))) {
+      return false;
+    }
+    if (step.kind == Step.Kind.BRANCH
+        && warp.symbols != null
+        && locks.anyOpen()
+        && takesBothSides(warp, step, active)) {
       return false;
     }
     if (warp.symbols == null && warp.isAgent() && warp.block.standIn != null) {
@@ -112,6 +127,9 @@ final class OpenOrders {
     if (word == null) {
       return false;
     }
+    if (crowds.run(word, step)) {
+      return true;
+    }
     if (used
         && !Winners.isOnDetour(warp, lane)
         && ((!run.hasRoutes && locks.acquire(word, step, mode))
@@ -135,10 +153,15 @@ final class OpenOrders {
     }
   }
 
-  /** After a run that is no proof: whether to try again with blocks as stand-ins somewhere. */
+  /** Whether the run is no proof, and has changed the plan so that the next may be one. */
   boolean triesAnotherWay() {
-    boolean lost = run.doubt != null || !run.failures.isEmpty();
-    return lost && (winners.giveWay() || plan.needBlocks.addAll(locks.ticketSites));
+    if (run.doubt == null && run.failures.isEmpty()) {
+      return false;
+    }
+    plan.takesBothSides |= conditionals.passedOver;
+    return conditionals.passedOver
+        || winners.giveWay()
+        || plan.needBlocks.addAll(locks.ticketSites);
   }
 
   /** Once the run is over and has not failed. */
@@ -146,6 +169,7 @@ final class OpenOrders {
     if (locks.anyOpen()) {
       throw run.refuse(Attempt.Reason.CONTESTED);
     }
+    run.chains.offerAll();
     standIns.finish();
     run.again |= tickets.haveWidened();
   }
@@ -167,6 +191,29 @@ final class OpenOrders {
     memory.dissolveGuards(storage.page(offset, bytes), offset, bytes);
     SyncWord word = run.words.at(storage, offset, bytes, bytes);
     return word.mbarrier != null || (word.startsUnwritten && !word.isWritten()) ? null : word;
+  }
+
+  private boolean takesBothSides(Warp warp, Step branch, int active) {
+    boolean any = false;
+    warp.moveTo(branch.pc, active);
+    for (int left = active; left != 0; left &= left - 1) {
+      int lane = Integer.numberOfTrailingZeros(left);
+      any |=
+          !Winners.isOnDetour(warp, lane)
+              && locks.sectionOf(warp, lane) != null
+              && conditionals.run(warp, lane, branch);
+    }
+    return any;
+  }
+
+  private @Nullable SyncWord firstWord(Warp warp, Step step, int lanes) {
+    long address = warp.read(step.inputs[0], Integer.numberOfTrailingZeros(lanes));
+    Storage storage = run.addresses.find(warp, step.pc, address, step.bytes(), step.bytes());
+    if (storage == null || !plan.covers(storage.region)) {
+      return null;
+    }
+    Page page = storage.page(run.addresses.offset, Page.WIDEST_GRANULE);
+    return page.word(page.granuleOf(run.addresses.offset));
   }
 
   /** The word that tells a ticket lock's turn may lie in any region. */

@@ -23,6 +23,9 @@ final class OpenPlan {
   /** The states in which blocks have come back for another ticket. */
   final Map<Counter, BlockState> turns = new HashMap<>();
 
+  /** Whether sections run both sides of a branch that only stores, and do not pin its condition. */
+  boolean takesBothSides;
+
   private boolean allowed;
 
   boolean isInUse() {

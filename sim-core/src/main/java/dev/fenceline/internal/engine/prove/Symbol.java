@@ -1,17 +1,13 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.engine.Operation;
 import dev.fenceline.internal.program.Arithmetic;
-import dev.fenceline.internal.program.Floats;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -133,6 +129,16 @@ interface Symbol {
     return simplified(new Applied(Operator.MOVE, type, null, value, zero, zero));
   }
 
+  static Symbol either(Symbol condition, Symbol ifSet, Symbol otherwise) {
+    return simplified(new Applied(Operator.SELECT, Type.U64, null, ifSet, otherwise, condition));
+  }
+
+  /** The test that a branch makes. */
+  static Symbol isSet(Symbol condition) {
+    Symbol zero = new Constant(0);
+    return simplified(new Applied(Operator.NE, Type.U64, null, condition, zero, zero));
+  }
+
   /** The symbol less the moves and conversions that keep some low bytes as they are. */
   static Symbol stripped(Symbol symbol, int bytes) {
     Symbol inner = symbol;
@@ -150,14 +156,21 @@ interface Symbol {
 
   /** The same with something else for each variable. */
   static Symbol replaced(Symbol symbol, UnaryOperator<Symbol> value) {
-    if (symbol instanceof Applied applied) {
-      return simplified(
-          applied.on(
-              replaced(applied.a(), value),
-              replaced(applied.b(), value),
-              replaced(applied.c(), value)));
-    }
-    return symbol instanceof Variable ? value.apply(symbol) : symbol;
+    return mapped(symbol, leaf -> leaf instanceof Variable ? value.apply(leaf) : leaf);
+  }
+
+  static Symbol replaced(Symbol symbol, Symbol part, Symbol value) {
+    return mapped(symbol, leaf -> leaf.equals(part) ? value : leaf);
+  }
+
+  private static Symbol mapped(Symbol symbol, UnaryOperator<Symbol> leaves) {
+    return symbol instanceof Applied applied
+        ? simplified(
+            applied.on(
+                mapped(applied.a(), leaves),
+                mapped(applied.b(), leaves),
+                mapped(applied.c(), leaves)))
+        : leaves.apply(symbol);
   }
 
   static boolean mentions(Symbol symbol, Symbol part) {
@@ -165,67 +178,6 @@ interface Symbol {
         || (symbol instanceof Applied applied
             && Stream.of(applied.a(), applied.b(), applied.c())
                 .anyMatch(operand -> mentions(operand, part)));
-  }
-
-  /**
-   * The updates that turn a word's old value into a symbol; null if it is no chain of those.
-   *
-   * @param serves whether a symbol may be an operand, with the run's value
-   */
-  static @Nullable List<Operation> updatesOf(
-      Symbol symbol, Symbol old, int bytes, Predicate<Symbol> serves) {
-    Symbol value = stripped(symbol, bytes);
-    if (value.equals(old)) {
-      return new ArrayList<>();
-    }
-    if (!(value instanceof Applied applied) || applied.from() != null) {
-      return null;
-    }
-    if (applied.operator() == Operator.SELECT) {
-      // What replaces a NaN. A result that could be one is never taken for exact.
-      return applied.type().bytes() >= bytes
-              && applied.c() instanceof Applied test
-              && test.operator() == Operator.NE
-              && test.type().isFloat()
-              && test.type().bytes() == bytes
-              && test.a().equals(applied.b())
-              && test.b().equals(applied.b())
-              && test.a() instanceof Applied result
-              && result.type() == test.type()
-              && result.operator() != Operator.MOVE
-          ? updatesOf(result, old, bytes, serves)
-          : null;
-    }
-    if (applied.operator() == Operator.FMA && applied.type() == Type.F32 && bytes == Float.BYTES) {
-      List<Operation> updates = updatesOf(applied.c(), old, bytes, serves);
-      if (updates == null || !serves.test(applied.a()) || !serves.test(applied.b())) {
-        return null;
-      }
-      double product =
-          Floats.toDouble(Type.F32, applied.a().bits())
-              * Floats.toDouble(Type.F32, applied.b().bits());
-      updates.add(new Operation(Operator.ADD, Type.F32, Floats.fromDouble(Type.F32, product)));
-      return product == (float) product ? updates : null;
-    }
-    boolean fits =
-        switch (applied.operator()) {
-          case ADD, SUB, AND, OR, XOR ->
-              applied.type().isFloat()
-                  ? applied.type().bytes() == bytes
-                  : applied.type().bytes() >= bytes;
-          case MIN, MAX -> applied.type().bytes() == bytes;
-          default -> false;
-        };
-    for (int side = 0; fits && side < (applied.operator() == Operator.SUB ? 1 : 2); side++) {
-      List<Operation> updates =
-          updatesOf(side == 0 ? applied.a() : applied.b(), old, bytes, serves);
-      Symbol operand = side == 0 ? applied.b() : applied.a();
-      if (updates != null && serves.test(operand)) {
-        updates.add(new Operation(applied.operator(), applied.type(), operand.bits()));
-        return updates;
-      }
-    }
-    return null;
   }
 
   static long mask(int bytes) {

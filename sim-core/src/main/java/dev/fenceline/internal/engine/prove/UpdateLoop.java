@@ -183,8 +183,7 @@ final class UpdateLoop {
 
   private List<Operation> updatesIn(Outcome outcome) {
     List<Operation> updates =
-        Symbol.updatesOf(
-            outcome.left(), outcome.found(), word.bytes, Symbol.Constant.class::isInstance);
+        Updates.of(outcome.left(), outcome.found(), word.bytes, Symbol.Constant.class::isInstance);
     return updates == null ? List.of() : updates;
   }
 

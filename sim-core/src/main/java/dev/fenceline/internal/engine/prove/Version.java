@@ -6,6 +6,8 @@ import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.ReleaseHeads;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 final class Version {
+  private static final int MOST_ASKED = 256;
   @Nullable Version previous;
 
   /** Its writes, newest first; none for the value that the word had before any. */
@@ -56,7 +59,10 @@ final class Version {
   /** For an mbarrier's phase, the completion of its transfers. */
   @Nullable Release transfers;
 
-  @Nullable StrongRead observers;
+  private @Nullable StrongRead observers;
+
+  /** For updates, the first of those by each key: a thread mostly follows its own. */
+  private @Nullable Int2ObjectMap<StrongRead> ownObservers;
 
   /** Of its updates' operands and its start. */
   @Nullable UpdateSet updates;
@@ -90,6 +96,15 @@ final class Version {
     knowsHeads = false;
     past = null;
     coveredBy = null;
+  }
+
+  void observedBy(StrongRead read) {
+    read.nextObserver = observers;
+    observers = read;
+    if (count > 1 && updates != null) {
+      ownObservers = ownObservers == null ? new Int2ObjectOpenHashMap<>() : ownObservers;
+      ownObservers.putIfAbsent(read.key, read);
+    }
   }
 
   /** For updates of which one may be out of scope of the link before. */
@@ -167,6 +182,9 @@ final class Version {
    * @param exactly whether the read must observe it in every execution, as a race asks
    */
   boolean isObservedBefore(Accessor access, boolean exactly) {
+    if (isObservedBySelf(access)) {
+      return true;
+    }
     for (StrongRead read = repeated && exactly ? null : observers;
         read != null;
         read = read.nextObserver) {
@@ -185,6 +203,18 @@ final class Version {
       }
     }
     return (repeated || unordered) ? isObservedBefore(read, false) : isBefore(read);
+  }
+
+  /** The same, but it may miss one of a crowd of observers, whom it would take long to ask. */
+  boolean plainlyHidesEarlierFrom(Accessor read) {
+    return (ownObservers != null && ownObservers.size() > MOST_ASKED)
+        ? isObservedBySelf(read) || (!unordered && isBaseBefore(read))
+        : hidesEarlierFrom(read);
+  }
+
+  private boolean isObservedBySelf(Accessor access) {
+    StrongRead own = ownObservers == null ? null : ownObservers.get(access.key + access.lane);
+    return own != null && own.observesSource && access.follows(own);
   }
 
   /** Whether all its writes are causally before an access, or so in coherence order. */

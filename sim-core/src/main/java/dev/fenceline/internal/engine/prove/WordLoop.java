@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +55,7 @@ final class WordLoop {
   private final long address;
   private final Symbol wanted;
   private final @Nullable Symbol other;
+  private final UnaryOperator<Symbol> tests;
 
   // By instruction: the state at each access, that in which it ends the loop, and the accesses that
   // can follow it if it finds the value.
@@ -71,7 +73,9 @@ final class WordLoop {
       Kind kind,
       Lookahead start,
       Symbol wanted,
-      @Nullable Symbol other) {
+      @Nullable Symbol other,
+      UnaryOperator<Symbol> tests) {
+    this.tests = tests;
     this.run = run;
     this.word = word;
     this.kind = kind;
@@ -94,17 +98,44 @@ final class WordLoop {
   /** Null unless a look-ahead is at a loop that waits for a value. */
   static @Nullable WordLoop awaiting(
       ProofRun run, SyncWord word, Kind kind, Lookahead start, Symbol wanted) {
-    WordLoop loop = new WordLoop(run, word, kind, start, wanted, Symbol.Variable.anyBut(wanted));
+    WordLoop loop =
+        new WordLoop(
+            run, word, kind, start, wanted, Symbol.Variable.anyBut(wanted), symbol -> symbol);
+    return loop.fits ? loop : null;
+  }
+
+  /**
+   * The same for a loop of loads that waits for any value of a class.
+   *
+   * @param failing null to follow only the reads that find one
+   * @param tests gives the result of a test, if all of a class have the same
+   */
+  static @Nullable WordLoop onClasses(
+      ProofRun run,
+      SyncWord word,
+      Lookahead start,
+      Symbol ending,
+      @Nullable Symbol failing,
+      UnaryOperator<Symbol> tests) {
+    WordLoop loop = new WordLoop(run, word, Kind.WAITS, start, ending, failing, tests);
     return loop.fits ? loop : null;
   }
 
   /** Null unless it is at one that takes the word, which is free, as a lock. */
   static @Nullable WordLoop taking(ProofRun run, SyncWord word, Lookahead start) {
     Symbol free = new Symbol.Constant(word.last.value);
-    WordLoop alone = new WordLoop(run, word, Kind.TAKES, start, free, null);
+    WordLoop alone = new WordLoop(run, word, Kind.TAKES, start, free, null, symbol -> symbol);
     WordLoop loop = alone.fits ? awaiting(run, word, Kind.TAKES, start, free) : null;
     if (loop == null && alone.fits) {
-      loop = new WordLoop(run, word, Kind.TAKES, start, free, new Symbol.Constant(alone.held));
+      loop =
+          new WordLoop(
+              run,
+              word,
+              Kind.TAKES,
+              start,
+              free,
+              new Symbol.Constant(alone.held),
+              symbol -> symbol);
     }
     return loop != null && loop.fits ? loop : null;
   }
@@ -234,6 +265,6 @@ final class WordLoop {
   }
 
   private Symbol decide(Symbol symbol) {
-    return UpdateLoop.decideEquality(symbol, word.bytes);
+    return tests.apply(UpdateLoop.decideEquality(symbol, word.bytes));
   }
 }

@@ -36,6 +36,10 @@ final class KernelScript {
     return new Operand.Constant(bits);
   }
 
+  static Region region(String name, Region.Space space, int words) {
+    return new Region(name, space, Region.NO_GPU, Type.U32, words, List.of(), 0, Region.NO_ALIAS);
+  }
+
   Operand.Register register() {
     return new Operand.Register(registers++);
   }

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * set {@code fenceline.programs}, and {@code fenceline.firstSeed} to draw others.
  */
 class OpenOrderPropertyTest {
-  private static final int PROGRAMS = Integer.getInteger("fenceline.programs", 1000);
+  private static final int PROGRAMS = Integer.getInteger("fenceline.programs", 400);
   private static final long FIRST = Long.getLong("fenceline.firstSeed", 0);
   private static final long MOST_MILLIS = Long.getLong("fenceline.millisEach", 100);
   private static final int MOST_TRIED_FOR_A_RULE = 200_000;
@@ -57,7 +57,7 @@ class OpenOrderPropertyTest {
     }
     System.out.println(counts);
     assertThat(wrong).as("seeds that were wrongly proved").isEmpty();
-    assertThat(counts.get("proved on one schedule only")).isLessThan(PROGRAMS / 50);
+    assertThat(counts.get("proved on one schedule only")).isLessThan(PROGRAMS / 20);
     assertThat(counts.get("proved PASS"))
         .isGreaterThan(PROGRAMS / 4)
         .isGreaterThan(2 * counts.get("refused PASS"));

@@ -22,7 +22,6 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
-import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -120,9 +119,9 @@ final class RandomAtomics {
         "seed " + seed,
         new Machine(1, 1, slots, 1),
         List.of(
-            region("data", Region.Space.GLOBAL),
-            region("sync", Region.Space.GLOBAL),
-            region("shared", Region.Space.SHARED)),
+            KernelScript.region("data", Region.Space.GLOBAL, WORDS),
+            KernelScript.region("sync", Region.Space.GLOBAL, WORDS),
+            KernelScript.region("shared", Region.Space.SHARED, WORDS)),
         grids,
         null);
   }
@@ -590,7 +589,19 @@ final class RandomAtomics {
   private void guarded(Operand index) {
     Operand word = s.at(DATA, COMMON, index);
     Operand mine = s.op(ADD, me(), 1);
-    switch (random.nextInt(10)) {
+    switch (random.nextInt(12)) {
+      case 4, 5 ->
+          s.when(
+              s.op(
+                  slip() ? pick(Operator.NE, Operator.GT) : pick(Operator.LT, Operator.LE),
+                  s.load(word, Mode.WEAK),
+                  slip() ? number(2) : mine),
+              () -> {
+                s.store(word, s.op(ADD, mine, pick(0, 0, 1)), Mode.WEAK);
+                if (random.nextBoolean()) {
+                  s.store(slip() ? s.at(DATA, OWN, me()) : at(DATA, COMMON + 2), mine, Mode.WEAK);
+                }
+              });
       case 0 -> s.store(word, pick(mine, number(1)), Mode.WEAK);
       case 1 -> s.store(s.at(DATA, OWN, me()), s.load(word, Mode.WEAK), Mode.WEAK);
       case 2 -> s.store(word, s.op(ADD, s.op(MUL, s.load(word, Mode.WEAK), 2), mine), Mode.WEAK);
@@ -693,10 +704,6 @@ final class RandomAtomics {
   @SafeVarargs
   private <T> T pick(T... options) {
     return options[random.nextInt(options.length)];
-  }
-
-  private static Region region(String name, Region.Space space) {
-    return new Region(name, space, Region.NO_GPU, Type.U32, WORDS, List.of(), 0, Region.NO_ALIAS);
   }
 
   @Override
