@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Branch;
@@ -57,6 +58,13 @@ final class Step {
   @Nullable BitSet live;
   boolean reached;
 
+  /** Whether it is a read that acts on its value, and does not just copy it. */
+  final boolean usesAtOnce;
+
+  // Asked for each group of lanes that share an address.
+  private final Type type;
+  private final int bytes;
+
   Step(Instruction instruction, int pc, int[] inputs, int[] outputs) {
     this.instruction = instruction;
     this.pc = pc;
@@ -64,6 +72,16 @@ final class Step {
     this.outputs = outputs;
     kind = kindOf(instruction);
     taints = instruction instanceof Compute compute && compute.operator() == Operator.TAINT;
+    usesAtOnce = Misuses.usesAtOnce(instruction);
+    type =
+        switch (kind) {
+          case LOAD -> ((Load) instruction).type();
+          case STORE -> ((Store) instruction).type();
+          case ATOMIC -> ((Atomic) instruction).type();
+          default -> Type.U64;
+        };
+    int elements = kind == Kind.LOAD ? outputs.length : kind == Kind.STORE ? inputs.length - 1 : 1;
+    bytes = elements * type.bytes();
   }
 
   /** Whether it is a thread's own access, whose first operand may be the address of an alias. */
@@ -73,12 +91,7 @@ final class Step {
 
   /** The type of each element that an access moves. */
   Type type() {
-    return switch (kind) {
-      case LOAD -> ((Load) instruction).type();
-      case STORE -> ((Store) instruction).type();
-      case ATOMIC -> ((Atomic) instruction).type();
-      default -> Type.U64;
-    };
+    return type;
   }
 
   /** Whether it is a load whose value may be dropped; its second input then says if it is used. */
@@ -88,8 +101,7 @@ final class Step {
 
   /** How many bytes an access moves. */
   int bytes() {
-    int elements = kind == Kind.LOAD ? outputs.length : kind == Kind.STORE ? inputs.length - 1 : 1;
-    return elements * type().bytes();
+    return bytes;
   }
 
   Mode writtenMode() {

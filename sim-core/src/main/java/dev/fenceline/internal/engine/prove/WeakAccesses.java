@@ -3,7 +3,6 @@ package dev.fenceline.internal.engine.prove;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.kernel.Proxy;
@@ -214,7 +213,7 @@ final class WeakAccesses {
     begin(warp, lanes, step.pc, mode, writes);
     by.base = base;
     by.stride = stride;
-    copies = !Misuses.usesAtOnce(step.instruction);
+    copies = !step.usesAtOnce;
     move(warp, step, lanes, storage, span);
     boolean tainted = sawUnwritten || storage.taints != null || (writes && warp.taints != null);
     for (int left = tainted ? lanes : 0; left != 0; left &= left - 1) {
