@@ -114,6 +114,14 @@ class GroundsTest {
     assertThat(check("", TOOLKIT + update + "st.u8 [%out+1], 9;")).contains("Data race");
     assertThat(check("", beside.replace(TOOLKIT, OWN))).contains("Data race");
 
+    // A debug build copies the rounded address.
+    String copied =
+        beside
+            .replace(TOOLKIT, ".loc 3 1 1\n")
+            .replace("[%d1]", "[%d2]")
+            .replace("ld.relaxed", "mov.b64 %d2, %d1; ld.relaxed");
+    assertThat(check("", copied)).startsWith("PASS");
+
     // The address is rounded at the user's line: by the user, or hoisted there.
     String rounded = beside.replace(TOOLKIT, OWN);
     assertThat(check("", rounded.replace("ld.relaxed", TOOLKIT + "ld.relaxed")))

@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The toolkit's headers make an atomic of one or two bytes out of loads and swaps of the word
@@ -37,7 +38,7 @@ final class NarrowAtomics {
    * @param pointer the register that held it before
    * @param exact its value then
    */
-  private record Window(Object pointer, Operand exact, int bytes, boolean inToolkit) {}
+  private record Window(Object pointer, Operand exact, int bytes, Origin origin) {}
 
   /** The object within a window. */
   record Part(Type type, Operand address, Operand shift) {}
@@ -51,6 +52,8 @@ final class NarrowAtomics {
   private final Map<Object, Long> constants = new HashMap<>();
   private final Map<Object, Object> lowBitsOf = new HashMap<>();
   private final Map<Object, Type> pointees = new HashMap<>();
+
+  private @Nullable Window latest;
 
   NarrowAtomics(Emitter out) {
     this.out = out;
@@ -67,9 +70,9 @@ final class NarrowAtomics {
     Object source = registerAt(s, s.argument(1)).orElse(target);
     if (s.name().equals("mov") && s.argument(1) instanceof Argument.Whole whole) {
       constants.put(target, whole.value());
-    } else if (s.name().equals("cvt") && s.has("u32") && s.has("u64")) {
-      lowBitsOf.put(target, source);
-    } else if (s.count() == 3 && (s.name().equals("and") || s.name().equals("shl"))) {
+    } else if (s.name().equals("cvt") && (s.has("u64") || lowBitsOf.containsKey(source))) {
+      lowBitsOf.put(target, lowBitsOf.getOrDefault(source, source));
+    } else if (s.count() == 3 && List.of("and", "shl", "mul").contains(s.name())) {
       followMask(s, target, source);
     }
   }
@@ -93,10 +96,10 @@ final class NarrowAtomics {
         && (whole.value() == -2 || whole.value() == -4)) {
       int exact = out.newRegister();
       out.set(exact, s.value(1));
-      windows.put(
-          target,
-          new Window(
-              source, Emitter.register(exact), (int) -whole.value(), out.origin().isInToolkit()));
+      latest = new Window(source, Emitter.register(exact), (int) -whole.value(), out.origin());
+      windows.put(target, latest);
+    } else if (s.name().equals("and") && s.has("b64") && whole.value() == 3) {
+      lowBitsOf.put(target, source);
     } else if (lowBitsOf.containsKey(source)) {
       lowBitsOf.put(target, lowBitsOf.get(source));
     }
@@ -105,7 +108,7 @@ final class NarrowAtomics {
   /** The object that a strong access of some type, with its address at a position, is meant for. */
   Optional<Part> partAt(Step s, int position, Type type, Operand address) {
     Argument inside = s.bracketed(position, 1).get(0);
-    Window window = registerAt(s, inside).map(windows::get).orElse(null);
+    Window window = registerAt(s, inside).map(windows::get).orElseGet(this::ofCaller);
     if (window == null
         || window.bytes() != type.bytes()
         || !(inside instanceof Argument.Name name && name.offset() == 0)) {
@@ -120,10 +123,24 @@ final class NarrowAtomics {
         new Part(narrow, out.op(OR, U64, address, offset), out.op(SHL, U32, offset, 3)));
   }
 
+  /** A debug build hands the rounded address to a function of its own, for the access. */
+  private @Nullable Window ofCaller() {
+    Origin rounding = latest == null ? null : latest.origin();
+    return rounding != null
+            && rounding.path().endsWith(DERIVING_HEADER)
+            && Stream.iterate(out.origin(), Objects::nonNull, Origin::caller)
+                .anyMatch(
+                    link ->
+                        link.function().equals(rounding.function())
+                            && Objects.equals(link.caller(), rounding.caller()))
+        ? latest
+        : null;
+  }
+
   /** nvcc gives the user's line to what it hoists, and the user's own rounding must not count. */
   private boolean isToolkits(Window window) {
     return out.origin().isInToolkit()
-        && (window.inToolkit()
+        && (window.origin().isInToolkit()
             || Stream.iterate(out.origin(), Objects::nonNull, Origin::caller)
                 .anyMatch(link -> link.isInToolkit() && link.path().endsWith(DERIVING_HEADER)));
   }
