@@ -67,7 +67,13 @@ final class SmallerShapes {
               small,
               options,
               keys -> keys.stream().anyMatch(key -> confirms(key.kind(), key.sites(), suspect)));
-      report = exploration.run(new Deadline(options.timeout().dividedBy(2), deadline));
+      // A shape that would not shrink may swamp the search, and the simulator must then have time.
+      int share =
+          Sizes.threads(small) > Verifier.SMALL
+                  && Sizes.threads(asked.program()) <= Verifier.MOST_SEARCHED
+              ? 8
+              : 2;
+      report = exploration.run(new Deadline(options.timeout().dividedBy(share), deadline));
       if (exploration.finished()
           && !confirms(report, suspect)
           && report.coverage() == Report.Coverage.EXHAUSTIVE) {

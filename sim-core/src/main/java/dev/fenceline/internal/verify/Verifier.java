@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  */
 public final class Verifier {
   /** Up to here the explorer soon finds a failure at the size asked for. */
-  private static final long SMALL = 256;
+  static final long SMALL = 256;
 
   /** Up to here a search has a fair chance, so the prover leaves it time. */
   static final long SOON_SEARCHED = 4096;
