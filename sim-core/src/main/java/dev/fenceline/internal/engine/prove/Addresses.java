@@ -98,7 +98,7 @@ final class Addresses {
     }
     Block block = warp.block;
     int peer = Region.peerOf(address);
-    if (block.standIn != null && (peer >= 0 || block.standIn.counter() == null)) {
+    if (block.standIn != null && (peer >= 0 || block.standIn.unit() != Drawer.Unit.BLOCK)) {
       throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(0, pc));
     }
     offset -= (peer + 1L) << Region.PEER_SHIFT;

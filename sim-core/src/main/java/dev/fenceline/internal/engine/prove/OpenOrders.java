@@ -8,8 +8,6 @@ import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Fence;
 import dev.fenceline.internal.program.Instruction.Fork;
-import dev.fenceline.internal.program.Instruction.Join;
-import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Proxy;
@@ -235,7 +233,7 @@ final class OpenOrders {
   private void other(Warp warp, Step step, int active) {
     Instruction instruction = step.instruction;
     BlockWaits waits = warp.block.waits();
-    boolean local = true;
+
     if (instruction instanceof Barrier barrier && barrier.level() == Scope.CTA) {
       waits.meet(warp, active, barrier.ofWarp() ? Section.Met.WARP : Section.Met.BLOCK);
     } else if (instruction instanceof Exchange exchange) {
@@ -246,12 +244,12 @@ final class OpenOrders {
     } else if (instruction instanceof Exit) {
       StandIns.end(warp, warp.block.standIn == null ? 0 : active);
     } else if (!(instruction instanceof Instruction.Depart)) {
-      local = instruction instanceof Join || instruction instanceof Trap;
+
       for (int left = active; left != 0; left &= left - 1) {
         waits.waits(warp, Integer.numberOfTrailingZeros(left));
       }
     }
-    if (!local && warp.block.standIn != null) {
+    if (warp.block.standIn != null && !warp.block.standIn.canRun(instruction)) {
       throw run.refuse(
           Attempt.Reason.UNSUPPORTED, warp.at(Integer.numberOfTrailingZeros(active), step.pc));
     }

@@ -21,7 +21,7 @@ final class OpenPlan {
   final Set<Site> needBlocks = new HashSet<>();
 
   /** The states in which blocks have come back for another ticket. */
-  final Map<Counter, BlockState> turns = new HashMap<>();
+  final Map<Counter, TurnState> turns = new HashMap<>();
 
   /** Whether sections run both sides of a branch that only stores, and do not pin its condition. */
   boolean takesBothSides;

@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Launch;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -9,9 +10,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Counters from which one thread of each block draws. A block ends at its draw, and a stand-in for
- * all of them goes on with each ticket. One that comes back for another must be in such a state
- * again. Whichever block gets a ticket in an execution then does what its stand-in did.
+ * Counters that hand out tickets. A {@link Drawer} ends at its draw, and a stand-in for all of them
+ * goes on with each ticket. One that comes back for another must be in such a state again.
+ * Whichever gets a ticket in an execution then does what its stand-in did.
  */
 @SuppressWarnings("ReferenceEquality")
 final class Tickets {
@@ -19,15 +20,17 @@ final class Tickets {
   private static final class Counter {
     final Version version;
     final Draw first;
-    final BlockState state;
+    final Drawer.Unit unit;
+    final TurnState state;
     final OpenPlan.Counter name;
     long next;
     int drawn;
     int started;
 
-    Counter(Version version, Draw first, BlockState state, OpenPlan.Counter name) {
+    Counter(Version version, Drawer drawer, TurnState state, OpenPlan.Counter name) {
       this.version = version;
-      this.first = first;
+      first = drawer.draw();
+      unit = drawer.unit();
       this.state = state;
       this.name = name;
       next = version.start;
@@ -54,7 +57,7 @@ final class Tickets {
     return widened;
   }
 
-  /** Hands out tickets for all the updates of a version, if their blocks are alike. */
+  /** Hands out tickets for all the updates of a version, if their drawers are alike. */
   boolean begin(SyncWord word, Version version, List<Draw> draws) {
     Draw first = draws.get(0);
     LaunchRun launch = first.warp().block.launch;
@@ -65,16 +68,19 @@ final class Tickets {
         || clustered.computeIfAbsent(launch.index, unused -> hasClusters(launch.launch))) {
       return false;
     }
-    BlockState state = BlockState.of(run, by, open, draws);
+    Drawer.Unit unit = Drawer.unitOf(draws);
+    TurnState state =
+        TurnState.of(
+            run, by, open.memory, draws.stream().map(draw -> Drawer.of(unit, draw)).toList());
     if (state == null) {
       return false;
     }
     OpenPlan.Counter name = new OpenPlan.Counter(launch.index, word.name());
-    BlockState earlier = open.plan.turns.get(name);
+    TurnState earlier = open.plan.turns.get(name);
     if (earlier != null) {
       state.forgetAs(earlier);
     }
-    Counter counter = new Counter(version, first, state, name);
+    Counter counter = new Counter(version, Drawer.of(unit, first), state, name);
     counters.put(word, counter);
     open.standIns.replace(draws);
     handOut(word, counter, draws);
@@ -93,12 +99,12 @@ final class Tickets {
     }
     for (Draw draw : draws) {
       StandIn standIn = draw.warp().block.standIn;
-      BlockState state =
+      TurnState state =
           standIn != null
                   && standIn.counter() == counter
                   && counter.first.isLike(draw)
                   && counter.first.operation().equals(draw.operation())
-              ? BlockState.of(run, by, open, List.of(draw))
+              ? TurnState.of(run, by, open.memory, List.of(Drawer.of(counter.unit, draw)))
               : null;
       if (state == null || !counter.state.hasShapeOf(state)) {
         throw run.refuse(Attempt.Reason.CONTESTED, word.name(), draw.position());
@@ -129,58 +135,43 @@ final class Tickets {
 
   /** The last ticket is held back until nobody else can draw, since it alone follows the others. */
   private void handOut(SyncWord word, Counter counter, List<Draw> draws) {
-    for (Draw draw : draws) {
-      draw.warp().block.launch.running++;
-      retire(draw.warp().block);
-    }
+    draws.forEach(draw -> Drawer.of(counter.unit, draw).retire(run));
     counter.drawn += draws.size();
     while (counter.started < counter.drawn - 1) {
-      Warp drawer = start(counter);
-      if (!run.keeps(Rule.ONLY_THE_LAST_OBSERVES)) {
-        observeAll(word, counter.version, drawer, counter.first.lane(), counter.first);
-        counter.version.taken = false;
-      }
+      start(word, counter, !run.keeps(Rule.ONLY_THE_LAST_OBSERVES));
+      counter.version.taken &= run.keeps(Rule.ONLY_THE_LAST_OBSERVES);
     }
     if (draws.isEmpty()) {
       counters.remove(word);
       counter.version.taken = true;
-      observeAll(word, counter.version, start(counter), counter.first.lane(), counter.first);
+      start(word, counter, true);
     } else {
       open.draws.pendingAt(word);
     }
   }
 
-  private void retire(Block block) {
-    for (Warp warp : List.copyOf(block.warps)) {
-      int live = warp.all & ~warp.ended;
-      if (live != 0) {
-        StandIns.end(warp, block.standIn == null ? 0 : live);
-        warp.ended = warp.all;
-        warp.registers = new long[0];
-        warp.symbols = null;
-        run.coverage.leave(warp.code);
-        run.streams.ended(warp);
-      }
-    }
-  }
-
-  /** Returns the warp that has drawn. */
-  private Warp start(Counter counter) {
+  /** Starts the holder of the next ticket. */
+  private void start(SyncWord word, Counter counter, boolean observes) {
     Draw first = counter.first;
     Block block =
         open.standIns.newBlock(
             first.warp().block,
-            new StandIn(counter, counter.started++, counter.state.blockIndex()),
+            new StandIn(counter.unit, counter, counter.started++, counter.state.blockIndex()),
             run.streams.newBlockKey());
-    Warp drawer = counter.state.fill(block, by);
-    drawer.registers[first.place() + first.lane()] = first.result(counter.next);
+    Warp.Lanes drawer = counter.state.fill(block, by);
+    int lane = Integer.numberOfTrailingZeros(drawer.mask());
+    drawer.warp().registers[first.place() + lane] = first.result(counter.next);
     counter.next = first.operation().applyTo(counter.next);
     run.streams.startStandIn(block);
-    return drawer;
+    if (observes) {
+      observeAll(word, counter.version, drawer.warp(), lane, first);
+    }
   }
 
+  /** Whether its blocks can reach each other's shared memory, or their barriers. */
   private static boolean hasClusters(Launch launch) {
-    return launch.blocks().stream().mapToInt(Launch.Block::cluster).distinct().count()
-        < launch.blocks().size();
+    return launch.blocks().get(0).threads().get(0).instructions().contains(new Exit(true))
+        || launch.blocks().stream().mapToInt(Launch.Block::cluster).distinct().count()
+            < launch.blocks().size();
   }
 }

@@ -303,7 +303,8 @@ final class Winners {
     Block block = like.block;
     if (draws.stream().anyMatch(draw -> draw.warp().block != like.block)) {
       open.standIns.replace(draws);
-      block = open.standIns.newBlock(like.block, new StandIn(null, 0, null), key);
+      block =
+          open.standIns.newBlock(like.block, new StandIn(Drawer.Unit.THREAD, null, 0, null), key);
     }
     Warp standIn =
         new Warp(block, code, like.firstThread + first.lane(), 1, key, block.launch.firstTime);

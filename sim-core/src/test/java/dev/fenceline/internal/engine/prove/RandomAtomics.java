@@ -334,15 +334,15 @@ final class RandomAtomics {
 
   /** Each block takes one ticket, and waits for the holder of the one before. */
   private void tickets() {
-    all = false;
-    Operand ticket = drawForBlock();
+    all |= blocks == 2 && threads == 2 && random.nextInt(6) == 0;
+    Operand ticket = drawTicket();
     boolean chained = random.nextInt(4) > 0;
     boolean backwards = random.nextInt(4) == 0;
     asParty(
         () -> {
           if (chained) {
             s.when(
-                s.op(Operator.NE, ticket, backwards ? blocks - 1 : 0),
+                s.op(Operator.NE, ticket, backwards ? parties() - 1 : 0),
                 () -> {
                   await(s.at(SYNC, DONE + (backwards ? 1 : -1), ticket), seen -> seen);
                   s.check(
@@ -357,17 +357,16 @@ final class RandomAtomics {
 
   /** Blocks take tiles until none is left. */
   private void workCounter() {
-    all = false;
-    int tiles = blocks == 3 ? pick(1, 2) : pick(1, 2, 3);
+    int tiles = parties() == 3 ? pick(1, 2) : pick(1, 2, 3);
     Operand.Register count = s.register();
-    boolean remembers = random.nextInt(3) == 0;
+    boolean remembers = !all && random.nextInt(3) == 0;
     if (remembers) {
       asParty(() -> s.store(at(SHARED, 2), number(0), Mode.WEAK));
       sync();
     }
     s.repeat(
         () -> {
-          Operand ticket = drawForBlock();
+          Operand ticket = drawTicket();
           Operand more = s.op(Operator.LT, ticket, tiles);
           s.when(
               more,
@@ -384,7 +383,9 @@ final class RandomAtomics {
                       }
                     });
                 s.set(count, s.op(ADD, count, 1));
-                sync();
+                if (!all) {
+                  sync();
+                }
               });
           return more;
         });
@@ -397,14 +398,14 @@ final class RandomAtomics {
     }
   }
 
-  private Operand drawForBlock() {
+  private Operand drawTicket() {
     boolean ordered = random.nextInt(3) == 0;
     if (random.nextInt(3) == 0) {
-      asParty(() -> s.store(s.at(DATA, OWN, BLOCK), number(1), Mode.WEAK));
+      asParty(() -> s.store(s.at(DATA, OWN, me()), number(1), Mode.WEAK));
     }
     Supplier<Operand> draw =
         () -> ordered ? arrive(ADD, number(1), true) : s.atomic(ADD, COUNTER, number(1), RELAXED);
-    if (threads == 1) {
+    if (threads == 1 || all) {
       return draw.get();
     }
     asParty(() -> s.store(at(SHARED, 0), draw.get(), Mode.WEAK));
@@ -414,8 +415,8 @@ final class RandomAtomics {
 
   /** Work on the word of a ticket; after a slip, on that of two tickets, or of a block. */
   private void tile(Operand ticket) {
-    Operand word = s.at(DATA, TILES, slip() ? pick(s.op(Operator.SHR, ticket, 1), BLOCK) : ticket);
-    s.store(word, s.op(ADD, s.load(word, Mode.WEAK), slip() ? BLOCK : number(1)), Mode.WEAK);
+    Operand word = s.at(DATA, TILES, slip() ? pick(s.op(Operator.SHR, ticket, 1), me()) : ticket);
+    s.store(word, s.op(ADD, s.load(word, Mode.WEAK), slip() ? me() : number(1)), Mode.WEAK);
     if (slip()) {
       int other = pick(OWN, OWN + 1);
       s.when(s.op(EQ, ticket, pick(0, 1)), () -> s.load(at(DATA, other), Mode.WEAK));

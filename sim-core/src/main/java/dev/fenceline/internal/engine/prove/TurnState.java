@@ -10,7 +10,6 @@ import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Taint;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
-import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -22,15 +21,15 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What some blocks have in common as one thread of each waits for its ticket: where their threads
+ * What some {@link Drawer}s have in common as they wait for their tickets: where their threads
  * stand, their registers, and their shared memory.
  */
 @SuppressWarnings("ReferenceEquality")
-final class BlockState {
-  /** Among more blocks than this, a register that differs is simply unknown. */
+final class TurnState {
+  /** Among more drawers than this, a register that differs is simply unknown. */
   private static final int MOST_LISTED = 256;
 
-  /** The lanes of a warp. Those at a barrier are to arrive again, and those that ended to exit. */
+  /** Those of one warp. */
   private static final class Lanes {
     final FlatCode code;
     final int firstThread;
@@ -39,12 +38,17 @@ final class BlockState {
     final @Nullable Symbol[] symbols;
     final @Nullable Taint[] taints;
 
-    Lanes(Warp warp, int[] pcs) {
+    Lanes(Warp.Lanes part, int[] pcs) {
+      Warp warp = part.warp();
+      int first = Integer.numberOfTrailingZeros(part.mask());
       code = warp.code;
-      firstThread = warp.firstThread;
+      firstThread = warp.firstThread + first;
       this.pcs = pcs;
       registers =
           warp.ended == warp.all ? code.newRegisters(firstThread, 0, 0) : warp.registers.clone();
+      for (int place = 0; first > 0 && place < code.uniform; place += code.width) {
+        registers[place] = registers[place + first];
+      }
       symbols = new Symbol[registers.length];
       taints = new Taint[registers.length];
     }
@@ -60,49 +64,51 @@ final class BlockState {
   /** What is before all their threads. */
   private Clock past = Clock.ZERO;
 
-  private BlockState(ProofRun run, MemorySymbols memory, int drawer) {
+  private TurnState(ProofRun run, MemorySymbols memory, int drawer) {
     this.run = run;
     this.memory = memory;
     this.drawer = drawer;
   }
 
-  /** Null unless each block stands still, and all at the same instructions. */
-  static @Nullable BlockState of(ProofRun run, Accessor by, OpenOrders open, List<Draw> draws) {
-    Draw first = draws.get(0);
-    BlockState state = new BlockState(run, open.memory, first.write().thread);
-    for (Draw draw : draws) {
-      Block block = draw.warp().block;
-      if (draw.write().thread != state.drawer
-          || block.warps.size() != first.warp().block.warps.size()
-          || !block.warps.contains(draw.warp())
-          || !isAtRest(run, block)) {
+  /** Null unless each stands still, and all at the same instructions. */
+  static @Nullable TurnState of(
+      ProofRun run, Accessor by, MemorySymbols memory, List<Drawer> drawers) {
+    Drawer first = drawers.get(0);
+    TurnState state = new TurnState(run, memory, first.draw().write().thread);
+    for (Drawer drawer : drawers) {
+      if (drawer.position() != first.position()
+          || drawer.parts().size() != first.parts().size()
+          || !drawer.isAtRest(run)) {
         return null;
       }
-      for (int i = 0; i < block.warps.size(); i++) {
-        Warp warp = block.warps.get(i);
-        int[] pcs = placesOf(warp, draw);
-        if (pcs != null && draw == first) {
-          state.warps.add(new Lanes(warp, pcs));
-        } else if (pcs == null || !state.isLike(i, warp.code, pcs)) {
+      for (int i = 0; i < drawer.parts().size(); i++) {
+        Warp.Lanes part = drawer.parts().get(i);
+        int[] pcs = drawer.placesOf(part);
+        if (pcs != null && drawer == first) {
+          state.warps.add(new Lanes(part, pcs));
+        } else if (pcs == null || !state.isLike(i, part.warp().code, pcs)) {
           return null;
         }
       }
     }
     state.past =
-        draws.stream()
-            .flatMap(draw -> draw.warp().block.warps.stream().map(warp -> warp.common).distinct())
+        drawers.stream()
+            .flatMap(drawer -> drawer.parts().stream().map(part -> part.warp().common).distinct())
             .reduce(Clock::meet)
             .orElseThrow();
     Object family = new Object();
     for (int i = 0; i < state.warps.size(); i++) {
-      state.compareRegisters(i, draws, family);
+      state.compareRegisters(i, drawers, family);
     }
     state.blockIndex =
         state.symbolOf(
-            draws.stream().map(Draw::warp).toList(), first.warp().code.uniform, 0, family);
-    for (Draw draw : draws) {
-      SortedMap<Integer, SharedState> own = SharedState.of(draw, by, open.memory);
-      if (draw == first) {
+            drawers.stream().map(drawer -> new Warp.Lanes(drawer.draw().warp(), 1)).toList(),
+            first.draw().warp().code.uniform,
+            0,
+            family);
+    for (Drawer drawer : first.unit() == Drawer.Unit.BLOCK ? drawers : List.<Drawer>of()) {
+      SortedMap<Integer, SharedState> own = SharedState.of(drawer.draw(), by, memory);
+      if (drawer == first) {
         state.shared.putAll(own);
       } else {
         state.widenShared(own);
@@ -115,7 +121,7 @@ final class BlockState {
     return blockIndex;
   }
 
-  boolean hasShapeOf(BlockState other) {
+  boolean hasShapeOf(TurnState other) {
     return drawer == other.drawer
         && warps.size() == other.warps.size()
         && IntStream.range(0, warps.size())
@@ -123,7 +129,7 @@ final class BlockState {
   }
 
   /** Makes it stand for a stand-in's later state too; returns whether it did not already. */
-  boolean widenBy(BlockState later) {
+  boolean widenBy(TurnState later) {
     boolean widened = widenShared(later.shared);
     for (int i = 0; i < warps.size(); i++) {
       Lanes own = warps.get(i);
@@ -144,7 +150,7 @@ final class BlockState {
   }
 
   /** Takes over what an earlier run came to doubt. */
-  void forgetAs(BlockState earlier) {
+  void forgetAs(TurnState earlier) {
     widenShared(earlier.shared);
     for (int i = 0; hasPcsOf(earlier) && i < warps.size(); i++) {
       Lanes own = warps.get(i);
@@ -157,13 +163,13 @@ final class BlockState {
     }
   }
 
-  /** Gives a stand-in its warps and its shared memory; returns the warp that has drawn. */
-  Warp fill(Block block, Accessor by) {
+  /** Gives a stand-in its warps and its shared memory; returns the lane that has drawn. */
+  Warp.Lanes fill(Block block, Accessor by) {
     int before = block.launch.firstTime;
     int key = block.place.key();
     Clock start = past.withRange(key, key + BlockPlace.KEYS, before);
     LazyClock causal = LazyClock.of(start);
-    Warp drawn = null;
+    Warp.Lanes drawn = null;
     for (Lanes lanes : warps) {
       FlatCode code = lanes.code;
       Warp warp =
@@ -187,7 +193,10 @@ final class BlockState {
       }
       block.warps.add(warp);
       run.exchanges.depart(warp, departedOf(lanes));
-      drawn = drawer >= lanes.firstThread ? warp : drawn;
+      drawn =
+          drawer >= lanes.firstThread
+              ? new Warp.Lanes(warp, 1 << (drawer - lanes.firstThread))
+              : drawn;
     }
     for (Map.Entry<Integer, SharedState> region : shared.entrySet()) {
       Storage storage =
@@ -209,7 +218,7 @@ final class BlockState {
     return departed;
   }
 
-  private boolean hasPcsOf(BlockState other) {
+  private boolean hasPcsOf(TurnState other) {
     return warps.size() == other.warps.size()
         && IntStream.range(0, warps.size())
             .allMatch(
@@ -239,9 +248,9 @@ final class BlockState {
     return widened;
   }
 
-  private void compareRegisters(int index, List<Draw> draws, Object family) {
+  private void compareRegisters(int index, List<Drawer> drawers, Object family) {
     Lanes lanes = warps.get(index);
-    List<Warp> all = draws.stream().map(draw -> draw.warp().block.warps.get(index)).toList();
+    List<Warp.Lanes> all = drawers.stream().map(drawer -> drawer.parts().get(index)).toList();
     int width = lanes.code.width;
     Symbol previous = null;
     for (int at : livePlaces(lanes)) {
@@ -256,23 +265,28 @@ final class BlockState {
               ? previous
               : symbol;
       previous = lanes.symbols[at];
-      for (Warp warp : all) {
-        lanes.taints[at] = Taint.union(lanes.taints[at], Taints.of(warp, at - lane, lane));
+      for (int i = 0; i < all.size() && at < lanes.code.uniform - width; i++) {
+        lanes.taints[at] =
+            Taint.union(
+                lanes.taints[at],
+                Taints.of(all.get(i).warp(), at - lane, laneOf(all.get(i), lane)));
       }
     }
   }
 
-  private @Nullable Symbol symbolOf(List<Warp> all, int place, int lane, Object family) {
-    if (all.size() == 1) {
-      return Symbols.of(all.get(0), place, lane);
-    }
+  private static int laneOf(Warp.Lanes part, int position) {
+    return Integer.numberOfTrailingZeros(part.mask()) + position;
+  }
+
+  private @Nullable Symbol symbolOf(List<Warp.Lanes> all, int place, int position, Object family) {
     long[] values = new long[all.size()];
     for (int i = 0; i < values.length; i++) {
-      Symbol symbol = Symbols.of(all.get(i), place, lane);
-      if (symbol != null && !symbol.pin()) {
-        return Symbol.UNKNOWN;
+      Warp warp = all.get(i).warp();
+      Symbol symbol = Symbols.of(warp, place, laneOf(all.get(i), position));
+      if (all.size() == 1 || (symbol != null && !symbol.pin())) {
+        return all.size() == 1 ? symbol : Symbol.UNKNOWN;
       }
-      values[i] = all.get(i).read(place, lane);
+      values[i] = warp.read(place, laneOf(all.get(i), position));
     }
     Symbol.OneOf any = new Symbol.OneOf(family, values);
     if (any.varying == 0 || !run.keeps(Rule.STAND_IN_KNOWS_NO_MORE)) {
@@ -281,68 +295,22 @@ final class BlockState {
     return values.length > MOST_LISTED ? Symbol.UNKNOWN : any;
   }
 
-  /** Each live register in each lane, but for the ticket. */
+  /** Each live register and the thread's index in each lane that goes on, but for the ticket. */
   private IntList livePlaces(Lanes lanes) {
     IntList places = new IntArrayList();
     FlatCode code = lanes.code;
-    for (int register = 0; register < code.code.registers(); register++) {
+    for (int register = 0; register <= code.code.registers(); register++) {
       for (int lane = 0; lane < lanes.pcs.length; lane++) {
         int pc = lanes.pcs[lane];
         boolean ticket =
             lanes.firstThread + lane == drawer
                 && code.steps[pc - 1].outputs[0] == register * code.width;
-        if (!ticket && code.isLive(register, pc)) {
+        boolean index = register == code.code.registers() && pc < code.steps.length - 1;
+        if (index || (!ticket && code.isLive(register, pc))) {
           places.add(register * code.width + lane);
         }
       }
     }
     return places;
-  }
-
-  /** Whether nothing is under way that a fresh block would not have. */
-  private static boolean isAtRest(ProofRun run, Block block) {
-    for (Long2ObjectMap.Entry<BarrierPhase> barrier : block.barriers.long2ObjectEntrySet()) {
-      BarrierPhase phase = barrier.getValue();
-      BarrierPhase over = phase.isComplete() ? phase : phase.previous;
-      boolean ofWarp = Exchange.warpOf(barrier.getLongKey()) >= 0;
-      if ((!phase.isComplete() && phase.arrived != phase.waiters)
-          || (over != null
-              && !ofWarp
-              && !block.warps.stream()
-                  .allMatch(warp -> over.isBefore(warp, warp.all & ~warp.ended)))) {
-        return false;
-      }
-    }
-    // Other blocks may yet access the shared memory that such an exit frees.
-    return !block.warps.get(0).code.code.instructions().contains(new Instruction.Exit(true))
-        && block.copies.isEmpty()
-        && block.clusterArrivals.isEmpty()
-        && block.waits().sections.isEmpty()
-        && run.agents.running().stream().noneMatch(agent -> agent.block == block);
-  }
-
-  /** Where each lane is to begin; null if one waits for anything but the others of its block. */
-  private static int @Nullable [] placesOf(Warp warp, Draw draw) {
-    int atBarrier = 0;
-    for (BarrierPhase phase : warp.block.barriers.values()) {
-      for (Warp.Lanes lanes : phase.waiting) {
-        atBarrier |= lanes.warp() == warp ? lanes.mask() : 0;
-      }
-    }
-    int[] pcs = warp.pcs.clone();
-    for (int lane = 0; lane < pcs.length; lane++) {
-      if (Winners.isOnDetour(warp, lane)) {
-        return null;
-      } else if ((warp.ended >>> lane & 1) != 0) {
-        pcs[lane] = warp.code.steps.length - 1;
-      } else if ((atBarrier >>> lane & 1) != 0) {
-        pcs[lane]--;
-      } else if ((warp != draw.warp() || lane != draw.lane())
-          && (!(warp.code.steps[pcs[lane]].instruction instanceof Exchange)
-              || (pcs[lane] > 0 && warp.code.steps[pcs[lane] - 1].kind == Step.Kind.ATOMIC))) {
-        return null;
-      }
-    }
-    return pcs;
   }
 }
