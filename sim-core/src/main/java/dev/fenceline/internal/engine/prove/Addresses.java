@@ -117,7 +117,11 @@ final class Addresses {
     Int2ObjectMap<Storage> copies = own ? block.shared : block.launch.sharedMemoryOf(owner);
     Storage storage = copies.get(index);
     if (storage == null) {
-      long id = (((block.place.launch() + 1L) << 21) + owner) * regions.size() + index;
+      int user =
+          block.standIn == null
+              ? owner
+              : Program.MAX_BLOCKS + -block.place.cluster() % Program.MAX_BLOCKS;
+      long id = (((block.place.launch() + 1L) << 21) + user) * regions.size() + index;
       storage = new Storage(index, region, id, storages++);
       storage.owner = owner;
       copies.put(index, storage);

@@ -67,6 +67,15 @@ final class Symbols {
   /** Hears that a lane is about to run an instruction. */
   void before(Warp warp, int lane, Step step) {
     if (step.kind == Step.Kind.COMPUTE || step.kind == Step.Kind.CONVERT) {
+      if (step.taints) {
+        require(warp, lane, step, step.inputs[2]);
+      }
+      // Whether the result is undefined is judged by the run's own values.
+      for (int i = 0; isTainted(warp, lane, step) && i < step.inputs.length; i++) {
+        if (Taints.of(warp, step.inputs[i], lane) == null) {
+          require(warp, lane, step, step.inputs[i]);
+        }
+      }
       set(
           warp,
           step.outputs[0],
@@ -129,6 +138,10 @@ final class Symbols {
         set(warp, place, lane, code.isLive(register, pc) ? settled(symbol, code, place, pc) : null);
       }
     }
+  }
+
+  private static boolean isTainted(Warp warp, int lane, Step step) {
+    return warp.taints != null && (warp.taints.lanesOf(step.inputs) >>> lane & 1) != 0;
   }
 
   private Symbol compute(Warp warp, int lane, Step step) {

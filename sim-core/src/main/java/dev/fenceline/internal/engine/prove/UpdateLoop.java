@@ -134,7 +134,12 @@ final class UpdateLoop {
     List<Object> state =
         List.of(
             at.pc,
-            latest == null ? -2 : latest.order(),
+            latest == null
+                ? LATEST
+                : new Symbol.Variable(
+                    1,
+                    latest.differsFrom() instanceof Symbol.Constant guess ? guess : null,
+                    latest.order()),
             at.copy().replaceLive(symbol -> renamed(symbol, latest, LATEST)));
     for (int order = seen.add(state) ? -1 : 2; order <= 1; order++) {
       Symbol.Variable found = new Symbol.Variable(++variables, compare, order);
