@@ -2,6 +2,7 @@ package dev.fenceline.internal.model;
 
 import dev.fenceline.internal.execution.Execution;
 import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.Collection;
 import java.util.function.IntUnaryOperator;
 
 /**
@@ -30,9 +31,10 @@ final class FenceRanking {
   }
 
   /** Ranks the events in an order that base causality agrees with. */
-  static IntUnaryOperator of(Causality causality, Orders orders, Demands demands) {
+  static IntUnaryOperator of(
+      Causality causality, Collection<IntList> cells, Orders orders, Demands demands) {
     FenceRanking ranking = new FenceRanking(causality);
-    causality.execution().cells().forEach(cell -> ranking.keepCoherent(cell, orders));
+    cells.forEach(cell -> ranking.keepCoherent(cell, orders));
     demands.notBefore().forEach(pair -> ranking.keepApart(pair.from(), pair.to()));
     if (!demands.racing().isEmpty()) {
       ranking.keepApart(demands.racing().get(0), demands.racing().get(1));

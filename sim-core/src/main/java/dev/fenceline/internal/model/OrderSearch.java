@@ -11,6 +11,7 @@ import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -43,9 +44,16 @@ public final class OrderSearch {
   private final Demands demands;
   private final Budget budget;
   private final int[] fences;
+  private final Collection<IntList> cells;
   private final List<List<Edge>> forbidden = new ArrayList<>();
 
-  private OrderSearch(Causality unordered, MemoryModel model, Demands demands, Budget budget) {
+  private OrderSearch(
+      Causality unordered,
+      Collection<IntList> cells,
+      MemoryModel model,
+      Demands demands,
+      Budget budget) {
+    this.cells = cells;
     this.execution = unordered.execution();
     this.unordered = unordered;
     this.model = model;
@@ -61,7 +69,7 @@ public final class OrderSearch {
   /** Orders that meet the demands. No-thin-air is the caller's to check: no order bears on it. */
   public static Optional<Orders> find(
       Causality unordered, MemoryModel model, Demands demands, Budget budget) {
-    return new OrderSearch(unordered, model, demands, budget)
+    return new OrderSearch(unordered, unordered.execution().cells(), model, demands, budget)
         .extend(List.of())
         .map(found -> new Orders(found.coherence(), openPairs(unordered, found.fences())));
   }
@@ -69,7 +77,17 @@ public final class OrderSearch {
   /** Whether {@link #find} would give any. It is spared the list of all pairs of fences. */
   public static boolean exists(
       Causality unordered, MemoryModel model, Demands demands, Budget budget) {
-    return new OrderSearch(unordered, model, demands, budget).extend(List.of()).isPresent();
+    return exists(unordered, unordered.execution().cells(), model, demands, budget);
+  }
+
+  /** The same, where the caller knows that no fence order can break any but some cells. */
+  public static boolean exists(
+      Causality unordered,
+      Collection<IntList> cells,
+      MemoryModel model,
+      Demands demands,
+      Budget budget) {
+    return new OrderSearch(unordered, cells, model, demands, budget).extend(List.of()).isPresent();
   }
 
   /** The pairs that a causality leaves open, ordered as in a list of the fences. */
@@ -161,20 +179,20 @@ public final class OrderSearch {
   }
 
   private Optional<Attempt> cohere(Causality causality) {
-    for (int read = 0; read < execution.size(); read++) {
-      if (causality.source(read) >= 0 && causality.causes(read, execution.source(read))) {
-        return Optional.empty();
+    for (IntList cell : cells) {
+      for (int read : cell) {
+        if (causality.source(read) >= 0 && causality.causes(read, execution.source(read))) {
+          return Optional.empty();
+        }
       }
     }
     // Only cells of one line can be tied together, so each line or cell is a problem of its own.
     Map<Long, List<IntList>> cellsByGroup = new LinkedHashMap<>();
-    execution
-        .cells()
-        .forEach(
-            cell ->
-                cellsByGroup
-                    .computeIfAbsent(groupOf(cell.getInt(0)), unused -> new ArrayList<>())
-                    .add(cell));
+    cells.forEach(
+        cell ->
+            cellsByGroup
+                .computeIfAbsent(groupOf(cell.getInt(0)), unused -> new ArrayList<>())
+                .add(cell));
     Map<Long, List<List<Edge>>> rulesByGroup =
         forbidden.stream().collect(Collectors.groupingBy(rule -> groupOf(rule.get(0).to())));
     int[] nodes = new int[execution.size()];
@@ -215,7 +233,7 @@ public final class OrderSearch {
     return Optional.of(
         new Attempt(
             coherence,
-            () -> FenceRanking.of(causality, new Orders(coherence, List.of()), demands)));
+            () -> FenceRanking.of(causality, cells, new Orders(coherence, List.of()), demands)));
   }
 
   private long groupOf(int access) {

@@ -1,7 +1,12 @@
 package dev.fenceline.internal.model;
 
 import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class Reach {
   /** From this length, a path's one table is no larger than a set for each of its nodes. */
   private static final int LONG_PATH = Integer.SIZE;
+
+  private static final int MOST_EDGES = 4;
 
   private static final class Path {
     final IntArrayList nodes = new IntArrayList();
@@ -25,8 +32,8 @@ final class Reach {
   private final @Nullable Path[] paths;
   private final int[] positions;
 
-  Reach(IntArrayList[] successors) {
-    this.successors = successors;
+  Reach(IntArrayList[] edges) {
+    successors = withHubs(edges);
     reached = new BitSet[successors.length];
     paths = new Path[successors.length];
     positions = new int[successors.length];
@@ -35,6 +42,27 @@ final class Reach {
         cover(first);
       }
     }
+  }
+
+  /**
+   * Every arrival at a barrier leads to the same waits. Such lists are kept once, behind a node of
+   * their own, so that a search costs as much as the barrier has threads and not the square of it.
+   */
+  private static IntArrayList[] withHubs(IntArrayList[] edges) {
+    List<IntArrayList> all = new ArrayList<>(Arrays.asList(edges));
+    Map<IntArrayList, Integer> hubs = new HashMap<>();
+    for (int node = 0; node < edges.length; node++) {
+      IntArrayList own = edges[node];
+      if (own.size() > MOST_EDGES) {
+        IntArrayList rest = new IntArrayList(own.elements(), 1, own.size() - 1);
+        int hub = hubs.computeIfAbsent(rest, unused -> all.size());
+        if (hub == all.size()) {
+          all.add(rest);
+        }
+        all.set(node, IntArrayList.of(own.getInt(0), hub));
+      }
+    }
+    return hubs.isEmpty() ? edges : all.toArray(IntArrayList[]::new);
   }
 
   boolean test(int from, int to) {

@@ -2,6 +2,7 @@ package dev.fenceline.internal.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Arrays;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -21,6 +22,11 @@ class DigraphTest {
     for (int edges = random.nextInt(8); edges > 0; edges--) {
       graph.add(random.nextInt(size), random.nextInt(size));
     }
+    // A barrier: some nodes all lead to the same others.
+    int[] waits = random.ints(6, 0, size).toArray();
+    random
+        .ints(5, 0, size)
+        .forEach(from -> Arrays.stream(waits).forEach(to -> graph.add(from, to)));
 
     for (int from = 0; from < size; from++) {
       for (int to = 0; to < size; to++) {

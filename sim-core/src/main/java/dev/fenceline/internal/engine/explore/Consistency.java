@@ -99,8 +99,34 @@ final class Consistency {
   private boolean hasOrders(Graph graph) {
     long fences = graph.scFences.size();
     work.accept(graph.size() * (1 + fences * fences / PAIRS_PER_PASS));
-    Causality unordered = new Causality(Snapshot.of(graph).execution, budget);
-    return OrderSearch.exists(unordered, model, Demands.CELL_BY_CELL, budget);
+    Execution execution = Snapshot.of(graph).execution;
+    List<IntList> open =
+        execution.cells().stream()
+            .filter(
+                cell ->
+                    graph.threads.usesFabric()
+                        || !isSettled(graph, graph.location(execution.event(cell.getInt(0)))))
+            .toList();
+    return OrderSearch.exists(
+        new Causality(execution, budget), open, model, Demands.CELL_BY_CELL, budget);
+  }
+
+  /** Whether base causality puts the writes in a row, and each read just after its source. */
+  private static boolean isSettled(Graph graph, Location location) {
+    List<Node> writes = location.writes;
+    for (int i = 1; i < writes.size(); i++) {
+      if (!graph.cause.proxyPreserved(writes.get(i - 1), writes.get(i))) {
+        return false;
+      }
+    }
+    for (Node read : location.reads) {
+      int next = read.source == null ? 0 : writes.lastIndexOf(read.source) + 1;
+      if ((read.source != null && !graph.cause.proxyPreserved(read.source, read))
+          || (next < writes.size() && !graph.cause.proxyPreserved(read, writes.get(next)))) {
+        return false;
+      }
+    }
+    return !location.isCounter();
   }
 
   /**
