@@ -5,6 +5,7 @@ import dev.fenceline.cli.internal.scenario.Initialiser;
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.module.SourceType;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -103,7 +104,8 @@ final class Structs {
       throw given.mistake(slot.name() + " is no array, so it cannot take every GPU's pointer");
     }
     long value = values.get(0);
-    if (slot.width > 0 && slot.width < Long.SIZE - Long.numberOfLeadingZeros(Math.abs(value))) {
+    if (slot.width > 0
+        && BigInteger.valueOf(value).bitLength() + (value < 0 ? 1 : 0) > slot.width) {
       throw placed.mistake("%s does not fit in %s bits".formatted(value, slot.width));
     }
     put(slot, value, given);

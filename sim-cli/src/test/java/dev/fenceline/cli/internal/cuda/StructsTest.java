@@ -35,7 +35,7 @@ class StructsTest {
       struct Base { short peer; };
       struct Link : Base { int* ends[2]; Wrapped token; };
       template <class T> struct Params {
-        bool on; float2 scale; Op op;
+        bool on; float2 scale; Op op; enum { kNear = -2, kFar } reach;
         union { int whole; float part; };
         unsigned low : 3, high : 9;
         T* peers[4]; char grid[2][3]; Link* links; double last; int unread;
@@ -43,7 +43,7 @@ class StructsTest {
       __constant__ Link spare[2];
       template <class T> __global__ void k(int rank, const __grid_constant__ Params<T> p) {
         assert(p.on && p.scale.x == 1.5f && p.scale.y == 2 && p.op == Op::kMax && p.part == 0.25f);
-        assert(p.low == 5 && p.high == 300 && p.last == -3 && p.grid[1][2] == 12);
+        assert(p.reach == -2 && p.low == 5 && p.high == 300 && p.last == -3 && p.grid[1][2] == 12);
         assert(*p.peers[0] == 0 && *p.peers[1] == 10 && !p.peers[2] && spare[1].peer == rank - 1);
         for (int i = 0; i < 2; i++) {
           assert(p.links[i].peer == -i && p.links[i].token.inside == (1LL << 40) + rank);
@@ -68,7 +68,7 @@ class StructsTest {
       - kernel: comm::k<int>
         args:
         - rank
-        - {on: true, scale: [1.5, 2], op: Op::kMax, part: 0.25, low: 5, high: 300,
+        - {on: true, scale: [1.5, 2], op: Op::kMax, part: 0.25, low: 5, high: 300, reach: kNear,
            peers: data@each, grid: 10 * i + j, links: links, last: -3}
       """;
 

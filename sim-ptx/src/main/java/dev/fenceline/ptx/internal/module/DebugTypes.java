@@ -84,14 +84,23 @@ public final class DebugTypes {
     Map<String, Long> constants = new LinkedHashMap<>();
     entry
         .children()
-        .forEach(
-            each ->
-                constants.put(SourceName.of(each.text(NAME)).simple(), each.number(CONST_VALUE)));
+        .forEach(each -> constants.put(lastName(each.text(NAME)), each.number(CONST_VALUE)));
     return Stream.of(Type.values())
         .filter(type -> type.name().equals(kind + Byte.SIZE * entry.number(BYTE_SIZE)))
         .<SourceType>map(type -> new SourceType.Scalar(type, constants))
         .findFirst()
         .orElseGet(() -> new SourceType.Opaque(entry.text(NAME), entry.number(BYTE_SIZE)));
+  }
+
+  /** A constant of an enum has a mangled name, which ends with its own after that one's length. */
+  private static String lastName(String symbol) {
+    String text = symbol.startsWith("_ZN") ? symbol.substring(0, symbol.length() - 1) : symbol;
+    for (int start = 0; start < text.length() && symbol.startsWith("_Z"); start++) {
+      if (text.substring(0, start).endsWith(String.valueOf(text.length() - start))) {
+        return text.substring(start);
+      }
+    }
+    return symbol;
   }
 
   private SourceType array(Entry entry) {
