@@ -14,6 +14,7 @@ import static dev.fenceline.kernel.Order.ACQUIRE;
 import static dev.fenceline.kernel.Order.RELAXED;
 import static dev.fenceline.kernel.Order.RELEASE;
 import static dev.fenceline.kernel.Scope.GPU;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.kernel.Buffer;
 import dev.fenceline.kernel.GpuThread;
@@ -22,6 +23,7 @@ import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
 import dev.fenceline.kernel.Variable;
+import java.time.Duration;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -122,7 +124,7 @@ class LoopsTest {
                   t.loopWhile(
                       () -> done.get().is(0),
                       () -> {
-                        t.store(words.at(1), 1);
+                        t.store(words.at(1), t.load(words.at(1)).plus(1));
                         t.when(t.load(words.at(FLAG), order, GPU).is(6), () -> done.set(1));
                       });
                 });
@@ -131,23 +133,51 @@ class LoopsTest {
   }
 
   @Test
-  void aReadThatEndsALoopThroughMemoryBoundsIt() {
+  void aReadThatEndsALoopThroughMemoryBoundsItUnlessItIsAWait() {
+    Function<Boolean, Kernel> broadcast =
+        counts ->
+            handOver(
+                (t, words) ->
+                    t.loopWhile(
+                        () -> {
+                          if (t.threadIdx() == 0) {
+                            t.store(words.at(1), t.load(words.at(FLAG), ACQUIRE, GPU));
+                          } else if (counts) {
+                            t.store(words.at(2), t.load(words.at(2)).plus(1));
+                          }
+                          t.syncThreads();
+                          Value seen = t.load(words.at(1));
+                          t.syncThreads();
+                          return seen.is(0);
+                        },
+                        () -> {}));
     isUndecided(
-        TWO_BLOCKS.threads(2),
-        handOver(
-            (t, words) ->
-                t.loopWhile(
-                    () -> {
-                      if (t.threadIdx() == 0) {
-                        t.store(words.at(1), t.load(words.at(FLAG), ACQUIRE, GPU));
-                      }
-                      t.syncThreads();
-                      Value seen = t.load(words.at(1));
-                      t.syncThreads();
-                      return seen.is(0);
-                    },
-                    () -> {})),
+        TWO_BLOCKS.threads(2).timeout(Duration.ofSeconds(Long.getLong("fenceline.seconds", 60))),
+        broadcast.apply(true),
         CUT);
+    passes(TWO_BLOCKS.threads(2), broadcast.apply(false));
+  }
+
+  /** The second thread ends only because the first stores again. */
+  @Test
+  void aStoreThatEachTryRepeatsMayBeSeen() {
+    Kernel kernel =
+        onWords(
+            (t, words) -> {
+              if (t.blockIdx() == 0) {
+                t.loopWhile(
+                    () -> t.load(words.at(FLAG), ACQUIRE, GPU).is(0),
+                    () -> t.store(words.at(1), 1, RELAXED, GPU));
+              } else {
+                for (int round = 0; round < 3; round++) {
+                  t.await(words.at(1), RELAXED, GPU, seen -> seen.is(1));
+                  t.store(words.at(1), 0, RELAXED, GPU);
+                }
+                t.store(words.at(FLAG), 1, RELEASE, GPU);
+              }
+            });
+    assertThat(TWO_BLOCKS.timeout(Duration.ofSeconds(2)).check(kernel).verdict())
+        .isEqualTo(Verdict.INCONCLUSIVE);
   }
 
   private static void isAPoll(Checker checker, BiConsumer<GpuThread, Buffer> relaxedWait) {
@@ -206,12 +236,13 @@ class LoopsTest {
                   t.loopWhile(
                       () -> t.load(words.at(FLAG), ACQUIRE, GPU).is(0),
                       () -> tries.set(tries.get().plus(1)));
+                  t.store(words.at(1), tries.get());
                   if (used) {
-                    t.store(words.at(1), tries.get());
+                    t.check(t.load(words.at(1)).lessThan(5000), "few tries");
                   }
                 });
     passes(TWO_BLOCKS, counting.apply(false));
-    isUndecided(TWO_BLOCKS, counting.apply(true), "how many tries");
+    isUndecided(TWO_BLOCKS, counting.apply(true), "number of tries");
   }
 
   @Test
@@ -290,8 +321,8 @@ class LoopsTest {
   }
 
   @Test
-  void lanesThatFallOutOfStepAreNoHang() {
-    isUndecided(
+  void lanesThatVoteFromLoopsOfDifferentShapesAreNoHang() {
+    passes(
         TWO_BLOCKS.threads(2),
         handOver(
             (t, words) -> {
@@ -301,7 +332,6 @@ class LoopsTest {
               } else {
                 t.when(vote.get().isNot(3), () -> t.await(vote, votes -> votes.is(3)));
               }
-            }),
-        "some lanes repeat this vote");
+            }));
   }
 }

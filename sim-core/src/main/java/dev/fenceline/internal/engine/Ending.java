@@ -23,7 +23,10 @@ public final class Ending {
   public enum Kind {
     FINISHED,
     TRAPPED,
-    /** A loop was cut short, so what the others wait for may yet come. */
+    /**
+     * A loop was cut short, or a watchdog did not fire after all, so what the others wait for may
+     * yet come.
+     */
     CUT,
     /** Some threads wait. It is a hang if none of them is ignoring a later write. */
     BLOCKED
@@ -33,6 +36,7 @@ public final class Ending {
   private final List<Stall> stalls = new ArrayList<>();
   private final List<ThreadState> cut = new ArrayList<>();
   private boolean trapped;
+  private boolean excused;
   private long checks;
 
   /** Takes the last state of every thread, and of every agent that was started. */
@@ -42,7 +46,10 @@ public final class Ending {
       checks += state.checks();
       switch (state.status()) {
         case DONE -> {}
-        case TRAPPED -> trapped = true;
+        case TRAPPED -> {
+          trapped = true;
+          excused |= state.isExcused();
+        }
         case SPINNING ->
             stalls.add(new Stall(state.thread(), state.pc(), null, state.waitingSince()));
         case RUNAWAY -> cut.add(state);
@@ -59,7 +66,7 @@ public final class Ending {
   }
 
   public Kind kind() {
-    if (!cut.isEmpty()) {
+    if (!cut.isEmpty() || excused) {
       return Kind.CUT;
     }
     if (trapped) {
@@ -109,17 +116,25 @@ public final class Ending {
       List<Event> events = stall.meeting() == null ? eventsOf.apply(stall.thread()) : List.of();
       for (int index = stall.iteration(); index < events.size(); index++) {
         if (events.get(index).action() instanceof Action.Arrive arrive
-            && !arrive.meeting().isAttendance()) {
+            && !arrive.meeting().isAttendance()
+            && !arrive.meeting().isOfBlock()) {
           wastedVotes
               .computeIfAbsent(arrive.meeting(), unused -> new ArrayList<>())
               .add(events.get(index));
         }
       }
     }
+    BitSet called = new BitSet();
+    wastedVotes.forEach(
+        (vote, spinners) ->
+            spinners.stream()
+                .filter(one -> vote.isRollCall())
+                .forEach(one -> called.set(one.thread())));
     List<Point> outOfStep = new ArrayList<>();
     wastedVotes.forEach(
         (vote, spinners) -> {
-          if (spinners.size() < vote.members()) {
+          // A roll call has shown that those who made it are in step.
+          if (spinners.size() < vote.members() && !called.get(spinners.get(0).thread())) {
             outOfStep.add(Point.of(spinners.get(0)));
           }
         });
@@ -127,21 +142,36 @@ public final class Ending {
         .filter(stall -> stall.meeting() != null && stall.meeting().isRollCall())
         .forEach(stall -> outOfStep.add(new Point(stall.thread(), stall.pc())));
     // A lane that was cut short has left the others behind, and that is reported already.
-    if (cut.isEmpty()) {
+    if (cut.isEmpty() && !excused) {
       outOfStep.forEach(point -> tally.gap(point, InconclusiveReasons.OUT_OF_STEP));
     }
     return outOfStep.isEmpty();
   }
 
+  public static boolean isRollCall(Event event) {
+    return event.action() instanceof Action.Wait wait && wait.meeting().isRollCall();
+  }
+
+  /**
+   * Threads that spin as a group tell each other by weak accesses, which follow from their polls.
+   */
+  public static boolean mustBeFair(Event event, boolean inGroup) {
+    return event.isRead() && (!inGroup || event.access().mode().order().isStrong());
+  }
+
   /** What makes a blocked execution a hang: no spinning read is behind any write. */
   public Demands fairness(Execution execution) {
     BitSet wasted = new BitSet();
+    BitSet polls = new BitSet();
     for (Stall stall : stalls) {
       IntList own = execution.ofThread(stall.thread());
-      own.subList(stall.iteration(), own.size()).forEach((int id) -> wasted.set(id));
+      IntList pass = own.subList(stall.iteration(), own.size());
+      pass.forEach((int id) -> wasted.set(id));
+      boolean inGroup = pass.intStream().mapToObj(execution::event).anyMatch(Ending::isRollCall);
+      pass.intStream().filter(id -> mustBeFair(execution.event(id), inGroup)).forEach(polls::set);
     }
     List<Orders.Edge> notBefore = new ArrayList<>();
-    for (int read : wasted.stream().filter(id -> execution.event(id).isRead()).toArray()) {
+    for (int read : polls.stream().toArray()) {
       // An atomic that changes nothing still writes, and the next try would read that.
       int latest =
           execution.writeHalf(read) >= 0 ? execution.writeHalf(read) : execution.source(read);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.analysis.Answers;
 import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.internal.program.analysis.Outlook;
 import dev.fenceline.internal.program.analysis.Repetition;
@@ -32,6 +33,8 @@ final class CountedPass {
     SKIP,
     REACH_WATCHDOG,
     STAY_PATIENT,
+    /** Goes on once more, so as to store a count that stands for any. */
+    TRY_AGAIN,
     GIVE_UP
   }
 
@@ -63,17 +66,22 @@ final class CountedPass {
     alike = find(pass -> pass.address() == end.address());
     Outlook foreseen = recurring == null && !isTainted(state) ? foresee(Long.MAX_VALUE) : null;
     boolean goesOn = foreseen != null && (!foreseen.spins() || foreseen.overdue() != null);
-    outlook =
-        goesOn && !answers.canRepeat(requireNonNull(alike).firstEvent(), code)
-            ? foresee(1)
-            : foreseen;
+    if (goesOn && !answers.canRepeat(requireNonNull(alike).firstEvent(), code)) {
+      foreseen = foresee(1);
+    } else if (goesOn && end.meets() && !interpreter.isSimulation()) {
+      // Those whom it meets could not be made to choose alike, so it spins at the watchdog itself.
+      foreseen = foresee(requireNonNull(foreseen).passes());
+    }
+    outlook = foreseen;
   }
 
   /** How many passes the thread could leave out, with this one. */
   long passes() {
     boolean spins = recurring != null || (outlook != null && outlook.spins());
     if (spins) {
-      return end.isKept(isOneOfSeveral()) ? LoopWatch.ALL_PASSES : 1;
+      return end.isKept(isOneOfSeveral()) && !(end.meets() && hasPassingKinds())
+          ? LoopWatch.ALL_PASSES
+          : 1;
     }
     return outlook == null ? 1 : outlook.passes();
   }
@@ -83,11 +91,16 @@ final class CountedPass {
     boolean spins = recurring != null || (outlook != null && outlook.spins());
     if (passes == LoopWatch.ALL_PASSES) {
       spin(state);
+    } else if (passes == 1 && end.meets() && spins && LoopWatch.isLedOn(interpreter, retries)) {
+      end.repeat(state, retries.ended(), true);
     } else if (outlook == null) {
       boolean counts = !spins && retries.count() > MOST_UNFORESEEN;
       end.repeat(state, retries.oneTryLater(), counts);
     } else if (passes < outlook.passes() || outlook.spins()) {
       skip(state, foresee(passes), retries);
+      if (end.meets() && hasPassingKinds()) {
+        end.restart(state, requireNonNull(state.iterations).retries().ended());
+      }
     } else if (interpreter.isSimulation() && passes > 1 && retries.count() < MOST_EXACT) {
       if (end.meets() || retries.count() < retries.skipsAfter()) {
         take(state, Course.STAY_PATIENT);
@@ -106,10 +119,8 @@ final class CountedPass {
       end.spin(state, requireNonNull(recurring), false);
       return;
     }
-    // What was polled only at first need not be read fairly, so the rest is told apart.
-    boolean sameAnswers = answers.since(retries.first().firstEvent()).size() == 1;
-    long[] again = outlook.again();
-    if (again != null && !sameAnswers && retries.count() < MOST_EXACT) {
+    if (hasPassingKinds()) {
+      long[] again = requireNonNull(outlook.again());
       set(state, again);
       end.restart(state, retries.skippedTo(outlook).ended());
     } else if (outlook.overdue() != null && !interpreter.isSimulation()) {
@@ -119,10 +130,25 @@ final class CountedPass {
     }
   }
 
+  /**
+   * What was polled only at first need not be read fairly, so the passes that recur are told apart.
+   */
+  private boolean hasPassingKinds() {
+    return outlook != null
+        && outlook.again() != null
+        && answers.since(retries.first().firstEvent()).size() > 1
+        && retries.count() < MOST_EXACT;
+  }
+
   private void choose(ThreadState state, List<Course> exact) {
     List<Course> courses = new ArrayList<>(exact);
     if (requireNonNull(outlook).isInexact() && !interpreter.isSimulation()) {
       courses.add(Course.GIVE_UP);
+    }
+    if (outlook.spins()
+        && !interpreter.isSimulation()
+        && !StoredCounts.areMarked(state, outlook.stores())) {
+      courses.add(Course.TRY_AGAIN);
     }
     if (courses.size() == 1) {
       take(state, courses.get(0));
@@ -140,14 +166,15 @@ final class CountedPass {
   private void take(ThreadState state, Course course) {
     Outlook known = requireNonNull(outlook);
     switch (course) {
-      case SPIN -> end.spin(state, retries.first(), !isOneOfSeveral());
+      case SPIN -> end.spin(state, recurringSince(), false);
       case SKIP -> skip(state, known, retries);
       case STAY_PATIENT -> skip(state, foresee(1), retries.patientUntil(MOST_EXACT));
       case REACH_WATCHDOG -> {
         set(state, requireNonNull(known.overdue()));
         end.restart(state, retries.skippedTo(known));
-        state.waitTime = WaitTime.afterSkip(state, known.history().elapsed(), -1);
+        state.waitTime = WaitTime.afterSkip(state, known.history().elapsed(), end.last(), -1);
       }
+      case TRY_AGAIN -> skip(state, foresee(1), retries);
       case GIVE_UP -> LoopWatch.giveUp(state, INEXACT);
     }
   }
@@ -157,10 +184,19 @@ final class CountedPass {
       end.repeat(state, retries, true);
       return;
     }
+    if (!interpreter.isSimulation()) {
+      StoredCounts.mark(state, requireNonNull(outlook).stores());
+    }
     set(state, to.registers());
     end.restart(state, from.skippedTo(to));
     state.waitTime =
-        WaitTime.afterSkip(state, to.history().elapsed(), retries.first().firstEvent());
+        WaitTime.afterSkip(
+            state, to.history().elapsed(), recurringSince(), retries.first().firstEvent());
+  }
+
+  /** The pass from which a thread that goes on for ever as it has must read fairly. */
+  private Iteration recurringSince() {
+    return isOneOfSeveral() ? retries.first() : end.last();
   }
 
   private boolean isOneOfSeveral() {

@@ -39,8 +39,10 @@ import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.analysis.Answers;
 import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.internal.program.analysis.Loops;
 import dev.fenceline.internal.program.analysis.Responses;
@@ -69,7 +71,8 @@ public final class Interpreter {
   private final Semantics semantics;
   private final AccessPartition cells;
   private final int bound;
-  private final boolean lockstep;
+  private final Waiting waiting;
+  private final boolean mayWiden;
   private final Budget budget;
   private final @Nullable Loops[] loops;
   private final IdentityHashMap<Code, Loops> loopsByCode = new IdentityHashMap<>();
@@ -86,12 +89,12 @@ public final class Interpreter {
    */
   public Interpreter(
       Threads threads, Semantics semantics, AccessPartition cells, int bound, Budget budget) {
-    this(threads, semantics, cells, bound, budget, false);
+    this(threads, semantics, cells, bound, budget, Waiting.ALONE, false);
   }
 
   /**
-   * In lockstep, lanes that exchange values in a loop block only after a pass that all of them
-   * wasted. They agree on that by a vote of their own after each pass.
+   * @param mayWiden whether a loop that may be a {@linkplain Waiting#WIDE wide} wait restarts the
+   *     search
    */
   public Interpreter(
       Threads threads,
@@ -99,8 +102,10 @@ public final class Interpreter {
       AccessPartition cells,
       int bound,
       Budget budget,
-      boolean lockstep) {
-    this.lockstep = lockstep;
+      Waiting waiting,
+      boolean mayWiden) {
+    this.waiting = waiting;
+    this.mayWiden = mayWiden;
     this.threads = threads;
     this.semantics = semantics;
     this.cells = cells;
@@ -128,7 +133,23 @@ public final class Interpreter {
   }
 
   public boolean isLockstep() {
-    return lockstep;
+    return waiting != Waiting.ALONE;
+  }
+
+  public Waiting waiting() {
+    return waiting;
+  }
+
+  boolean mayWiden() {
+    return mayWiden;
+  }
+
+  /** Whether a read is part of an exchange whose result nobody uses. */
+  public boolean overwritesBlindly(Event read) {
+    return threads.instruction(read.thread(), read.pc()) instanceof Atomic atomic
+        && atomic.operator() == Operator.EXCH
+        && (atomic.target() == Instruction.NO_TARGET
+            || !loops(read.thread()).liveBefore(read.pc() + 1).get(atomic.target()));
   }
 
   /** Whether an event is part of an atomic whose result its thread neither uses nor acquires. */
@@ -164,7 +185,7 @@ public final class Interpreter {
   /** An interpreter that knows what this one does, for another thread to use. */
   public Interpreter copy(Budget own) {
     Interpreter copy =
-        new Interpreter(threads, semantics.copy(), cells.copy(), bound, own, lockstep);
+        new Interpreter(threads, semantics.copy(), cells.copy(), bound, own, waiting, mayWiden);
     copy.meetings.admitAs(meetings);
     return copy;
   }
@@ -337,18 +358,7 @@ public final class Interpreter {
 
   /** What a thread has been given since one of its events. */
   Responses responses(int thread, Answers answers, int since) {
-    return new Responses() {
-      @Override
-      public long @Nullable [] to(int pc, long[] operands) {
-        Answers.Answer answer = answers.find(pc, operands, since);
-        return answer == null ? null : answer.results();
-      }
-
-      @Override
-      public long valueOf(Operand.Special which) {
-        return index(thread, which);
-      }
-    };
+    return answers.asResponses(since, which -> index(thread, which));
   }
 
   boolean excusesWatchdogs() {
@@ -398,6 +408,10 @@ public final class Interpreter {
     List<Instruction> code = threads.place(state.thread).code().instructions();
     Loops own = loops(state.thread);
     while (state.isIdle()) {
+      if (state.softFrom >= 0) {
+        state.soft = state.soft.plus(state.effects - state.softFrom);
+        state.softFrom = -1;
+      }
       if (state.asked != null) {
         noteAnswer(state, state.asked, code.get(state.askedAt));
       }
@@ -438,13 +452,12 @@ public final class Interpreter {
     } else if (instruction instanceof Branch branch) {
       branch(state, branch);
     } else {
-      if ((state.waitTime != null && state.waitTime.skipped() && Operands.polls(instruction))
-          || LoopWatch.keepsAnswers(state)) {
-        state.askedAt = state.pc;
-        state.asked =
-            Operands.of(instruction).stream().mapToLong(input -> valueOf(state, input)).toArray();
+      LoopWatch.before(this, state, instruction);
+      if (state.storesCounts != null && state.storesCounts.get(state.pc)) {
+        StoredCounts.run(state, instruction, () -> act(state, instruction));
+      } else {
+        act(state, instruction);
       }
-      act(state, instruction);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.fenceline.internal.interpreter;
 
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.program.analysis.Loop;
+import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param enteredAt the index of the first event of the loop's first pass
  * @param firstEvent the index of the pass's first event
  * @param effects how many effects the thread had had
+ * @param soft those of them that a wait may have, and {@code stored} the stores of the pass before
  * @param carried the values of the loop's live registers
  * @param address what the pass polls first, or 0
  * @param startsPassed see {@link ThreadState#startsPassed}
@@ -32,6 +34,8 @@ record Iteration(
     int enteredAt,
     int firstEvent,
     int effects,
+    SoftEffects soft,
+    @Nullable List<LongList> stored,
     long[] carried,
     long address,
     int startsPassed,
@@ -55,6 +59,8 @@ record Iteration(
         state.index,
         state.index,
         state.effects,
+        state.soft,
+        List.of(),
         carried,
         address,
         state.startsPassed,
@@ -79,6 +85,8 @@ record Iteration(
         enteredAt,
         state.index,
         state.effects,
+        state.soft,
+        state.soft.storesSince(soft),
         now,
         polled,
         startsPassed,
@@ -90,6 +98,20 @@ record Iteration(
         outside(state.iterations, loop));
   }
 
+  /**
+   * Whether a thread has had no effect since this pass began but those that a wide wait may have.
+   */
+  boolean hasOnlySoftEffects(ThreadState state) {
+    return loop.endsByPolling() && state.lastingEffects() == effects - soft.count();
+  }
+
+  /** Whether it has also left memory as the pass before did. */
+  boolean isIdle(ThreadState state, boolean meets) {
+    List<LongList> stores = hasOnlySoftEffects(state) ? state.soft.storesSince(soft) : null;
+    // Among threads that take turns at a word, a store that is no longer made is a change too.
+    return stores != null && (stores.equals(stored) || (stores.isEmpty() && !meets));
+  }
+
   /** This pass with no link to others, which keeps a list of passes small. */
   Iteration alone() {
     return new Iteration(
@@ -97,6 +119,8 @@ record Iteration(
         enteredAt,
         firstEvent,
         effects,
+        soft,
+        stored,
         carried,
         address,
         startsPassed,
@@ -138,6 +162,8 @@ record Iteration(
         enteredAt,
         firstEvent,
         effects,
+        soft,
+        stored,
         carried,
         address,
         startsPassed,

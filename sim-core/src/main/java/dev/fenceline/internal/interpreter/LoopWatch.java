@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Instruction.Check;
+import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Operands;
+import dev.fenceline.internal.program.analysis.Answers;
 import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.internal.program.analysis.Outlook;
 import dev.fenceline.internal.program.analysis.Repetition;
@@ -26,6 +29,10 @@ public final class LoopWatch {
 
   /** How many passes a thread that spins could leave out. */
   static final long ALL_PASSES = Long.MAX_VALUE;
+
+  private static final int PASSES_BEFORE_WIDENING = 3;
+
+  private static final int MOST_LED_PASSES = 12;
 
   private LoopWatch() {}
 
@@ -51,6 +58,14 @@ public final class LoopWatch {
         new PassEnd(
             last, carried, address, state.touches, state.exchangedAt >= last.firstEvent(), bound);
     boolean quiet = last.effects() == state.effects;
+    if (!quiet && interpreter.waiting() == Waiting.WIDE) {
+      quiet = last.isIdle(state, end.meets());
+    } else if (!quiet
+        && interpreter.mayWiden()
+        && last.repeats() >= Math.min(bound, PASSES_BEFORE_WIDENING)
+        && last.isIdle(state, true)) {
+      throw new Restart(Restart.Reason.WIDER_WAITS);
+    }
     boolean wasted = quiet && Arrays.equals(last.carried(), carried);
     if (progressesAtLimit(end, quiet)) {
       giveUp(
@@ -66,7 +81,8 @@ public final class LoopWatch {
             if (passes == ALL_PASSES) {
               end.spin(agreed, last, true);
             } else {
-              end.repeat(agreed, last.retries().ended(), false);
+              Retries retries = last.retries().with(last, agreed.answers.changes()).ended();
+              end.repeat(agreed, retries, isLedOn(interpreter, retries));
             }
           });
     } else if (quiet && loop.kind() == Loop.Kind.DELAY) {
@@ -92,6 +108,13 @@ public final class LoopWatch {
             || IntStream.range(0, live.length)
                 .anyMatch(
                     i -> end.carried()[i] != end.last().carried()[i] && !counters.get(live[i])));
+  }
+
+  /**
+   * A thread that others take round and round at barriers may hold the only poll that bounds them.
+   */
+  static boolean isLedOn(Interpreter interpreter, Retries retries) {
+    return interpreter.waiting() == Waiting.WIDE && retries.count() > MOST_LED_PASSES;
   }
 
   /** Threads that meet in a pass leave out only as many as all of them can. */
@@ -160,7 +183,7 @@ public final class LoopWatch {
   static void spinAgain(ThreadState state, Iteration pass) {
     state.jump(pass.loop().start());
     state.startsPassed = pass.startsPassed();
-    state.iterations = pass;
+
     set(state, pass.loop(), i -> pass.carried()[i]);
     state.spin(pass, false);
   }
@@ -205,18 +228,38 @@ public final class LoopWatch {
     return last;
   }
 
-  /** Whether a thread is in a pass that may have to be run again without it. */
-  static boolean keepsAnswers(ThreadState state) {
+  /** Notes what is needed of an instruction to tell later whether its pass was like another. */
+  static void before(Interpreter interpreter, ThreadState state, Instruction instruction) {
+    boolean answered =
+        state.waitTime != null && state.waitTime.skipped() && Operands.polls(instruction);
+    boolean wide = interpreter.waiting() == Waiting.WIDE;
+    boolean soft = false;
     for (Iteration pass = state.iterations; pass != null; pass = pass.older()) {
       Loop loop = pass.loop();
-      if (pass.effects() == state.effects
-          && loop.endsByPolling()
-          && (loop.kind() == Loop.Kind.COUNTING_WAIT || loop.kind() == Loop.Kind.WORK)
-          && loop.contains(state.pc)) {
-        return true;
+      if (loop.endsByPolling() && loop.contains(state.pc) && !loop.isPlainWait()) {
+        soft |= (wide || interpreter.mayWiden()) && pass.hasOnlySoftEffects(state);
+        answered |= pass.effects() == state.effects || (wide && pass.hasOnlySoftEffects(state));
+      } else if (loop.endsByPolling() && loop.contains(state.pc)) {
+        soft |= wide || interpreter.mayWiden();
       }
     }
-    return false;
+    if (answered && !(instruction instanceof Check)) {
+      state.askedAt = state.pc;
+      state.asked = operands(interpreter, state, instruction);
+    }
+    if (soft && SoftEffects.mayBeOne(instruction)) {
+      state.softFrom = state.effects;
+      if (instruction instanceof Store) {
+        state.soft = state.soft.storing(operands(interpreter, state, instruction));
+      }
+    }
+  }
+
+  private static long[] operands(
+      Interpreter interpreter, ThreadState state, Instruction instruction) {
+    return Operands.of(instruction).stream()
+        .mapToLong(operand -> interpreter.valueOf(state, operand))
+        .toArray();
   }
 
   /** Notes the reads behind a branch, for each loop whose trip count it has a say in. */

@@ -2,7 +2,7 @@ package dev.fenceline.internal.interpreter;
 
 /** Thrown when a run shows that events made so far were cut, qualified or left out wrongly. */
 public final class Restart extends RuntimeException {
-  /** What was learnt. For all but {@link #MORE_AGENTS}, the thrower has already noted it. */
+  /** What was learnt. Unless it says otherwise, the thrower has already noted it. */
   public enum Reason {
     /** An access covers part of a cell. */
     FINER_CELLS,
@@ -13,7 +13,9 @@ public final class Restart extends RuntimeException {
     /** A thread forked more agents than it had room for. The catcher must make room, or give up. */
     MORE_AGENTS,
     /** A condition of a reduction does not hold. */
-    FEWER_REDUCTIONS
+    FEWER_REDUCTIONS,
+    /** A loop goes round with effects that a wait may have. The catcher must allow them. */
+    WIDER_WAITS
   }
 
   private final Reason reason;

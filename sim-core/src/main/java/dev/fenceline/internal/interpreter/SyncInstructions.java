@@ -192,6 +192,9 @@ public final class SyncInstructions {
             (int) members.bits(),
             barrier.quorum());
     state.effects++;
+    if (interpreter.waiting() == Waiting.WIDE && state.softFrom >= 0) {
+      state.met(meeting);
+    }
     state.emit(
         state.event(
             new Action.Arrive(
@@ -295,8 +298,7 @@ public final class SyncInstructions {
             Integer.bitCount(lanes),
             0);
     if (!exchange.isAttendance()) {
-      state.exchanged = meeting;
-      state.exchangedAt = state.index;
+      state.met(meeting);
     }
     state.emit(
         state
@@ -307,17 +309,17 @@ public final class SyncInstructions {
   }
 
   /**
-   * Finds the least of the numbers that the lanes of a thread's latest exchange give. Nothing
-   * depends on it.
+   * Finds the least of the numbers that those give whom a thread has met in a pass. Nothing depends
+   * on it.
    */
   static void rollCall(ThreadState state, long own, BiConsumer<ThreadState, Long> then) {
     SyncPoint last = requireNonNull(state.exchanged);
     SyncPoint meeting =
         new SyncPoint(
-            last.kind(),
+            SyncPoint.Kind.EXCHANGE,
             last.owner(),
             ~last.id(),
-            state.nextPhase(last.kind(), ~last.id()),
+            state.nextPhase(SyncPoint.Kind.EXCHANGE, ~last.id()),
             last.members(),
             0);
     state.emit(

@@ -4,6 +4,8 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.program.analysis.Answers;
+import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +54,11 @@ public final class ThreadState {
   int position;
   Continuation then = NOTHING;
   int effects;
+  SoftEffects soft = SoftEffects.NONE;
+
+  /** {@link #effects} before the instruction under way, if those that it has are soft; or -1. */
+  int softFrom = -1;
+
   int forks;
   int checks;
 
@@ -82,6 +89,10 @@ public final class ThreadState {
   long @Nullable [] asked;
   @Nullable WaitTime waitTime;
   boolean excused;
+
+  /** See {@link StoredCounts}. Never changed once set. */
+  @Nullable BitSet storesCounts;
+
   @Nullable Iteration spinsSince;
   private int spinSettledAt;
 
@@ -105,6 +116,8 @@ public final class ThreadState {
     copy.position = position;
     copy.then = then;
     copy.effects = effects;
+    copy.soft = soft;
+    copy.softFrom = softFrom;
     copy.forks = forks;
     copy.checks = checks;
     copy.ledger = ledger;
@@ -117,6 +130,7 @@ public final class ThreadState {
     copy.askedAt = askedAt;
     copy.asked = asked;
     copy.waitTime = waitTime;
+    copy.storesCounts = storesCounts;
     copy.unspecified = unspecified;
     return copy;
   }
@@ -244,6 +258,20 @@ public final class ThreadState {
   /** Notes that what the thread does here may not stand for all that it could. */
   void doubt(String reason) {
     unspecified = unspecified == null ? new TaintedUses.Unspecified(pc, reason) : unspecified;
+  }
+
+  /** How many effects it has had that no wait can have. */
+  int lastingEffects() {
+    return effects - soft.count();
+  }
+
+  /** Notes a meeting for the roll call at the end of the pass, which asks the largest group. */
+  void met(SyncPoint meeting) {
+    boolean inPass = iterations != null && exchangedAt >= iterations.firstEvent();
+    if (!inPass || exchanged == null || exchanged.members() <= meeting.members()) {
+      exchanged = meeting;
+    }
+    exchangedAt = index;
   }
 
   boolean isIdle() {

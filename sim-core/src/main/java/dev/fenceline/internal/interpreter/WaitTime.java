@@ -11,6 +11,7 @@ import dev.fenceline.internal.program.Instruction.Fence;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.analysis.Answers;
 import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.internal.program.analysis.Loops;
 import dev.fenceline.internal.program.analysis.Outlook;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param since the first event of the first try, or -1 if the hang is explored without this pass
  * @param effects how many the thread had had then, and as many {@link Answers#changes}
  * @param pass the last try, as a pass that the thread can block at; null before any sleep or skip
- * @param skipped whether that is a real pass, to which the thread has skipped
+ * @param skipped whether that is a pass of a loop, after which the thread left some out
  */
 record WaitTime(
     long address,
@@ -35,10 +36,10 @@ record WaitTime(
     boolean skipped) {
 
   /** For a thread that has just left out some passes. */
-  static WaitTime afterSkip(ThreadState state, long elapsed, int since) {
+  static WaitTime afterSkip(ThreadState state, long elapsed, Iteration failed, int since) {
     long address = state.waitTime == null ? 0 : state.waitTime.address;
     return new WaitTime(
-        address, elapsed, since, state.effects, state.answers.changes(), state.iterations, true);
+        address, elapsed, since, state.lastingEffects(), state.answers.changes(), failed, true);
   }
 
   /** What the tries before a loop have taken. */
@@ -47,7 +48,7 @@ record WaitTime(
     boolean goesOn =
         time != null
             && !time.skipped
-            && time.effects == state.effects
+            && time.effects == state.lastingEffects()
             && (address == 0 || address == time.address);
     return goesOn ? requireNonNull(time).elapsed : 0;
   }
@@ -55,7 +56,7 @@ record WaitTime(
   /** Returns whether the thread has stopped at a watchdog, in place of running an instruction. */
   static boolean stops(Interpreter interpreter, ThreadState state, Instruction instruction) {
     WaitTime time = state.waitTime;
-    time = time == null || time.effects != state.effects ? null : time;
+    time = time == null || time.effects != state.lastingEffects() ? null : time;
     if (instruction instanceof Compute compute) {
       if (time != null && compute.operator() == Operator.SLEEP) {
         state.waitTime = time.later(interpreter.valueOf(state, compute.b()), time.pass);
@@ -89,7 +90,13 @@ record WaitTime(
                 || (address == time.address && !(time.skipped && loops.anyWaitContains(state.pc))));
     if (time == null || !goesOn) {
       return new WaitTime(
-          address, Outlook.TRY, state.index, state.effects, state.answers.changes(), null, false);
+          address,
+          Outlook.TRY,
+          state.index,
+          state.lastingEffects(),
+          state.answers.changes(),
+          null,
+          false);
     }
     Iteration pass = time.pass;
     if (!time.skipped && loops.sleeps()) {
@@ -127,6 +134,7 @@ record WaitTime(
         || (since >= 0
             && state.answers.changes() == changes
             && state.answers.agreeSince(since, interpreter.code(state.thread).instructions()))) {
+      state.iterations = skipped ? state.iterations : pass;
       LoopWatch.spinAgain(state, pass);
     } else {
       state.status = ThreadState.Status.TRAPPED;

@@ -31,6 +31,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
     WARP_SLOT("%warpid, which is a place on the SM and not threadIdx.x / 32"),
     ACTIVE_LANES("activemask, which the scheduler decides"),
     CLOCK("the clock"),
+    TRIES("the number of tries that a wait took"),
     ROUNDING("the last bits of an approximate result, or of a float sum over replicas");
 
     private final String words;

@@ -18,6 +18,7 @@ import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.interpreter.Restart;
 import dev.fenceline.internal.interpreter.Semantics;
+import dev.fenceline.internal.interpreter.Waiting;
 import dev.fenceline.internal.model.Axioms;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.program.Goal;
@@ -93,7 +94,8 @@ final class Search {
   private final AccessPartition cells = new AccessPartition();
   private Threads threads;
   private int forksEach = 1;
-  private boolean lockstep;
+  private Waiting waiting = Waiting.ALONE;
+  private boolean mayWiden = true;
   private long mostWork = Long.MAX_VALUE;
 
   /** How often a word that was taken for data has turned out to be a flag. */
@@ -153,6 +155,7 @@ final class Search {
   private boolean findsMoreFlags() {
     int before = lateFlags;
     withRestarts(
+        true,
         FLAG_WORK,
         new SearchResults.Listener() {},
         (interpreter, tally) ->
@@ -194,13 +197,29 @@ final class Search {
   private Outcome explore(boolean litmus) {
     Reductions reductions = new Reductions(options.reductions(), racyWork());
     Outcome reduced = explore(reductions);
+    if (reduced.isExhaustive()
+        && reduced.tally().executions() == 0
+        && reduced.tally().findings().isEmpty()) {
+      // Every program ends or hangs, so this would be a pass of nothing.
+      reduced.tally().gap(new Point(0, 0), "no execution was followed to its end");
+    }
     boolean failed = !litmus && !reduced.tally().findings().isEmpty();
+    if (waiting == Waiting.WIDE
+        && reduced.end() == End.COMPLETE
+        && !failed
+        && !reduced.tally().gaps().isEmpty()) {
+
+      // The loop was no wait, or not one that this decides. Up to the bound it may yet fail.
+      waiting = Waiting.ALONE;
+      listener.restarted();
+      return explore(litmus);
+    }
     if (reduced.end() == End.COMPLETE
-        && !lockstep
+        && waiting == Waiting.ALONE
         && reduced.tally().gaps().containsValue(InconclusiveReasons.OUT_OF_STEP)) {
       // Not from the start: it costs events, and fails lanes that meet from loops of different
       // shapes.
-      lockstep = true;
+      waiting = Waiting.LOCKSTEP;
       listener.restarted();
       return explore(litmus);
     }
@@ -225,6 +244,7 @@ final class Search {
 
   private Outcome explore(Reductions reductions) {
     return withRestarts(
+        true,
         mostWork,
         listener.orUntil(this::mustSeparateVolatiles),
         (interpreter, tally) -> Explorer.explore(interpreter, tally, reductions, options.pace()));
@@ -234,6 +254,7 @@ final class Search {
   private Optional<Outcome> enumerate(Predicate<Causality> admits, long work) {
     Outcome outcome =
         withRestarts(
+            false,
             work,
             new SearchResults.Listener() {},
             (interpreter, tally) -> {
@@ -272,7 +293,13 @@ final class Search {
       try {
         Interpreter interpreter =
             new Interpreter(
-                tally.threads(), explored.semantics(), cells, options.bound(), budget, lockstep);
+                tally.threads(),
+                explored.semantics(),
+                cells,
+                options.bound(),
+                budget,
+                waiting,
+                false);
         Admissions.forEach(
             interpreter,
             () -> {
@@ -292,7 +319,10 @@ final class Search {
   }
 
   private Outcome withRestarts(
-      long work, SearchResults.Listener hears, BiPredicate<Interpreter, SearchResults> engine) {
+      boolean explores,
+      long work,
+      SearchResults.Listener hears,
+      BiPredicate<Interpreter, SearchResults> engine) {
     Budget budget = new Budget(expired, work);
     while (true) {
       SearchResults tally = new SearchResults(threads, hears);
@@ -301,7 +331,14 @@ final class Search {
       try {
         cells.startAgain();
         Interpreter interpreter =
-            new Interpreter(threads, semantics, cells, options.bound(), budget, lockstep);
+            new Interpreter(
+                threads,
+                semantics,
+                cells,
+                options.bound(),
+                budget,
+                explores || waiting != Waiting.WIDE ? waiting : Waiting.LOCKSTEP,
+                explores && mayWiden);
         end =
             Admissions.forEach(interpreter, () -> engine.test(interpreter, tally), tally::hasEnough)
                 ? End.COMPLETE
@@ -311,6 +348,10 @@ final class Search {
       } catch (OutOfMemoryError full) {
         end = End.OUT_OF_MEMORY;
       } catch (Restart restart) {
+        if (restart.reason() == Restart.Reason.WIDER_WAITS) {
+          waiting = Waiting.WIDE;
+          mayWiden = false;
+        }
         lateFlags += restart.reason() == Restart.Reason.POLLED_WORD ? 1 : 0;
         if (restart.reason() != Restart.Reason.MORE_AGENTS || makeRoomForAgents()) {
           hears.restarted();

@@ -192,8 +192,7 @@ public final class Tabulator {
                 new Semantics(threads, MemoryModel.PTX, grants),
                 cells,
                 options.bound(),
-                budget,
-                false);
+                budget);
         Outcomes outcomes = new Outcomes(question, interpreter);
         Candidates.forEachFinished(
             interpreter,

@@ -156,9 +156,9 @@ KERNEL(complainsAndGoesOn) {
   RECEIVED;
 }
 
-// check 2x1 0 inconclusive
+// check 2x1 0 pass
 // check 2x1 1 race
-// It would hang if v were 2.
+// check 2x1 2 hang
 KERNEL(logsAndGoesOn) {
   SENDS;
   long long start = clock64();
@@ -234,7 +234,7 @@ KERNEL(warpVotes) {
   assert(data[threadIdx.x ^ 1] == 7);
 }
 
-// check 2x2 0 inconclusive
+// check 2x2 0 pass
 KERNEL(blockVotes) {
   if (blockIdx.x == 0) { data[threadIdx.x] = 7; if (threadIdx.x >= v) release(flags + threadIdx.x, 1); return; }
   while (!__syncthreads_and(acquire(flags + threadIdx.x) != 0)) {}
@@ -310,7 +310,7 @@ KERNEL(ringWithCachedHead) {
   }
 }
 
-// check 2x1 0 inconclusive
+// check 2x1 0 pass | long-watchdog
 KERNEL(recordsItsTries) {
   SENDS;
   unsigned tries = 0;

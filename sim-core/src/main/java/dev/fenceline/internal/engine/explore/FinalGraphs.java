@@ -125,10 +125,12 @@ final class FinalGraphs {
 
   /** Whether a spin has read a value that a plain store has overwritten. */
   private static boolean isPlainlyUnfair(Graph graph, Stall stall) {
+    Node last = graph.last(stall.thread());
+    boolean inGroup = last != null && Ending.isRollCall(last.event);
     for (Node node = graph.last(stall.thread());
         node != null && node.event.index() >= stall.iteration();
         node = node.previous) {
-      if (node.event.isRead() && !graph.isReadHalf(node)) {
+      if (Ending.mustBeFair(node.event, inGroup) && !graph.isReadHalf(node)) {
         List<Node> stores =
             graph.location(node.event).writes.stream()
                 .filter(write -> write.readHalf() == null)

@@ -190,7 +190,7 @@ final class Walker {
     suspects.settle(graph, wholeRun);
     if (wholeRun && promise != null) {
       promise.judge(graph);
-    } else if (wholeRun) {
+    } else if (wholeRun && IdleWrites.areUnseen(interpreter, graph, tally)) {
       leaves.judge(graph);
     }
   }

@@ -15,7 +15,7 @@ final class Exchanges {
     private final Exchange.Kind kind;
     private final long members;
     private final long[] values = new long[Warp.LANES];
-    private final List<Warp.Lanes> waiting = new ArrayList<>();
+    final List<Warp.Lanes> waiting = new ArrayList<>();
     private final BitSet threads = new BitSet();
     private final @Nullable BitSet lastThreads;
     private int arrived;
@@ -160,16 +160,25 @@ final class Exchanges {
       Symbols.set(
           warp, step.outputs[0], lane, (round.unknown & sources) == 0 ? null : Symbol.UNKNOWN);
       warp.registers[step.outputs[0] + lane] =
-          switch (round.kind) {
-            case ALL -> Long.bitCount(round.ballot) == round.members ? 1 : 0;
-            case ANY -> round.ballot == 0 ? 0 : 1;
-            case BALLOT -> round.ballot;
-            case SHUFFLE -> round.values[(int) warp.read(step.inputs[2], lane)];
-            case SUM, LEAVE -> round.sum;
-          };
+          resultOf(
+              round.kind,
+              round.ballot,
+              round.sum,
+              round.members,
+              round.values[(int) warp.read(step.inputs[2], lane) & (Warp.LANES - 1)]);
     }
     warp.moveTo(leaves && round.sum != 0 ? step.pc : step.pc + 1, lanes);
     run.wake(warp, lanes);
+  }
+
+  static long resultOf(Exchange.Kind kind, long ballot, long sum, long members, long shuffled) {
+    return switch (kind) {
+      case ALL -> Long.bitCount(ballot) == members ? 1 : 0;
+      case ANY -> ballot == 0 ? 0 : 1;
+      case BALLOT -> ballot;
+      case SHUFFLE -> shuffled;
+      case SUM, LEAVE -> sum;
+    };
   }
 
   private static boolean holds(long mask, long lane) {

@@ -102,10 +102,23 @@ final class FlatCode {
 
   /** Whether an instruction is in the body of a wait, as assumptions mean it. */
   boolean polls(int pc) {
+    return loops().polls(pc);
+  }
+
+  Loops loops() {
     if (loops == null) {
       loops = new Loops(code.instructions(), new BitSet());
     }
-    return loops.polls(pc);
+    return loops;
+  }
+
+  /** The place of an index. */
+  int placeOf(Operand.Special index) {
+    return switch (index) {
+      case THREAD_INDEX -> uniform - width;
+      case BLOCK_INDEX -> uniform;
+      case GPU_INDEX -> uniform + 1;
+    };
   }
 
   int destination(Step branch) {
@@ -142,10 +155,6 @@ final class FlatCode {
       }
       return place;
     }
-    return switch ((Operand.Special) operand) {
-      case THREAD_INDEX -> uniform - width;
-      case BLOCK_INDEX -> uniform;
-      case GPU_INDEX -> uniform + 1;
-    };
+    return placeOf((Operand.Special) operand);
   }
 }

@@ -5,18 +5,26 @@ import dev.fenceline.internal.engine.prove.Try.State;
 import dev.fenceline.internal.engine.prove.Try.Touch;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction.Atomic;
+import dev.fenceline.internal.program.Instruction.Check;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Fence;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.analysis.Answers;
+import dev.fenceline.internal.program.analysis.Loop;
+import dev.fenceline.internal.program.analysis.Loops;
+import dev.fenceline.internal.program.analysis.Outlook;
+import dev.fenceline.internal.program.analysis.Repetition;
+import dev.fenceline.internal.program.analysis.Responses;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Type;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one lane ahead on supposed values, and changes nothing. */
@@ -50,6 +58,9 @@ final class Probe {
   private int branchedOn;
   private boolean records;
   private boolean writes;
+  private Answers answers = Answers.NONE;
+  private long slept;
+  private int checks;
 
   Probe(ProofRun run) {
     this.run = run;
@@ -118,7 +129,7 @@ final class Probe {
   /** Whether nothing that the lane does from here can tell two states apart. */
   boolean areAlike(State first, State second) {
     enter(first);
-    return isAt(second, first.pc());
+    return isAt(second, first.pc(), true);
   }
 
   private Try run(State from, int mostLoads, @Nullable State goal, boolean withCondition) {
@@ -126,21 +137,32 @@ final class Probe {
     touches = new ArrayList<>(2);
     branchedOn = 0;
     writes = false;
+    answers = Answers.NONE;
+    slept = 0;
+    checks = 0;
     records = withCondition;
     recorder.clear();
     int loads = 0;
     int pc = from.pc();
     End end = null;
+    int repeats = 0;
     for (int left = MOST_STEPS; end == null; left--) {
       Step step = warp.code.steps[pc];
-      switch (left == 0
+      boolean stops =
+          left == 0
               || meetsTaint(step)
               || (run.open != null && run.open.stopsTry(warp, lane, step))
-          ? Step.Kind.OTHER
-          : step.kind) {
+              || (loads > 0 && readsClock(step) && endsBeforeClock(from, pc, goal));
+      long[] operands = !stops && keepsAnswer(step) ? operandsOf(step) : null;
+      switch (stops ? Step.Kind.STORE : step.kind) {
         case COMPUTE -> compute(step);
         case CONVERT -> convert(step);
-        case BRANCH -> pc = isTaken(step.inputs[0]) ? warp.code.destination(step) - 1 : pc;
+        case BRANCH -> {
+          pc = isTaken(step.inputs[0]) ? warp.code.destination(step) - 1 : pc;
+          if (pc < step.pc && Repetition.isTimeToSkip(++repeats)) {
+            skipDelay(pc + 1);
+          }
+        }
         case FENCE -> {
           Fence fence = (Fence) step.instruction;
           touches.add(new Touch(step, Mode.of(fence.order(), fence.scope()), null, 0, false));
@@ -154,16 +176,160 @@ final class Probe {
             loads += end == null ? 1 : 0;
           }
         }
-        case STORE, OTHER -> end = goal != null && isAt(goal, pc) ? End.ARRIVES : End.STOPS;
+        case STORE, OTHER -> {
+          if (step.kind != Step.Kind.OTHER || stops || !holds(step)) {
+            end = goal != null && isAt(goal, pc) ? End.ARRIVES : End.STOPS;
+          }
+        }
+      }
+      if (operands != null && end == null) {
+        long[] results = Arrays.stream(step.outputs).mapToLong(this::get).toArray();
+        answers = answers.with(step.pc, operands, results, 1);
       }
       pc += end == null ? 1 : 0;
     }
+    return new Try(
+        end, stateAt(pc), touches, loads, writes, branchedOn, answers, Outlook.TRY + slept, checks);
+  }
+
+  private State stateAt(int pc) {
     int[] registers = written.toIntArray();
     long[] contents = new long[registers.length];
     for (int i = 0; i < registers.length; i++) {
       contents[i] = values[registers[i]];
     }
-    return new Try(end, new State(pc, registers, contents), touches, loads, writes, branchedOn);
+    return new State(pc, registers, contents);
+  }
+
+  private static boolean readsClock(Step step) {
+    return step.instruction instanceof Compute compute && compute.operator() == Operator.CLOCK;
+  }
+
+  /**
+   * How long a wait took shows in the next reading of the clock, so states are compared before
+   * that.
+   */
+  private boolean endsBeforeClock(State from, int pc, @Nullable State goal) {
+    if (goal != null) {
+      return isAt(goal, pc);
+    }
+    Loop loop = warp.code.loops().around(from.pc(), pc);
+    return records && (loop == null || !loop.isWait());
+  }
+
+  private boolean keepsAnswer(Step step) {
+    return switch (step.kind) {
+      case LOAD, ATOMIC, TEST_PHASE, FENCE, NOTHING -> warp.code.loops().hasCountingWait();
+      default -> false;
+    };
+  }
+
+  private long[] operandsOf(Step step) {
+    return Arrays.stream(step.inputs).mapToLong(this::get).toArray();
+  }
+
+  /** Whether an instruction is an assertion that holds, which a try goes past. */
+  private boolean holds(Step step) {
+    if (!(step.instruction instanceof Check check)
+        || Arithmetic.normalise(check.type(), get(step.inputs[0]) ^ get(step.inputs[1])) != 0) {
+      return false;
+    }
+    pin(step.inputs[0]);
+    pin(step.inputs[1]);
+    step.reached = true;
+    checks++;
+    return true;
+  }
+
+  private void skipDelay(int start) {
+    if (warp.code.loops().startsDelay(start) && warp.taints == null) {
+      long[] before = registers();
+      long[] after = before.clone();
+      warp.code.loops().repetition().skipDelay(start, after, responses(Answers.NONE));
+      for (int register = 0; register < after.length; register++) {
+        if (warp.code.isLive(register, start)) {
+          pin(register * warp.code.width);
+        }
+        if (after[register] != before[register]) {
+          set(
+              register * warp.code.width,
+              after[register],
+              sourcesOf(register * warp.code.width),
+              PathCondition.CONSTANT);
+        }
+      }
+    }
+  }
+
+  /** A try from a poll to the first store or meeting, with its {@link #condition}. */
+  Try toMeeting(State from) {
+    return run(from, MOST_LOADS, null, true);
+  }
+
+  long[] operands(State state, Step step) {
+    enter(state);
+    return operandsOf(step);
+  }
+
+  /** Whether an instruction would act on an undefined or unspecified value in a state. */
+  boolean isMarked(State state, Step step) {
+    enter(state);
+    return step.kind != Step.Kind.LOAD && meetsTaint(step);
+  }
+
+  /** The state after an instruction that gives some values. */
+  State past(State state, Step step, long[] results) {
+    enter(state);
+    for (int i = 0; i < results.length; i++) {
+      set(step.outputs[i], results[i], 0, PathCondition.CONSTANT);
+    }
+    return stateAt(step.pc + 1);
+  }
+
+  /** A state in which no time has passed. */
+  State withoutTime(State state) {
+    int[] kept =
+        IntStream.range(0, state.registers().length)
+            .filter(i -> matters(state.registers()[i], state.pc(), false))
+            .toArray();
+    return new State(
+        state.pc(),
+        Arrays.stream(kept).map(i -> state.registers()[i]).toArray(),
+        Arrays.stream(kept).mapToLong(i -> state.values()[i]).toArray());
+  }
+
+  boolean areAlikeButForTime(State first, State second) {
+    enter(first);
+    return isAt(second, first.pc());
+  }
+
+  /** All the lane's registers in a state. */
+  long[] registers(State state) {
+    enter(state);
+    return registers();
+  }
+
+  private long[] registers() {
+    long[] all = new long[warp.code.code.registers()];
+    Arrays.setAll(all, register -> get(register * warp.code.width));
+    return all;
+  }
+
+  /** The state in which the lane has some registers. */
+  State stateOf(int pc, long[] all) {
+    int[] changed =
+        IntStream.range(0, all.length)
+            .filter(r -> all[r] != warp.read(r * warp.code.width, lane) && warp.code.isLive(r, pc))
+            .toArray();
+    return new State(pc, changed, Arrays.stream(changed).mapToLong(r -> all[r]).toArray());
+  }
+
+  Responses responses(Answers given) {
+    return given.asResponses(0, index -> warp.read(warp.code.placeOf(index), lane));
+  }
+
+  Loops loops() {
+    return warp.code.loops();
   }
 
   /** A try follows no undefined or unspecified value, so it ends before one is made or read. */
@@ -311,6 +477,7 @@ final class Probe {
     long a = get(in[0]);
     long b = get(in[1]);
     long c = get(in[2]);
+    slept += compute.operator() == Operator.SLEEP ? b : 0;
     int from = sourcesOf(in[0]) | sourcesOf(in[1]) | sourcesOf(in[2]);
     int slot =
         records && (from & 1) != 0
@@ -355,6 +522,15 @@ final class Probe {
   }
 
   private boolean isAt(State state, int pc) {
+    return isAt(state, pc, false);
+  }
+
+  private boolean matters(int register, int pc, boolean withTime) {
+    return warp.code.isLive(register, pc)
+        && (withTime || !loops().sleeps() || loops().repetition().liveButForTime(pc).get(register));
+  }
+
+  private boolean isAt(State state, int pc, boolean withTime) {
     if (state.pc() != pc) {
       return false;
     }
@@ -362,14 +538,14 @@ final class Probe {
     for (int i = 0; i < state.registers().length; i++) {
       int register = state.registers()[i];
       shared += isWritten[register] ? 1 : 0;
-      if (state.values()[i] != get(register * warp.code.width) && warp.code.isLive(register, pc)) {
+      if (state.values()[i] != get(register * warp.code.width) && matters(register, pc, withTime)) {
         return false;
       }
     }
     for (int i = 0; i < written.size() && shared < written.size(); i++) {
       int register = written.getInt(i);
       if (values[register] != warp.read(register * warp.code.width, lane)
-          && warp.code.isLive(register, pc)
+          && matters(register, pc, withTime)
           && Arrays.stream(state.registers()).noneMatch(other -> other == register)) {
         return false;
       }

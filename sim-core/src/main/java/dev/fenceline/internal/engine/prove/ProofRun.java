@@ -57,6 +57,7 @@ final class ProofRun {
   final Chains chains;
   final StrongAccesses strong;
   final WaitCommit waits;
+  final GroupWaits groups;
   final RestrictedFences restricted = new RestrictedFences(this);
   final BlockExits exits = new BlockExits(this);
   final Barriers barriers;
@@ -119,6 +120,7 @@ final class ProofRun {
     chains = new Chains(this, by);
     strong = new StrongAccesses(this, by);
     waits = new WaitCommit(this, by);
+    groups = new GroupWaits(this, by);
     barriers = new Barriers(this);
     exchanges = new Exchanges(this);
     mbarriers = new MbarrierOperations(this, by);
@@ -138,7 +140,11 @@ final class ProofRun {
   void play() {
     try {
       streams.begin();
-      while (!ready.isEmpty() || startBlock() || resume()) {
+      while (!ready.isEmpty()
+          || groups.decideFresh()
+          || startBlock()
+          || resume()
+          || groups.decideRest()) {
         while (!ready.isEmpty()) {
           Warp warp = ready.remove();
           interpreter.run(warp);

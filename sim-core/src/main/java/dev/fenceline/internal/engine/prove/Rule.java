@@ -93,6 +93,12 @@ public enum Rule {
   SECTIONS_COMMUTE,
   /** A compare-and-swap loop gives up only on a value that its update would not change. */
   SWAPS_ARE_RETRIED,
+  /** A wait that counts is tried from each count that any test tells apart. */
+  TRIES_OF_EVERY_KIND,
+  /** Lanes that wait together try again on any value before the one that they rely on. */
+  GROUP_TRIES_FAIL,
+  /** What they store in a failed try, barriers keep apart from the next. */
+  GROUP_TRIES_DO_NOT_RACE,
   /** The clusters that wait for others leave room for one more. */
   RESIDENCY
 }

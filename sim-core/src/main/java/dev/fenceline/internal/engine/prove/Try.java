@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.analysis.Answers;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,9 @@ import org.jspecify.annotations.Nullable;
  * @param state where that leaves it
  * @param writes whether it ends with a {@code cas} that succeeds
  * @param branchedOn a bit for each polled word whose value reached a branch
+ * @param answers what its accesses gave, if the code has a wait that counts
+ * @param duration the nanoseconds that it counts for
+ * @param checks how many assertions it ran
  */
 record Try(
     Try.End end,
@@ -17,7 +21,10 @@ record Try(
     List<Try.Touch> touches,
     int loads,
     boolean writes,
-    int branchedOn) {
+    int branchedOn,
+    Answers answers,
+    long duration,
+    int checks) {
   /** Why a try is over. */
   enum End {
     /** The next instruction has an effect, or the try has gone far enough. */
@@ -56,10 +63,19 @@ record Try(
     }
   }
 
+  /** This try, made again and again until the lane is in some state. */
+  Try endingIn(State later) {
+    return new Try(end, later, touches, loads, writes, branchedOn, answers, duration, checks);
+  }
+
   boolean hasTouchesOf(Try other) {
-    boolean alike = writes == other.writes && touches.size() == other.touches.size();
-    for (int i = 0; alike && i < touches.size(); i++) {
-      alike = touches.get(i).isLike(other.touches.get(i));
+    return writes == other.writes && areAlike(touches, other.touches);
+  }
+
+  static boolean areAlike(List<Touch> first, List<Touch> second) {
+    boolean alike = first.size() == second.size();
+    for (int i = 0; alike && i < first.size(); i++) {
+      alike = first.get(i).isLike(second.get(i));
     }
     return alike;
   }

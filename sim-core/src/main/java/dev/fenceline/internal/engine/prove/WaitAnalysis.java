@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * read in no loop is the case in which none fails.
  */
 final class WaitAnalysis {
-  private static final int MOST_STATES = 4;
+
   private static final int MOST_COMBINATIONS = 4096;
 
   /** The accesses of tries that fail. */
@@ -29,8 +29,10 @@ final class WaitAnalysis {
   private final Probe probe;
   private final Tearing tearing;
 
-  /** The states from which a try can begin. */
-  private final List<State> states = new ArrayList<>();
+  private final TryStates states;
+
+  /** Where the lane gets to if it fails on the latest values as often as it can do so alike. */
+  private @Nullable State furthest;
 
   private int listed;
 
@@ -44,6 +46,7 @@ final class WaitAnalysis {
     this.by = by;
     this.probe = probe;
     tearing = new Tearing(run);
+    states = new TryStates(run, probe);
   }
 
   /**
@@ -75,7 +78,7 @@ final class WaitAnalysis {
         return awaitsLatest(shortest) ? shortest : contested(shortest);
       }
     }
-    return goal;
+    return furthest != null && goal.loads() == 1 ? goal.endingIn(furthest) : goal;
   }
 
   /**
@@ -118,25 +121,30 @@ final class WaitAnalysis {
 
   private boolean spins(State start, Try shortest) {
     Step next = by.warp.code.steps[shortest.state().pc()];
+    furthest = null;
     if (shortest.writes() || next.kind == Step.Kind.STORE || next.kind == Step.Kind.OTHER) {
       return false;
     }
-    states.clear();
-    states.add(start);
+    states.beginWith(start);
+    TryStates.Start from = states.get(0);
     Try last = shortest.end() == End.REPEATS_FIRST ? shortest : probe.towards(start, null, false);
-    while (last.end() == End.REPEATS_FIRST && states.size() <= MOST_STATES) {
-      if (!addState(last.state())) {
-        return true;
+    for (boolean first = true; last.end() == End.REPEATS_FIRST; first = false) {
+      from = states.add(from, last);
+      if (from == null) {
+        return !states.isFull();
       }
-      last = probe.towards(last.state(), null, false);
+      furthest =
+          first && from.skipped() && shortest.end() == End.REPEATS_FIRST && states.areAll
+              ? from.state()
+              : furthest;
+      last = probe.towards(from.state(), null, false);
     }
-    return false;
+    return states.endsInWatchdog(from, last);
   }
 
   /** Whether every way through the read ends as a try on the latest values does. */
   private boolean endsIn(State start, Try goal) {
-    states.clear();
-    states.add(start);
+    states.beginWith(start);
     failing.clear();
     probe.words.forEach(word -> word.gates = true);
     noteGates(goal);
@@ -151,16 +159,17 @@ final class WaitAnalysis {
     }
     int words = probe.words.size();
     for (int i = 0; i < states.size() && (varying > 1 || states.size() > 1); i++) {
-      if (states.size() > MOST_STATES || !combinationsEndIn(states.get(i), goal)) {
+      if (!states.areAll || !combinationsEndIn(states.get(i), goal)) {
         return false;
       }
       probe.words.forEach(word -> word.choice = -1);
       if (i > 0 && condition != null) {
-        PathCondition also = probe.condition(probe.towards(states.get(i), goal.state(), true));
+        PathCondition also =
+            probe.condition(probe.towards(states.get(i).state(), goal.state(), true));
         condition = also == null ? null : condition.and(also);
       }
     }
-    return probe.words.size() == words || endsIn(start, goal);
+    return states.areAll && (probe.words.size() == words || endsIn(start, goal));
   }
 
   /** Tries the values of one word, with the latest of all the others. */
@@ -175,14 +184,14 @@ final class WaitAnalysis {
       if (word.choice + 1 == word.least && ends(tried, goal)) {
         word.least = word.choice;
       } else {
-        decided = fails(tried) || !run.keeps(Rule.EARLIER_WRITES_FAIL);
+        decided = fails(states.get(0), tried) || !run.keeps(Rule.EARLIER_WRITES_FAIL);
       }
     }
     word.choice = -1;
     return decided && (word.isWhole(word.least) || word.versions.get(word.least).inherits);
   }
 
-  private boolean combinationsEndIn(State from, Try goal) {
+  private boolean combinationsEndIn(TryStates.Start from, Try goal) {
     int words = listed;
     long combinations = 1;
     for (int i = 0; i < words && combinations <= MOST_COMBINATIONS; i++) {
@@ -198,8 +207,10 @@ final class WaitAnalysis {
         rest /= word.values.size();
         late &= word.choice >= word.least;
       }
-      Try tried = probe.towards(from, goal.state(), false);
-      if (!tearing.rulesOut(tried, by.warp) && !(late ? ends(tried, goal) : fails(tried))) {
+      Try tried = probe.towards(from.state(), goal.state(), false);
+      if (!tearing.rulesOut(tried, by.warp)
+          && !(late ? ends(tried, goal) : fails(from, tried))
+          && !((!late || from.skipped()) && states.endsInWatchdog(from, tried))) {
         return false;
       }
     }
@@ -214,7 +225,7 @@ final class WaitAnalysis {
     return ends;
   }
 
-  private boolean fails(Try tried) {
+  private boolean fails(TryStates.Start from, Try tried) {
     if (tried.end() != End.REPEATS_FIRST && tried.end() != End.REPEATS_OTHER) {
       if (other == null
           && states.size() == 1
@@ -224,7 +235,7 @@ final class WaitAnalysis {
       }
       return false;
     }
-    addState(tried.state());
+    states.add(from, tried);
     noteGates(tried);
     for (Touch touch : tried.touches()) {
       boolean known = false;
@@ -278,27 +289,21 @@ final class WaitAnalysis {
     }
   }
 
-  private boolean addState(State state) {
-    for (int i = 0; i < states.size(); i++) {
-      if (probe.areAlike(state, states.get(i))) {
-        return false;
-      }
-    }
-    states.add(state);
-    return true;
-  }
-
   /** Lists the values that the lane could find in a word; false if they are too many. */
   private boolean list(PolledWord polled) {
     if (polled.index < listed) {
       return !polled.values.isEmpty();
     }
     listed++;
+    return list(run, by, polled);
+  }
+
+  static boolean list(ProofRun run, Accessor by, PolledWord polled) {
     SyncWord word = polled.word;
     by.route = polled.route;
     List<Version> chain = new ArrayList<>(4);
     Version floor = word.last;
-    while (!word.contested && !isBefore(floor)) {
+    while (!word.contested && !isBefore(run, by, floor)) {
       if (floor.previous == null) {
         run.needsLongerHistory(word);
         break;
@@ -324,7 +329,7 @@ final class WaitAnalysis {
     return true;
   }
 
-  private boolean isBefore(Version version) {
+  private static boolean isBefore(ProofRun run, Accessor by, Version version) {
     return version.hidesEarlierFrom(by)
         || (!run.keeps(Rule.FLOOR_IS_CAUSAL) && version.isForcedBefore(by));
   }

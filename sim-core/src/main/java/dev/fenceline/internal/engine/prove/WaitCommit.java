@@ -7,6 +7,7 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.engine.prove.Try.Touch;
 import dev.fenceline.kernel.Scope;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes the accesses of a read that has been decided. The lane gains what the least source of each
@@ -18,6 +19,7 @@ final class WaitCommit {
   private final Accessor by;
   private final Probe probe;
   private final WaitAnalysis analysis;
+  private @Nullable PathCondition condition;
 
   WaitCommit(ProofRun run, Accessor by) {
     this.run = run;
@@ -54,6 +56,9 @@ final class WaitCommit {
         return;
       }
     }
+    if (run.groups.parks(warp, lane, step)) {
+      return;
+    }
     by.of(warp, 1 << lane, step.pc);
     Try decided = analysis.decide();
     if (decided == null) {
@@ -69,13 +74,27 @@ final class WaitCommit {
           ? run.fail(FindingKind.MISUSE, by.position())
           : run.refuse(Attempt.Reason.UNSUPPORTED, by.position());
     }
-    for (Touch touch : analysis.failing) {
+    commit(warp, lane, analysis.failing, decided, analysis.condition);
+  }
+
+  /** Makes the accesses of a lane's failed tries, and of its last one if it polls. */
+  void commit(
+      Warp warp,
+      int lane,
+      List<Touch> failing,
+      @Nullable Try decided,
+      @Nullable PathCondition ofLaterValues) {
+    condition = ofLaterValues;
+    for (Touch touch : failing) {
       touch.step().reached = true;
       if (touch.polled() == null && touch.step().kind == Step.Kind.LOAD) {
         readWeak(warp, lane, touch);
       } else if (touch.polled() != null) {
-        readInVain(warp, lane, touch, decided);
+        readInVain(warp, lane, touch, requireNonNull(decided));
       }
+    }
+    if (decided == null) {
+      return;
     }
     List<Touch> touches = decided.touches();
     for (int i = 0; i < touches.size(); i++) {
@@ -97,6 +116,7 @@ final class WaitCommit {
         run.strong.fence(warp, lane, touch.mode().order(), touch.mode().scope());
       }
     }
+    run.interpreter.ran(decided.checks());
     Try.State state = decided.state();
     for (int i = 0; i < state.registers().length; i++) {
       warp.registers[state.registers()[i] * warp.code.width + lane] = state.values()[i];
@@ -142,7 +162,7 @@ final class WaitCommit {
     read.source = source;
     read.partOf = whole ? null : least;
     source.lent = source.lent || (source.stores && !source.repeated && !source.isBaseBefore(by));
-    read.condition = polled.index == 0 && !tests ? analysis.condition : null;
+    read.condition = polled.index == 0 && !tests ? condition : null;
     // The write of a cas must follow the last one, so it can have read no other.
     read.open = !swaps;
     if (tests && source != word.last) {

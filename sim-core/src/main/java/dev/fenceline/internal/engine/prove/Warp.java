@@ -55,6 +55,15 @@ final class Warp {
   int runnable;
   int polling;
   int ended;
+
+  /**
+   * The lanes that are at the poll of a wait that others make with them; see {@link GroupWaits}.
+   */
+  int parked;
+
+  /** Those that are to make their next read alone all the same. */
+  int readsAlone;
+
   boolean queued;
 
   final LoopCounts loops = new LoopCounts();

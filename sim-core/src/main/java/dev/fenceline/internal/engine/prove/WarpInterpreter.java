@@ -41,6 +41,11 @@ final class WarpInterpreter {
     return assertions;
   }
 
+  /** Hears of assertions that a try has gone past. */
+  void ran(int checks) {
+    assertions += checks;
+  }
+
   void begin(Warp warp) {
     warp.code.users++;
     fenceLaunch(warp, 0, warp.all);

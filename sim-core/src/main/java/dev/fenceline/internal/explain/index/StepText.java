@@ -48,6 +48,9 @@ public final class StepText {
         default -> "wait at " + meeting(run, wait.meeting(), event.thread());
       };
     } else if (action instanceof Action.Choice choice) {
+      if (choice.isOfTries()) {
+        return "go on trying";
+      }
       return "choose " + event.value() + " of " + Words.count(choice.options(), "option");
     } else if (action instanceof Action.Fault fault) {
       return (fault.kind() == FindingKind.MISUSE ? "misuse" : "assertion fails")

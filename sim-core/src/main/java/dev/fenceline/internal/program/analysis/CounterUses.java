@@ -74,7 +74,10 @@ final class CounterUses {
   /** Whether these are all that the course of a pass depends on. */
   boolean isUsable = true;
 
-  /** Whether they are used other than in a test. */
+  /** The instructions that only put such a value in memory. */
+  final BitSet stores = new BitSet();
+
+  /** Whether they are used in any other way. */
   boolean escapes;
 
   /** Whether a trap depends on how a counter compares with a number that is not known here. */
@@ -97,6 +100,9 @@ final class CounterUses {
   private Map<Integer, Set<Formula>> values = Map.of();
   private int steps;
 
+  /** 1 once the path has gone round the loop, by another way than through the start; else 0. */
+  private int lap;
+
   CounterUses(Repetition loops, Loop wait, int start, BitSet changed) {
     this.loops = loops;
     this.start = start;
@@ -111,11 +117,13 @@ final class CounterUses {
       progressing.stream()
           .forEach(r -> values.put(r, union(Set.of(new Formula.Input(r, false)), INDEPENDENT)));
       changed.stream().forEach(r -> values.put(r, Set.of(new Formula.Input(r, true))));
+      lap = 0;
       follow(start);
       while (!pending.isEmpty() && isUsable) {
         int label = requireNonNull(pending.pollFirst());
         values = new HashMap<>(requireNonNull(atLabel.get(label)));
-        follow(label);
+        lap = label / (code.size() + 1);
+        follow(label % (code.size() + 1));
       }
     }
     atLabel.clear();
@@ -190,7 +198,14 @@ final class CounterUses {
     if (instruction instanceof Fork fork) {
       counts = loops.live(fork.entry()).stream().anyMatch(r -> counts(get(r)));
     }
-    escapes |= counts && !loops.traps.isSureFrom(pc);
+    boolean saves =
+        (instruction instanceof Store
+                || (instruction instanceof Atomic atomic && atomic.operator() != Operator.CAS))
+            && !counts(get(Operands.of(instruction).get(0)));
+    if (counts && !loops.traps.isSureFrom(pc)) {
+      stores.set(pc, saves);
+      escapes |= !saves;
+    }
     isUsable &= !(counts && !(instruction instanceof Store) && wait.contains(pc));
     Formula address = Formula.Unknown.INDEPENDENT;
     if (instruction instanceof Load load
@@ -287,6 +302,8 @@ final class CounterUses {
   private static Formula apply(Operator operator, Type type, Formula a, Formula b, Formula c) {
     if (operator == Operator.MOVE && type.bytes() == Long.BYTES) {
       return a;
+    } else if (operator == Operator.OR && a instanceof Formula.Computed low && areHalves(low, b)) {
+      return low.a();
     } else if (a instanceof Formula.Literal x
         && b instanceof Formula.Literal y
         && c instanceof Formula.Literal z) {
@@ -295,6 +312,15 @@ final class CounterUses {
     Formula term = new Formula.Computed(operator, type, a, b, c);
     boolean known = Stream.of(a, b, c).noneMatch(Formula.Unknown.class::isInstance);
     return known && term.size() <= LARGEST_TERM ? term : forget(term);
+  }
+
+  /** A call passes a 64-bit value in two halves, and joins them again. */
+  private static boolean areHalves(Formula.Computed low, Formula high) {
+    Formula width = new Formula.Literal(Integer.SIZE);
+    Formula upper = new Formula.Computed(Operator.SHR, Type.U64, low.a(), width, ZERO);
+    return low.operator() == Operator.MOVE
+        && low.type() == Type.U32
+        && high.equals(new Formula.Computed(Operator.SHL, Type.U64, upper, width, ZERO));
   }
 
   private static Formula.Unknown forget(Formula term) {
@@ -330,15 +356,17 @@ final class CounterUses {
           clock, (r, old) -> old.stream().anyMatch(this::isTime) ? INDEPENDENT : old);
     }
     boolean counting = now.values().stream().anyMatch(CounterUses::counts);
-    if (label == start) {
+    boolean goesRound = label == wait.head() && wait.contains(from);
+    if (label == start || (goesRound && lap == 1)) {
       if (counting || wait.contains(from)) {
-        beginNextPass(now);
+        beginNextPass(now, label);
       }
       return;
     } else if (!counting && !wait.contains(label)) {
       return;
     }
-    Map<Integer, Set<Formula>> before = atLabel.get(label);
+    int key = label + (goesRound || lap == 1 ? code.size() + 1 : 0);
+    Map<Integer, Set<Formula>> before = atLabel.get(key);
     if (before != null) {
       Set<Integer> all = new HashSet<>(before.keySet());
       all.addAll(now.keySet());
@@ -348,8 +376,8 @@ final class CounterUses {
       }
     }
     if (!now.equals(before)) {
-      atLabel.put(label, now);
-      pending.add(label);
+      atLabel.put(key, now);
+      pending.add(key);
     }
   }
 
@@ -363,14 +391,15 @@ final class CounterUses {
     return wide;
   }
 
-  private void beginNextPass(Map<Integer, Set<Formula>> now) {
+  private void beginNextPass(Map<Integer, Set<Formula>> now, int at) {
     now.forEach(
         (r, terms) -> {
           if (Arrays.binarySearch(counters, r) >= 0) {
-            next.merge(r, terms, CounterUses::union);
+            // A pass that misses the start has counted twice by now.
+            next.merge(r, at == start ? terms : unchanged(r), CounterUses::union);
           } else if (r == EFFECT) {
             mayProgress = true;
-          } else if (loops.reach(r, start) != Reach.TIME) {
+          } else if (loops.reach(r, at) != Reach.TIME) {
             for (Formula term : terms) {
               // A time that is noted again only puts a limit off.
               boolean changes = !unchanged(r).contains(term);

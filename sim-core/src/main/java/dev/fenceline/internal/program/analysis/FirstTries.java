@@ -1,6 +1,7 @@
 package dev.fenceline.internal.program.analysis;
 
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Trap;
@@ -15,12 +16,12 @@ final class FirstTries {
   private FirstTries() {}
 
   /**
-   * Whether an instruction polls, and a branch then leads to the same poll in a wait or past it.
-   * Engines take that as a hint, and check it by running the tries.
+   * The poll of a wait to which a branch on the same poll leads, or -1. Engines take that as a
+   * hint, and check it by running the tries.
    */
-  static boolean isOne(List<Instruction> code, int pc, BitSet inWait) {
+  static int retryOf(List<Instruction> code, int pc, BitSet inWait) {
     if (!Operands.polls(code.get(pc))) {
-      return false;
+      return -1;
     }
     BitSet reached = new BitSet();
     BitSet fed = new BitSet();
@@ -33,18 +34,18 @@ final class FirstTries {
       Instruction next = code.get(at);
       boolean depends = Operands.read(next).stream().anyMatch(fed::get);
       if (tested && inWait.get(at) && formOf(next).equals(formOf(code.get(pc)))) {
-        return true;
+        return at;
       } else if (next instanceof Branch branch) {
         tested |= depends;
         reached.set(branch.destination());
         reached.set(at + 1, reached.get(at + 1) || !Liveness.isUnconditional(branch));
-      } else if (!Operands.alwaysHasEffect(next)
+      } else if ((next instanceof Barrier || !Operands.alwaysHasEffect(next))
           && !(next instanceof Trap || next instanceof Exit)) {
         Operands.written(next).forEach(target -> fed.set(target, depends || fed.get(target)));
         reached.set(at + 1);
       }
     }
-    return false;
+    return -1;
   }
 
   private static Instruction formOf(Instruction instruction) {

@@ -38,6 +38,7 @@ final class Forecast {
   private final Map<List<Object>, Set<BitSet>> kinds;
   private final List<Start> starts = new ArrayList<>();
   private final Map<LongList, Integer> states = new HashMap<>();
+  private final BitSet stores = new BitSet();
   private long elapsed;
   private int clock;
   private boolean waits;
@@ -86,7 +87,8 @@ final class Forecast {
         return stop();
       }
       Progression line = progression(uses, pass);
-      if (!line.isEven && (delays || (uses.escapes && request.mostExact() > 0))) {
+      if (!line.isEven
+          && (delays || ((uses.escapes || !uses.stores.isEmpty()) && request.mostExact() > 0))) {
         return stop();
       }
       Outlook outlook = stretch(uses, line, pass);
@@ -94,8 +96,7 @@ final class Forecast {
         return outlook;
       }
     }
-    inexact |= passes < request.mostPasses() && !delays;
-    return inexact && passes < request.mostPasses() ? spin(null, false) : stop();
+    return stop();
   }
 
   /** Returns null if the thread goes on to another stretch. */
@@ -122,14 +123,19 @@ final class Forecast {
       return change == Progression.UNKNOWN ? stop() : advanceOrSpin(uses, line, pass, length, true);
     }
     boolean rough = uses.escapes || (uses.hasUnknownLimit && !excusesTraps());
-    if (rough && passes == 0 && length <= request.mostExact() - passesBefore) {
+    if ((rough || !uses.stores.isEmpty())
+        && passes == 0
+        && length <= request.mostExact() - passesBefore) {
       advance(uses, line, pass, 1);
       return stop();
     }
+    stores.or(uses.stores);
     inexact |= rough || (length > 1 && line.strays);
     boolean endless =
         change == Progression.NEVER || (line.isStraight && !meetsNewKind(line, known, pass.rounds));
-    inexact |= change == Progression.UNKNOWN && !endless;
+    if (change == Progression.UNKNOWN && !endless) {
+      return stop();
+    }
     length = endless && request.mostPasses() == Long.MAX_VALUE ? Progression.NEVER : length;
 
     // With no limit to aim at, the last pass that is no watchdog's has the highest count.
@@ -307,7 +313,7 @@ final class Forecast {
   private Outlook spin(long @Nullable [] overdue, boolean allRecur) {
     long[] again = starts.size() > 1 ? starts.get(starts.size() - 1).registers() : first;
     return new Outlook(
-        first, null, passes, overdue, allRecur ? null : again, history(), inexact, null);
+        first, null, passes, overdue, allRecur ? null : again, history(), inexact, stores, null);
   }
 
   private @Nullable Outlook stop() {
@@ -316,7 +322,15 @@ final class Forecast {
 
   private Outlook goOn(@Nullable BitSet onlyCounters) {
     return new Outlook(
-        first, state, passes, null, null, history(), inexact && passes > 1, onlyCounters);
+        first,
+        state,
+        passes,
+        null,
+        null,
+        history(),
+        inexact && passes > 1,
+        passes > 1 ? stores : new BitSet(),
+        onlyCounters);
   }
 
   private Outlook.History history() {

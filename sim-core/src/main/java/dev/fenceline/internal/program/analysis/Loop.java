@@ -38,6 +38,11 @@ public record Loop(
     return kind != Kind.WORK && kind != Kind.DELAY;
   }
 
+  /** Whether it is a wait in which no pass can be told from the one before by a count. */
+  public boolean isPlainWait() {
+    return kind == Kind.WAIT || kind == Kind.RELOADING_WAIT;
+  }
+
   public boolean contains(int pc) {
     return head <= pc && pc <= end;
   }

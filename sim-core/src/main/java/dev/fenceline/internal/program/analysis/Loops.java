@@ -3,9 +3,11 @@ package dev.fenceline.internal.program.analysis;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
+import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
+import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Operator;
@@ -28,7 +30,10 @@ public final class Loops {
   private final Liveness liveness;
   private final List<Loop> all = new ArrayList<>();
   private final BitSet retried = new BitSet();
+  private final BitSet meetsWarp = new BitSet();
+  private final BitSet meetsBlock = new BitSet();
   private final boolean sleeps;
+  private final boolean counts;
   private final boolean mayTimeOut;
   private @Nullable Traps traps;
   private @Nullable Repetition repetition;
@@ -64,7 +69,7 @@ public final class Loops {
       }
       if (ends[pc] >= 0) {
         Loop loop = describe(code, pc, -1, ends[pc]);
-        Loop inner = isSimple(loop) ? null : innerWait(code, pc, ends, loop);
+        Loop inner = loop.isPlainWait() ? null : innerWait(code, pc, ends, loop);
         if (inner != null) {
           add(code, inner);
           for (int at = pc; at <= inner.end(); at++) {
@@ -77,16 +82,22 @@ public final class Loops {
         add(code, loop);
       }
     }
+    BitSet first = new BitSet();
     for (int pc = 0; pc < looped; pc++) {
-      if (!inWait.get(pc) && FirstTries.isOne(code, pc, inWait)) {
-        retried.set(pc);
+      int later = inWait.get(pc) ? -1 : FirstTries.retryOf(code, pc, inWait);
+      if (later >= 0) {
+        first.set(pc);
+        retried.set(pc, !meetsWarp.get(later));
+        meetsWarp.set(pc, meetsWarp.get(later));
+        meetsBlock.set(pc, meetsBlock.get(later));
       }
     }
-    inWait.or(retried);
+    inWait.or(first);
     sleeps =
         code.stream().anyMatch(step -> step instanceof Compute c && c.operator() == Operator.SLEEP);
+    counts = all.stream().anyMatch(loop -> loop.endsByPolling() && !loop.isPlainWait());
     mayTimeOut =
-        (sleeps || all.stream().anyMatch(loop -> loop.endsByPolling() && !isSimple(loop)))
+        (sleeps || counts)
             && code.stream()
                 .anyMatch(
                     step -> step instanceof Trap trap && trap.kind() == FindingKind.ASSERTION);
@@ -95,6 +106,11 @@ public final class Loops {
   /** Whether the code both traps and has a wait that counts, or sleeps. */
   public boolean mayTimeOut() {
     return mayTimeOut;
+  }
+
+  /** Whether any loop that polls also counts. */
+  public boolean hasCountingWait() {
+    return counts;
   }
 
   public boolean sleeps() {
@@ -134,6 +150,16 @@ public final class Loops {
   public boolean startsDelay(int pc) {
     Loop loop = startingAt(pc, 0);
     return loop != null && loop.kind() == Loop.Kind.DELAY;
+  }
+
+  /** Whether an instruction is a poll of a wait in which threads meet. */
+  public boolean meetsOthers(int pc) {
+    return meetsWarp.get(pc);
+  }
+
+  /** For such a poll, whether they may be of several warps. */
+  public boolean meetsBlock(int pc) {
+    return meetsBlock.get(pc);
   }
 
   /** Whether an instruction is a poll of a wait that counts, or the first try of any wait. */
@@ -203,15 +229,27 @@ public final class Loops {
     innerByStart[loop.start()] = byStart[loop.start()];
     byStart[loop.start()] = loop;
     all.add(loop);
-    if (isSimple(loop)) {
-      inWait.set(loop.head(), loop.end() + 1);
-    } else if (loop.endsByPolling() && PollTests.onlyMeets(code, loop)) {
+    List<Instruction> body = code.subList(loop.head(), loop.end() + 1);
+    boolean holdsWait =
+        inWait.nextSetBit(loop.head()) >= 0 && inWait.nextSetBit(loop.head()) <= loop.end();
+    if (loop.isWait() || (loop.endsByPolling() && !holdsWait && PollTests.onlyMeets(code, loop))) {
+      boolean meets =
+          body.stream().anyMatch(step -> step instanceof Barrier || step instanceof Exchange);
+      boolean ofBlock =
+          meets
+              && body.stream()
+                  .anyMatch(step -> step instanceof Barrier barrier && !barrier.ofWarp());
       for (int pc = loop.head(); pc <= loop.end(); pc++) {
         if (Operands.polls(code.get(pc)) && !inWait.get(pc)) {
           inWait.set(pc);
-          retried.set(pc, loop.isWait());
+          retried.set(pc, loop.kind() == Loop.Kind.COUNTING_WAIT && !meets);
+          meetsWarp.set(pc, meets);
+          meetsBlock.set(pc, ofBlock);
         }
       }
+    }
+    if (loop.isPlainWait()) {
+      inWait.set(loop.head(), loop.end() + 1);
     }
     if (loop.kind() == Loop.Kind.WAIT) {
       Poll.of(code, loop, liveness).ifPresent(this::add);
@@ -225,10 +263,6 @@ public final class Loops {
     return IntStream.range(loop.head(), loop.end()).anyMatch(this::startsDelay);
   }
 
-  private static boolean isSimple(Loop loop) {
-    return loop.kind() == Loop.Kind.WAIT || loop.kind() == Loop.Kind.RELOADING_WAIT;
-  }
-
   /** The longest wait with which a loop begins, if it begins with one that is simpler. */
   private @Nullable Loop innerWait(List<Instruction> code, int head, int[] ends, Loop outer) {
     Loop longest = null;
@@ -237,7 +271,7 @@ public final class Loops {
       nestedEnd = pc > head ? Math.max(nestedEnd, ends[pc]) : nestedEnd;
       if (jumpsTo(code.get(pc), head) && nestedEnd <= pc) {
         Loop loop = describe(code, head, -1, pc);
-        longest = isSimple(loop) || (loop.isWait() && !outer.isWait()) ? loop : longest;
+        longest = loop.isPlainWait() || (loop.isWait() && !outer.isWait()) ? loop : longest;
       }
     }
     return longest;

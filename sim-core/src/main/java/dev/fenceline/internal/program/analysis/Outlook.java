@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param again for one that spins, and that has made passes of kinds that do not recur: registers
  *     from which to tell the recurring ones apart
  * @param isInexact whether the passes that are left out could have led somewhere else
+ * @param stores the instructions that they could have given other values to store
  * @param onlyCounters if not null, the next pass stands for those before it only if it has no
  *     effect, and changes no other live registers than these
  */
@@ -33,6 +34,7 @@ public record Outlook(
     long @Nullable [] again,
     History history,
     boolean isInexact,
+    BitSet stores,
     @Nullable BitSet onlyCounters) {
   /** A limit that takes more nanoseconds than this to reach, and that traps, is a watchdog. */
   public static final long MILLISECOND = 1_000_000;

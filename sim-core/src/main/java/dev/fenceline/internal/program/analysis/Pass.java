@@ -70,7 +70,7 @@ final class Pass {
       highest = Math.max(highest, pc);
       if (!computes() && !responds()) {
         traps = leadsToTrap();
-        duration = Outlook.TRY * tries + slept;
+        duration = Outlook.TRY * (asks ? Math.max(1, tries) : 0) + slept;
         return this;
       } else if (pc == start) {
         rounds++;
@@ -81,6 +81,7 @@ final class Pass {
     }
     loop = loops.loopAround(lowest, highest);
     int clock = loops.clockOf(loop);
+    tries = asks ? Math.max(1, tries) : 0;
     duration = Outlook.TRY * tries + (clock < 0 ? 0 : registers[clock] - before[clock]);
     if (clock >= 0) {
       registers[clock] = before[clock] + duration;

@@ -71,6 +71,8 @@ class ProverPropertyTest {
     Set<Rule> own = EnumSet.allOf(Rule.class);
     own.removeAll(RoutePropertyTest.rules());
     own.removeAll(OpenOrderPropertyTest.rules());
+    // LoopPropertyTest has these, since it draws PTX.
+    own.removeAll(EnumSet.range(Rule.TRIES_OF_EVERY_KIND, Rule.GROUP_TRIES_DO_NOT_RACE));
     return own;
   }
 

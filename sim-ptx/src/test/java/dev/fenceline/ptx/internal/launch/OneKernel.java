@@ -26,8 +26,9 @@ final class OneKernel {
   private final int gpus;
 
   OneKernel(int gpus, long words, String body) {
-    this.gpus = gpus;
-    PtxModule module =
+    this(
+        gpus,
+        words,
         PtxModule.read(
             "k.ptx",
             """
@@ -42,8 +43,14 @@ final class OneKernel {
             ld.param.u64 %all, [all];
             """
                 + body
-                + "ret;\n}\n");
-    kernel = module.kernelsNamed("k").get(0);
+                + "ret;\n}\n"),
+        "k");
+  }
+
+  /** A kernel of a module that takes the same two parameters. */
+  OneKernel(int gpus, long words, PtxModule module, String name) {
+    this.gpus = gpus;
+    kernel = module.kernelsNamed(name).get(0);
     builder = new ProgramBuilder(module, new Machine(1, gpus));
     out = builder.memory().buffer("out", Type.U32, gpu -> words);
   }

@@ -1,16 +1,18 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.program.analysis;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Load;
+import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,24 +21,26 @@ import org.jspecify.annotations.Nullable;
  *
  * @param changes how often an instruction has given something else than the time before
  */
-record Answers(@Nullable Answer newest, int size, int changes) {
-  static final Answers NONE = new Answers(null, 0, 0);
+public record Answers(@Nullable Answer newest, int size, int changes) {
+  public static final Answers NONE = new Answers(null, 0, 0);
 
   private static final int MOST = 256;
 
   /**
+   * One instruction's.
+   *
    * @param at the index of the thread's next event when it was given
    * @param before that of the time before, if that gave the same; otherwise -1
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Answer(
+  public record Answer(
       int pc, long[] operands, long[] results, int at, int before, @Nullable Answer older) {
     boolean isFor(int otherPc, long[] others) {
       return pc == otherPc && Arrays.equals(operands, others);
     }
   }
 
-  Answers with(int pc, long[] operands, long[] results, int at) {
+  public Answers with(int pc, long[] operands, long[] results, int at) {
     Answer old = find(pc, operands, 0);
     if (old == null && size == MOST) {
       return new Answers(new Answer(pc, operands, results, at, -1, null), 1, changes + 1);
@@ -49,11 +53,27 @@ record Answers(@Nullable Answer newest, int size, int changes) {
         changes + (old == null || same ? 0 : 1));
   }
 
-  Answers forgotten() {
+  public Answers forgotten() {
     return newest == null ? this : new Answers(null, 0, changes);
   }
 
-  @Nullable Answer find(int pc, long[] operands, int since) {
+  /** Those given since an event, to a thread with certain indices. */
+  public Responses asResponses(int since, ToLongFunction<Operand.Special> indices) {
+    return new Responses() {
+      @Override
+      public long @Nullable [] to(int pc, long[] operands) {
+        Answer answer = find(pc, operands, since);
+        return answer == null ? null : answer.results();
+      }
+
+      @Override
+      public long valueOf(Operand.Special which) {
+        return indices.applyAsLong(which);
+      }
+    };
+  }
+
+  private @Nullable Answer find(int pc, long[] operands, int since) {
     Answer answer = newest;
     while (answer != null && !answer.isFor(pc, operands)) {
       answer = answer.older;
@@ -61,7 +81,7 @@ record Answers(@Nullable Answer newest, int size, int changes) {
     return answer != null && answer.at > since ? answer : null;
   }
 
-  List<Answer> since(int event) {
+  public List<Answer> since(int event) {
     List<Answer> recent = new ArrayList<>();
     for (Answer answer = newest; answer != null && answer.at > event; answer = answer.older) {
       recent.add(answer);
@@ -70,7 +90,7 @@ record Answers(@Nullable Answer newest, int size, int changes) {
   }
 
   /** Whether the polls since an event have found one value in each word. */
-  boolean agreeSince(int event, List<Instruction> code) {
+  public boolean agreeSince(int event, List<Instruction> code) {
     Map<List<Long>, Long> found = new HashMap<>();
     for (Answer answer : since(event)) {
       Instruction poll = code.get(answer.pc);
@@ -93,7 +113,7 @@ record Answers(@Nullable Answer newest, int size, int changes) {
    * An acquire of one word could rule out the old value of another, unless that has been read after
    * it.
    */
-  boolean canRepeat(int event, List<Instruction> code) {
+  public boolean canRepeat(int event, List<Instruction> code) {
     List<Answer> polls =
         since(event).stream().filter(answer -> Operands.polls(code.get(answer.pc))).toList();
     return agreeSince(event, code)
