@@ -185,24 +185,51 @@ final class Draws {
               unused ->
                   byOperation.size() < MOST_OPERANDS ? resultsOf(draw, version) : Symbol.UNKNOWN));
     }
-    Use use =
-        !run.hasRoutes
-                && draws.stream().allMatch(first::isLike)
-                && results.stream().allMatch(Symbol.OneOf.class::isInstance)
-            ? firstUse(first, results.get(0))
-            : null;
-    if (use != null
-        && use.step().kind == Step.Kind.BRANCH
-        && open.winners.begin(word, version, draws, others, results, use.step(), use.operand())) {
-      return;
-    }
-    if (use != null && others.isEmpty() && quiet && open.tickets.begin(word, version, draws)) {
+    boolean listed = !run.hasRoutes && results.stream().allMatch(Symbol.OneOf.class::isInstance);
+    if (listed && standsIn(word, version, draws, results, others, quiet)) {
       return;
     }
     version.taken = run.keeps(Rule.NO_DRAW_COMES_LATE);
     for (int i = 0; i < draws.size(); i++) {
       give(draws.get(i), results.get(i));
     }
+  }
+
+  /** Lets a winner's stand-in go on, or those of tickets, if the results are used so. */
+  private boolean standsIn(
+      SyncWord word,
+      Version version,
+      List<Draw> draws,
+      List<Symbol> results,
+      List<StrongWrite> others,
+      boolean quiet) {
+    List<Winners.Entrants> groups = new ArrayList<>();
+    for (int i = 0; i < draws.size(); i++) {
+      Draw draw = draws.get(i);
+      Winners.Entrants group =
+          groups.stream().filter(one -> one.draws().get(0).isLike(draw)).findFirst().orElse(null);
+      if (group == null) {
+        Use use =
+            groups.size() == MOST_OPERANDS || draw.warp().isAgent()
+                ? null
+                : firstUse(draw, results.get(i));
+        if (use == null) {
+          return false;
+        }
+        group =
+            new Winners.Entrants(
+                new ArrayList<>(), new ArrayList<>(), use.step(), use.operand().values);
+        groups.add(group);
+      }
+      group.draws().add(draw);
+      group.results().add(results.get(i));
+    }
+    return (groups.stream().allMatch(group -> group.branch().kind == Step.Kind.BRANCH)
+            && open.winners.begin(word, version, groups, others))
+        || (groups.size() == 1
+            && others.isEmpty()
+            && quiet
+            && open.tickets.begin(word, version, draws));
   }
 
   private long expected(Step swap) {

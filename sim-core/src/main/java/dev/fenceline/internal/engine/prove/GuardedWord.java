@@ -21,7 +21,10 @@ final class GuardedWord {
   private static final int NOBODY = -1;
   private static final int SEVERAL = -2;
 
-  /** The word as a section finds it. That is known if at most its reader writes it. */
+  /**
+   * The word as a section finds it. That is known if at most its reader writes it, or if all put it
+   * back.
+   */
   private final class Found implements Symbol {
     private final int reader;
     private final long bits = page.get(offset, bytes);
@@ -35,7 +38,7 @@ final class GuardedWord {
     @Override
     public boolean pin() {
       int readers = with(pinner, reader);
-      boolean known = !clash(writer, readers) && (stored == null || stored.pin());
+      boolean known = !(changed && clash(writer, readers)) && (stored == null || stored.pin());
       pinner = known ? readers : pinner;
       return known;
     }
@@ -58,12 +61,16 @@ final class GuardedWord {
   private final int bytes;
   private final Lock lock;
   private final long start;
+  private final boolean beginsKnown;
 
   // Of the sections that have ended.
   private @Nullable WarpAccess writes;
   private @Nullable WarpAccess reads;
   private @Nullable UpdateSet updates;
   private boolean commutes;
+
+  /** Whether any may have left another value than the first. */
+  private boolean changed;
 
   /** What those updates were made with, other than constants. */
   private final List<Symbol> operands = new ArrayList<>(0);
@@ -90,6 +97,7 @@ final class GuardedWord {
     symbols = requireNonNull(page.symbols);
     start = page.get(offset, bytes);
     commutes = symbols.get(offset, bytes) == null;
+    beginsKnown = commutes;
     symbols.setGuard(offset, bytes, this);
   }
 
@@ -125,14 +133,17 @@ final class GuardedWord {
     if (isWrite) {
       openWrites = new WarpAccess(by, openWrites);
       writer = with(writer, key);
-      require(!clash(writer, pinner) || !run.keeps(Rule.RESULTS_AGREE));
+
       return null;
     }
     openReads = new WarpAccess(by, openReads);
     if (openWrites != null) {
       return stored;
     }
-    found = found == null ? new Found(key, clash(writer, key) ? Symbol.UNKNOWN : stored) : found;
+    found =
+        found == null
+            ? new Found(key, changed && clash(writer, key) ? Symbol.UNKNOWN : stored)
+            : found;
     return found;
   }
 
@@ -156,6 +167,7 @@ final class GuardedWord {
     if (openWrites != null && commutes) {
       noteUpdates();
     }
+    noteChange(openWrites != null && !isPutBack());
     writes = before(openWrites, writes);
     reads = before(openReads, reads);
     section = null;
@@ -168,6 +180,7 @@ final class GuardedWord {
   /** Ends the guard. What an open section has done then counts as done outside it. */
   void dissolve() {
     require(section == null || (writes == null && (reads == null || openWrites == null)));
+    noteChange(section != null && openWrites != null);
     section = null;
     symbols.setGuard(offset, bytes, null);
     for (int i = 0, first = page.granuleOf(offset); i < granules(); i++) {
@@ -178,11 +191,30 @@ final class GuardedWord {
         commutes
             && (updates == null || updates.isExact(start))
             && operands.stream().allMatch(Symbol::pin);
-    if (writes != null && (known || !run.keeps(Rule.SECTIONS_COMMUTE))) {
+    if (writes != null && (known || !changed || !run.keeps(Rule.SECTIONS_COMMUTE))) {
       symbols.set(offset, bytes, null);
     } else if (writes != null && writer == SEVERAL) {
       symbols.set(offset, bytes, Symbol.UNKNOWN);
     }
+  }
+
+  private void noteChange(boolean changes) {
+    changed |= changes;
+    require(!(changed && clash(writer, pinner)) || !run.keeps(Rule.RESULTS_AGREE));
+  }
+
+  /** What was worked out from the word is known only if some section counts on it anyway. */
+  private boolean isPutBack() {
+    Symbol value = symbols.get(offset, bytes);
+    boolean putBack =
+        beginsKnown
+            && !changed
+            && page.get(offset, bytes) == start
+            && (value == null || (pinner != NOBODY && value.pin()));
+    if (putBack) {
+      symbols.set(offset, bytes, null);
+    }
+    return putBack;
   }
 
   private void noteUpdates() {

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Taint;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.ArrayList;
@@ -49,19 +50,71 @@ final class StandIns {
     }
   }
 
-  /** A block with the code of another, as far from all others as any in its GPU. */
-  Block newBlock(Block like, StandIn standIn, int key) {
+  /** A block with the code of another, in a cluster of its own; and with a GPU of -1, on none. */
+  Block newBlock(Block like, int gpu, StandIn standIn, int key) {
     BlockPlace real = like.place;
     BlockPlace place =
         new BlockPlace(
-            real.launch(),
-            real.block(),
-            FIRST_CLUSTER - all.size(),
-            real.gpu(),
-            key,
-            real.launchKey());
+            real.launch(), real.block(), FIRST_CLUSTER - all.size(), gpu, key, real.launchKey());
     all.add(standIn);
     return new Block(like.launch, place, like.threads, standIn);
+  }
+
+  /**
+   * Where a winner stands: in the block of all the draws, or else as far from all as any could be.
+   */
+  Block blockForWinnerOf(List<Draw> draws) {
+    Block like = draws.get(0).warp().block;
+    if (draws.stream().allMatch(draw -> draw.warp().block == like)) {
+      return like;
+    }
+    replace(draws);
+    boolean oneLaunch = draws.stream().allMatch(draw -> draw.warp().block.launch == like.launch);
+    return newBlock(
+        like,
+        oneLaunch ? like.place.gpu() : -1,
+        new StandIn(Drawer.Unit.THREAD, null, 0, null),
+        run.streams.newKey());
+  }
+
+  /** A lane that has, in each register, what any of some draws has there with a result. */
+  Warp winner(Block block, List<Draw> draws, long[] results) {
+    Draw first = draws.get(0);
+    FlatCode code = first.warp().code;
+    Warp standIn =
+        new Warp(
+            block, code, first.write().thread, 1, run.streams.newKey(), block.launch.firstTime);
+    standIn.registers[code.uniform + 1] = first.warp().registers[code.uniform + 1];
+    standIn.pcs[0] = first.step().pc + 1;
+    Object family = new Object();
+    for (int place = 0; place <= code.uniform; place += code.width) {
+      int register = code.registerAt(place);
+      if (register < code.code.registers() && !code.isLive(register, standIn.pcs[0])) {
+        continue;
+      }
+      long[] values = place == first.place() ? results : new long[draws.size()];
+      boolean known = true;
+      for (int i = 0; values != results && i < values.length; i++) {
+        Draw draw = draws.get(i);
+        Symbol symbol = Symbols.of(draw.warp(), place, draw.lane());
+        known &= symbol == null || symbol.pin();
+        values[i] = draw.warp().read(place, draw.lane());
+        if (register < code.code.registers()) {
+          Taints.set(
+              standIn,
+              place,
+              0,
+              Taint.union(
+                  Taints.of(standIn, place, 0), Taints.of(draw.warp(), place, draw.lane())));
+        }
+      }
+      Symbol.OneOf any = new Symbol.OneOf(family, values);
+      standIn.registers[place] = values[0];
+      if (run.keeps(Rule.STAND_IN_KNOWS_NO_MORE)) {
+        Symbols.set(standIn, place, 0, !known ? Symbol.UNKNOWN : any.varying == 0 ? null : any);
+      }
+    }
+    return standIn;
   }
 
   /** A holder of an earlier ticket has an SM already, so to wait for one needs no more. */

@@ -156,6 +156,7 @@ final class Tickets {
     Block block =
         open.standIns.newBlock(
             first.warp().block,
+            first.write().place.gpu(),
             new StandIn(counter.unit, counter, counter.started++, counter.state.blockIndex()),
             run.streams.newBlockKey());
     Warp.Lanes drawer = counter.state.fill(block, by);

@@ -12,8 +12,8 @@ import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Fence;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Instruction.Trap;
+import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operator;
-import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Order;
 import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
@@ -21,6 +21,7 @@ import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
@@ -38,6 +39,10 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 final class Winners {
+  /** Some draws at one instruction, with what each could get, and the branch on that. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Entrants(List<Draw> draws, List<Symbol> results, Step branch, long[] conditions) {}
+
   /** The two sides of one such branch. */
   static final class Detour {
     private final Warp standIn;
@@ -51,6 +56,13 @@ final class Winners {
     private final @Nullable Version observed;
 
     private final Int2IntMap positions = new Int2IntOpenHashMap();
+
+    /** Those of all the draws, itself first if its stand-in is the one that runs. */
+    private List<Detour> siblings = List.of();
+
+    /** For each lane that is itself a stand-in, the detour on which it was. */
+    private final Int2ObjectMap<Detour> outer = new Int2ObjectOpenHashMap<>(0);
+
     private Clock known = Clock.ZERO;
     private int unfinished;
 
@@ -87,6 +99,8 @@ final class Winners {
     }
   }
 
+  private static final int MOST_COMPARED = 64;
+
   private final ProofRun run;
   private final Accessor by;
   private final OpenOrders open;
@@ -114,55 +128,130 @@ final class Winners {
     return any;
   }
 
-  /** Starts the winner's side, if a branch has one. Its condition is given for each result. */
-  boolean begin(
-      SyncWord word,
-      Version version,
-      List<Draw> draws,
-      List<StrongWrite> others,
-      List<Symbol> results,
-      Step branch,
-      Symbol.OneOf condition) {
-    Draw first = draws.get(0);
-    OpenPlan.Site site = new OpenPlan.Site(word.page.storage.region.name(), first.step().pc);
-    boolean last = standsOut(condition.values, condition.values.length - 1);
-    if (open.plan.needBlocks.contains(site)
-        || draws.stream().anyMatch(draw -> isOnDetour(draw.warp(), draw.lane()))
-        || !(last
-            ? oneIsLast(draws, others, results)
-            : standsOut(condition.values, 0) && oneIsFirst(version, draws))) {
+  /**
+   * Starts the winner's side, if each branch has one. Of draws at several instructions, as by those
+   * who only arrive and those who wait too, one stand-in runs; the others must be about to do just
+   * the same.
+   */
+  boolean begin(SyncWord word, Version version, List<Entrants> groups, List<StrongWrite> others) {
+    List<Draw> draws = groups.stream().flatMap(group -> group.draws().stream()).toList();
+    List<Symbol> results = groups.stream().flatMap(group -> group.results().stream()).toList();
+    boolean last =
+        groups.stream()
+            .allMatch(group -> standsOut(group.conditions(), group.conditions().length - 1));
+    boolean first = groups.stream().allMatch(group -> standsOut(group.conditions(), 0));
+    if (!(last ? oneIsLast(draws, others, results) : first && oneIsFirst(version, draws))) {
+      return false;
+    }
+    Block block = open.standIns.blockForWinnerOf(draws);
+    Clock past = draws.stream().map(draw -> draw.write().causal).reduce(Clock::meet).orElseThrow();
+    List<Detour> detours =
+        groups.stream().map(group -> detour(word, last ? version : null, group, block)).toList();
+    Detour runs = detours.get(0);
+    if (detours.stream().anyMatch(detour -> open.plan.needBlocks.contains(detour.site))
+        || !areAlike(detours)) {
       return false;
     }
     version.taken = run.keeps(Rule.NO_DRAW_COMES_LATE);
+    detours.forEach(detour -> detour.siblings = detours);
+    unfinished.addAll(detours);
+    Warp standIn = runs.standIn;
+    standIn.common = past;
+    standIn.causal[0] = LazyClock.of(past);
+    standIn.forced[0] = LazyClock.ZERO;
+    standIn.detours = new Detour[] {runs};
+    candidates.put(
+        standIn.key, IntOpenHashSet.toSet(draws.stream().mapToInt(draw -> draw.write().key)));
+    if (last) {
+      open.tickets.observeAll(word, version, standIn, 0, draws.get(0));
+    }
+    run.wake(standIn, 1);
+    return true;
+  }
+
+  private Detour detour(SyncWord word, @Nullable Version observed, Entrants group, Block block) {
+    boolean last = observed != null;
     IdentityHashMap<Symbol, Symbol> losing = new IdentityHashMap<>();
-    long[] winning = new long[draws.size()];
+    long[] winning = new long[group.draws().size()];
     for (int i = 0; i < winning.length; i++) {
-      long[] values = ((Symbol.OneOf) results.get(i)).values;
+      long[] values = ((Symbol.OneOf) group.results().get(i)).values;
       winning[i] = values[last ? values.length - 1 : 0];
       losing.computeIfAbsent(
-          results.get(i),
+          group.results().get(i),
           unused ->
               new Symbol.OneOf(
                   new Object(),
                   Arrays.copyOfRange(values, last ? 0 : 1, values.length - (last ? 1 : 0))));
     }
-    Warp standIn = standIn(draws, winning);
-    Detour detour =
-        new Detour(
-            standIn,
-            draws,
-            results.stream().map(losing::get).toList(),
-            site,
-            Rejoins.after(standIn.code, branch.pc),
-            last ? version : null);
-    standIn.detours = new Detour[] {detour};
-    unfinished.add(detour);
-    candidates.put(standIn.key, detour.positions.keySet());
-    if (last) {
-      open.tickets.observeAll(word, version, standIn, 0, first);
+    Warp standIn = open.standIns.winner(block, group.draws(), winning);
+    return new Detour(
+        standIn,
+        group.draws(),
+        group.results().stream().map(losing::get).toList(),
+        new OpenPlan.Site(word.page.storage.region.name(), group.draws().get(0).step().pc),
+        Rejoins.after(standIn.code, group.branch().pc),
+        observed);
+  }
+
+  /** If the stand-ins would all make the same accesses, takes all but the first to their ends. */
+  private boolean areAlike(List<Detour> detours) {
+    List<Object> wanted = null;
+    for (Detour detour : detours.size() == 1 ? List.<Detour>of() : detours) {
+      Lookahead ahead = new Lookahead(detour.standIn, 0, detour.standIn.pcs[0]);
+      List<Object> accesses = accessesOf(detour, ahead);
+      if (accesses == null
+          || (wanted != null
+              && !wanted.equals(accesses)
+              && run.keeps(Rule.STAND_IN_KNOWS_NO_MORE))) {
+        return false;
+      } else if (wanted != null) {
+        ahead.commit(variable -> Symbol.UNKNOWN);
+      }
+      wanted = accesses;
     }
-    run.wake(standIn, 1);
     return true;
+  }
+
+  /**
+   * The draw's qualifiers and what follows it, if that is a few fences and accesses with no choice.
+   */
+  private @Nullable List<Object> accessesOf(Detour detour, Lookahead ahead) {
+    List<Object> accesses = new ArrayList<>(List.of(detour.draws.get(0).mode()));
+    ahead.limit = detour.rejoin;
+    for (Step step = ahead.advance(symbol -> symbol, true);
+        !detour.endsAt(step);
+        step = ahead.advance(symbol -> symbol, true)) {
+      if (step.instruction instanceof Fence fence) {
+        accesses.add(fence);
+      } else if (step.kind == Step.Kind.LOAD
+          || step.kind == Step.Kind.STORE
+          || step.kind == Step.Kind.ATOMIC) {
+        Mode mode = run.qualifiers.mode(ahead.warp, step, false);
+        // Only the end of one launch is known to follow a plain load.
+        if (step.kind == Step.Kind.LOAD
+            && !mode.order().isStrong()
+            && ahead.warp.block.place.gpu() < 0) {
+          return null;
+        }
+        Operator operator =
+            step.instruction instanceof Atomic atomic ? atomic.operator() : Operator.MOVE;
+        accesses.add(
+            List.of(
+                step.kind, operator, step.type(), step.outputs.length, step.writtenMode(), mode));
+        IntStream.range(0, step.inputs.length).mapToObj(ahead::input).forEach(accesses::add);
+      } else {
+        return null;
+      }
+      if (accesses.size() > MOST_COMPARED
+          || accesses.contains(Symbol.UNKNOWN)
+          || step.outputs.length > 1
+          || ahead.meetsTaint()) {
+        return null;
+      }
+      step.reached = true;
+      ahead.give(new Symbol.Variable(accesses.size(), null, 0));
+    }
+    return ahead.hidesTaint() || run.qualifiers.watchesPolls() ? null : accesses;
   }
 
   /** As {@link OpenOrders#before}. */
@@ -170,18 +259,21 @@ final class Winners {
     for (int left = active; left != 0; left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);
       Detour detour = detourOf(warp, lane);
-      if (detour == null) {
-        continue;
+      if (detour != null && detour.standIn != warp && detour.endsAt(step)) {
+        endLoser(detour, warp, lane, step);
+        detour = detourOf(warp, lane);
       }
-      boolean wins = detour.standIn == warp;
-      if (detour.endsAt(step) && wins) {
+      if (detour != null && detour.endsAt(step)) {
         warp.pcs[0] = step.pc;
         endWinner(detour);
         return false;
-      } else if (detour.endsAt(step)) {
-        endLoser(detour, warp, lane, step);
-      } else {
-        require(wins ? mayWin(step) : mayLose(warp, lane, step), warp.at(lane, step.pc));
+      } else if (detour != null) {
+        Detour outer = detour.outer.get(warp.key + lane);
+        require(
+            detour.standIn == warp
+                ? mayWin(step)
+                : mayLose(warp, lane, step) && (outer == null || !outer.endsAt(step)),
+            warp.at(lane, step.pc));
       }
     }
     return true;
@@ -191,6 +283,8 @@ final class Winners {
     Detour detour = detourOf(warp, lane);
     return detour != null
         && (detour.endsAt(step)
+            || (detour.outer.containsKey(warp.key + lane)
+                && detour.outer.get(warp.key + lane).endsAt(step))
             || step.kind == Step.Kind.TEST_PHASE
             || (step.kind == Step.Kind.FENCE && detour.standIn != warp));
   }
@@ -215,6 +309,13 @@ final class Winners {
     Version source = read.source;
     if (source == null || source == detour.observed) {
       return;
+    }
+    // To wait for the winner is to wait for all who draw.
+    for (Detour sibling : detour.siblings) {
+      BlockPlace other = sibling.draws.get(0).write().place;
+      if (other.launch() != read.place.launch()) {
+        run.residency.waitsOutside(read.place, other, read.position());
+      }
     }
     Clock known = detour.knownTo(by.warp, by.lane, run.joins);
     for (StrongWrite write = source.writes; write != null; write = write.next) {
@@ -294,69 +395,29 @@ final class Winners {
         && (mbarrier.kind() == Mbarrier.Kind.INIT || mbarrier.kind() == Mbarrier.Kind.INVAL);
   }
 
-  /** A lane that has, in each register, what any of the draws has there. */
-  private Warp standIn(List<Draw> draws, long[] results) {
-    Draw first = draws.get(0);
-    Warp like = first.warp();
-    FlatCode code = like.code;
-    int key = run.streams.newKey();
-    Block block = like.block;
-    if (draws.stream().anyMatch(draw -> draw.warp().block != like.block)) {
-      open.standIns.replace(draws);
-      block =
-          open.standIns.newBlock(like.block, new StandIn(Drawer.Unit.THREAD, null, 0, null), key);
-    }
-    Warp standIn =
-        new Warp(block, code, like.firstThread + first.lane(), 1, key, block.launch.firstTime);
-    standIn.common =
-        draws.stream().map(draw -> draw.write().causal).reduce(Clock::meet).orElseThrow();
-    standIn.causal[0] = LazyClock.of(standIn.common);
-    standIn.pcs[0] = first.step().pc + 1;
-    Object family = new Object();
-    for (int place = 0; place <= code.uniform; place += code.width) {
-      int register = code.registerAt(place);
-      if (register < code.code.registers() && !code.isLive(register, standIn.pcs[0])) {
-        continue;
-      }
-      long[] values = place == first.place() ? results : new long[draws.size()];
-      boolean known = true;
-      for (int i = 0; values != results && i < values.length; i++) {
-        Draw draw = draws.get(i);
-        Symbol symbol = Symbols.of(draw.warp(), place, draw.lane());
-        known &= symbol == null || symbol.pin();
-        values[i] = draw.warp().read(place, draw.lane());
-        if (register < code.code.registers()) {
-          Taints.set(
-              standIn,
-              place,
-              0,
-              Taint.union(
-                  Taints.of(standIn, place, 0), Taints.of(draw.warp(), place, draw.lane())));
-        }
-      }
-      Symbol.OneOf any = new Symbol.OneOf(family, values);
-      standIn.registers[place] = values[0];
-      if (run.keeps(Rule.STAND_IN_KNOWS_NO_MORE)) {
-        Symbols.set(standIn, place, 0, !known ? Symbol.UNKNOWN : any.varying == 0 ? null : any);
-      }
-    }
-    return standIn;
-  }
-
-  private void endWinner(Detour detour) {
-    Warp standIn = detour.standIn;
+  private void endWinner(Detour first) {
+    Warp standIn = first.standIn;
     LaunchRun launch = standIn.block.launch;
     standIn.runnable = 0;
-    standIn.addPast(1, launch.causalEnd, launch.forcedEnd);
-    StandIns.end(standIn, 1);
-    launch.lastTime = Math.max(launch.lastTime, standIn.time);
-    detour.known = standIn.causal[0].toClock(run.joins).with(standIn.key, standIn.time);
-    for (int i = 0; i < detour.draws.size(); i++) {
-      Draw draw = detour.draws.get(i);
-      Warp warp = draw.warp();
-      warp.detours = warp.detours == null ? new Detour[warp.pcs.length] : warp.detours;
-      warp.detours[draw.lane()] = detour;
-      open.draws.give(draw, detour.losing.get(i));
+    if (standIn.block.place.gpu() >= 0) {
+      standIn.addPast(1, launch.causalEnd, launch.forcedEnd);
+      StandIns.end(standIn, 1);
+      launch.lastTime = Math.max(launch.lastTime, standIn.time);
+    }
+    Clock known = standIn.causal[0].toClock(run.joins).with(standIn.key, standIn.time);
+    for (Detour detour : first.siblings) {
+      detour.known = known;
+      for (int i = 0; i < detour.draws.size(); i++) {
+        Draw draw = detour.draws.get(i);
+        Warp warp = draw.warp();
+        Detour outer = detourOf(warp, draw.lane());
+        if (outer != null) {
+          detour.outer.put(draw.write().key, outer);
+        }
+        warp.detours = warp.detours == null ? new Detour[warp.pcs.length] : warp.detours;
+        warp.detours[draw.lane()] = detour;
+        open.draws.give(draw, detour.losing.get(i));
+      }
     }
   }
 
@@ -390,7 +451,7 @@ final class Winners {
             position);
       }
     }
-    requireNonNull(warp.detours)[lane] = null;
+    requireNonNull(warp.detours)[lane] = detour.outer.get(warp.key + lane);
     if (--detour.unfinished == 0) {
       unfinished.remove(detour);
     }

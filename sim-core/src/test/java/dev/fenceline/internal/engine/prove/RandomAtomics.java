@@ -85,8 +85,10 @@ final class RandomAtomics {
     model = random.nextInt(16) == 0 ? MemoryModel.SC : MemoryModel.PTX;
     slots = blocks > 1 && random.nextInt(5) == 0 ? blocks - 1 : 0;
     launches = blocks * threads == 2 && random.nextInt(8) == 0 ? 2 : 1;
-    switch (random.nextInt(14)) {
+    switch (random.nextInt(16)) {
       case 12 -> stragglers();
+      case 14 -> twoRoles();
+      case 15 -> tournament();
       case 13 -> lockAndSignal();
       case 0, 1 -> gridBarrier();
       case 2, 3 -> winner();
@@ -261,6 +263,60 @@ final class RandomAtomics {
             race.run();
             s.check(s.load(s.at(DATA, OWN, neighbour()), Mode.WEAK), number(1));
           }
+        });
+  }
+
+  /** Those who wait and those who only arrive draw at different instructions. */
+  private void twoRoles() {
+    Consumer<Boolean> role =
+        waits -> {
+          s.store(s.at(DATA, OWN, me()), number(1), Mode.WEAK);
+          Operand old =
+              s.atomic(
+                  ADD,
+                  COUNTER,
+                  number(1),
+                  Mode.of(slip() ? Order.RELEASE : Order.ACQ_REL, scope()));
+          s.when(
+              s.op(EQ, old, parties() - 1),
+              () -> {
+                s.store(
+                    at(DATA, COMMON),
+                    s.op(ADD, s.load(at(DATA, OWN), Mode.WEAK), slip() ? 2 : 1),
+                    Mode.WEAK);
+                s.store(FLAG, number(1), Mode.of(slip() ? Order.RELAXED : Order.RELEASE, scope()));
+              });
+          if (waits) {
+            await(FLAG, seen -> seen);
+            s.check(s.load(at(DATA, COMMON), Mode.WEAK), number(2));
+          }
+        };
+    asParty(
+        () ->
+            s.when(s.op(EQ, me(), pick(0, 1)), () -> role.accept(true), () -> role.accept(false)));
+  }
+
+  /** The winner of each pair draws again. */
+  private void tournament() {
+    all |= blocks == 2 && threads == 2;
+    asParty(
+        () -> {
+          Operand pair = s.op(Operator.SHR, me(), 1);
+          Operand size =
+              s.op(Operator.MIN, s.op(Operator.SUB, number(parties()), s.op(MUL, pair, 2)), 2);
+          s.store(s.at(DATA, OWN, me()), number(1), Mode.WEAK);
+          Operand old =
+              s.atomic(
+                  ADD,
+                  s.at(SYNC, DONE, pair),
+                  number(1),
+                  Mode.of(slip() ? Order.RELEASE : Order.ACQ_REL, scope()));
+          s.when(
+              s.op(EQ, s.op(ADD, old, 1), size),
+              () ->
+                  s.when(
+                      s.op(EQ, arrive(ADD, number(1), true), (parties() - 1) / 2),
+                      () -> winnersWork(true, pick(number(1), pair))));
         });
   }
 
@@ -590,7 +646,14 @@ final class RandomAtomics {
   private void guarded(Operand index) {
     Operand word = s.at(DATA, COMMON, index);
     Operand mine = s.op(ADD, me(), 1);
-    switch (random.nextInt(12)) {
+    switch (random.nextInt(14)) {
+      case 6, 7 -> {
+        // Nobody else is inside.
+        Operand inside = s.load(word, Mode.WEAK);
+        s.when(s.op(Operator.NE, me(), pick(0, 1, 9)), () -> s.check(inside, number(0)));
+        s.store(word, number(1), Mode.WEAK);
+        s.store(word, slip() ? s.op(EQ, me(), pick(0, 1)) : pick(number(0), inside), Mode.WEAK);
+      }
       case 4, 5 ->
           s.when(
               s.op(
