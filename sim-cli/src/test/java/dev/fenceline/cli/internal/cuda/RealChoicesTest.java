@@ -47,6 +47,16 @@ class RealChoicesTest {
   }
 
   @Test
+  void soItHasWhereOnlySomeLanesPoll() throws IOException {
+    String guarded =
+        LOOK_BACK
+            .replace("ld.relaxed.gpu.u32 %r3, [%d1];", "")
+            .replace("TEST:", "TEST: mov.u32 %r3, 2; @%p1 ld.relaxed.gpu.u32 %r3, [%d1];");
+    assertThat(new PtxScenario(folder, guarded).check("blocks: 3, threads: 32").out())
+        .contains("PASS", "exhaustive, 8 executions");
+  }
+
+  @Test
   void gpusThatShareNothingAddUp() throws IOException {
     assertThat(new PtxScenario(folder, LOOK_BACK).check("blocks: 1, threads: 32").exit()).isZero();
     String scenario =

@@ -7,7 +7,8 @@ import java.util.BitSet;
  *
  * @param start where a pass is taken to begin: the head, or a poll that only tests come before
  * @param carried the registers that are live at the start
- * @param firstFork the first instruction from the start on that not every pass runs
+ * @param firstFork the first instruction from the start on at which passes can part; see {@link
+ *     Forks}
  * @param exitTests see {@link ExitTests}
  * @param endsByPolling whether it branches on what other threads can change
  */

@@ -300,12 +300,7 @@ public final class Loops {
       kind = Loop.Kind.COUNTING_WAIT;
       start = innerEnd >= 0 ? head : firstPoll(head, end);
     }
-    int firstFork = start;
-    while (firstFork < end
-        && !(code.get(firstFork) instanceof Branch branch
-            && branch.destination() != firstFork + 1)) {
-      firstFork++;
-    }
+    int firstFork = Forks.first(code, head, start, end, liveness.before(start));
     return new Loop(
         head,
         start,
@@ -336,10 +331,12 @@ public final class Loops {
     return Operands.polls(code.get(poll)) ? poll : head;
   }
 
-  /** What follows an exit test that a loop begins with and that only computes, or -1. */
+  /** What follows an exit test that a loop begins with and that only computes or votes, or -1. */
   private int afterFirstTest(List<Instruction> code, int head, int end) {
     int pc = head;
-    while (code.get(pc) instanceof Compute || code.get(pc) instanceof Convert) {
+    while (code.get(pc) instanceof Compute
+        || code.get(pc) instanceof Convert
+        || code.get(pc) instanceof Instruction.Exchange) {
       pc++;
     }
     boolean tests = pc < end && code.get(pc) instanceof Branch branch && branch.destination() > end;
