@@ -2,6 +2,9 @@ package dev.fenceline.internal.device;
 
 import dev.fenceline.device.Run;
 import dev.fenceline.device.Workload;
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;
@@ -11,6 +14,7 @@ import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A program as a backend sees it: its regions laid end to end, with shared ones for each block. */
 public final class ProgramWorkload implements Workload {
@@ -28,6 +32,7 @@ public final class ProgramWorkload implements Workload {
   private final long[] sharedStarts;
 
   private long bytes;
+  private @Nullable Interpreter interpreter;
 
   public ProgramWorkload(Program program) {
     threads = new Threads(program);
@@ -71,8 +76,15 @@ public final class ProgramWorkload implements Workload {
         .or(
             () ->
                 UnsupportedFeatures.first(
-                    threads, (code, instruction) -> HostThread.whyUnsupported(instruction)))
+                    threads, (code, instruction) -> whyUnsupported(instruction)))
         .or(() -> Optional.of("more than 1 GiB of memory").filter(unused -> bytes > MOST_BYTES));
+  }
+
+  private static Optional<String> whyUnsupported(Instruction instruction) {
+    return (instruction instanceof Instruction.Load load && load.mode().undivided())
+            || (instruction instanceof Instruction.Store store && store.mode().undivided())
+        ? Optional.of("a 128-bit access that must not tear")
+        : Optional.empty();
   }
 
   @Override
@@ -126,26 +138,16 @@ public final class ProgramWorkload implements Workload {
     return places[thread];
   }
 
-  /** Where an access lies in memory, or -1 if it is out of bounds or misaligned. */
-  int locate(int place, long address, int elementBytes, int elements) {
-    long region = Region.regionOf(address);
-    if (region < 0 || region >= regions.size()) {
-      return -1;
+  synchronized Interpreter interpreter() {
+    if (interpreter == null) {
+      interpreter = Interpreter.forDevice(threads);
     }
-    long offset = Region.offsetOf(address);
-    int owner = place;
-    int peer =
-        regions.get((int) region).space() == Region.Space.SHARED ? Region.peerOf(address) : -1;
-    if (peer >= 0 && peer < threads.clusterOf(place).size()) {
-      owner = threads.clusterOf(place).get(peer);
-      offset -= (peer + 1L) << Region.PEER_SHIFT;
-    }
-    int size = elementBytes * elements;
-    boolean sound =
-        offset >= 0
-            && offset % Math.min(16, Integer.lowestOneBit(size)) == 0
-            && offset + size <= regions.get((int) region).bytes();
-    return sound ? start((int) region, owner) + (int) offset : -1;
+    return interpreter;
+  }
+
+  int locate(Action.Access access) {
+    int block = (int) threads.ownerOfStorage(access.cell() >>> Integer.SIZE);
+    return start(access.region(), block) + (int) access.offset();
   }
 
   int start(int index, int place) {

@@ -1,21 +1,19 @@
 package dev.fenceline.internal.device;
 
-import dev.fenceline.check.FindingKind;
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.device.Memory;
 import dev.fenceline.device.Outcome;
 import dev.fenceline.device.Run;
 import dev.fenceline.device.Run.Step;
-import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.program.Question;
-import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.Stream;
@@ -23,27 +21,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What the threads of one run share apart from memory. Plain accesses never take its lock. */
 final class SteppedRun implements Run {
-  /** Names the gatherings that follow each other: the phases of one barrier, or a warp's votes. */
-  record Key(int owner, Enum<?> kind, long id, long members) {
-    boolean excuses(Threads.Place departed) {
-      SyncPoint meeting =
-          new SyncPoint(
-              kind == Scope.CLUSTER ? SyncPoint.Kind.CLUSTER_BARRIER : SyncPoint.Kind.EXCHANGE,
-              owner,
-              id,
-              0,
-              0,
-              0);
-      return meeting.excusesDeparted() && meeting.invites(departed);
-    }
-  }
-
   final ProgramWorkload workload;
-  private final HostThread[] threads;
-  private final HostSyncPoint[] launchEnds;
-  private final List<HostThread> agents = new ArrayList<>();
-  private final Map<Key, HostSyncPoint> open = new HashMap<>();
-  private final List<Threads.Place> departed = new ArrayList<>();
+  final Interpreter interpreter;
+  final Arrivals arrivals;
+  private final SteppedThread[] threads;
+  private final List<SteppedThread> agents = new ArrayList<>();
   private final SplittableRandom random;
 
   /**
@@ -57,22 +39,14 @@ final class SteppedRun implements Run {
 
   SteppedRun(ProgramWorkload workload, long seed) {
     this.workload = workload;
-    Threads program = workload.program();
+    interpreter = workload.interpreter();
+    arrivals = new Arrivals(workload.program());
     random = new SplittableRandom(seed);
     effects = new AtomicIntegerArray(workload.threads());
-    launchEnds = new HostSyncPoint[program.program().launches().size()];
-    Arrays.setAll(launchEnds, launch -> new HostSyncPoint(program.launchSize(launch), Scope.SYS));
-    threads = new HostThread[workload.threads()];
-    for (int thread = 0; thread < threads.length; thread++) {
-      int launch = program.place(workload.placeOf(thread)).launch();
-      int previous = program.previousLaunch(launch);
-      threads[thread] =
-          new HostThread(
-              this,
-              thread,
-              previous < 0 ? null : launchEnds[previous],
-              program.isFollowed(launch) ? launchEnds[launch] : null);
-    }
+    threads = new SteppedThread[workload.threads()];
+    Arrays.setAll(
+        threads,
+        at -> new SteppedThread(this, at, requireNonNull(interpreter.start(workload.placeOf(at)))));
   }
 
   @Override
@@ -82,7 +56,7 @@ final class SteppedRun implements Run {
 
   @Override
   public synchronized Outcome outcome(Memory memory) {
-    if (!stopped && !strands().allMatch(HostThread::hasEnded)) {
+    if (!stopped && !all().allMatch(SteppedThread::hasEnded)) {
       throw new IllegalStateException("a run has no outcome until all its threads have ended");
     }
     if (fault != null) {
@@ -96,7 +70,8 @@ final class SteppedRun implements Run {
         int owner = workload.program().ownerOf(register);
         values.add(
             Stream.of(threads)
-                .filter(thread -> thread.place == owner)
+                .map(SteppedThread::state)
+                .filter(state -> state.thread() == owner)
                 .findFirst()
                 .orElseThrow()
                 .register(register.register()));
@@ -114,51 +89,9 @@ final class SteppedRun implements Run {
     stopped = stopped || stops;
   }
 
-  synchronized HostSyncPoint arrive(Key key, @Nullable Scope scope, int lane, long value) {
-    HostSyncPoint gathering = open.get(key);
-    if (gathering == null) {
-      gathering = new HostSyncPoint((int) Math.min(key.members(), Integer.MAX_VALUE), scope);
-      open.put(key, gathering);
-      for (Threads.Place gone : departed) {
-        if (key.excuses(gone)) {
-          gathering.arrive();
-        }
-      }
-    }
-    if (scope == null) {
-      gathering.values[lane] += value;
-    }
-    gathering.arrive();
-    if (gathering.isComplete()) {
-      open.remove(key);
-    }
-    return gathering;
-  }
-
-  /** A thread that has arrived at the cluster barrier, and not waited, is counted there already. */
-  synchronized void depart(Threads.Place thread, @Nullable HostSyncPoint arrivedAt) {
-    departed.add(thread);
-    open.forEach(
-        (key, gathering) -> {
-          if (key.excuses(thread) && !gathering.equals(arrivedAt)) {
-            gathering.arrive();
-          }
-        });
-    open.values().removeIf(HostSyncPoint::isComplete);
-  }
-
-  synchronized void arrive(HostSyncPoint gathering) {
-    gathering.arrive();
-  }
-
-  /** Returns the agent's handle. */
-  synchronized int add(HostThread agent) {
+  synchronized SteppedThread add(SteppedThread agent) {
     agents.add(agent);
-    return agents.size();
-  }
-
-  synchronized @Nullable HostThread agent(long handle) {
-    return handle >= 1 && handle <= agents.size() ? agents.get((int) handle - 1) : null;
+    return agent;
   }
 
   synchronized int choose(int options) {
@@ -177,22 +110,23 @@ final class SteppedRun implements Run {
     return sum;
   }
 
-  /** Ends the run if no strand can go on. It blames a loop before a barrier that waits for it. */
+  /**
+   * Ends the run if no thread can go on. It blames a loop before a barrier that waits for it, and
+   * either before a launch that has not begun.
+   */
   synchronized void endIfStuck() {
     long now = effects();
-    if (strands()
-        .allMatch(strand -> strand.hasEnded() || strand.isBlocked() || strand.spinsAt(now))) {
-      strands()
-          .filter(strand -> !strand.hasEnded())
+    if (all().allMatch(one -> one.hasEnded() || one.isBlocked() || one.spins.isStuckAt(now))) {
+      all()
+          .filter(one -> !one.hasEnded())
           .min(
-              Comparator.comparing((HostThread strand) -> !strand.spinsAt(now))
-                  .thenComparing(strand -> !strand.hasBegun()))
-          .ifPresent(
-              strand -> report(strand.fault(FindingKind.HANG, Observation.Fault.WAIT), true));
+              Comparator.comparing((SteppedThread one) -> !one.spins.isStuckAt(now))
+                  .thenComparing(one -> !one.hasBegun()))
+          .ifPresent(one -> report(one.hang(), true));
     }
   }
 
-  private Stream<HostThread> strands() {
+  private Stream<SteppedThread> all() {
     return Stream.concat(Stream.of(threads), agents.stream());
   }
 }

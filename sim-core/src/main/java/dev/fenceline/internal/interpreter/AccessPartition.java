@@ -42,6 +42,7 @@ public final class AccessPartition {
   private boolean wasContradicted;
   private SharedFromOutside fromOutside = new SharedFromOutside();
   private long version;
+  private boolean none;
 
   public AccessPartition() {
     families = new int[0];
@@ -64,6 +65,17 @@ public final class AccessPartition {
             .toArray());
   }
 
+  /** No cells, for real memory: an access is cut only as far as a machine's loads need. */
+  static AccessPartition none() {
+    AccessPartition partition = new AccessPartition();
+    partition.none = true;
+    return partition;
+  }
+
+  boolean isNone() {
+    return none;
+  }
+
   AccessPartition copy() {
     AccessPartition copy = new AccessPartition(families);
     pages.forEach((at, page) -> copy.pages.put(at, page.clone()));
@@ -82,7 +94,7 @@ public final class AccessPartition {
 
   /** The qualifiers of an access, once it is known whether its word is volatile data. */
   Mode qualify(Code code, int pc, Mode written, int region, long start, int bytes) {
-    if (!volatiles.concerns(code, pc, written)) {
+    if (none || !volatiles.concerns(code, pc, written)) {
       return written;
     }
     boolean data =
@@ -137,6 +149,9 @@ public final class AccessPartition {
    * The size of the cell that starts at a byte, in an access that goes on for {@code remaining}.
    */
   public int sizeAt(long start, int remaining) {
+    if (none) {
+      return Math.min(Integer.highestOneBit(remaining), Integer.lowestOneBit((int) start | WORD));
+    }
     byte[] page = pageOf(start);
     int word = wordOf(start);
     int before = masks(page, word);

@@ -329,6 +329,7 @@ final class Accesses {
                 sharedRank[root]);
     long offset = offsetOf(address.bits());
     if (sharedRank[root] >= 0
+        && !interpreter.isForDevice()
         && (peer >= 0 || threads.place(state.thread).agent() > 0)
         && threads.clusterOf(state.thread).size() > 1) {
       interpreter.cells().fromOutside().note(root, offset, total);

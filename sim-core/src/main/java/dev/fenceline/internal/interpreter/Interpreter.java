@@ -3,6 +3,7 @@ package dev.fenceline.internal.interpreter;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.execution.Action;
@@ -13,7 +14,6 @@ import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
-import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Instruction.AliasFence;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Barrier;
@@ -53,6 +53,7 @@ import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Steps threads. A thread is a function of the values that its events take. */
@@ -66,6 +67,8 @@ public final class Interpreter {
   private static final int INDEXED_THREADS = 1 << 14;
 
   private static final Action LAUNCH_FENCE = new Action.Fence(Order.ACQ_REL, Scope.SYS);
+
+  private static final Action REPEAT = new Action.PastBound(Sources.NONE, 0);
 
   private final Threads threads;
   private final Semantics semantics;
@@ -118,6 +121,28 @@ public final class Interpreter {
     mbarriers = new Mbarriers(this, accesses);
     transfers = new Transfers(this, accesses, mbarriers);
     blockExit = new BlockExit(this, accesses);
+  }
+
+  /**
+   * An interpreter for real memory. It learns nothing, so any number of Java threads may share it.
+   * It leaves out no pass of a loop, and raises {@link Action.PastBound} before each repeat. As on
+   * a GPU, the aligned 8 bytes of a vector do not tear, and any value may be used.
+   */
+  public static Interpreter forDevice(Threads threads) {
+    List<Grant> whole = List.of(Grant.everywhere(Assumption.ATOMIC_8));
+    Interpreter interpreter =
+        new Interpreter(
+            threads,
+            Semantics.forgetful(threads, MemoryModel.PTX, whole),
+            AccessPartition.none(),
+            NO_BOUND,
+            Budget.unlimited());
+    IntStream.range(0, threads.count()).forEach(interpreter::loops);
+    return interpreter;
+  }
+
+  boolean isForDevice() {
+    return cells.isNone();
   }
 
   public Threads threads() {
@@ -419,6 +444,10 @@ public final class Interpreter {
         exit(state);
         continue;
       }
+      if (isForDevice()) {
+        execute(state, code.get(state.pc));
+        continue;
+      }
       Loop loop = own.startingAt(state.pc, state.startsPassed);
       if (loop != null) {
         budget.tick();
@@ -539,6 +568,10 @@ public final class Interpreter {
 
   private void branch(ThreadState state, Branch branch) {
     Word condition = read(state, branch.condition());
+    if (isForDevice() && condition.bits() != 0 && branch.destination() <= state.pc) {
+      state.emit(REPEAT, (repeating, events) -> repeating.jump(branch.destination()));
+      return;
+    }
     state.control = state.control.union(condition.sources());
     if (branch.destination() != state.pc + 1) {
       state.controlSettledAt = Math.max(state.controlSettledAt, condition.settledAt());
@@ -589,7 +622,9 @@ public final class Interpreter {
       Consumer<ThreadState> end =
           last -> fenceLaunch(last, (fenced, events) -> meetings.end(fenced));
       boolean frees =
-          threads.instruction(state.thread, state.pc) instanceof Exit exit && exit.freesShared();
+          threads.instruction(state.thread, state.pc) instanceof Exit exit
+              && exit.freesShared()
+              && !isForDevice();
       transfers.finish(state, frees ? finished -> blockExit.run(finished, end) : end);
     }
   }

@@ -371,7 +371,10 @@ public final class SyncInstructions {
       ThreadState.Continuation begin,
       BiConsumer<ThreadState, Integer> then) {
     Threads.Place place = threads.place(state.thread);
-    if (state.forks == place.agents()) {
+    if (interpreter.isForDevice()) {
+      // A run cannot start again, and keeps no events, so agents may share a number.
+      state.forks %= place.agents();
+    } else if (state.forks == place.agents()) {
       throw new Restart(Restart.Reason.MORE_AGENTS);
     }
     int id = state.thread + ++state.forks;
