@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ReferenceEquality")
 final class Chains {
   private static final int FIRST_PRUNING = 4;
+  private static final int MOST_WOKEN = 512;
 
   private final ProofRun run;
   private final Accessor by;
@@ -92,6 +93,13 @@ final class Chains {
           last.updates != null && last.count > 1 && !last.updates.isExact(last.start);
     }
     word.last.value = value;
+    // Where each arrival wakes all those before it, an open run lets them all arrive first.
+    for (Warp.Lanes lanes : word.waiting == null ? List.<Warp.Lanes>of() : word.waiting) {
+      word.last.woken += Integer.bitCount(lanes.mask());
+    }
+    if (word.last.woken > MOST_WOKEN && !run.hasRoutes) {
+      run.needsOpenOrder(word);
+    }
     written(word, write);
   }
 

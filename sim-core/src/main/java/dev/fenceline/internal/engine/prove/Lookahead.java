@@ -1,9 +1,8 @@
 package dev.fenceline.internal.engine.prove;
 
-import it.unimi.dsi.fastutil.ints.Int2ObjectAVLTreeMap;
-import it.unimi.dsi.fastutil.ints.Int2ObjectSortedMap;
-import it.unimi.dsi.fastutil.ints.IntAVLTreeSet;
-import it.unimi.dsi.fastutil.ints.IntSortedSet;
+import it.unimi.dsi.fastutil.ints.Int2ObjectArrayMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
@@ -21,19 +20,21 @@ final class Lookahead {
   int limit = -1;
 
   /** By place, the registers that it has written. */
-  private final Int2ObjectSortedMap<Symbol> written;
+  private final Int2ObjectArrayMap<Symbol> written;
 
   Lookahead(Warp warp, int lane, int pc) {
+    this(warp, lane, pc, new Int2ObjectArrayMap<>(4));
+  }
+
+  private Lookahead(Warp warp, int lane, int pc, Int2ObjectArrayMap<Symbol> written) {
     this.warp = warp;
     this.lane = lane;
     this.pc = pc;
-    written = new Int2ObjectAVLTreeMap<>();
+    this.written = written;
   }
 
   Lookahead copy() {
-    Lookahead copy = new Lookahead(warp, lane, pc);
-    copy.written.putAll(written);
-    return copy;
+    return new Lookahead(warp, lane, pc, written.clone());
   }
 
   Step step() {
@@ -100,7 +101,7 @@ final class Lookahead {
   /** Forgets the live registers in which another differs; returns whether there were any. */
   boolean widenBy(Lookahead other) {
     boolean widened = false;
-    IntSortedSet places = new IntAVLTreeSet(written.keySet());
+    IntList places = new IntArrayList(written.keySet());
     places.addAll(other.written.keySet());
     for (int place : places) {
       Symbol own = get(place);
@@ -113,10 +114,20 @@ final class Lookahead {
     return widened;
   }
 
+  void dropDead() {
+    for (int place : written.keySet().toIntArray()) {
+      if (!isLive(place)) {
+        written.remove(place);
+      }
+    }
+  }
+
   /** Changes each register that it has written, and drops the dead ones. */
   Map<Integer, Symbol> replaceLive(UnaryOperator<Symbol> change) {
-    written.keySet().removeIf(place -> !isLive(place));
-    written.int2ObjectEntrySet().forEach(entry -> entry.setValue(change.apply(entry.getValue())));
+    dropDead();
+    for (int place : written.keySet().toIntArray()) {
+      written.put(place, change.apply(written.get(place)));
+    }
     return new TreeMap<>(written);
   }
 

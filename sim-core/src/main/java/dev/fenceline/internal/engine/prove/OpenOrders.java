@@ -31,7 +31,7 @@ final class OpenOrders {
   private final ProofRun run;
   private final Accessor by;
   private final Locks locks;
-  private final CrowdWaits crowds;
+
   private final ConditionalStores conditionals;
 
   OpenOrders(ProofRun run, Accessor by, OpenPlan plan) {
@@ -41,7 +41,7 @@ final class OpenOrders {
     symbols = new Symbols(run);
     locks = new Locks(run, by, this);
     memory = new MemorySymbols(run, by, locks);
-    crowds = new CrowdWaits(run, by);
+
     conditionals = new ConditionalStores(run, this);
     standIns = new StandIns(run, by);
     winners = new Winners(run, by, this);
@@ -56,7 +56,7 @@ final class OpenOrders {
     }
     if ((step.kind == Step.Kind.ATOMIC
             || (step.kind == Step.Kind.LOAD && step.writtenMode().order().isStrong()))
-        && crowds.putsOff(warp, step, active, firstWord(warp, step, active))) {
+        && run.wordWaits.putsOff(warp, step, active, firstWord(warp, step, active))) {
       return false;
     }
     if (step.kind == Step.Kind.BRANCH
@@ -125,7 +125,7 @@ final class OpenOrders {
     if (word == null) {
       return false;
     }
-    if (crowds.run(word, step)) {
+    if (run.wordWaits.run(word, step, 2)) {
       return true;
     }
     if (used

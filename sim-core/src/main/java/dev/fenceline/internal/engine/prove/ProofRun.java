@@ -57,6 +57,7 @@ final class ProofRun {
   final Chains chains;
   final StrongAccesses strong;
   final WaitCommit waits;
+  final WordWaits wordWaits;
   final GroupWaits groups;
   final RestrictedFences restricted = new RestrictedFences(this);
   final BlockExits exits = new BlockExits(this);
@@ -120,6 +121,7 @@ final class ProofRun {
     chains = new Chains(this, by);
     strong = new StrongAccesses(this, by);
     waits = new WaitCommit(this, by);
+    wordWaits = new WordWaits(this, by);
     groups = new GroupWaits(this, by);
     barriers = new Barriers(this);
     exchanges = new Exchanges(this);
@@ -293,14 +295,10 @@ final class ProofRun {
       again = true;
       throw new Stop();
     }
-    if (reason == Attempt.Reason.CONTESTED
-        && word.exchanged
-        && doubt == null
-        && failures.isEmpty()
-        && plan.open.add(word.page.storage.region)) {
-      again = true;
+    if (reason == Attempt.Reason.CONTESTED && word.exchanged) {
+      needsOpenOrder(word);
     }
-    if (again || open != null) {
+    if (open != null) {
       throw refuse(reason, word.name(), positions);
     }
     word.contested = true;
@@ -332,6 +330,13 @@ final class ProofRun {
    */
   void needsPutsOf(Region region, int bytes, int width) {
     if (plan.putWords.putIfAbsent(region.name(), new RunPlan.WordSize(bytes, width)) == null) {
+      again = true;
+      throw new Stop();
+    }
+  }
+
+  void needsOpenOrder(SyncWord word) {
+    if (doubt == null && failures.isEmpty() && plan.open.add(word.page.storage.region)) {
       again = true;
       throw new Stop();
     }

@@ -27,6 +27,9 @@ final class Version {
 
   int count;
 
+  /** How many lanes its updates have woken, each as often as they did. */
+  int woken;
+
   /** The word's value before its writes, and after them all. */
   long start;
 

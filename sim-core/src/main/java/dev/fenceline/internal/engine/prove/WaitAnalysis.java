@@ -3,7 +3,7 @@ package dev.fenceline.internal.engine.prove;
 import dev.fenceline.internal.engine.prove.Try.End;
 import dev.fenceline.internal.engine.prove.Try.State;
 import dev.fenceline.internal.engine.prove.Try.Touch;
-import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.analysis.Answers;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class WaitAnalysis {
 
   private static final int MOST_COMBINATIONS = 4096;
+  private static final int CROWD = 64;
 
   /** The accesses of tries that fail. */
   final List<Touch> failing = new ArrayList<>();
@@ -64,6 +65,12 @@ final class WaitAnalysis {
     if (shortest.loads() == 0) {
       return shortest;
     }
+    PolledWord polled = shortest.touches().get(0).polled();
+    Try crowded =
+        polled == null || polled.word.last.count < CROWD ? null : byClasses(shortest, CROWD);
+    if (crowded != null) {
+      return crowded;
+    }
     int own = probe.words.size();
     if (spins(start, shortest)) {
       return null;
@@ -75,48 +82,23 @@ final class WaitAnalysis {
       goal = probe.forLoads(start, loads);
       condition = probe.condition(goal);
       if (goal.loads() < loads || loads == Probe.MOST_LOADS) {
-        return awaitsLatest(shortest) ? shortest : contested(shortest);
+        Try made = byClasses(shortest, 1);
+        return made == null ? contested(shortest) : made;
       }
     }
     return furthest != null && goal.loads() == 1 ? goal.endingIn(furthest) : goal;
   }
 
-  /**
-   * Whether it is a wait for the latest value of one word, though its tries are not alike: a latch
-   * waits for each change in turn, and then looks again.
-   */
-  private boolean awaitsLatest(Try shortest) {
-    Touch touch = shortest.touches().get(0);
-    PolledWord polled = touch.polled();
-    if (polled == null || shortest.touches().size() > 1 || polled.word.contested || !list(polled)) {
-      return false;
+  /** If {@link WordWaits} makes the read instead, the try that is left does nothing. */
+  private @Nullable Try byClasses(Try shortest, int fewestWrites) {
+    Touch first = shortest.touches().get(0);
+    PolledWord polled = first.polled();
+    if (polled == null || !run.wordWaits.run(polled.word, first.step(), fewestWrites)) {
+      return null;
     }
-    long wanted = polled.word.last.value;
-    WordLoop loop =
-        WordLoop.awaiting(
-            run,
-            polled.word,
-            WordLoop.Kind.WAITS,
-            new Lookahead(by.warp, by.lane, by.pc),
-            new Symbol.Constant(wanted));
-    int least = polled.values.indexOf(wanted);
-    if (loop == null
-        || loop.end().pc != shortest.state().pc()
-        || !loop.end().knowsAllLive()
-        || !loop.weakest().equals(Mode.of(touch.mode().order(), touch.mode().scope()))
-        || polled
-            .values
-            .subList(least, polled.values.size())
-            .longStream()
-            .anyMatch(value -> value != wanted)
-        || !(polled.isWhole(least) || polled.versions.get(least).inherits)) {
-      return false;
-    }
-    polled.least = least;
-    polled.gates = true;
-    condition = null;
     failing.clear();
-    return true;
+    return new Try(
+        End.STOPS, State.at(by.warp.pcs[by.lane]), List.of(), 1, false, 0, Answers.NONE, 0, 0);
   }
 
   private boolean spins(State start, Try shortest) {

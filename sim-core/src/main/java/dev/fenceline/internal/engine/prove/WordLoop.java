@@ -15,6 +15,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -61,7 +62,7 @@ final class WordLoop {
   // can follow it if it finds the value.
   private final Map<Integer, Lookahead> accesses = new TreeMap<>();
   private final Map<Integer, Lookahead> ends = new TreeMap<>();
-  private final Map<Integer, Set<Integer>> afterFinding = new TreeMap<>();
+  private final NavigableMap<Integer, Set<Integer>> afterFinding = new TreeMap<>();
   private final Deque<Integer> left = new ArrayDeque<>();
   private final List<Step> steps = new ArrayList<>();
   private boolean fits = true;
@@ -240,6 +241,7 @@ final class WordLoop {
   }
 
   private void reach(Lookahead at, @Nullable Integer foundAt) {
+    at.dropDead();
     Lookahead known =
         modeOfAccess(run, at, word, address) == null ? at : accesses.putIfAbsent(at.pc, at);
     if (foundAt != null) {
@@ -252,14 +254,17 @@ final class WordLoop {
   }
 
   private boolean endsOnceFound() {
-    Set<Integer> ending = new TreeSet<>(ends.keySet());
-    for (int round = 0; round < accesses.size(); round++) {
-      afterFinding.forEach(
-          (pc, next) -> {
-            if (ending.containsAll(next)) {
-              ending.add(pc);
-            }
-          });
+    Set<Integer> ending = new HashSet<>(ends.keySet());
+    for (int before = 0; before < ending.size(); ) {
+      before = ending.size();
+      afterFinding
+          .descendingMap()
+          .forEach(
+              (pc, next) -> {
+                if (ending.containsAll(next)) {
+                  ending.add(pc);
+                }
+              });
     }
     return ending.containsAll(accesses.keySet());
   }

@@ -18,13 +18,13 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Waits for all of many unordered updates, as where every thread arrives at one barrier. To try
- * each value for each lane would take the square of their number. So the values are put in two
- * classes, once for all lanes that make the same tests, and each lane's loop is followed on the
- * classes.
+ * Waits on one word, decided on two classes of values and not on each. The classes are found once
+ * for all lanes that make the same tests, which matters where every thread arrives at one barrier.
+ * It also covers loops whose tries are not alike, such as a latch's, which waits for each change in
+ * turn and then looks again.
  */
 @SuppressWarnings("ReferenceEquality")
-final class CrowdWaits {
+final class WordWaits {
   private static final Symbol FAILING = new Symbol.Variable(-1, null, 0);
   private static final Symbol ENDING = new Symbol.Variable(-2, FAILING, 0);
 
@@ -67,7 +67,7 @@ final class CrowdWaits {
   private List<Object> lastQuestion = List.of();
   private Classes lastClasses = new Classes();
 
-  CrowdWaits(ProofRun run, Accessor by) {
+  WordWaits(ProofRun run, Accessor by) {
     this.run = run;
     this.by = by;
   }
@@ -96,16 +96,21 @@ final class CrowdWaits {
     return putOff;
   }
 
-  /** Takes the accessor's lane past a wait on loads of one word, if that is over. */
-  boolean run(SyncWord word, Step step) {
+  /**
+   * Takes the accessor's lane past such a wait, if that is over.
+   *
+   * @param fewest how many writes some link that it may have to wait for must have
+   */
+  boolean run(SyncWord word, Step step, int fewest) {
     if (step.kind != Step.Kind.LOAD
         || run.hasRoutes
         || word.lock != null
-        || word.last.updates == null) {
+        || word.contested
+        || word.countsArrivals) {
       return false;
     }
     List<Version> chain = fromFloor(word);
-    if (chain.stream().skip(1).noneMatch(version -> version.count > 1)) {
+    if (chain.stream().skip(1).noneMatch(version -> version.count >= fewest)) {
       return false;
     }
     long latest = word.last.value;
@@ -151,6 +156,7 @@ final class CrowdWaits {
     run.words.judge(word, mode.scope(), false);
     chain.forEach(version -> run.words.requireExact(word, version));
     StrongRead read = new StrongRead(by, mode.scope());
+    least.lent = least.lent || (least.stores && !least.isBaseBefore(by));
     read.source = least;
     read.gates = true;
     read.value = word.last.value;
@@ -204,7 +210,7 @@ final class CrowdWaits {
                 .allMatch(test -> on(test.getKey(), value).equals(test.getValue()));
         if (ends && classes.least == null) {
           if (version == chain.get(0)
-              || version.updates == null
+              || version.repeated
               || (i < partial.length && run.keeps(Rule.WAIT_NEEDS_WHOLE_PHASE))) {
             return false;
           }
