@@ -57,6 +57,28 @@ class RealChoicesTest {
   }
 
   @Test
+  void aGuardedFirstTryIsMergedOnlyIfItIsAlike() throws IOException {
+    String guarded =
+        LOOK_BACK
+            .replace(
+                "\nld.relaxed.gpu.u32 %r3, [%d1];\nTEST",
+                "\nmov.u32 %r3, 2; @%p1 ld.relaxed.gpu.u32 %r3, [%d1];\nTEST")
+            .replace(
+                "\nld.relaxed", "\nsetp.ge.u32 %p4, %r1, %r0; mov.u32 %r3, 2; @!%p4 ld.relaxed");
+    assertThat(new PtxScenario(folder, guarded).check("blocks: 3, threads: 32").out())
+        .contains("PASS", "exhaustive, 8 executions");
+    // Only the first try looks past the buffer.
+    String astray = guarded.replace("[%d1];\nTEST", "[%d1+256];\nTEST");
+    assertThat(new PtxScenario(folder, astray).check("blocks: 3, threads: 32").out())
+        .contains("out of bounds");
+    String wider =
+        guarded.replace("mov.u32 %r3, 2; @%p1", "mov.u32 %r3, 3; @%p1")
+            + "setp.eq.u32 %p5, %r3, 3; @%p5 trap;";
+    assertThat(new PtxScenario(folder, wider).check("blocks: 2, threads: 32").out())
+        .contains("traps");
+  }
+
+  @Test
   void gpusThatShareNothingAddUp() throws IOException {
     assertThat(new PtxScenario(folder, LOOK_BACK).check("blocks: 1, threads: 32").exit()).isZero();
     String scenario =
