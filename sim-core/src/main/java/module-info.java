@@ -19,8 +19,6 @@ module dev.fenceline.core {
       dev.fenceline.cli,
       dev.fenceline.devices,
       dev.fenceline.ptx;
-  exports dev.fenceline.internal.engine.simulate to
-      dev.fenceline.cli;
   exports dev.fenceline.internal.program to
       dev.fenceline.cli,
       dev.fenceline.devices,
@@ -37,7 +35,6 @@ module dev.fenceline.core {
   exports dev.fenceline.internal.report.text to
       dev.fenceline.cli;
   exports dev.fenceline.internal.staging to
-      dev.fenceline.cli,
       dev.fenceline.testkit;
   exports dev.fenceline.internal.verify to
       dev.fenceline.cli,

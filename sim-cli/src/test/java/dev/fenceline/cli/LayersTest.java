@@ -1,7 +1,6 @@
 package dev.fenceline.cli;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
@@ -12,10 +11,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
-import dev.fenceline.internal.engine.simulate.Campaign;
-import dev.fenceline.internal.engine.simulate.RunResult;
-import dev.fenceline.internal.engine.simulate.Schedule;
-import dev.fenceline.internal.engine.simulate.TraceListener;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -88,17 +83,11 @@ class LayersTest {
     forbid(in("explain.*"), resideInAPackage(CORE + ".explain"));
   }
 
-  /** Staging is the reader of Java kernels. The four classes are a run's token and its results. */
   @Test
   void theCommandLineKeepsOutOfTheEngines() {
     forbid(
         resideInAPackage("dev.fenceline.cli.."),
-        in("*")
-            .and(not(in("program", "staging", "report", "verify", "advice", "device")))
-            .and(
-                not(
-                    belongToAnyOf(
-                        Schedule.class, TraceListener.class, Campaign.class, RunResult.class))));
+        in("*").and(not(in("program", "report", "verify", "advice", "device"))));
   }
 
   /** Engines may each have their version of one job, and ports keep their upstream's names. */

@@ -4,7 +4,7 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
-import dev.fenceline.internal.verify.KernelResizer;
+import dev.fenceline.internal.verify.JavaKernel;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Verifier;
 import dev.fenceline.kernel.Kernel;
@@ -156,7 +156,7 @@ public final class Checker {
             .withBound(search.bound)
             .withEnough(search.all ? Options.ALL_FAILURES : Options.FIRST_FAILURE)
             .withStrict(search.strict)
-            .withResizer(new KernelResizer(kernel, settings))
+            .withResizer(new JavaKernel(kernel, settings))
             .at(
                 new Parallelism(
                     Runtime.getRuntime().availableProcessors(), Parallelism.ALONE.progress())));

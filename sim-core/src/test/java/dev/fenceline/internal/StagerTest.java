@@ -5,13 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.KernelDescription;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
-import dev.fenceline.internal.staging.BadSettingException;
-import dev.fenceline.internal.staging.Description;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.kernel.Buffer;
@@ -87,13 +86,14 @@ class StagerTest {
 
   @Test
   void describesItsParams() {
-    Description description = Stager.describe(withParams);
+    KernelDescription description = Stager.describe(withParams);
     assertThat(description.shape()).isEqualTo(Shape.of(2, 1, 2));
     assertThat(description.params())
         .hasSize(4)
-        .startsWith(new Description.Param("count", "4", "1 to 255", "how many"))
+        .startsWith(new KernelDescription.Param("count", "4", "1 to 255", "how many"))
         .endsWith(
-            new Description.Param("version", "next-one", "2.28.7 | next-one", "which release"));
+            new KernelDescription.Param(
+                "version", "next-one", "2.28.7 | next-one", "which release"));
   }
 
   @Test

@@ -2,7 +2,7 @@ package dev.fenceline.models;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.staging.Description;
+import dev.fenceline.internal.program.KernelDescription;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.kernel.Kernel;
 import java.util.Locale;
@@ -15,11 +15,11 @@ class BuiltInKernelsTest {
     for (Kernel kernel : BuiltInKernels.all()) {
       assertThat(BuiltInKernels.named(kernel.name().toUpperCase(Locale.ROOT)))
           .containsInstanceOf(kernel.getClass());
-      Description description = Stager.describe(kernel);
+      KernelDescription description = Stager.describe(kernel);
       assertThat(description.description()).isNotBlank();
       assertThat(description.params())
           .filteredOn(param -> param.name().equals("variant"))
-          .extracting(Description.Param::byDefault)
+          .extracting(KernelDescription.Param::byDefault)
           .containsExactly("repaired");
     }
   }

@@ -13,7 +13,7 @@ import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.staging.Settings;
 import dev.fenceline.internal.staging.Stager;
 import dev.fenceline.internal.verify.Costs;
-import dev.fenceline.internal.verify.KernelResizer;
+import dev.fenceline.internal.verify.JavaKernel;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.QuickCheck;
 import dev.fenceline.internal.verify.Resizer;
@@ -257,7 +257,7 @@ public final class Trial {
   }
 
   private Resizer resizer() {
-    return new KernelResizer(kernel, settings).andThen(program -> Editor.apply(program, edits));
+    return new JavaKernel(kernel, settings).andThen(program -> Editor.apply(program, edits));
   }
 
   private Options options(

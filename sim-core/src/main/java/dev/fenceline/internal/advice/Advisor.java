@@ -2,6 +2,7 @@ package dev.fenceline.internal.advice;
 
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.edit.Editor;
 import dev.fenceline.internal.report.Advice;
@@ -42,7 +43,7 @@ public final class Advisor {
     } else if (conclusion instanceof Advice.Review review) {
       caveats.addAll(caveatsOf(Editor.apply(checker.program(), review.edits()), brief));
     }
-    boolean litmus = program.question() != null;
+    boolean litmus = Goal.of(program) == Goal.OUTCOMES;
     return new Advice(
         program.name(),
         options.model(),

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.advice;
 
 import dev.fenceline.internal.program.Code;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
@@ -125,7 +126,8 @@ final class CandidateEdits {
 
   /** Raises what synchronises already. A litmus test has no plain data, so there it raises all. */
   List<Edit> raises() {
-    return changes(step -> step.isStrong() || program.question() != null, CandidateEdits::raised)
+    return changes(
+            step -> step.isStrong() || !Goal.of(program).hasPlainData(), CandidateEdits::raised)
         .stream()
         .sorted(
             Comparator.comparing(
@@ -177,7 +179,7 @@ final class CandidateEdits {
     edits.addAll(
         additions(
             step ->
-                (step.isAccess() && (step.isStrong() || program.question() != null))
+                (step.isAccess() && (step.isStrong() || !Goal.of(program).hasPlainData()))
                     || step.endsWait(),
             false,
             fence));

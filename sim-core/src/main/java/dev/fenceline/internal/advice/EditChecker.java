@@ -5,6 +5,7 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.Parallelism;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.edit.Edit;
@@ -102,7 +103,7 @@ final class EditChecker {
    */
   Scope narrowestScope() {
     boolean testable =
-        program.question() != null
+        !Goal.of(program).hasLaunches()
             || program.machine().gpus() == 1
             || program.launches().stream().anyMatch(launch -> launch.blocks().size() > 1);
     return testable ? Scope.CTA : Scope.GPU;

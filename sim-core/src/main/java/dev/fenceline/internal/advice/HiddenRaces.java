@@ -3,6 +3,7 @@ package dev.fenceline.internal.advice;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.InstructionOrdering;
 import dev.fenceline.internal.program.edit.Line;
@@ -41,7 +42,7 @@ final class HiddenRaces {
 
   /** Whether without the change its access races as a plain one, and not on a flag. */
   private static boolean isOnData(Edit.Change change, List<Edit> repair, EditChecker checker) {
-    if (!change.from().isAccess() || checker.program().question() != null) {
+    if (!change.from().isAccess() || !Goal.of(checker.program()).hasPlainData()) {
       return false;
     }
     QuickCheck without =

@@ -7,6 +7,7 @@ import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Shrinker;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.advice.HiddenRaces.Target;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.InstructionOrdering;
@@ -43,7 +44,7 @@ final class Repairer {
     this.caveats = caveats;
     candidates = new CandidateEdits(checker.program());
     barriers =
-        checker.program().question() == null && checker.hasThreadsThatShareABlock()
+        Goal.of(checker.program()).hasLaunches() && checker.hasThreadsThatShareABlock()
             ? candidates.barriers()
             : List.of();
   }

@@ -131,20 +131,17 @@ public final class OutcomeChecker {
             ? Verdict.FAIL
             : cutShort || unjudged ? Verdict.INCONCLUSIVE : Verdict.PASS;
     Report report =
-        new Report(
-            checked.name(),
-            checked.model(),
-            checked.size(),
-            verdict,
-            Report.Coverage.SAMPLED,
-            caveats,
-            notes(rows, checked),
-            checked.assumptions(),
-            counts.runs(),
-            0,
-            List.of(),
-            findings,
-            answer(rows, checked));
+        Report.builder(checked.name(), checked.model())
+            .size(checked.size())
+            .verdict(verdict)
+            .coverage(Report.Coverage.SAMPLED)
+            .caveats(caveats)
+            .notes(notes(rows, checked))
+            .assumptions(checked.assumptions())
+            .executions(counts.runs())
+            .findings(findings)
+            .answer(answer(rows, checked))
+            .build();
     return new DeviceReport(counts.device(), report, checked, List.copyOf(rows));
   }
 

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.device;
 
 import dev.fenceline.internal.Words;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Operand;
@@ -25,7 +26,7 @@ public final class UnsupportedFeatures {
     if (!threads.program().crowdedLaunches().isEmpty()) {
       return Optional.of("a limit on resident blocks (`sms`), since a run makes them all resident");
     }
-    boolean litmus = threads.program().question() != null;
+    boolean litmus = Goal.of(threads.program()).hasLitmusBarriers();
     return first(
         threads,
         (code, instruction) ->

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.interpreter;
 
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Threads;
@@ -26,7 +27,9 @@ final class HeldLaunches {
   HeldLaunches(Threads threads) {
     Program program = threads.program();
     Map<List<Integer>, List<Integer>> byStream = new LinkedHashMap<>();
-    for (int index = 0; index < program.launches().size() && program.question() == null; index++) {
+    for (int index = 0;
+        index < program.launches().size() && Goal.of(program).hasLaunches();
+        index++) {
       Launch launch = program.launches().get(index);
       if (!launch.host() && !launch.blocks().isEmpty()) {
         byStream

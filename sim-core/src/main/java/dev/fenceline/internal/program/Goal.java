@@ -24,6 +24,19 @@ public enum Goal {
     return this == OUTCOMES;
   }
 
+  /** Whether weak accesses are data, which a repair leaves weak. A litmus test has none. */
+  public boolean hasPlainData() {
+    return this == NO_FINDINGS;
+  }
+
+  /**
+   * Whether the user gave launches, blocks and streams. A litmus test's only place its threads:
+   * they all run at once, and go by their numbers.
+   */
+  public boolean hasLaunches() {
+    return this == NO_FINDINGS;
+  }
+
   /** Whether shared memory starts with values. In a kernel, a read before any write is a misuse. */
   public boolean initialisesSharedMemory() {
     return this == OUTCOMES;

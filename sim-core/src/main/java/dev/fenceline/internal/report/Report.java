@@ -84,38 +84,20 @@ public record Report(
   /** A value for each column, and whether they satisfy the condition's formula. */
   public record Outcome(List<Long> values, boolean satisfies) {}
 
+  public static ReportBuilder builder(String name, MemoryModel model) {
+    return new ReportBuilder(name, model);
+  }
+
+  public ReportBuilder toBuilder() {
+    return new ReportBuilder(this);
+  }
+
   public Report withCaveats(List<String> others) {
-    return new Report(
-        name,
-        model,
-        size,
-        verdict,
-        coverage,
-        others,
-        notes,
-        assumptions,
-        executions,
-        assertions,
-        unreached,
-        findings,
-        answer);
+    return toBuilder().caveats(others).build();
   }
 
   public Report withFindings(List<Diagnosis> others) {
-    return new Report(
-        name,
-        model,
-        size,
-        verdict,
-        coverage,
-        caveats,
-        notes,
-        assumptions,
-        executions,
-        assertions,
-        unreached,
-        others,
-        answer);
+    return toBuilder().findings(others).build();
   }
 
   /** The same report, which says that it rests on some readings. */
@@ -126,46 +108,23 @@ public record Report(
       names.add(reading.toString());
       limits.add("relies on undocumented behaviour (" + reading + "): " + reading.grants());
     }
-    return new Report(
-        name,
-        model,
-        size,
-        verdict,
-        coverage,
-        limits,
-        notes,
-        names,
-        executions,
-        assertions,
-        unreached,
-        findings,
-        answer);
+    return toBuilder().caveats(limits).assumptions(names).build();
   }
 
   /** The same report of a litmus test, with a table in its answer. */
   public Report withTable(OutcomeTable table) {
     Answer plain = requireNonNull(answer);
-    return new Report(
-        name,
-        model,
-        size,
-        verdict,
-        coverage,
-        caveats,
-        notes,
-        assumptions,
-        executions,
-        assertions,
-        unreached,
-        findings,
-        new Answer(
-            plain.condition(),
-            plain.holds(),
-            plain.allowed(),
-            plain.columns(),
-            plain.outcomes(),
-            plain.example(),
-            table));
+    return toBuilder()
+        .answer(
+            new Answer(
+                plain.condition(),
+                plain.holds(),
+                plain.allowed(),
+                plain.columns(),
+                plain.outcomes(),
+                plain.example(),
+                table))
+        .build();
   }
 
   @Override

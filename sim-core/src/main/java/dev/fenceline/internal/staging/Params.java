@@ -1,6 +1,8 @@
 package dev.fenceline.internal.staging;
 
+import dev.fenceline.internal.BadSettingException;
 import dev.fenceline.internal.Suggestions;
+import dev.fenceline.internal.program.KernelDescription;
 import java.math.BigInteger;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,7 +17,7 @@ final class Params {
   private static final Pattern NUMBER = Pattern.compile("[+-]?(0x[0-9a-f]{1,32}|[0-9]{1,40})");
 
   private final Map<String, Map.Entry<String, String>> given = new LinkedHashMap<>();
-  private final Map<String, Description.Param> declared = new LinkedHashMap<>();
+  private final Map<String, KernelDescription.Param> declared = new LinkedHashMap<>();
 
   Params(Map<String, String> params) {
     for (Map.Entry<String, String> entry : params.entrySet()) {
@@ -26,7 +28,7 @@ final class Params {
     }
   }
 
-  List<Description.Param> declared() {
+  List<KernelDescription.Param> declared() {
     return List.copyOf(declared.values());
   }
 
@@ -37,7 +39,7 @@ final class Params {
           "the default of param `" + name + "`, " + byDefault + ", is outside " + allowed);
     }
     Map.Entry<String, String> entry =
-        declare(new Description.Param(name, Long.toString(byDefault), allowed, description));
+        declare(new KernelDescription.Param(name, Long.toString(byDefault), allowed, description));
     if (entry == null) {
       return byDefault;
     }
@@ -55,7 +57,7 @@ final class Params {
     List<String> words = options.stream().map(Params::word).toList();
     String allowed = String.join(" | ", words);
     Map.Entry<String, String> entry =
-        declare(new Description.Param(name, word(byDefault), allowed, description));
+        declare(new KernelDescription.Param(name, word(byDefault), allowed, description));
     if (entry == null) {
       return byDefault;
     }
@@ -70,7 +72,7 @@ final class Params {
   }
 
   void refuseUnread(String kernel) {
-    List<String> names = declared().stream().map(Description.Param::name).toList();
+    List<String> names = declared().stream().map(KernelDescription.Param::name).toList();
     given.forEach(
         (folded, entry) -> {
           if (!declared.containsKey(folded)) {
@@ -94,13 +96,13 @@ final class Params {
     return names.isEmpty() ? "; it takes none" : "; it takes " + String.join(", ", names);
   }
 
-  private Map.@Nullable Entry<String, String> declare(Description.Param param) {
+  private Map.@Nullable Entry<String, String> declare(KernelDescription.Param param) {
     String key = Settings.fold(param.name());
     if (Settings.shapeKey(key).isPresent()) {
       throw new Refusal(
           "a param cannot be called `" + param.name() + "`, which is part of the shape");
     }
-    Description.Param earlier = declared.putIfAbsent(key, param);
+    KernelDescription.Param earlier = declared.putIfAbsent(key, param);
     if (earlier != null && !earlier.equals(param)) {
       throw new Refusal(
           "param `" + param.name() + "` is declared twice, differently; read it once");

@@ -2,7 +2,9 @@ package dev.fenceline.internal.staging;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.BadSettingException;
 import dev.fenceline.internal.Suggestions;
+import dev.fenceline.internal.program.KernelDescription;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
@@ -25,10 +27,10 @@ public final class Stager {
   }
 
   /** Lists the params that the kernel reads when nothing is overridden. */
-  public static Description describe(Kernel kernel) {
+  public static KernelDescription describe(Kernel kernel) {
     Params params = new Params(Map.of());
     Definition definition = define(kernel, Settings.NONE, params);
-    return new Description(
+    return new KernelDescription(
         definition.name(),
         UserCode.call(definition::name, kernel::description),
         definition.shape(),

@@ -163,19 +163,12 @@ public final class Alternatives {
       Report.Coverage coverage,
       List<String> caveats,
       List<String> notes) {
-    return new Report(
-        report.name(),
-        report.model(),
-        report.size(),
-        verdict,
-        coverage,
-        caveats,
-        notes,
-        report.assumptions(),
-        report.executions(),
-        report.assertions(),
-        List.of(),
-        report.findings(),
-        report.answer());
+    return report.toBuilder()
+        .verdict(verdict)
+        .coverage(coverage)
+        .caveats(caveats)
+        .notes(notes)
+        .unreached(List.of())
+        .build();
   }
 }

@@ -8,6 +8,7 @@ import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Threads;
@@ -209,7 +210,7 @@ final class FollowUps {
         new SearchResults.Listener() {
           @Override
           public void found(Counterexample counterexample) {
-            failed[0] = threads.program().question() == null;
+            failed[0] = !Goal.of(threads.program()).needsEveryOutcome();
           }
 
           @Override

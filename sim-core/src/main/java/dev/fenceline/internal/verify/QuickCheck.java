@@ -13,6 +13,7 @@ import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.model.Counterexample;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Program;
@@ -72,8 +73,7 @@ public final class QuickCheck {
 
   /** Under the program's own grounds, whatever the options say of them. */
   public static QuickCheck asGiven(Program program, Options options) {
-    return of(
-        program, options, key -> program.question() == null || key.kind() != FindingKind.RACE);
+    return of(program, options, key -> Goal.of(program).isFailedBy(key.kind()));
   }
 
   private static QuickCheck of(Program program, Options options, Predicate<FindingKey> counts) {
@@ -89,7 +89,7 @@ public final class QuickCheck {
       return new QuickCheck(reports.outOfTime(), options);
     }
     // Only a complete search of a litmus test settles its outcomes.
-    Watch watch = new Watch(found -> program.question() == null, false);
+    Watch watch = new Watch(found -> !Goal.of(program).needsEveryOutcome(), false);
     return new QuickCheck(search(program, options, watch, deadline), options, counts);
   }
 

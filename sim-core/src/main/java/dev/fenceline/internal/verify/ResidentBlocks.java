@@ -5,6 +5,7 @@ import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.model.Counterexample;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Threads;
@@ -42,7 +43,7 @@ final class ResidentBlocks {
     Program program = threads.program();
     int fewest = largestCluster();
     int enough = mostAtOnce();
-    if (program.question() != null || enough <= fewest || !Spins.anyIn(threads)) {
+    if (!Goal.of(program).hasLaunches() || enough <= fewest || !Spins.anyIn(threads)) {
       return Optional.empty();
     }
     Search.Outcome alone = searchWith(fewest);

@@ -5,6 +5,7 @@ import dev.fenceline.internal.engine.simulate.Campaign;
 import dev.fenceline.internal.engine.simulate.Caveat;
 import dev.fenceline.internal.engine.simulate.Delay;
 import dev.fenceline.internal.explain.index.Names;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
@@ -71,7 +72,7 @@ final class SampleText {
   /** The name of a thread's block. */
   static String block(Threads threads, int thread) {
     Program program = threads.program();
-    if (program.question() != null) {
+    if (!Goal.of(program).hasLaunches()) {
       return "the block of " + new Names(threads).thread(thread);
     }
     Threads.Place place = threads.place(thread);

@@ -3,15 +3,15 @@ package dev.fenceline.internal.verify;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.Schedule;
+import dev.fenceline.internal.TraceListener;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.engine.simulate.Campaign;
 import dev.fenceline.internal.engine.simulate.Hardware;
 import dev.fenceline.internal.engine.simulate.RunResult;
 import dev.fenceline.internal.engine.simulate.SampledFinding;
-import dev.fenceline.internal.engine.simulate.Schedule;
 import dev.fenceline.internal.engine.simulate.Setup;
 import dev.fenceline.internal.engine.simulate.Simulator;
-import dev.fenceline.internal.engine.simulate.TraceListener;
 import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Goal;
@@ -178,20 +178,18 @@ public final class Sampler {
       @Nullable Campaign campaign,
       List<Diagnosis> findings,
       Report.@Nullable Answer answer) {
-    return new Report(
-        program.name(),
-        options.model(),
-        size(),
-        verdict,
-        Report.Coverage.SAMPLED,
-        caveats,
-        notes,
-        setup.grants().stream().map(Grant::toString).toList(),
-        campaign == null ? 0 : campaign.runs(),
-        campaign == null ? 0 : campaign.first().counts().assertions(),
-        List.of(),
-        findings,
-        answer);
+    return Report.builder(program.name(), options.model())
+        .size(size())
+        .verdict(verdict)
+        .coverage(Report.Coverage.SAMPLED)
+        .caveats(caveats)
+        .notes(notes)
+        .assumptions(setup.grants().stream().map(Grant::toString).toList())
+        .executions(campaign == null ? 0 : campaign.runs())
+        .assertions(campaign == null ? 0 : campaign.first().counts().assertions())
+        .findings(findings)
+        .answer(answer)
+        .build();
   }
 
   /**

@@ -245,20 +245,16 @@ final class SmallerShapes {
     notes.addAll(report.notes());
     boolean whole =
         shape.sizes().equals(asked.sizes()) && report.coverage() == Report.Coverage.EXHAUSTIVE;
-    return new Report(
-        report.name(),
-        report.model(),
-        Sizes.of(asked.program()),
-        Verdict.FAIL,
-        whole ? Report.Coverage.EXHAUSTIVE : Report.Coverage.BOUNDED,
-        caveats,
-        notes,
-        report.assumptions(),
-        report.executions(),
-        report.assertions(),
-        List.of(),
-        findings,
-        null);
+    return report.toBuilder()
+        .size(Sizes.of(asked.program()))
+        .verdict(Verdict.FAIL)
+        .coverage(whole ? Report.Coverage.EXHAUSTIVE : Report.Coverage.BOUNDED)
+        .caveats(caveats)
+        .notes(notes)
+        .unreached(List.of())
+        .findings(findings)
+        .answer(null)
+        .build();
   }
 
   /** What clears a small shape may leave a larger one failing at other lines. */

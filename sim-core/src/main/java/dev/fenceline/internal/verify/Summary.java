@@ -4,6 +4,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.model.Counterexample;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Mode;
@@ -33,7 +34,7 @@ final class Summary {
   }
 
   String size() {
-    if (program.question() != null) {
+    if (!Goal.of(program).hasLaunches()) {
       return count(
           IntStream.range(0, program.launches().size()).map(threads::launchSize).sum(), "thread");
     }
@@ -76,7 +77,7 @@ final class Summary {
     }
     outcome.tally().gaps().forEach((point, reason) -> caveats.add(line(point) + ": " + reason));
     // A failing kernel fails whatever else it might do.
-    if (program.question() != null || outcome.tally().findings().isEmpty()) {
+    if (Goal.of(program).needsEveryOutcome() || outcome.tally().findings().isEmpty()) {
       for (SearchResults.Doubt doubt : outcome.doubts()) {
         caveats.add(
             "load buffering is not settled: the read at "
@@ -93,7 +94,7 @@ final class Summary {
   }
 
   List<String> notes() {
-    if (program.question() != null && !outcome.exact() && outcome.isExhaustive()) {
+    if (Goal.of(program).asksExactModel() && !outcome.exact() && outcome.isExhaustive()) {
       return List.of(
           "too large for the exact model, so judged under NTA+: nothing runs ahead of an acquire, an address or a barrier");
     }
@@ -101,7 +102,7 @@ final class Summary {
       return List.of(
           "`volatile` is no atomic, so a volatile word that no wait, branch or compare-and-swap tests races as plain data does");
     }
-    return program.question() == null && outcome.passes() ? notesOnPass(program) : List.of();
+    return Goal.of(program).hasLaunches() && outcome.passes() ? notesOnPass(program) : List.of();
   }
 
   private static boolean racesOnVolatileData(Counterexample found) {

@@ -4,6 +4,7 @@ import dev.fenceline.internal.Words;
 import dev.fenceline.internal.engine.simulate.Campaign;
 import dev.fenceline.internal.engine.simulate.RunResult;
 import dev.fenceline.internal.explain.index.Names;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.text.TerminalPage;
@@ -62,7 +63,7 @@ final class TimingText {
           shown.delays().stream().map(delay -> SampleText.delay(shown.threads(), delay)).toList();
       page.wrap(2, "Delays that bring it about: ", Words.list(delays, MOST_DELAYS));
     }
-    if (program.question() == null) {
+    if (Goal.of(program).hasLaunches()) {
       times(campaign.first());
     }
     return page.toString();

@@ -3,7 +3,6 @@ package dev.fenceline.cli.internal.command;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.input.Programs;
 import dev.fenceline.cli.internal.io.InputClock;
@@ -126,20 +125,11 @@ record InputChecker(
 
   private Outcome unsearched(String file, @Nullable Scenario scenario, String caveat) {
     Report report =
-        new Report(
-            scenario == null ? file : scenario.name().orElse(file),
-            model,
-            "",
-            Verdict.INCONCLUSIVE,
-            engine.samples() ? Report.Coverage.SAMPLED : Report.Coverage.BOUNDED,
-            List.of(caveat),
-            List.of(),
-            scenario == null ? granted : scenario.assumptions(),
-            0,
-            0,
-            List.of(),
-            List.of(),
-            null);
+        Report.builder(scenario == null ? file : scenario.name().orElse(file), model)
+            .coverage(engine.samples() ? Report.Coverage.SAMPLED : Report.Coverage.BOUNDED)
+            .caveats(List.of(caveat))
+            .assumptions(scenario == null ? granted : scenario.assumptions())
+            .build();
     return judged(file, scenario, new Engine.Answer(report, Optional.empty()));
   }
 

@@ -3,8 +3,8 @@ package dev.fenceline.cli.internal.command;
 import dev.fenceline.cli.internal.result.ExitCode;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Assumption.Standing;
-import dev.fenceline.internal.staging.Description;
-import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.internal.program.KernelDescription;
+import dev.fenceline.internal.verify.JavaKernel;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Shape;
 import dev.fenceline.models.BuiltInKernels;
@@ -20,7 +20,7 @@ final class ListCommand implements Subcommand {
     StringBuilder text =
         new StringBuilder("Kernels, with their defaults (change one with --set):\n");
     for (Kernel kernel : BuiltInKernels.all()) {
-      describe(Stager.describe(kernel), text);
+      describe(JavaKernel.describe(kernel), text);
     }
     text.append("\nAssumptions (grant one with --assume NAME, or NAME@FILE:LINE):\n");
     list(Standing.BY_LINE, text);
@@ -45,14 +45,14 @@ final class ListCommand implements Subcommand {
     }
   }
 
-  private static void describe(Description kernel, StringBuilder text) {
+  private static void describe(KernelDescription kernel, StringBuilder text) {
     Shape shape = kernel.shape();
     text.append("\n  %s: %s\n".formatted(kernel.name(), kernel.description()));
     text.append(
         "    gpus=%s nodes=%s blocks=%s threads=%s repeat=%s\n"
             .formatted(
                 shape.gpus(), shape.nodes(), shape.blocks(), shape.threads(), shape.repeat()));
-    for (Description.Param param : kernel.params()) {
+    for (KernelDescription.Param param : kernel.params()) {
       text.append(
           "    %s=%s (%s): %s\n"
               .formatted(param.name(), param.byDefault(), param.allowed(), param.description()));

@@ -10,11 +10,9 @@ import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.BadSettingException;
 import dev.fenceline.internal.program.Program;
-import dev.fenceline.internal.staging.BadSettingException;
-import dev.fenceline.internal.staging.Settings;
-import dev.fenceline.internal.staging.Stager;
-import dev.fenceline.internal.verify.KernelResizer;
+import dev.fenceline.internal.verify.JavaKernel;
 import dev.fenceline.internal.verify.Resizer;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.models.BuiltInKernels;
@@ -91,8 +89,8 @@ public final class Programs {
       BiFunction<Program, Resizer, T> engine,
       Function<String, BadInputException> place) {
     try {
-      Settings settings = settings(scenario);
-      return engine.apply(Stager.stage(kernel, settings), new KernelResizer(kernel, settings));
+      JavaKernel staged = withSettings(kernel, scenario);
+      return engine.apply(staged.program(), staged);
     } catch (BadSettingException e) {
       String message = requireNonNull(e.getMessage());
       throw scenario.settings().stream()
@@ -105,7 +103,7 @@ public final class Programs {
     }
   }
 
-  private static Settings settings(Scenario scenario) {
+  private static JavaKernel withSettings(Kernel kernel, Scenario scenario) {
     Map<String, Integer> shape = new LinkedHashMap<>();
     Map<String, String> params = new LinkedHashMap<>();
     for (Setting setting : scenario.settings()) {
@@ -116,7 +114,7 @@ public final class Programs {
               () -> params.put(setting.key().text(), setting.value().text()));
     }
     scenario.machine().ifPresent(machine -> machine.complete(shape));
-    return new Settings(shape, params);
+    return JavaKernel.of(kernel, shape, params);
   }
 
   private static Program rename(Program program, Scenario scenario) {

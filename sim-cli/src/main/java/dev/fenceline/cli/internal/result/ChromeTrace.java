@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.fenceline.internal.TraceListener;
 import dev.fenceline.internal.Words;
-import dev.fenceline.internal.engine.simulate.TraceListener;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
 import java.io.IOException;

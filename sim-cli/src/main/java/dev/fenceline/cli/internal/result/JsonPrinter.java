@@ -3,11 +3,10 @@ package dev.fenceline.cli.internal.result;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.fenceline.cli.internal.scenario.Expectation;
-import dev.fenceline.internal.engine.simulate.Campaign;
-import dev.fenceline.internal.engine.simulate.RunResult;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.Sample;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -84,14 +83,11 @@ final class JsonPrinter implements Printer {
   }
 
   private static void write(JsonGenerator json, Simulation simulation) throws IOException {
-    Campaign campaign = simulation.sample().campaign();
-    json.writeNumberField("virtualTimeNs", campaign.first().virtualTimeNs());
-    json.writeNumberField("events", campaign.events());
-    json.writeStringField("traceHash", HexFormat.of().toHexDigits(campaign.traceHash()));
-    write(
-        json,
-        "timeouts",
-        simulation.sample().expiries().stream().map(RunResult.Expiry::report).distinct().toList());
+    Sample sample = simulation.sample();
+    json.writeNumberField("virtualTimeNs", sample.virtualTimeNs());
+    json.writeNumberField("events", sample.events());
+    json.writeStringField("traceHash", HexFormat.of().toHexDigits(sample.traceHash()));
+    write(json, "timeouts", sample.timeouts());
     if (simulation.repeatCommand().isPresent()) {
       json.writeStringField("repeatCommand", simulation.repeatCommand().get());
     }

@@ -25,20 +25,21 @@ final class WitnessReader {
 
   static Report read(WitnessValue root) {
     WitnessReader reader = new WitnessReader(root.get("sites").list(WitnessReader::siteEntry));
-    return new Report(
-        root.get("name").string(),
-        root.get("model").oneOf(MemoryModel.values(), Spellings::model),
-        root.get("size").string(),
-        root.get("verdict").oneOf(Verdict.values(), Spellings::verdict),
-        root.get("coverage").oneOf(Report.Coverage.values(), Spellings::coverage),
-        root.get("caveats").list(WitnessValue::string),
-        root.get("notes").list(WitnessValue::string),
-        root.get("assumptions").list(WitnessValue::string),
-        root.get("executions").number(0, Long.MAX_VALUE),
-        root.get("assertions").number(0, Long.MAX_VALUE),
-        root.get("unreached").list(reader::site),
-        root.get("findings").list(reader::finding),
-        root.find("condition").map(reader::answer).orElse(null));
+    return Report.builder(
+            root.get("name").string(),
+            root.get("model").oneOf(MemoryModel.values(), Spellings::model))
+        .size(root.get("size").string())
+        .verdict(root.get("verdict").oneOf(Verdict.values(), Spellings::verdict))
+        .coverage(root.get("coverage").oneOf(Report.Coverage.values(), Spellings::coverage))
+        .caveats(root.get("caveats").list(WitnessValue::string))
+        .notes(root.get("notes").list(WitnessValue::string))
+        .assumptions(root.get("assumptions").list(WitnessValue::string))
+        .executions(root.get("executions").number(0, Long.MAX_VALUE))
+        .assertions(root.get("assertions").number(0, Long.MAX_VALUE))
+        .unreached(root.get("unreached").list(reader::site))
+        .findings(root.get("findings").list(reader::finding))
+        .answer(root.find("condition").map(reader::answer).orElse(null))
+        .build();
   }
 
   private static Site siteEntry(WitnessValue json) {

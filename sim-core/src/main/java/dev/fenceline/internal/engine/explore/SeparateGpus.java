@@ -4,6 +4,7 @@ import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Restart;
 import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Threads;
 import it.unimi.dsi.fastutil.longs.Long2IntMap;
@@ -64,7 +65,9 @@ final class SeparateGpus {
       }
     }
     boolean applies =
-        gpus.cardinality() > 1 && threads.program().question() == null && !threads.usesFabric();
+        gpus.cardinality() > 1
+            && !Goal.of(threads.program()).needsEveryOutcome()
+            && !threads.usesFabric();
     stage = applies && !givenUp ? Stage.WATCHING : Stage.OFF;
   }
 

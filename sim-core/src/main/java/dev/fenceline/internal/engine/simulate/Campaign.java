@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.Schedule;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.Schedule;
 import dev.fenceline.internal.execution.Event;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import java.util.LinkedHashMap;

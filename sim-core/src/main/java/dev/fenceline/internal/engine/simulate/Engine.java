@@ -4,6 +4,7 @@ import static dev.fenceline.internal.program.Machine.WARP;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.Schedule;
 import dev.fenceline.internal.engine.Ending;
 import dev.fenceline.internal.engine.Outcomes;
 import dev.fenceline.internal.engine.Point;

@@ -2,6 +2,8 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.Schedule;
+import dev.fenceline.internal.TraceListener;
 import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.Interpreter;

@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.simulate;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.Schedule;
 import dev.fenceline.internal.Shrinker;
 import dev.fenceline.internal.engine.FindingKey;
 import java.util.ArrayList;

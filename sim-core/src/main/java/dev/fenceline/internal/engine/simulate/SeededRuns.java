@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.Schedule;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayDeque;
 import java.util.Deque;

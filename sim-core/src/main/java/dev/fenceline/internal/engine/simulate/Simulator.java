@@ -1,6 +1,8 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Schedule;
+import dev.fenceline.internal.TraceListener;
 import dev.fenceline.internal.engine.FindingKey;
 import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Program;

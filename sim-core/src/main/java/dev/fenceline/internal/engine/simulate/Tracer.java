@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.TraceListener;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;

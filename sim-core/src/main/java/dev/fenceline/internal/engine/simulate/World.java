@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.Schedule;
 import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.Interpreter;

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.explain.index;
 
 import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
@@ -23,7 +24,7 @@ public final class Names {
   }
 
   public boolean isLitmus() {
-    return program.question() != null;
+    return !Goal.of(program).hasLaunches();
   }
 
   /** Such as "GPU 0 block 1 thread 2 (repeat 3)", or "P0". */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Schedule;
 import dev.fenceline.internal.confirm.OrderedExecution;
 import dev.fenceline.internal.confirm.RecordedRun;
 import dev.fenceline.internal.confirm.Slice;

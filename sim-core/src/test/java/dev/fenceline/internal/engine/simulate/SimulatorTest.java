@@ -17,6 +17,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Schedule;
+import dev.fenceline.internal.TraceListener;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.verify.Costs;

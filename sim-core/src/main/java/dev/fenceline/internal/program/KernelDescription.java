@@ -1,10 +1,10 @@
-package dev.fenceline.internal.staging;
+package dev.fenceline.internal.program;
 
 import dev.fenceline.kernel.Shape;
 import java.util.List;
 
 /** What a kernel can be given, and its defaults. */
-public record Description(String name, String description, Shape shape, List<Param> params) {
+public record KernelDescription(String name, String description, Shape shape, List<Param> params) {
   /**
    * One param.
    *

@@ -1,13 +1,11 @@
-package dev.fenceline.internal.staging;
+package dev.fenceline.internal;
 
-import dev.fenceline.internal.BadInputException;
-
-/** A mistake in one entry of {@link Settings}, which the caller may be able to place in a file. */
+/** A mistake in one of a kernel's settings, which the caller may be able to place in a file. */
 public final class BadSettingException extends BadInputException {
   private final String key;
   private final boolean param;
 
-  BadSettingException(String key, boolean param, String message) {
+  public BadSettingException(String key, boolean param, String message) {
     super(message);
     this.key = key;
     this.param = param;

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.verify;
 
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.program.KernelDescription;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
@@ -13,8 +14,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Stages a Java kernel at other sizes, with the same params. */
-public record KernelResizer(Kernel kernel, Settings settings) implements Resizer {
+/** A Java kernel with its settings. It can be staged at other sizes, with the same params. */
+public record JavaKernel(Kernel kernel, Settings settings) implements Resizer {
+  /** Takes the parts of {@link Settings}. */
+  public static JavaKernel of(
+      Kernel kernel, Map<String, Integer> shape, Map<String, String> params) {
+    return new JavaKernel(kernel, new Settings(shape, params));
+  }
+
+  public static KernelDescription describe(Kernel kernel) {
+    return Stager.describe(kernel);
+  }
+
+  public Program program() {
+    return Stager.stage(kernel, settings);
+  }
+
   @Override
   public Map<String, Integer> sizes() {
     Map<String, Integer> sizes = new LinkedHashMap<>(Stager.sizes(kernel, settings));

@@ -1,6 +1,5 @@
-package dev.fenceline.internal.engine.simulate;
+package dev.fenceline.internal;
 
-import dev.fenceline.internal.BadInputException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;

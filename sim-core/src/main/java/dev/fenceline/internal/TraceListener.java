@@ -1,4 +1,4 @@
-package dev.fenceline.internal.engine.simulate;
+package dev.fenceline.internal;
 
 /**
  * Hears what a run did, once and in a fixed order, though not in the order of time. Times are
