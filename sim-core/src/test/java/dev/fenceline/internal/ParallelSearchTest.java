@@ -126,7 +126,8 @@ class ParallelSearchTest {
   @Test
   void aSearchThatIsCutShortNamesWhatMultipliesIt() {
     AtomicLong polls = new AtomicLong();
-    Options cut = Options.DEFAULT.withCancelled(() -> polls.incrementAndGet() > 200);
+    Options cut =
+        Options.DEFAULT.withReductions(false).withCancelled(() -> polls.incrementAndGet() > 200);
 
     assertThat(Verifier.check(tickets(12, false), cut).caveats())
         .anyMatch(
