@@ -103,11 +103,12 @@ public final class LoopWatch {
   private static boolean progressesAtLimit(PassEnd end, boolean quiet) {
     BitSet counters = end.last().retries().onlyCounters();
     int[] live = end.last().loop().carried();
-    return counters != null
-        && (!quiet
-            || IntStream.range(0, live.length)
-                .anyMatch(
-                    i -> end.carried()[i] != end.last().carried()[i] && !counters.get(live[i])));
+    if (counters == null) {
+      return false;
+    }
+    int[] changed = IntStream.range(0, live.length).filter(i -> end.carried()[i] != end.last().carried()[i]).map(i -> live[i]).toArray();
+    return Arrays.stream(changed).anyMatch(counters::get)
+        && (!quiet || !Arrays.stream(changed).allMatch(counters::get));
   }
 
   /**

@@ -125,8 +125,12 @@ final class FinalGraphs {
 
   /** Whether a spin has read a value that a plain store has overwritten. */
   private static boolean isPlainlyUnfair(Graph graph, Stall stall) {
-    Node last = graph.last(stall.thread());
-    boolean inGroup = last != null && Ending.isRollCall(last.event);
+    boolean inGroup = false;
+    for (Node node = graph.last(stall.thread());
+        node != null && node.event.index() >= stall.iteration() && !inGroup;
+        node = node.previous) {
+      inGroup = Ending.isRollCall(node.event);
+    }
     for (Node node = graph.last(stall.thread());
         node != null && node.event.index() >= stall.iteration();
         node = node.previous) {

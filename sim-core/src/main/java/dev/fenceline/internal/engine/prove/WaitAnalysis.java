@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import static java.util.Objects.requireNonNull;
 import dev.fenceline.internal.engine.prove.Try.End;
 import dev.fenceline.internal.engine.prove.Try.State;
 import dev.fenceline.internal.engine.prove.Try.Touch;
@@ -34,6 +35,9 @@ final class WaitAnalysis {
 
   /** Where the lane gets to if it fails on the latest values as often as it can do so alike. */
   private @Nullable State furthest;
+
+ /** How many tries it made before it could leave any out. */
+ private int triesInLap;
 
   private int listed;
 
@@ -86,7 +90,12 @@ final class WaitAnalysis {
         return made == null ? contested(shortest) : made;
       }
     }
-    return furthest != null && goal.loads() == 1 ? goal.endingIn(furthest) : goal;
+    // If tries by other instructions are left out too, no other value may be there to find.
+    boolean unrolled = triesInLap > 1;
+    boolean jumps = furthest != null && goal.loads() == 1 && (!unrolled || probe.words.stream().allMatch(word -> word.values.size() == 1));
+    condition = jumps && unrolled ? null : condition;
+    by.warp.loops.passes += furthest != null && !jumps ? 1024 : 0;
+    return jumps ? goal.endingIn(requireNonNull(furthest)) : goal;
   }
 
   /** If {@link WordWaits} makes the read instead, the try that is left does nothing. */
@@ -110,18 +119,25 @@ final class WaitAnalysis {
     states.beginWith(start);
     TryStates.Start from = states.get(0);
     Try last = shortest.end() == End.REPEATS_FIRST ? shortest : probe.towards(start, null, false);
-    for (boolean first = true; last.end() == End.REPEATS_FIRST; first = false) {
+    for (boolean alike = shortest.end() == End.REPEATS_FIRST; last.end() == End.REPEATS_FIRST; ) {
+      alike &= last.hasTouchesOf(shortest);
       from = states.add(from, last);
-      if (from == null) {
-        return !states.isFull();
+      if (from == null && !states.isFull()) {
+        return true;
+      } else if (from == null) {
+        // So that a loop which is looked into at every pass is soon given up.
+        by.warp.loops.passes += 1024;
+        return false;
       }
-      furthest =
-          first && from.skipped() && shortest.end() == End.REPEATS_FIRST && states.areAll
-              ? from.state()
-              : furthest;
+      if (alike && from.skipped() && states.areAll) {
+        furthest = from.state();
+        triesInLap = states.size() - 1;
+      }
+      alike &= !from.skipped();
       last = probe.towards(from.state(), null, false);
     }
-    return states.endsInWatchdog(from, last);
+    by.warp.loops.passes += 16L * (states.size() - 1);
+ return states.endsInWatchdog(from, last);
   }
 
   /** Whether every way through the read ends as a try on the latest values does. */
