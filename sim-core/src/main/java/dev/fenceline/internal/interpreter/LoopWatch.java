@@ -106,7 +106,11 @@ public final class LoopWatch {
     if (counters == null) {
       return false;
     }
-    int[] changed = IntStream.range(0, live.length).filter(i -> end.carried()[i] != end.last().carried()[i]).map(i -> live[i]).toArray();
+    int[] changed =
+        IntStream.range(0, live.length)
+            .filter(i -> end.carried()[i] != end.last().carried()[i])
+            .map(i -> live[i])
+            .toArray();
     return Arrays.stream(changed).anyMatch(counters::get)
         && (!quiet || !Arrays.stream(changed).allMatch(counters::get));
   }

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.engine.prove.Try.End;
 import dev.fenceline.internal.engine.prove.Try.State;
 import dev.fenceline.internal.engine.prove.Try.Touch;
@@ -36,8 +37,8 @@ final class WaitAnalysis {
   /** Where the lane gets to if it fails on the latest values as often as it can do so alike. */
   private @Nullable State furthest;
 
- /** How many tries it made before it could leave any out. */
- private int triesInLap;
+  /** How many tries it made before it could leave any out. */
+  private int triesInLap;
 
   private int listed;
 
@@ -92,7 +93,10 @@ final class WaitAnalysis {
     }
     // If tries by other instructions are left out too, no other value may be there to find.
     boolean unrolled = triesInLap > 1;
-    boolean jumps = furthest != null && goal.loads() == 1 && (!unrolled || probe.words.stream().allMatch(word -> word.values.size() == 1));
+    boolean jumps =
+        furthest != null
+            && goal.loads() == 1
+            && (!unrolled || probe.words.stream().allMatch(word -> word.values.size() == 1));
     condition = jumps && unrolled ? null : condition;
     by.warp.loops.passes += furthest != null && !jumps ? 1024 : 0;
     return jumps ? goal.endingIn(requireNonNull(furthest)) : goal;
@@ -137,7 +141,7 @@ final class WaitAnalysis {
       last = probe.towards(from.state(), null, false);
     }
     by.warp.loops.passes += 16L * (states.size() - 1);
- return states.endsInWatchdog(from, last);
+    return states.endsInWatchdog(from, last);
   }
 
   /** Whether every way through the read ends as a try on the latest values does. */

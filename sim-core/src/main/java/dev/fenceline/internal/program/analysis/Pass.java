@@ -81,7 +81,7 @@ final class Pass {
     }
     loop = loops.loopAround(lowest, highest);
     int clock = loops.clockOf(loop);
-    tries = asks ? Math.max(1, tries) : 0;
+    tries = asks && tries == 0 ? loops.triesInPass(loop) : tries;
     duration = Outlook.TRY * tries + (clock < 0 ? 0 : registers[clock] - before[clock]);
     if (clock >= 0) {
       registers[clock] = before[clock] + duration;

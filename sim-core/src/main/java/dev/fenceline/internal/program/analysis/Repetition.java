@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Compute;
+import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Operator;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -109,6 +111,16 @@ public final class Repetition {
     return clocks.computeIfAbsent(
         loop.end(),
         end -> all(Operator.SLEEP, loop).mapToInt(Compute::target).findFirst().orElse(-1));
+  }
+
+  /** For a thread that leaves the polling to others: how often the compiler has copied the try. */
+  int triesInPass(Loop loop) {
+    List<Instruction> polls =
+        code.subList(loop.head(), loop.end()).stream()
+            .filter(Operands::polls)
+            .map(poll -> Operands.replace(poll, operand -> operand, target -> 0))
+            .toList();
+    return polls.isEmpty() ? 1 : Collections.frequency(polls, polls.get(0));
   }
 
   boolean readsClock(Loop loop) {

@@ -95,8 +95,10 @@ record RandomWait(
   }
 
   boolean isWatchdog() {
-    boolean traps = atLimit == AtLimit.TRAP || (atLimit == AtLimit.GO_ON && fewerThan > 0 && tries >= fewerThan);
- return traps && nanoseconds() > 1_000_000;
+    boolean traps =
+        atLimit == AtLimit.TRAP
+            || (atLimit == AtLimit.GO_ON && fewerThan > 0 && tries >= fewerThan);
+    return traps && nanoseconds() > 1_000_000;
   }
 
   /** An odd number for an even step, and one too large for a narrow counter, are never reached. */
