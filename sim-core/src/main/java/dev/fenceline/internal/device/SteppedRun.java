@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class SteppedRun implements Run {
   final ProgramWorkload workload;
   final Interpreter interpreter;
-  final Arrivals arrivals;
+  final ArrivalCounter arrivals;
   private final SteppedThread[] threads;
   private final List<SteppedThread> agents = new ArrayList<>();
   private final SplittableRandom random;
@@ -40,7 +40,7 @@ final class SteppedRun implements Run {
   SteppedRun(ProgramWorkload workload, long seed) {
     this.workload = workload;
     interpreter = workload.interpreter();
-    arrivals = new Arrivals(workload.program());
+    arrivals = new ArrivalCounter(workload.program());
     random = new SplittableRandom(seed);
     effects = new AtomicIntegerArray(workload.threads());
     threads = new SteppedThread[workload.threads()];

@@ -36,9 +36,9 @@ final class SteppedThread {
   private int repeats;
   private int loopEnd;
   private volatile boolean begun;
-  private Arrivals.@Nullable Phase arrivedAt;
-  private Arrivals.@Nullable Phase clusterPhase;
-  private volatile Arrivals.@Nullable Phase awaited;
+  private ArrivalCounter.@Nullable Phase arrivedAt;
+  private ArrivalCounter.@Nullable Phase clusterPhase;
+  private volatile ArrivalCounter.@Nullable Phase awaited;
   private volatile boolean ended;
 
   SteppedThread(SteppedRun run, int owner, ThreadState state) {
@@ -178,10 +178,10 @@ final class SteppedThread {
       return Step.RAN;
     }
     boolean ofCluster = point.kind() == SyncPoint.Kind.CLUSTER_BARRIER;
-    Arrivals.Phase phase = awaited;
+    ArrivalCounter.Phase phase = awaited;
     if (phase == null) {
       phase =
-          Arrivals.isEnd(point)
+          ArrivalCounter.isEnd(point)
               ? run.arrivals.end(point)
               : requireNonNull(ofCluster ? clusterPhase : arrivedAt);
       begun = point.kind() != SyncPoint.Kind.LAUNCH;
@@ -261,7 +261,7 @@ final class SteppedThread {
   }
 
   boolean isBlocked() {
-    Arrivals.Phase phase = awaited;
+    ArrivalCounter.Phase phase = awaited;
     return phase != null && !phase.isComplete();
   }
 }

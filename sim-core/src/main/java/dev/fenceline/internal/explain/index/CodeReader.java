@@ -20,7 +20,7 @@ public final class CodeReader {
   /** How many definitions one question may follow; formulas can share operands. */
   private static final int EFFORT = 200;
 
-  private static final Formula UNKNOWN = new Formula.Unknown();
+  private static final PolledFormula UNKNOWN = new PolledFormula.Unknown();
 
   private final ExecutionIndex run;
   private final int thread;
@@ -47,15 +47,15 @@ public final class CodeReader {
   }
 
   /** The test that would end the spin, if it is simple. */
-  public Optional<Formula> exitTest() {
+  public Optional<PolledFormula> exitTest() {
     if (loop == null) {
       return Optional.empty();
     }
-    Formula test = null;
+    PolledFormula test = null;
     for (int pc = loop.end(); pc >= loop.head(); pc--) {
       if (code.get(pc) instanceof Instruction.Branch branch) {
         effort = EFFORT;
-        Formula condition = valueOf(branch.condition(), pc);
+        PolledFormula condition = valueOf(branch.condition(), pc);
         if (!condition.isPolled()) {
           continue;
         }
@@ -63,11 +63,11 @@ public final class CodeReader {
         if (!leaves && branch.destination() != loop.head()) {
           return Optional.empty();
         }
-        Formula own = condition.asTest(leaves);
+        PolledFormula own = condition.asTest(leaves);
         test =
             test == null
                 ? own
-                : new Formula.Apply(leaves ? Operator.OR : Operator.AND, Type.U32, own, test);
+                : new PolledFormula.Apply(leaves ? Operator.OR : Operator.AND, Type.U32, own, test);
       }
     }
     return Optional.ofNullable(test);
@@ -88,7 +88,7 @@ public final class CodeReader {
         address = atomic.address();
       }
       effort = EFFORT;
-      if (address != null && valueOf(address, pc) instanceof Formula.Known known) {
+      if (address != null && valueOf(address, pc) instanceof PolledFormula.Known known) {
         for (long element = 0; element < elements; element++) {
           writes.putIfAbsent(known.bits() + element * bytes, pc);
         }
@@ -97,9 +97,9 @@ public final class CodeReader {
     return writes;
   }
 
-  private Formula valueOf(Operand operand, int use) {
+  private PolledFormula valueOf(Operand operand, int use) {
     if (operand instanceof Operand.Constant constant) {
-      return new Formula.Known(constant.bits());
+      return new PolledFormula.Known(constant.bits());
     }
     int register = ((Operand.Register) operand).index();
     int pc = effort-- > 0 ? onlyDefinition(register, use) : -1;
@@ -111,28 +111,28 @@ public final class CodeReader {
       return computed(compute, pc);
     }
     if (instruction instanceof Instruction.Convert convert) {
-      Formula value = valueOf(convert.value(), pc);
-      return value instanceof Formula.Known known
-          ? new Formula.Known(Arithmetic.convert(convert.to(), convert.from(), known.bits()))
+      PolledFormula value = valueOf(convert.value(), pc);
+      return value instanceof PolledFormula.Known known
+          ? new PolledFormula.Known(Arithmetic.convert(convert.to(), convert.from(), known.bits()))
           : value;
     }
     return loaded(pc, Operands.written(instruction).indexOf(register));
   }
 
-  private Formula computed(Instruction.Compute compute, int pc) {
-    Formula a = valueOf(compute.a(), pc);
-    Formula b = valueOf(compute.b(), pc);
-    Formula c = valueOf(compute.c(), pc);
-    if (a instanceof Formula.Known x
-        && b instanceof Formula.Known y
-        && c instanceof Formula.Known z) {
-      return new Formula.Known(
+  private PolledFormula computed(Instruction.Compute compute, int pc) {
+    PolledFormula a = valueOf(compute.a(), pc);
+    PolledFormula b = valueOf(compute.b(), pc);
+    PolledFormula c = valueOf(compute.c(), pc);
+    if (a instanceof PolledFormula.Known x
+        && b instanceof PolledFormula.Known y
+        && c instanceof PolledFormula.Known z) {
+      return new PolledFormula.Known(
           Arithmetic.apply(compute.operator(), compute.type(), x.bits(), y.bits(), z.bits()));
     }
     if (compute.operator() == Operator.MOVE) {
       return a;
     }
-    Formula applied = new Formula.Apply(compute.operator(), compute.type(), a, b);
+    PolledFormula applied = new PolledFormula.Apply(compute.operator(), compute.type(), a, b);
     return applied.isPolled()
             && compute.operator() != Operator.SELECT
             && compute.operator().compareTo(Operator.DEC) <= 0
@@ -141,7 +141,7 @@ public final class CodeReader {
   }
 
   /** What an element of a load last gave. */
-  private Formula loaded(int pc, int element) {
+  private PolledFormula loaded(int pc, int element) {
     int last =
         run.execution()
             .ofThread(thread)
@@ -158,9 +158,9 @@ public final class CodeReader {
       if (!part.writes() && part.offset() <= offset && offset < part.offset() + part.bytes()) {
         long bits = Arithmetic.normalise(run.type(id), run.elementBits(id, offset));
         return loop != null && loop.contains(pc)
-            ? new Formula.Polled(
+            ? new PolledFormula.Polled(
                 id, offset, run.names().memory(part.region(), offset, part.width()))
-            : new Formula.Known(bits);
+            : new PolledFormula.Known(bits);
       }
     }
     return UNKNOWN;

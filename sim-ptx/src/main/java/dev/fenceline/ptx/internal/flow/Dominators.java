@@ -6,7 +6,6 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 
 /** The nearest node through which every path passes, by Cooper, Harvey and Kennedy's iteration. */
@@ -127,12 +126,6 @@ final class Dominators {
   Optional<Node> join(Node branch) {
     int at = parent[branch.index];
     return at == NONE || at == nodes.size() ? Optional.empty() : Optional.of(nodes.get(at));
-  }
-
-  /** For {@link #after}: the nodes that run, or run again, as a branch decides. */
-  Set<Node> steeredBy(Node branch) {
-    Node join = join(branch).orElse(null);
-    return Graph.reach(branch.successors(), node -> !node.equals(join));
   }
 
   /** For {@link #after}: whether some path from a position leads to the end. */

@@ -15,9 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** A kernel's nodes, in an order in which each loop is one range that starts with its head. */
 public final class Graph {
@@ -173,19 +171,14 @@ public final class Graph {
     return node;
   }
 
-  /**
-   * Whether some path from a node reads a register before writing it.
-   *
-   * @param known the answer for a node on the way, or null to look further
-   */
-  static boolean isLive(Node start, int register, Function<Node, @Nullable Boolean> known) {
+  /** Whether some path from a node reads a register before writing it. */
+  static boolean isLive(Node start, int register) {
     boolean[] read = {false};
     reach(
         List.of(start),
         node -> {
-          Boolean answer = known.apply(node);
-          read[0] |= answer != null ? answer : node.reads().contains(register);
-          return !read[0] && answer == null && !node.writes().contains(register);
+          read[0] |= node.reads().contains(register);
+          return !read[0] && !node.writes().contains(register);
         });
     return read[0];
   }

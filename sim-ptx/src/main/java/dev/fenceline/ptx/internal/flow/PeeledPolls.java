@@ -96,7 +96,7 @@ final class PeeledPolls {
         && Stream.concat(one.registers.keySet().stream(), other.registers.keySet().stream())
             .map(Operand.Register::new)
             .filter(register -> !one.valueOf(register).equals(other.valueOf(register)))
-            .noneMatch(register -> Graph.isLive(head, register.index(), node -> null));
+            .noneMatch(register -> Graph.isLive(head, register.index()));
   }
 
   /** Collects the paths to the head; false if one does more, or branches after a load. */

@@ -48,7 +48,7 @@ public final class LitmusReader {
     }
     String name = source.name(test.title());
     List<Launch> launches = grid.launches(name);
-    Question question = new Conditions(source, locations, grid).question(test);
+    Question question = new QuestionReader(source, locations, grid).question(test);
     return new Program(name, grid.machine(), locations.regions(), launches, question);
   }
 

@@ -24,7 +24,7 @@ import org.antlr.v4.runtime.ParserRuleContext;
 import org.antlr.v4.runtime.Token;
 
 /** Builds a test's question from its {@code locations}, {@code filter} and condition. */
-final class Conditions {
+final class QuestionReader {
   /** Registers first, by thread and number; then locations by name. */
   private record Key(int thread, String name) {
     static final int MEMORY = Integer.MAX_VALUE;
@@ -40,7 +40,7 @@ final class Conditions {
   private final Map<Key, Column> columns = new TreeMap<>(Key.ORDER);
   private final Map<Key, Term> terms = new HashMap<>();
 
-  Conditions(Source source, Locations locations, Grid grid) {
+  QuestionReader(Source source, Locations locations, Grid grid) {
     this.source = source;
     this.locations = locations;
     this.grid = grid;

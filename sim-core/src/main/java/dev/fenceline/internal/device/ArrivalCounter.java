@@ -11,7 +11,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the arrivals of one run at barriers, votes and the ends of launches and agents. */
-final class Arrivals {
+final class ArrivalCounter {
   /** One filling of a {@link SyncPoint}. Its events may be read once it is complete. */
   static final class Phase {
     final List<Event> events = new ArrayList<>();
@@ -44,7 +44,7 @@ final class Arrivals {
   private final Map<SyncPoint, Phase> ends = new HashMap<>();
   private final List<Event> departures = new ArrayList<>();
 
-  Arrivals(Threads threads) {
+  ArrivalCounter(Threads threads) {
     this.threads = threads;
   }
 

@@ -8,18 +8,19 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /** What a register holds, in terms of the memory that a loop polls. */
-public sealed interface Formula {
+public sealed interface PolledFormula {
   /** A number that the loop does not change. */
-  record Known(long bits) implements Formula {}
+  record Known(long bits) implements PolledFormula {}
 
   /** What a read of the loop gives. */
-  record Polled(int read, long offset, String name) implements Formula {}
+  record Polled(int read, long offset, String name) implements PolledFormula {}
 
   /** A value that could not be worked out. */
-  record Unknown() implements Formula {}
+  record Unknown() implements PolledFormula {}
 
   /** An operator of two operands. */
-  record Apply(Operator operator, Type type, Formula left, Formula right) implements Formula {}
+  record Apply(Operator operator, Type type, PolledFormula left, PolledFormula right)
+      implements PolledFormula {}
 
   default boolean isPolled() {
     return this instanceof Polled
@@ -47,7 +48,7 @@ public sealed interface Formula {
   }
 
   /** This formula as a test that passes when it is non-zero, or else when it is zero. */
-  default Formula asTest(boolean nonZero) {
+  default PolledFormula asTest(boolean nonZero) {
     if (this instanceof Apply apply && apply.left().isTest()) {
       Operator operator = apply.operator();
       if (apply.right() instanceof Known known && (known.bits() == 0 || known.bits() == 1)) {
@@ -114,7 +115,7 @@ public sealed interface Formula {
   private String operandText(Apply parent) {
     boolean bare =
         !(this instanceof Apply own)
-            || (((Formula) parent).isJunction()
+            || (((PolledFormula) parent).isJunction()
                 && (own.operator().isComparison() || own.operator() == parent.operator()));
     return bare ? text(parent.type()) : "(" + text(parent.type()) + ")";
   }
