@@ -134,11 +134,11 @@ final class KernelScript {
     add(new Branch(body.get(), head));
   }
 
-  Launch launch(String name, int blocks, int threads) {
+  Launch launch(String name, int gpu, int blocks, int threads) {
     Code shared = new Code(code, registers, pc -> Site.of(name, pc + 1, ""));
     return new Launch(
         name,
-        0,
+        gpu,
         0,
         1,
         false,

@@ -160,7 +160,7 @@ class OpenOrdersTest {
             KernelScript.region("data", Region.Space.GLOBAL, 4096),
             KernelScript.region("sync", Region.Space.GLOBAL, 2),
             KernelScript.region("shared", Region.Space.SHARED, 1)),
-        List.of(s.launch("test", blocks, threads), last.launch("check", 1, 1)),
+        List.of(s.launch("test", 0, blocks, threads), last.launch("check", 0, 1, 1)),
         null);
   }
 }

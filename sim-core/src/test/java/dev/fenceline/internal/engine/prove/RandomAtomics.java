@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.prove;
 
-import static dev.fenceline.internal.engine.prove.KernelScript.BLOCK;
 import static dev.fenceline.internal.engine.prove.KernelScript.THREAD;
 import static dev.fenceline.internal.engine.prove.KernelScript.at;
 import static dev.fenceline.internal.engine.prove.KernelScript.number;
@@ -59,7 +58,7 @@ final class RandomAtomics {
   /** The kinds of lock from this one on have a ticket. */
   private static final int TICKET_LOCK = 5;
 
-  private static final Mode RELAXED = Mode.of(Order.RELAXED, Scope.GPU);
+  private static final Mode RELAXED = Mode.of(Order.RELAXED, Scope.SYS);
 
   final MemoryModel model;
 
@@ -71,6 +70,11 @@ final class RandomAtomics {
   private final int threads;
   private final int slots;
   private final int launches;
+
+  /** Whether each block is a launch on a GPU of its own; and the index that tells them apart. */
+  private final boolean spread;
+
+  private final Operand block;
 
   /** Whether every thread takes part, and not just the first of each block. */
   private boolean all;
@@ -85,6 +89,8 @@ final class RandomAtomics {
     model = random.nextInt(16) == 0 ? MemoryModel.SC : MemoryModel.PTX;
     slots = blocks > 1 && random.nextInt(5) == 0 ? blocks - 1 : 0;
     launches = blocks * threads == 2 && random.nextInt(8) == 0 ? 2 : 1;
+    spread = blocks > 1 && slots == 0 && random.nextInt(8) == 0;
+    block = spread ? Operand.Special.GPU_INDEX : KernelScript.BLOCK;
     switch (random.nextInt(16)) {
       case 12 -> stragglers();
       case 14 -> twoRoles();
@@ -102,8 +108,11 @@ final class RandomAtomics {
 
   /** The kernel, and then a check that the digest of memory has some value, unless that is -1. */
   Program program(int digest) {
-    List<Launch> grids =
-        new ArrayList<>(Collections.nCopies(launches, s.launch("random", blocks, threads)));
+    List<Launch> grids = new ArrayList<>();
+    for (int gpu = 0; gpu < (spread ? blocks : 1); gpu++) {
+      grids.addAll(
+          Collections.nCopies(launches, s.launch("random", gpu, spread ? 1 : blocks, threads)));
+    }
     if (digest >= 0) {
       KernelScript last = new KernelScript();
       Operand sum = last.load(COUNTER, Mode.WEAK);
@@ -115,11 +124,11 @@ final class RandomAtomics {
                 last.op(MUL, last.load(at(DATA, word), Mode.WEAK), 1 + word % (DIGESTS - 1)));
       }
       last.check(last.op(Operator.REM, last.op(AND, sum, 0xFFFF), DIGESTS), number(digest));
-      grids.add(last.launch("digest", 1, 1));
+      grids.add(last.launch("digest", 0, 1, 1));
     }
     return new Program(
         "seed " + seed,
-        new Machine(1, 1, slots, 1),
+        new Machine(1, spread ? blocks : 1, slots, 1),
         List.of(
             KernelScript.region("data", Region.Space.GLOBAL, WORDS),
             KernelScript.region("sync", Region.Space.GLOBAL, WORDS),
@@ -349,11 +358,11 @@ final class RandomAtomics {
   private void lastBlock() {
     all = false;
     Operand.Register kept = s.register();
-    s.set(kept, pick(number(1), BLOCK));
+    s.set(kept, pick(number(1), block));
     scratch();
     asParty(
         () -> {
-          s.store(s.at(DATA, OWN, BLOCK), number(1), Mode.WEAK);
+          s.store(s.at(DATA, OWN, block), number(1), Mode.WEAK);
           Operand old = arrive(pick(ADD, Operator.INC), number(1), true);
           s.store(at(SHARED, 0), s.op(EQ, old, blocks - (slip() ? 2 : 1)), Mode.WEAK);
         });
@@ -378,12 +387,12 @@ final class RandomAtomics {
     asParty(
         () -> {
           s.store(at(SHARED, 0), number(0), Mode.WEAK);
-          s.store(at(SHARED, 1), pick(number(1), number(1), BLOCK), Mode.WEAK);
+          s.store(at(SHARED, 1), pick(number(1), number(1), block), Mode.WEAK);
         });
     sync();
     if (threads > 1 && random.nextInt(3) == 0) {
       s.when(
-          s.op(AND, THREAD, pick(number(1), s.op(EQ, BLOCK, pick(0, 1)))),
+          s.op(AND, THREAD, pick(number(1), s.op(EQ, block, pick(0, 1)))),
           () -> s.load(at(SHARED, pick(0, 1, 1)), Mode.WEAK));
     }
   }
@@ -534,7 +543,7 @@ final class RandomAtomics {
       }
       if (stage == awaited) {
         s.when(
-            s.op(EQ, s.op(ADD, s.op(MUL, BLOCK, threads), THREAD), waiter),
+            s.op(EQ, s.op(ADD, s.op(MUL, block, threads), THREAD), waiter),
             () -> await(FLAG, seen -> seen));
       }
       if (stage == 0) {
@@ -702,7 +711,19 @@ final class RandomAtomics {
   }
 
   private void await(Operand word, UnaryOperator<Operand> ends) {
-    acquire(mode -> s.repeat(() -> s.op(EQ, ends.apply(s.load(word, mode)), 0)));
+    boolean looksAgain = random.nextInt(6) == 0;
+    acquire(
+        mode ->
+            s.repeat(
+                () -> {
+                  Operand fails = s.op(EQ, ends.apply(s.load(word, mode)), 0);
+                  if (looksAgain) {
+                    s.when(
+                        fails,
+                        () -> s.repeat(() -> s.op(EQ, ends.apply(s.load(word, RELAXED)), 0)));
+                  }
+                  return looksAgain && slip() ? number(0) : fails;
+                }));
   }
 
   private void acquire(Consumer<Mode> read) {
@@ -746,7 +767,7 @@ final class RandomAtomics {
   }
 
   private Operand me() {
-    return all ? s.op(ADD, s.op(MUL, BLOCK, threads), THREAD) : BLOCK;
+    return all ? s.op(ADD, s.op(MUL, block, threads), THREAD) : block;
   }
 
   private Operand neighbour() {
@@ -754,7 +775,9 @@ final class RandomAtomics {
   }
 
   private Scope scope() {
-    return rareSlip() || (blocks == 1 && random.nextBoolean()) ? Scope.CTA : Scope.GPU;
+    return rareSlip() || (blocks == 1 && random.nextBoolean())
+        ? (spread ? Scope.GPU : Scope.CTA)
+        : spread ? Scope.SYS : Scope.GPU;
   }
 
   private boolean slip() {
