@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param passes those since the last one that was skipped to, the newest first
  * @param since the first of all, from which a thread that spins for ever must read fairly
- * @param changes {@link Answers#changes} when they began
+ * @param changes {@code Answers.changes} when they began
  * @param count how many such passes the thread has made in its stay
  * @param skipsAfter for a simulation, the count up to which it has chosen to skip none
- * @param onlyCounters see {@link Outlook#onlyCounters}
+ * @param onlyCounters see {@link Outlook#onlyCounters()}
  */
 record Retries(
     List<Iteration> passes,

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * comes to after more than a millisecond is a watchdog, which is taken to fire only in a hang.
  *
  * @param since the first event of the first try, or -1 if the hang is explored without this pass
- * @param effects how many the thread had had then, and as many {@link Answers#changes}
+ * @param effects how many the thread had had then, and as many {@code Answers.changes}
  * @param pass the last try, as a pass that the thread can block at; null before any sleep or skip
  * @param skipped whether that is a pass of a loop, after which the thread left some out
  */

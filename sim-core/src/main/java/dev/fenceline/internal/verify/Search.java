@@ -154,16 +154,13 @@ final class Search {
   /** Searches on past every failure, for a while. */
   private boolean findsMoreFlags() {
     int before = lateFlags;
+    Reductions reductions = new Reductions(options.reductions(), FLAG_WORK);
     withRestarts(
         true,
         FLAG_WORK,
         new SearchResults.Listener() {},
         (interpreter, tally) ->
-            Explorer.explore(
-                interpreter,
-                tally,
-                new Reductions(options.reductions(), FLAG_WORK),
-                Parallelism.ALONE));
+            Explorer.explore(interpreter, tally, reductions, Parallelism.ALONE));
     return lateFlags > before;
   }
 

@@ -21,7 +21,7 @@ final class TryStates {
    * @param answers what that try was given
    * @param elapsed the nanoseconds that the wait has taken by then
    * @param skipped whether tries were left out on the way
-   * @param onlyCounters see {@link Outlook#onlyCounters}
+   * @param onlyCounters see {@link Outlook#onlyCounters()}
    */
   record Start(
       Try.State state,

@@ -89,7 +89,8 @@ final class BrokenPath {
               + " but goes on whatever it finds there.",
           "Read it in a loop here, until the signal from " + run.line(write) + " has come.",
           read);
-    } else if (hop.kind() == OrderingPath.Kind.MISSED_SIGNAL) {
+    } else if (hop.kind() == OrderingPath.Kind.MISSED_SIGNAL
+        && !GivenUpWait.explain(run, causes, read, run.origin(write))) {
       causes.show(source);
       boolean same = run.event(read).value() == run.event(write).value();
       causes.add(

@@ -245,6 +245,9 @@ public final class MissingLinks {
         || !run.co(run.execution().source(read), write)) {
       return false;
     }
+    if (GivenUpWait.explain(run, causes, read, run.the(write))) {
+      return true;
+    }
     causes.show(run.execution().source(read));
     causes.add(
         "The wait ends too early: "
@@ -306,6 +309,10 @@ public final class MissingLinks {
             .get(Region.address(flag.region(), flag.offset()));
     if (signal == null) {
       return false;
+    }
+    if (GivenUpWait.explain(
+        run, causes, wait, "the signal at " + Words.line(run.site(event.thread(), signal)))) {
+      return true;
     }
     causes.show(run.execution().source(wait));
     causes.add(
