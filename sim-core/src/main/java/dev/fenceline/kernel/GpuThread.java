@@ -258,6 +258,9 @@ public interface GpuThread {
   /** Adds a caveat, which names this line, to the result. It changes no verdict. */
   void warn(String message);
 
+  /** Has a pass list a reading. Where that is off, this is a misuse with the message. */
+  void needsReading(String name, String otherwise);
+
   /** Reports a broken rule of an API as a misuse finding, and stops the thread. */
   void misuse(String message);
 

@@ -319,6 +319,12 @@ final class Accesses {
       Interpreter.trap(state, FindingKind.MISUSE, broken, address.sources());
       return null;
     }
+    if (regions.get(region).name().equals(Region.RESERVED_SHARED)) {
+      LoopWatch.giveUp(
+          state,
+          "this uses the shared memory that the driver reserves, as tiles wider than a warp do; that is not modelled");
+      return null;
+    }
     LoopWatch.touch(state, address);
     int root = regions.get(region).isAlias() ? regions.get(region).aliasOf() : region;
     long storage =

@@ -474,9 +474,7 @@ public final class Interpreter {
   private void execute(ThreadState state, Instruction instruction) {
     if (instruction instanceof Compute c) {
       state.registers.set(
-          c.target(),
-          Word.compute(
-              c.operator(), c.type(), read(state, c.a()), read(state, c.b()), read(state, c.c())));
+          c.target(), Word.compute(c, read(state, c.a()), read(state, c.b()), read(state, c.c())));
       state.advance();
     } else if (instruction instanceof Branch branch) {
       branch(state, branch);
@@ -547,6 +545,10 @@ public final class Interpreter {
     } else if (instruction instanceof Choose choose) {
       state.effects++;
       state.emit(new Action.Choice(choose.options()), takeInto(choose.target()));
+    } else if (instruction instanceof Instruction.Warning warning
+        && warning.reading() != null
+        && !threads().holds(warning.reading())) {
+      trap(state, FindingKind.MISUSE, warning.message(), state.control);
     } else if (instruction instanceof Instruction.Limit
         || instruction instanceof Instruction.Warning) {
       state.advance();

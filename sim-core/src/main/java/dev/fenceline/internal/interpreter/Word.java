@@ -3,6 +3,7 @@ package dev.fenceline.internal.interpreter;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.program.Arithmetic;
+import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Type;
@@ -43,6 +44,18 @@ record Word(long bits, Sources sources, int settledAt, boolean truth, @Nullable 
         settledAt,
         false,
         Taint.ofConversion(to, from, taint));
+  }
+
+  static Word compute(Compute instruction, Word a, Word b, Word c) {
+    Word word = compute(instruction.operator(), instruction.type(), a, b, c);
+    return word.taint == null
+        ? word
+        : new Word(
+            word.bits,
+            word.sources,
+            word.settledAt,
+            word.truth,
+            Taint.ofInstruction(instruction, word.taint));
   }
 
   static Word compute(Operator operator, Type type, Word a, Word b, Word c) {

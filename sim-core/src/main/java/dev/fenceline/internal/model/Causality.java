@@ -137,8 +137,13 @@ public final class Causality implements CellFacts {
     if (!MoralStrength.order(last).isStrong()) {
       return IntList.of();
     }
+    boolean fenced = MoralStrength.followsFences(execution.threads(), last);
     return patternEnds(
-        write, first -> MoralStrength.order(first).releases() && first.step() <= last.step());
+        write,
+        first ->
+            MoralStrength.order(first).releases()
+                && first.step() <= last.step()
+                && (fenced || first.isAccess()));
   }
 
   /** The last events of the acquire patterns that start with a read. */

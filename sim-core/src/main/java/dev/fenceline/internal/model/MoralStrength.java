@@ -3,6 +3,7 @@ package dev.fenceline.internal.model;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
@@ -95,6 +96,17 @@ public final class MoralStrength {
   /** Whether two accesses reach one cell through one virtual address. */
   public static boolean sameAddress(Action.Access a, Action.Access b) {
     return a.cell() == b.cell() && a.region() == b.region();
+  }
+
+  /**
+   * Whether a strong write can end the release patterns of its thread's fences. The one that counts
+   * a transfer on its mbarrier cannot: it stands for the complete-tx, which is not in program order
+   * (8.9.1.1).
+   */
+  public static boolean followsFences(Threads threads, Event write) {
+    return !threads.usesTransfers()
+        || proxy(write) != Proxy.GENERIC
+        || !(threads.instruction(write.thread(), write.pc()) instanceof Instruction.Transfer);
   }
 
   /** Whether a read can start an acquire pattern. */

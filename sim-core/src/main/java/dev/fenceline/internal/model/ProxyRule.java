@@ -1,5 +1,6 @@
 package dev.fenceline.internal.model;
 
+import dev.fenceline.internal.execution.AccessClass;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
@@ -105,7 +106,9 @@ public final class ProxyRule {
       return true;
     }
     Region.Space space = threads.program().regions().get(access.access().region()).space();
-    return (space == Region.Space.SHARED) == (named.space() == Region.Space.SHARED);
+    return named.ownBlock()
+        ? AccessClass.OWN_SHARED.includes(threads, access)
+        : (space == Region.Space.SHARED) == (named.space() == Region.Space.SHARED);
   }
 
   /** The end or start of a launch counts as every proxy fence. */

@@ -33,6 +33,12 @@ public enum Assumption {
       "a buffer that a fabric operation fetched is readable after the flush, with no fence"),
   MERGED_FABRIC_FENCES(
       Standing.OFF, "a fabric acquire fence and the release fence right after it act as one"),
+  FABRIC_RULES(
+      Standing.ALWAYS,
+      "fabric operations and fences order memory as NVIDIA's examples need; these rules were not run on fabric hardware"),
+  MASKED_FABRIC_RED(
+      Standing.READING,
+      "a masked fabric.try_red, which NCCL emits and PTX 9.3 lacks, reduces the selected elements"),
   TOOLKIT_ATOMICS(
       Standing.READING,
       "in the toolkit's headers, a status word of 8 or 16 bytes does not tear, and a narrow atomic made of a wider one is atomic"),

@@ -74,8 +74,14 @@ public sealed interface Instruction {
    * Orders a block's accesses through a proxy with generic ones, in both directions.
    *
    * @param space the only state space whose accesses it orders, or null for all
+   * @param ownBlock whether, of shared memory, it orders only that of its own block
    */
-  record ProxyFence(Proxy proxy, Region.@Nullable Space space) implements Instruction {
+  record ProxyFence(Proxy proxy, Region.@Nullable Space space, boolean ownBlock)
+      implements Instruction {
+    public ProxyFence(Proxy proxy, Region.@Nullable Space space) {
+      this(proxy, space, false);
+    }
+
     public ProxyFence(Proxy proxy) {
       this(proxy, null);
     }
@@ -227,8 +233,12 @@ public sealed interface Instruction {
    */
   record Limit(Duration time, long polls, String report) implements Instruction {}
 
-  /** Does nothing. The result of checking a program that holds one has the message as a caveat. */
-  record Warning(String message) implements Instruction {}
+  /**
+   * Does nothing. The result of checking a program that holds one has the message as a caveat.
+   *
+   * @param reading if not null, there is no caveat; the message is a misuse unless this holds
+   */
+  record Warning(String message, @Nullable Assumption reading) implements Instruction {}
 
   /** Gives any number below {@code options}; a search tries each. */
   record Choose(int target, int options) implements Instruction {}

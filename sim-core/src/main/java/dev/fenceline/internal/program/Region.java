@@ -43,6 +43,9 @@ public record Region(
   /** The name of the word by which {@code setmaxnreg} counts a block's spare registers. */
   public static final String REGISTER_POOL = "the register pool";
 
+  /** The name of the part of a block's shared memory that the driver keeps for the toolkit. */
+  public static final String RESERVED_SHARED = "the reserved shared memory";
+
   /**
    * The top bit of a multicast address, which only the PTX reader turns into addresses of regions.
    */

@@ -139,6 +139,15 @@ public record Taint(long bits, Origin origin, boolean computed) {
         type);
   }
 
+  /** The mark of an instruction's result. Only a constant masks; to AND two variables computes. */
+  public static @Nullable Taint ofInstruction(Compute compute, @Nullable Taint ofOperator) {
+    boolean combines =
+        compute.operator() == Operator.AND
+            && !(compute.a() instanceof Operand.Constant
+                || compute.b() instanceof Operand.Constant);
+    return combines ? spread(ofOperator, bitsOf(ofOperator)) : ofOperator;
+  }
+
   /**
    * The mark on which an instruction acts, when its operand at a position of {@link Operands#of}
    * has one; null if it only passes the value on.

@@ -232,7 +232,7 @@ public final class Threads {
   private int scan(Code code) {
     int agents = 0;
     for (Instruction instruction : code.instructions()) {
-      if (instruction instanceof Instruction.Warning warning) {
+      if (instruction instanceof Instruction.Warning warning && warning.reading() == null) {
         warnings.putIfAbsent(
             warning.message(), () -> code.sites().at(code.instructions().indexOf(warning)));
       }

@@ -3,6 +3,7 @@ package dev.fenceline.internal.staging;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.kernel.Address;
 import dev.fenceline.kernel.Agent;
@@ -20,6 +21,7 @@ import dev.fenceline.kernel.Type;
 import dev.fenceline.kernel.Value;
 import dev.fenceline.kernel.Variable;
 import dev.fenceline.kernel.WaitLimit;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -278,7 +280,17 @@ final class StagedThread implements GpuThread {
 
   @Override
   public void warn(String message) {
-    recorder.emit(new Instruction.Warning(requireNonNull(message)));
+    recorder.emit(new Instruction.Warning(requireNonNull(message), null));
+  }
+
+  @Override
+  public void needsReading(String name, String otherwise) {
+    Assumption reading =
+        Arrays.stream(Assumption.values())
+            .filter(one -> one.isReading() && one.toString().equals(name))
+            .findFirst()
+            .orElseThrow(() -> new IllegalArgumentException("no reading is named " + name));
+    recorder.emit(new Instruction.Warning(requireNonNull(otherwise), reading));
   }
 
   @Override

@@ -3,7 +3,6 @@ package dev.fenceline.internal.verify;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.engine.FindingKey;
@@ -11,6 +10,7 @@ import dev.fenceline.internal.engine.SearchResults;
 import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.model.Counterexample;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Threads;
@@ -97,9 +97,7 @@ final class Exploration {
       new ResidentBlocks(threads, options, grants, deadline).note().ifPresent(notes::add);
     }
     List<String> assumed = grants.stream().map(Grant::toString).toList();
-    if (verdict == Verdict.PASS && threads.usesFabric() && options.model() == MemoryModel.PTX) {
-      caveats.add(ProofReports.FABRIC_CAVEAT);
-    }
+    List<Assumption> fabric = Reliance.noteFabric(threads.usesFabric(), program, options);
     Report report =
         new Report(
             program.name(),
@@ -118,7 +116,7 @@ final class Exploration {
             followedUp(followUps, notes),
             answer);
     return verdict == Verdict.PASS && answer != null
-        ? report.relyingOn(followUps.reliedOn(tally))
+        ? report.relyingOn(followUps.reliedOn(tally)).relyingOn(fabric)
         : report;
   }
 

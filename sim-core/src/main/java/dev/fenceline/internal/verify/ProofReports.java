@@ -1,7 +1,6 @@
 package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.interpreter.Grant;
@@ -17,9 +16,6 @@ import java.util.stream.Collectors;
 
 /** The reports of a check that the prover ended, and words for why it gave no proof. */
 final class ProofReports {
-  static final String FABRIC_CAVEAT =
-      "the fabric rules are our reading of NVIDIA's documents, and were not run on fabric hardware";
-
   private final Program program;
   private final Options options;
 
@@ -31,13 +27,14 @@ final class ProofReports {
   Report of(Attempt.Proved proved) {
     Verdict verdict = Gaps.ifNothingFails(program);
     boolean passes = verdict == Verdict.PASS;
+    Reliance.noteFabric(proved.usesFabric(), program, options);
     return new Report(
         program.name(),
         options.model(),
         Sizes.of(program, proved.threadsPerBlock()),
         verdict,
         passes ? Report.Coverage.EXHAUSTIVE : Report.Coverage.BOUNDED,
-        Gaps.before(caveats(proved), program),
+        Gaps.before(proved.warnings(), program),
         passes ? notes(proved) : List.of(),
         assumptions(),
         1,
@@ -45,14 +42,6 @@ final class ProofReports {
         passes ? proved.unreached() : List.of(),
         List.of(),
         null);
-  }
-
-  private List<String> caveats(Attempt.Proved proved) {
-    List<String> caveats = new ArrayList<>(proved.warnings());
-    if (proved.usesFabric() && options.model() == MemoryModel.PTX) {
-      caveats.add(FABRIC_CAVEAT);
-    }
-    return caveats;
   }
 
   private List<String> notes(Attempt.Proved proved) {

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.verify;
 
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Budget;
@@ -35,7 +36,7 @@ final class Reliance {
     Program passing = program;
     // Each is dropped for good, since either of two readings may do where both together cannot go.
     for (Assumption reading : Assumption.values()) {
-      if (retries && used(passing, pass).contains(reading)) {
+      if (retries && reading != Assumption.FABRIC_RULES && used(passing, pass).contains(reading)) {
         on.remove(reading);
         try {
           Program without = program.under(on);
@@ -51,7 +52,17 @@ final class Reliance {
         on = passing.grounds().on();
       }
     }
+    noteFabric(program.grounds().asked().contains(Assumption.FABRIC_RULES), passing, options);
     return pass.relyingOn(used(passing, pass));
+  }
+
+  /** No engine asks for the fabric's rules, as there is nothing to check without them. */
+  static List<Assumption> noteFabric(boolean usesFabric, Program program, Options options) {
+    return usesFabric
+            && options.model() == MemoryModel.PTX
+            && program.grounds().holds(Assumption.FABRIC_RULES)
+        ? List.of(Assumption.FABRIC_RULES)
+        : List.of();
   }
 
   private static boolean seemsToFail(Program program, Options options, Deadline deadline) {

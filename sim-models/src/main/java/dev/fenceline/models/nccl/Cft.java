@@ -120,12 +120,12 @@ public final class Cft implements AutoCloseable {
   }
 
   /**
-   * As {@link #red}, on the elements that the mask selects; it must not split one. The result has a
-   * warning, since PTX has no such instruction.
+   * As {@link #red}, on the elements that the mask selects; it must not split one. PTX has no such
+   * instruction, so a pass needs the reading {@code masked-fabric-red}.
    */
   public void redCpMask(
       Coop coop, Endpoint le, long offset, CftOp op, Address source, long bytes, int mask) {
-    warnOfDeadEnd("redCpMask");
+    needsMaskedRed();
     reduce(coop, le.plusBytes(offset), false, op, source, bytes, mask);
   }
 
@@ -135,10 +135,10 @@ public final class Cft implements AutoCloseable {
     reduce(coop, le.plusBytes(offset), true, op, source, bytes, WHOLE);
   }
 
-  /** As {@link #redMultimem}, with the mask and the warning of {@link #redCpMask}. */
+  /** As {@link #redMultimem}, with the mask of {@link #redCpMask}. */
   public void redMultimemCpMask(
       Coop coop, Endpoint le, long offset, CftOp op, Address source, long bytes, int mask) {
-    warnOfDeadEnd("redMultimemCpMask");
+    needsMaskedRed();
     reduce(coop, le.plusBytes(offset), true, op, source, bytes, mask);
   }
 
@@ -290,16 +290,16 @@ public final class Cft implements AutoCloseable {
     }
   }
 
+  private void needsMaskedRed() {
+    t.needsReading(
+        "masked-fabric-red",
+        "PTX 9.3 has no masked form of fabric.try_red, and later NCCL drops this call");
+  }
+
   private void requireSubmitted(String call) {
     t.misuse(
         tx.get().isNot(0),
         call
             + " without submit: this thread issued operations, and has not since submitted through a coop that it leads");
-  }
-
-  private void warnOfDeadEnd(String call) {
-    t.warn(
-        call
-            + " emits a masked form of fabric.try_red that PTX 9.3 lacks, and later NCCL drops it; it was checked as a red of the selected elements");
   }
 }

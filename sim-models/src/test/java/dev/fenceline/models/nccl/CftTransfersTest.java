@@ -74,7 +74,7 @@ class CftTransfersTest {
   }
 
   @Test
-  void theMaskedReductionsWorkAndWarn() {
+  void theMaskedReductionsWorkUnderAReading() {
     long[] low = {LOW_HALF, 0, LOW_HALF, 0};
     Result one =
         pushes(
@@ -92,9 +92,8 @@ class CftTransfersTest {
                         b.block(), b.multicast(), 0, CftOp.SUM, b.smem().as(U32), 32, 0x000F),
             low,
             low);
-    assertThat(one.caveats()).anyMatch(caveat -> caveat.contains("redCpMask emits a masked form"));
-    assertThat(all.caveats())
-        .anyMatch(caveat -> caveat.contains("redMultimemCpMask emits a masked form"));
+    assertThat(one.caveats()).anyMatch(caveat -> caveat.contains("(masked-fabric-red)"));
+    assertThat(all.caveats()).anyMatch(caveat -> caveat.contains("(masked-fabric-red)"));
   }
 
   private static Value number(GpuThread t, Type type, String text) {

@@ -34,7 +34,9 @@ class ProfileTest {
     assertThat(text.out()).contains("Assuming: " + reading, caveat);
 
     JsonNode json = Call.of("check", fabric(name), "--format=json").results().get(0);
-    assertThat(json.get("assumptions")).map(JsonNode::asText).containsExactly(reading);
+    assertThat(json.get("assumptions"))
+        .map(JsonNode::asText)
+        .containsExactly(reading, "fabric-rules");
     assertThat(json.get("caveats").toString()).contains(caveat);
 
     assertThat(Call.of("check", fabric(name), "--strict").exit()).isEqualTo(strictExit);
@@ -42,10 +44,9 @@ class ProfileTest {
   }
 
   @Test
-  void aPassThatNeedsNoReadingListsNone() {
+  void aPassThatNeedsNoOtherReadingListsTheFabricRules() {
     assertThat(Call.of("check", fabric("01-push-and-flag"), "--format=json").out())
-        .contains("\"assumptions\":[]", "not run on fabric hardware")
-        .doesNotContain("undocumented");
+        .contains("\"assumptions\":[\"fabric-rules\"]", "not run on fabric hardware");
   }
 
   @Test

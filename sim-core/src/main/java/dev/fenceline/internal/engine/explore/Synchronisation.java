@@ -89,7 +89,9 @@ final class Synchronisation {
               : new ReleaseHeads<>(write, scope, own);
     }
     write.ownReleases = own;
-    write.releaseHeads = write.patterns.headsOfWrite(own, headsObservedBy(graph, write.readHalf()));
+    Patterns<Node> patterns =
+        MoralStrength.followsFences(threads, write.event) ? write.patterns : new Patterns<>();
+    write.releaseHeads = patterns.headsOfWrite(own, headsObservedBy(graph, write.readHalf()));
     if (threads.usesFabric()) {
       List<Node> fences = new ArrayList<>();
       for (Node node : graph.nodes) {

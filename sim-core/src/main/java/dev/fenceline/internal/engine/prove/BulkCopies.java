@@ -208,7 +208,7 @@ final class BulkCopies {
     by.fenced =
         run.model == MemoryModel.SC || !run.keeps(Rule.PROXY_FENCES)
             ? warp.causal[lane].toClock(run.joins).with(warp.key + lane, warp.time)
-            : warp.block.proxyFences.before(warp, lane, storage.isShared(), run.joins);
+            : warp.block.proxyFences.before(warp, lane, storage, run.joins);
     run.weak.begin();
     run.weak.copies = true;
     for (int at = 0; at < data.length; at++) {

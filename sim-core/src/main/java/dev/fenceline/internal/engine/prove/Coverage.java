@@ -38,7 +38,7 @@ final class Coverage {
   FlatCode decode(Code code, int width, Position user) {
     FlatCode flat = new FlatCode(code, width, user);
     for (Step step : flat.steps) {
-      if (step.instruction instanceof Instruction.Warning warning) {
+      if (step.instruction instanceof Instruction.Warning warning && warning.reading() == null) {
         warnings.putIfAbsent(warning.message(), user.at(step.pc));
       }
     }

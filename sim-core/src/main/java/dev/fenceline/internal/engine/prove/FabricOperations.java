@@ -79,8 +79,8 @@ final class FabricOperations {
       throw run.fail(FindingKind.MISUSE, position);
     }
 
-    Clock fenced = warp.block.proxyFences.before(warp, lane, true, run.joins);
-    Clock staged = warp.block.fabric.stagingFences.before(warp, lane, true, run.joins);
+    Clock fenced = warp.block.proxyFences.beforeOwnShared(warp, lane, run.joins);
+    Clock staged = warp.block.fabric.stagingFences.beforeOwnShared(warp, lane, run.joins);
     ReleaseHeads<Release> fences = warp.patterns[lane].headsOfWrite(null, null);
     Release start = warp.release(lane, run.joins);
     FabricTransfer issued =

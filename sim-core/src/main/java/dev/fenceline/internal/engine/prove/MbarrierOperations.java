@@ -67,6 +67,8 @@ final class MbarrierOperations {
     SyncWord word = live(warp, lane, step, address);
     MbarrierPhase phase = requireNonNull(word.mbarrier);
     StrongWrite operation = operate(word, step);
+    // It stands for the complete-tx, which does not follow the issuer's fences.
+    operation.heads = operation.own;
     phase.issued += units;
     if (units == 0) {
       phase.announcements.add(operation);

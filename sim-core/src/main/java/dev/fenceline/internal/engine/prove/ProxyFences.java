@@ -57,7 +57,7 @@ final class ProxyFences {
       Release head = warp.release(lane, run.joins);
       warp.block.fabric.released(warp, lane, head.asLink());
       if (fence.producer() == Proxy.GENERIC) {
-        warp.block.fabric.stagingFences.add(head, null);
+        warp.block.fabric.stagingFences.add(head, null, false);
       }
       return;
     }
@@ -89,7 +89,7 @@ final class ProxyFences {
   /** Whether a lane may read what a fetch wrote, once it knows that the fetch is complete. */
   boolean mayUse(WarpAccess fetch, Warp warp, int lane) {
     if (fetch.place == warp.block.place
-        && warp.block.proxyFences.before(warp, lane, true, run.joins).get(fetch.key)
+        && warp.block.proxyFences.beforeOwnShared(warp, lane, run.joins).get(fetch.key)
             >= fetch.time) {
       return true;
     }

@@ -138,7 +138,8 @@ final class Step {
       return Kind.FENCE;
     }
 
-    return instruction instanceof Instruction.Limit || instruction instanceof Instruction.Warning
+    return instruction instanceof Instruction.Limit
+            || (instruction instanceof Instruction.Warning warning && warning.reading() == null)
         ? Kind.NOTHING
         : Kind.OTHER;
   }

@@ -175,15 +175,17 @@ final class Taints {
       return Taint.ofConversion(convert.to(), convert.from(), of(warp, in[0], lane));
     }
     Compute compute = (Compute) step.instruction;
-    return Taint.ofResult(
-        compute.operator(),
-        compute.type(),
-        warp.read(in[0], lane),
-        of(warp, in[0], lane),
-        warp.read(in[1], lane),
-        of(warp, in[1], lane),
-        warp.read(in[2], lane),
-        of(warp, in[2], lane));
+    return Taint.ofInstruction(
+        compute,
+        Taint.ofResult(
+            compute.operator(),
+            compute.type(),
+            warp.read(in[0], lane),
+            of(warp, in[0], lane),
+            warp.read(in[1], lane),
+            of(warp, in[1], lane),
+            warp.read(in[2], lane),
+            of(warp, in[2], lane)));
   }
 
   /** The mark of an aligned element, which in shared memory covers what nothing has written. */

@@ -254,10 +254,14 @@ final class WarpInterpreter {
       run.copies.commit(warp, lane);
     } else if (instruction instanceof Drain drain && drain.path() == Proxy.ASYNC) {
       run.copies.drain(warp, lane, drain);
+    } else if (instruction instanceof Instruction.Warning warning && warning.reading() != null) {
+      if (!run.grounds.holds(warning.reading())) {
+        throw run.fail(FindingKind.MISUSE, warp.at(lane, step.pc));
+      }
     } else if (instruction instanceof ProxyFence fence) {
       // Any other proxy is ordered here only by launches, which grants less.
       if (fence.proxy() == Proxy.ASYNC) {
-        warp.block.proxyFences.add(warp.release(lane, run.joins), fence.space());
+        warp.block.proxyFences.add(warp.release(lane, run.joins), fence.space(), fence.ownBlock());
       }
     } else if (instruction instanceof Instruction.RestrictedFence fence) {
       run.restricted.run(warp, lane, fence.restriction());

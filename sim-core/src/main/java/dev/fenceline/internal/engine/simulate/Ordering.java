@@ -242,7 +242,9 @@ final class Ordering {
         && --write.headRoom < 0) {
       inherited = pruned(inherited, write);
     }
-    write.heads = runner.patterns.headsOfWrite(own, inherited);
+    Patterns<ClockedEvent> patterns =
+        MoralStrength.followsFences(threads, write.event) ? runner.patterns : new Patterns<>();
+    write.heads = patterns.headsOfWrite(own, inherited);
   }
 
   /** A counter that is never reset would otherwise gather heads for ever. */

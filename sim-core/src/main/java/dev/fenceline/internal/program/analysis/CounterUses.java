@@ -83,6 +83,9 @@ final class CounterUses {
   /** Whether a trap depends on how a counter compares with a number that is not known here. */
   boolean hasUnknownLimit;
 
+  /** What is compared with such a number, where that is known. */
+  final Set<Formula> limited = new LinkedHashSet<>();
+
   /** Whether that trap is in the loop itself. */
   boolean hasUnknownTest;
 
@@ -130,6 +133,7 @@ final class CounterUses {
     Set<Formula> all = new LinkedHashSet<>();
     tests.keySet().forEach(test -> test.addLeaves(all));
     sleeps.forEach(sleep -> sleep.addLeaves(all));
+    limited.forEach(count -> count.addLeaves(all));
     next.values().forEach(terms -> terms.forEach(term -> term.addLeaves(all)));
     changed.stream().forEach(r -> all.add(new Formula.Input(r, true)));
     leaves = List.copyOf(all);
@@ -279,6 +283,10 @@ final class CounterUses {
             && comparison != Operator.NE
             && apply(Operator.SUB, type, a, b, ZERO) == Formula.Unknown.OFFSET) {
           hasUnknownLimit = true;
+          Formula count = a.counts() ? a : b;
+          if (!(count instanceof Formula.Unknown)) {
+            limited.add(new Formula.Computed(Operator.MOVE, type, count, ZERO, ZERO));
+          }
           hasUnknownTest |= wait.contains(pc);
         } else if (reach != Reach.TIME) {
           escapes = true;

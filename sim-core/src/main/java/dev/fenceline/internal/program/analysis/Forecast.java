@@ -122,7 +122,11 @@ final class Forecast {
     if (delays) {
       return change == Progression.UNKNOWN ? stop() : advanceOrSpin(uses, line, pass, length, true);
     }
-    boolean rough = uses.escapes || (uses.hasUnknownLimit && !excusesTraps());
+    long lastEarly = (Outlook.MILLISECOND - elapsed) / Math.max(1, duration) - 1;
+    boolean rough =
+        uses.escapes
+            || (uses.hasUnknownLimit
+                && (line.wrapsWithin(lastEarly * pass.rounds) || !excusesTraps()));
     if ((rough || !uses.stores.isEmpty())
         && passes == 0
         && length <= request.mostExact() - passesBefore) {
@@ -139,7 +143,6 @@ final class Forecast {
     length = endless && request.mostPasses() == Long.MAX_VALUE ? Progression.NEVER : length;
 
     // With no limit to aim at, the last pass that is no watchdog's has the highest count.
-    long lastEarly = (Outlook.MILLISECOND - elapsed) / Math.max(1, duration) - 1;
     if ((rough || uses.hasUnknownLimit) && line.isEven && lastEarly > 0 && lastEarly < length) {
       advance(uses, line, pass, Math.min(lastEarly, request.mostPasses() - passes));
       return stop();

@@ -102,6 +102,12 @@ final class Progression {
         .anyMatch(sleep -> sleep instanceof Formula.Unknown || !span(sleep, 0, 1).isConstant());
   }
 
+  /** Whether a count that meets an unknown limit may wrap within so many rounds. */
+  boolean wrapsWithin(long rounds) {
+    return rounds > 0
+        && uses.limited.stream().anyMatch(count -> !span(count, 0, rounds).monotone());
+  }
+
   /** Past the last round that can differ from an earlier one. */
   long horizon() {
     return horizon;

@@ -15,8 +15,10 @@ import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.flow.Graph;
+import dev.fenceline.ptx.internal.flow.InlinedCall;
 import dev.fenceline.ptx.internal.flow.Kernel;
 import dev.fenceline.ptx.internal.flow.Node;
 import dev.fenceline.ptx.internal.flow.PrivateMemory;
@@ -27,6 +29,7 @@ import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.Routine;
 import dev.fenceline.ptx.internal.module.SourceName;
 import dev.fenceline.ptx.internal.module.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -54,6 +57,7 @@ public final class Decoder {
   private final Strings strings = new Strings();
   private final Names globals;
   private final Node exit;
+  private final List<InlinedCall> calls = new ArrayList<>();
   private @Nullable Set<String> taken;
 
   private Decoder(PtxModule module, Routine kernel, int gpus, Grounds grounds) {
@@ -96,7 +100,8 @@ public final class Decoder {
     out.emit(new Exit());
     Graph graph = out.graph();
     symbols.activeLanes().track(graph);
-    Kernel whole = new Kernel(graph, memory, requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
+    Kernel whole =
+        new Kernel(graph, memory, calls, requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
     return new Decoded(
         whole,
         out.inputs(),
@@ -324,7 +329,14 @@ public final class Decoder {
       names.put(callee.results().get(i).name(), requireNonNull(result));
     }
     Node end = out.label();
+    int first = out.newRegister();
+    Node entry =
+        new Node(
+            Taint.marking(first, Operand.ZERO, Taint.Origin.UNSET_REGISTER, Operand.ZERO),
+            out.origin());
+    out.place(entry);
     block(callee.body(), names, new Frame(callee, out.origin(), end, frame));
     out.place(end);
+    calls.add(new InlinedCall(entry, first, out.newRegister()));
   }
 }

@@ -10,6 +10,7 @@ import static dev.fenceline.kernel.Type.U64;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.ptx.internal.module.Argument;
 import dev.fenceline.ptx.internal.module.Declaration;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The values of names: registers, special registers, and the addresses of variables and functions.
@@ -34,6 +36,7 @@ public final class Symbols {
   private static final int NANOSECONDS_TO_READ = 32;
   private static final int CYCLES_PER_NANOSECOND = 2;
   private static final Pattern CLOCK = Pattern.compile("%(clock(64|_hi)?|globaltimer(_lo|_hi)?)");
+  private static final int RESERVED_BYTES = 1024;
   private static final long FIRST_FUNCTION = 0x1000;
 
   private final PtxModule module;
@@ -43,6 +46,7 @@ public final class Symbols {
   private final int clock;
   private final Map<String, Integer> specials = new TreeMap<>();
   private final Map<Declaration, Integer> variables = new LinkedHashMap<>();
+  private @Nullable Declaration reserved;
 
   Symbols(PtxModule module, Emitter out) {
     this.module = module;
@@ -107,6 +111,8 @@ public final class Symbols {
       return Emitter.number(addressOf(module, name));
     } else if (name.equals("WARP_SZ")) {
       return Emitter.number(Warps.SIZE);
+    } else if (name.equals("%reserved_smem_offset_1")) {
+      return addresses.toShared(addressOf(reservedShared(step)));
     } else if (name.equals("%warpid")) {
       // A warp may get any of the SM's slots, so these count down from the last.
       Operand last = out.op(SUB, U32, special("%nwarpid"), 1);
@@ -124,6 +130,24 @@ public final class Symbols {
     }
     throw step.mistake(
         "`%s` is not declared, or is a special register that is not supported".formatted(name));
+  }
+
+  /** Where cooperative groups keep the scratch space of tiles that are wider than a warp. */
+  private Declaration reservedShared(Step step) {
+    if (reserved == null) {
+      reserved =
+          new Declaration(
+              step.spot(),
+              Region.RESERVED_SHARED,
+              "shared",
+              "b8",
+              16,
+              RESERVED_BYTES,
+              0,
+              false,
+              List.of());
+    }
+    return reserved;
   }
 
   /** Neighbouring blocks share an SM if two fit, from the last SM down. */

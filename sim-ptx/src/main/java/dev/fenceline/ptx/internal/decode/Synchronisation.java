@@ -100,7 +100,8 @@ final class Synchronisation {
               Proxy.ASYNC,
               space.isEmpty()
                   ? null
-                  : space.equals("global") ? Region.Space.GLOBAL : Region.Space.SHARED));
+                  : space.equals("global") ? Region.Space.GLOBAL : Region.Space.SHARED,
+              space.equals("shared::cta")));
     } else {
       s.take("alias");
       s.takeOne("sys");

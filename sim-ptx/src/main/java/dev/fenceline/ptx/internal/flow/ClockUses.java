@@ -4,6 +4,7 @@ import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Compute;
+import dev.fenceline.internal.program.Instruction.Exit;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.TestPhase;
 import dev.fenceline.internal.program.Operand;
@@ -81,7 +82,60 @@ final class ClockUses {
     fed.stream()
         .filter(node -> compares(node) && !is(node, Operator.EQ) && !is(node, Operator.NE))
         .forEach(tests::add);
+    for (Cycle earlier : Cycle.of(graph)) {
+      if (earlier.body().stream().anyMatch(ClockUses::polls)) {
+        tests.removeAll(testsOfTimeSpentIn(earlier, readings, tests, predecessors));
+      }
+    }
     return tests;
+  }
+
+  /**
+   * The tests whose deadline was set before a wait, and that follow it with no poll in between. The
+   * engines do not count that wait's time, so only a poll that fails could bring the deadline on.
+   */
+  private Set<Node> testsOfTimeSpentIn(
+      Cycle wait, List<Node> readings, Set<Node> tests, List<List<Node>> predecessors) {
+    Set<Node> after = Graph.reach(wait.exits(), node -> !polls(node));
+    Set<Node> late = new HashSet<>(tests);
+    late.removeIf(test -> !after.contains(test) || wait.body().contains(test));
+    if (late.isEmpty()) {
+      return late;
+    }
+    Set<Node> later = new HashSet<>(readings);
+    later.removeIf(reading -> !after.contains(reading) || wait.body().contains(reading));
+    Set<Node> starts = new HashSet<>(readings);
+    starts.removeIf(later::contains);
+    BitSet setAgain = new BitSet();
+    after.forEach(node -> node.writes().forEach(setAgain::set));
+    setAgain.clear(scratch);
+    late.retainAll(fedBy(later, ClockUses::compares));
+    late.retainAll(
+        fedBy(
+            starts,
+            node ->
+                compares(node) || (!after.contains(node) && setAgain.get(node.writes().get(0)))));
+    late.removeIf(test -> waitAround(test, predecessors).contains(wait.head()) || onlyTraps(test));
+    return fedBy(late, node -> false);
+  }
+
+  private Set<Node> fedBy(Set<Node> sources, Predicate<Node> stops) {
+    Set<Node> fed = new HashSet<>();
+    follow(sources, stops, fed);
+    return fed;
+  }
+
+  /** Whether each branch on a test has a side from which the thread is sure to trap. */
+  private boolean onlyTraps(Node test) {
+    BitSet derived = follow(Set.of(test), node -> false, new HashSet<>());
+    return graph.nodes().stream()
+        .filter(node -> !node.isPure() && node.reads().stream().anyMatch(derived::get))
+        .allMatch(use -> use.isBranch() && use.successors().stream().anyMatch(ClockUses::mustTrap));
+  }
+
+  private static boolean mustTrap(Node from) {
+    return Graph.reach(List.of(from), node -> true).stream()
+        .noneMatch(node -> node.instruction instanceof Exit);
   }
 
   /** The nodes on the ways from a node back to itself that only poll or let time pass. */

@@ -25,13 +25,15 @@ public final class Kernel {
   private final int earlyExits;
 
   /**
+   * @param calls each before the one that it is made in
    * @param earlyExits the input that is 1 if barriers must count the threads that have not exited
    */
-  public Kernel(Graph graph, PrivateMemory memory, int earlyExits) {
+  public Kernel(Graph graph, PrivateMemory memory, List<InlinedCall> calls, int earlyExits) {
     this.graph = graph;
     this.memory = memory;
 
     this.earlyExits = earlyExits;
+    UnsetRegisters.markAtCalls(graph, memory, calls);
     Pruner.mergeCopies(graph);
     Pruner.dropValues(graph);
     UnsetRegisters.markWritten(graph, memory);

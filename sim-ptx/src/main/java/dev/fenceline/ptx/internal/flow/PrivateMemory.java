@@ -15,6 +15,7 @@ import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.Trap;
+import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
@@ -74,6 +75,23 @@ public final class PrivateMemory {
   /** The registers that hold local variables, and not parameters. Do not change the set. */
   BitSet localRegisters() {
     return local;
+  }
+
+  /** The stores that put a value in the bytes that a variable's register holds. */
+  List<Instruction> storesTo(int register, Operand value) {
+    Slab slab =
+        slabs.stream()
+            .filter(each -> register < each.firstRegister() + each.slots())
+            .findFirst()
+            .orElseThrow();
+    int offset = (register - slab.firstRegister()) * SLOT;
+    Type type = slab.bytes() - offset < SLOT ? Type.U8 : U32;
+    List<Instruction> stores = new ArrayList<>();
+    for (int at = offset; at < Math.min(slab.bytes(), offset + SLOT); at += type.bytes()) {
+      stores.add(
+          new Store(List.of(value), type, new Operand.Constant(slab.address() + at), Mode.WEAK));
+    }
+    return stores;
   }
 
   int scratch() {

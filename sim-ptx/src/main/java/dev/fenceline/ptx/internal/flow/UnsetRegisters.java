@@ -1,14 +1,17 @@
 package dev.fenceline.ptx.internal.flow;
 
 import dev.fenceline.internal.Cancellation;
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Taint;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.IntPredicate;
 
@@ -46,7 +49,60 @@ final class UnsetRegisters {
     unset.mark(register -> local.get(register) || !unset.definitions.containsKey(register), memory);
   }
 
+  /** A function that is called in a loop keeps nothing of the call before. */
+  static void markAtCalls(Graph graph, PrivateMemory memory, List<InlinedCall> calls) {
+    Set<Node> inLoops = new HashSet<>();
+    if (!calls.isEmpty()) {
+      Cycle.of(graph).forEach(cycle -> inLoops.addAll(cycle.body()));
+    }
+    if (calls.stream().map(InlinedCall::entry).noneMatch(inLoops::contains)) {
+      return;
+    }
+    UnsetRegisters search = new UnsetRegisters(graph);
+    BitSet unset = (BitSet) memory.localRegisters().clone();
+    search.firstReads(search.definitions::containsKey).keySet().forEach(unset::set);
+    for (InlinedCall call : calls) {
+      if (inLoops.contains(call.entry())) {
+        unset.get(call.firstRegister(), call.end()).stream()
+            .forEach(own -> unset(graph, memory, call.entry(), call.firstRegister() + own));
+      }
+      unset.clear(call.firstRegister(), call.end());
+    }
+    graph.reorder();
+  }
+
+  /** Local memory is not in its registers yet, so it takes a store. */
+  private static void unset(Graph graph, PrivateMemory memory, Node after, int register) {
+    if (!memory.localRegisters().get(register)) {
+      after.append(marking(register, Taint.Origin.UNSET_REGISTER));
+      return;
+    }
+    int value = graph.newRegister();
+    Node last = after.append(marking(value, Taint.Origin.UNWRITTEN_LOCAL));
+    for (Instruction store : memory.storesTo(register, new Operand.Register(value))) {
+      last = last.append(store);
+    }
+  }
+
   private void mark(IntPredicate candidate, PrivateMemory memory) {
+    List<Node> starts = new ArrayList<>();
+    BitSet local = memory.localRegisters();
+    firstReads(candidate)
+        .forEach(
+            (register, read) -> {
+              Taint.Origin origin =
+                  local.get(register) ? Taint.Origin.UNWRITTEN_LOCAL : Taint.Origin.UNSET_REGISTER;
+              starts.add(new Node(marking(register, origin), read.origin));
+            });
+    graph.startWith(starts);
+  }
+
+  private static Instruction marking(int register, Taint.Origin origin) {
+    return Taint.marking(register, new Operand.Constant(Taint.GARBAGE), origin, Operand.ONE);
+  }
+
+  /** For each register that may be read before it is written, the first read in doubt. */
+  private Map<Integer, Node> firstReads(IntPredicate candidate) {
     Map<Integer, List<Integer>> doubtful = new TreeMap<>();
     for (Node node : graph.nodes()) {
       for (int register : node.reads()) {
@@ -55,21 +111,14 @@ final class UnsetRegisters {
         }
       }
     }
-    BitSet local = memory.localRegisters();
-    List<Node> starts = new ArrayList<>();
+    Map<Integer, Node> first = new TreeMap<>();
     doubtful.forEach(
         (register, reads) -> {
           if (reachesEntry(register, reads)) {
-            Taint.Origin origin =
-                local.get(register) ? Taint.Origin.UNWRITTEN_LOCAL : Taint.Origin.UNSET_REGISTER;
-            starts.add(
-                new Node(
-                    Taint.marking(
-                        register, new Operand.Constant(Taint.GARBAGE), origin, Operand.ONE),
-                    graph.nodes().get(reads.get(0)).origin));
+            first.put(register, graph.nodes().get(reads.get(0)));
           }
         });
-    graph.startWith(starts);
+    return first;
   }
 
   private boolean isDominated(Node reader, int register) {

@@ -15,7 +15,6 @@ import dev.fenceline.ptx.internal.writer.Surroundings.At;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Prints a thread's instructions. */
 final class Bodies {
@@ -81,7 +80,7 @@ final class Bodies {
     } else if (instruction instanceof Instruction.RestrictedFence) {
       accesses.fence(new Instruction.Fence(Order.ACQ_REL, Scope.CLUSTER));
     } else if (instruction instanceof Instruction.ProxyFence fence) {
-      proxyFence(fence.proxy(), fence.space());
+      proxyFence(fence);
     } else if (instruction instanceof Instruction.AliasFence) {
       out.add("fence.proxy.alias;");
     } else if (instruction instanceof Instruction.Barrier barrier) {
@@ -112,12 +111,15 @@ final class Bodies {
     }
   }
 
-  private void proxyFence(Proxy proxy, Region.@Nullable Space space) {
+  private void proxyFence(Instruction.ProxyFence fence) {
+    Proxy proxy = fence.proxy();
+    Region.Space space = fence.space();
+    String shared = fence.ownBlock() ? ".shared::cta" : ".shared::cluster";
     if (proxy == Proxy.ASYNC) {
       out.require(90, 80, "`fence.proxy.async`");
       out.add(
           "fence.proxy.async#1;",
-          space == null ? "" : space == Region.Space.SHARED ? ".shared::cta" : ".global");
+          space == null ? "" : space == Region.Space.SHARED ? shared : ".global");
     } else if (proxy != Proxy.GENERIC) {
       throw new UnprintableException("a fence for the " + Words.of(proxy) + " proxy");
     }
