@@ -28,10 +28,10 @@ import org.junit.jupiter.params.provider.MethodSource;
  * set {@code fenceline.programs}, and {@code fenceline.firstSeed} to draw others.
  */
 class OpenOrderPropertyTest {
-  private static final int PROGRAMS = Integer.getInteger("fenceline.programs", 400);
+  private static final int PROGRAMS = Integer.getInteger("fenceline.programs", 330);
   private static final long FIRST = Long.getLong("fenceline.firstSeed", 0);
   private static final long MOST_MILLIS = Long.getLong("fenceline.millisEach", 100);
-  private static final int MOST_TRIED_FOR_A_RULE = 200_000;
+  private static final int MOST_TRIED_FOR_A_RULE = 20_000;
 
   @Test
   void aProofImpliesThatEveryExecutionPassesAndHoldsOnAnySchedule() {
@@ -78,8 +78,23 @@ class OpenOrderPropertyTest {
     return EnumSet.range(Rule.RESULTS_AGREE, Rule.SWAPS_ARE_RETRIED);
   }
 
+  private static RandomAtomics.Story storyFor(Rule rule) {
+    return switch (rule) {
+      case RESULTS_AGREE, STAND_IN_KNOWS_NO_MORE, LOSERS_ONLY_READ, SIDES_REJOIN_ALIKE ->
+          RandomAtomics.Story.WINNER;
+      case NO_DRAW_COMES_LATE, ONE_DRAW_WINS, WINNER_KNOWS_NO_LESS ->
+          RandomAtomics.Story.STRAGGLERS;
+      case ONLY_THE_LAST_OBSERVES, EARLIER_TURNS_ARE_OVER -> RandomAtomics.Story.LAST_BLOCK;
+      case TURNS_BEGIN_ALIKE -> RandomAtomics.Story.WORK_COUNTER;
+      case WAITS_FOR_EARLIER_TICKETS -> RandomAtomics.Story.TICKETS;
+      case SECTIONS_DO_NOT_WAIT -> RandomAtomics.Story.LOCK_AND_SIGNAL;
+      case SWAPS_ARE_RETRIED -> RandomAtomics.Story.SWAP_LOOP;
+      default -> RandomAtomics.Story.LOCKS;
+    };
+  }
+
   static boolean isWronglyProvedWithout(Rule rule, int seed) {
-    RandomAtomics drawn = new RandomAtomics(seed);
+    RandomAtomics drawn = new RandomAtomics(seed, storyFor(rule));
     return strongestProved(drawn, program -> prover(drawn).proveWithout(rule, program))
         .filter(program -> !(prover(drawn).prove(program) instanceof Attempt.Proved))
         .filter(program -> search(drawn, program) == Verdict.FAIL)

@@ -35,6 +35,21 @@ import java.util.function.UnaryOperator;
  * go accesses that may or may not depend on who is who.
  */
 final class RandomAtomics {
+  /** What the kernel does. */
+  enum Story {
+    GRID_BARRIER,
+    WINNER,
+    STRAGGLERS,
+    TWO_ROLES,
+    TOURNAMENT,
+    LAST_BLOCK,
+    TICKETS,
+    WORK_COUNTER,
+    SWAP_LOOP,
+    LOCKS,
+    LOCK_AND_SIGNAL
+  }
+
   /** How many values the digest of the final memory can have. */
   static final int DIGESTS = 7;
 
@@ -80,6 +95,10 @@ final class RandomAtomics {
   private boolean all;
 
   RandomAtomics(long seed) {
+    this(seed, Story.values()[(int) (seed % Story.values().length)]);
+  }
+
+  RandomAtomics(long seed, Story story) {
     this.seed = seed;
     random = new Random(seed * 0x9E3779B97F4A7C15L);
     slips = pick(0.0, 0.03, 0.06, 0.12, 0.2);
@@ -91,18 +110,18 @@ final class RandomAtomics {
     launches = blocks * threads == 2 && random.nextInt(8) == 0 ? 2 : 1;
     spread = blocks > 1 && slots == 0 && random.nextInt(8) == 0;
     block = spread ? Operand.Special.GPU_INDEX : KernelScript.BLOCK;
-    switch (random.nextInt(16)) {
-      case 12 -> stragglers();
-      case 14 -> twoRoles();
-      case 15 -> tournament();
-      case 13 -> lockAndSignal();
-      case 0, 1 -> gridBarrier();
-      case 2, 3 -> winner();
-      case 4 -> lastBlock();
-      case 5 -> tickets();
-      case 6 -> workCounter();
-      case 7 -> swapLoop();
-      default -> locks();
+    switch (story) {
+      case GRID_BARRIER -> gridBarrier();
+      case WINNER -> winner();
+      case STRAGGLERS -> stragglers();
+      case TWO_ROLES -> twoRoles();
+      case TOURNAMENT -> tournament();
+      case LAST_BLOCK -> lastBlock();
+      case TICKETS -> tickets();
+      case WORK_COUNTER -> workCounter();
+      case SWAP_LOOP -> swapLoop();
+      case LOCKS -> locks();
+      case LOCK_AND_SIGNAL -> lockAndSignal();
     }
   }
 
