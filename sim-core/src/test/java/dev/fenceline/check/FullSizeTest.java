@@ -66,6 +66,38 @@ class FullSizeTest {
   }
 
   @Test
+  void aRaceThatNeedsOneGpuMoreThanTheProverSuspectsIsFound() {
+    // One GPU's second arrival can stand in for a third one's first, and releases nothing.
+    Kernel meetTwice =
+        host -> {
+          Buffer data = host.buffer("data", Type.U32, host.blocks());
+          Buffer arrivals = host.buffer("arrivals", Type.U32, host.blocks());
+          host.launch(
+              "meet",
+              t -> {
+                if (t.threadIdx() == 0) {
+                  int own = t.blockIdx();
+                  t.store(data.at(own), 1);
+                  for (int to = 0; to < t.ranks(); to++) {
+                    t.red(AtomicOp.ADD, arrivals.on(to).at(own), 1, RELEASE, SYS);
+                  }
+                  t.await(arrivals.at(own), ACQUIRE, SYS, seen -> seen.atLeast(t.ranks()));
+                  t.load(data.on((t.rank() + 1) % t.ranks()).at(own));
+                  for (int to = 0; to < t.ranks(); to++) {
+                    t.red(AtomicOp.ADD, arrivals.on(to).at(own), 1, RELAXED, SYS);
+                  }
+                }
+              });
+        };
+
+    Result result = LARGE.blocks(9).check(meetTwice);
+
+    assertThat(result.findings()).map(Finding::kind).containsExactly(FindingKind.RACE);
+    assertThat(result.text().replaceAll("\\s+", " "))
+        .contains("shown at 3 GPUs x 1 block x 1 thread");
+  }
+
+  @Test
   void aSmallerShapeThatFailsForAReasonOfItsOwnConfirmsNothing() {
     // Of two blocks, the fences let at least one see the other. One block alone sees nobody.
     Kernel meet =

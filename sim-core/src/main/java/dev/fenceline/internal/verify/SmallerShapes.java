@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,7 +35,17 @@ final class SmallerShapes {
 
   private static final List<String> SLOT_KEYS = List.of("blocksPerSm", "sms");
 
+  private static final List<String> GROWING_KEYS =
+      List.of("gpus", "blocks", "threads", "nodes", "repeat");
+
+  private static final int MOST_GROWTH = 2;
+
   private record Shape(Map<String, Integer> sizes, Program program) {}
+
+  /**
+   * @param searched whether the search came to its end, so that a larger one may too
+   */
+  private record Confirmation(Optional<Report> report, boolean searched) {}
 
   private final Shape asked;
   private final Options options;
@@ -58,9 +69,62 @@ final class SmallerShapes {
     if (Sizes.threads(shape.program()) > Verifier.SOON_SEARCHED) {
       shape = shrink(shape, suspect, false);
     }
+    Confirmation smallest = confirm(shape, suspect, deadline);
+    // A program that is soon searched itself loses nothing by a suspect that stays unconfirmed.
+    return smallest.report().isEmpty()
+            && smallest.searched()
+            && Sizes.threads(asked.program()) > Verifier.SOON_SEARCHED
+        ? showNear(shape, suspect)
+        : smallest.report();
+  }
+
+  /**
+   * The prover suspects more than can happen, so the smallest shape that it suspects may lack a
+   * party that the real failure needs.
+   */
+  private Optional<Report> showNear(Shape smallest, Attempt.Suspect suspect) {
+    Deadline share = new Deadline(options.timeout().dividedBy(4), deadline);
+    for (Map<String, Integer> sizes : near(smallest.sizes())) {
+      if (share.getAsBoolean()) {
+        break;
+      }
+      Deadline each = new Deadline(options.timeout().dividedBy(8), share);
+      Optional<Report> report =
+          at(sizes)
+              .filter(program -> failsAlike(program, asked.program(), suspect, false))
+              .flatMap(program -> confirm(new Shape(sizes, program), suspect, each).report());
+      if (report.isPresent()) {
+        return report;
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Each size in turn a little larger, and then all of them, within those that were asked for. */
+  private Set<Map<String, Integer>> near(Map<String, Integer> smallest) {
+    Set<Map<String, Integer>> near = new LinkedHashSet<>();
+    for (int more = 1; more <= MOST_GROWTH; more++) {
+      Map<String, Integer> all = new LinkedHashMap<>(smallest);
+      for (String key : GROWING_KEYS) {
+        if (smallest.containsKey(key)) {
+          int size = Math.min(smallest.get(key) + more, requireNonNull(asked.sizes().get(key)));
+          Map<String, Integer> one = new LinkedHashMap<>(smallest);
+          one.put(key, size);
+          near.add(one);
+          all.put(key, size);
+        }
+      }
+      near.add(all);
+    }
+    near.remove(smallest);
+    return near;
+  }
+
+  private Confirmation confirm(Shape shape, Attempt.Suspect suspect, Deadline until) {
     Program small = shape.program();
     options.pace().progress().phase("confirming a failure", Double.NaN);
     Report report = null;
+    boolean searched = false;
     if (Sizes.threads(small) <= Verifier.MOST_SEARCHED) {
       Exploration exploration =
           new Exploration(
@@ -73,26 +137,33 @@ final class SmallerShapes {
                   && Sizes.threads(asked.program()) <= Verifier.MOST_SEARCHED
               ? 8
               : 2;
-      report = exploration.run(new Deadline(options.timeout().dividedBy(share), deadline));
-      if (exploration.finished()
+      report = exploration.run(new Deadline(options.timeout().dividedBy(share), until));
+      searched = exploration.finished();
+      if (searched
           && !confirms(report, suspect)
           && report.coverage() == Report.Coverage.EXHAUSTIVE) {
-        return Optional.empty();
+        return new Confirmation(Optional.empty(), true);
       }
     }
-    if ((report == null || !confirms(report, suspect)) && !deadline.getAsBoolean()) {
+    if ((report == null || !confirms(report, suspect)) && !until.getAsBoolean()) {
       report =
           Sampler.sample(
               small,
               options
-                  .withCancelled(deadline)
+                  .withCancelled(until)
                   .withEnough(found -> found.stream().anyMatch(one -> confirms(one, suspect))),
               SEEDS);
       report = report.withCaveats(List.of("the search stopped at a failure"));
     }
-    return report != null && confirms(report, suspect)
-        ? Optional.of(forAskedShape(report, shape, suspect))
-        : Optional.empty();
+    return new Confirmation(
+        report != null && confirms(report, suspect)
+            ? Optional.of(forAskedShape(report, shape, suspect))
+            : Optional.empty(),
+        searched);
+  }
+
+  private Optional<Program> at(Map<String, Integer> sizes) {
+    return options.resizer().at(sizes).map(sized -> Assumptions.applied(sized, options));
   }
 
   /** Grows a small shape for as long as it gets a verdict, and says how far that went. */
@@ -160,10 +231,7 @@ final class SmallerShapes {
           Map<String, Integer> sizes = new LinkedHashMap<>(shape.sizes());
           sizes.put(key, size);
           options.pace().progress().phase(PHASE, Double.NaN);
-          Optional<Program> smaller =
-              tried.add(sizes)
-                  ? options.resizer().at(sizes).map(sized -> Assumptions.applied(sized, options))
-                  : Optional.empty();
+          Optional<Program> smaller = tried.add(sizes) ? at(sizes) : Optional.empty();
           // A size that the kernel does not use changes nothing, and is left as it is.
           if (smaller.isPresent() && failsAlike(smaller.get(), shape.program(), suspect, strict)) {
             shape = new Shape(sizes, smaller.get());
