@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import java.util.stream.Stream;
 import static dev.fenceline.internal.engine.prove.KernelScript.THREAD;
 import static dev.fenceline.internal.engine.prove.KernelScript.at;
 import static dev.fenceline.internal.engine.prove.KernelScript.number;
@@ -76,6 +77,7 @@ final class RandomAtomics {
   private static final Mode RELAXED = Mode.of(Order.RELAXED, Scope.SYS);
 
   final MemoryModel model;
+ final List<String> assumptions;
 
   private final long seed;
   private final Random random;
@@ -121,8 +123,8 @@ final class RandomAtomics {
       case WORK_COUNTER -> workCounter();
       case SWAP_LOOP -> swapLoop();
       case LOCKS -> locks();
-      case LOCK_AND_SIGNAL -> lockAndSignal();
-    }
+      case LOCK_AND_SIGNAL -> lockAndSignal(); }
+    assumptions = Stream.of("launch-fences", "plain-flags", "polls-acquire", "flags-release").filter(name -> random.nextInt(20) == 0).toList();
   }
 
   /** The kernel, and then a check that the digest of memory has some value, unless that is -1. */
