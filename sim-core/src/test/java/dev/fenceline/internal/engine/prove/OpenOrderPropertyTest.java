@@ -2,12 +2,12 @@ package dev.fenceline.internal.engine.prove;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fenceline.internal.verify.Assumptions;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.verify.Assumptions;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.QuickCheck;
 import java.time.Duration;
@@ -115,14 +115,18 @@ class OpenOrderPropertyTest {
   }
 
   static Prover prover(RandomAtomics drawn) {
-    return new Prover(drawn.model, Assumptions.parse(drawn.assumptions), Budget.unlimited(), done -> {});
+    return new Prover(
+        drawn.model, Assumptions.parse(drawn.assumptions), Budget.unlimited(), done -> {});
   }
 
   static Verdict search(RandomAtomics drawn, Program program) {
     return QuickCheck.of(
             program,
             Options.DEFAULT
-                .withModel(drawn.model).withAssumptions(drawn.assumptions).withEnough(drawn.assumptions.isEmpty() ? Options.FIRST_FAILURE : Options.ALL_FAILURES)
+                .withModel(drawn.model)
+                .withAssumptions(drawn.assumptions)
+                .withEnough(
+                    drawn.assumptions.isEmpty() ? Options.FIRST_FAILURE : Options.ALL_FAILURES)
                 .withReductions(false)
                 .withTimeout(Duration.ofMillis(MOST_MILLIS)))
         .verdict();

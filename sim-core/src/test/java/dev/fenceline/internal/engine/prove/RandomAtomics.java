@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.stream.Stream;
 import static dev.fenceline.internal.engine.prove.KernelScript.THREAD;
 import static dev.fenceline.internal.engine.prove.KernelScript.at;
 import static dev.fenceline.internal.engine.prove.KernelScript.number;
@@ -29,6 +28,7 @@ import java.util.Random;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * Draws a kernel whose blocks meet at unordered atomics: a grid barrier, a winner, tickets, a lock
@@ -77,7 +77,7 @@ final class RandomAtomics {
   private static final Mode RELAXED = Mode.of(Order.RELAXED, Scope.SYS);
 
   final MemoryModel model;
- final List<String> assumptions;
+  final List<String> assumptions;
 
   private final long seed;
   private final Random random;
@@ -123,8 +123,12 @@ final class RandomAtomics {
       case WORK_COUNTER -> workCounter();
       case SWAP_LOOP -> swapLoop();
       case LOCKS -> locks();
-      case LOCK_AND_SIGNAL -> lockAndSignal(); }
-    assumptions = Stream.of("launch-fences", "plain-flags", "polls-acquire", "flags-release").filter(name -> random.nextInt(20) == 0).toList();
+      case LOCK_AND_SIGNAL -> lockAndSignal();
+    }
+    assumptions =
+        Stream.of("launch-fences", "plain-flags", "polls-acquire", "flags-release")
+            .filter(name -> random.nextInt(20) == 0)
+            .toList();
   }
 
   /** The kernel, and then a check that the digest of memory has some value, unless that is -1. */
