@@ -11,6 +11,7 @@ import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Threads;
@@ -87,7 +88,8 @@ final class Exploration {
     }
     Summary summary = new Summary(outcome, options);
     List<String> notes = new ArrayList<>(summary.notes());
-    Report.Answer answer = program.question() == null ? null : answer(program.question(), tally);
+    Question question = program.question();
+    Report.Answer answer = question == null ? null : answer(question, tally);
     Verdict verdict = verdict(outcome, answer);
     FollowUps followUps =
         new FollowUps(
@@ -99,22 +101,23 @@ final class Exploration {
     List<String> assumed = grants.stream().map(Grant::toString).toList();
     List<Assumption> fabric = Reliance.noteFabric(threads.usesFabric(), program, options);
     Report report =
-        new Report(
-            program.name(),
-            options.model(),
-            summary.size(),
-            verdict,
-            outcome.isExhaustive() && verdict != Verdict.INCONCLUSIVE
-                ? Report.Coverage.EXHAUSTIVE
-                : Report.Coverage.BOUNDED,
-            caveats,
-            notes,
-            assumed,
-            tally.executions(),
-            tally.assertions(),
-            verdict == Verdict.PASS && outcome.isExhaustive() ? summary.unreached() : List.of(),
-            followedUp(followUps, notes),
-            answer);
+        Report.builder(program.name(), options.model())
+            .size(summary.size())
+            .verdict(verdict)
+            .coverage(
+                outcome.isExhaustive() && verdict != Verdict.INCONCLUSIVE
+                    ? Report.Coverage.EXHAUSTIVE
+                    : Report.Coverage.BOUNDED)
+            .caveats(caveats)
+            .notes(notes)
+            .assumptions(assumed)
+            .executions(tally.executions())
+            .assertions(tally.assertions())
+            .unreached(
+                verdict == Verdict.PASS && outcome.isExhaustive() ? summary.unreached() : List.of())
+            .findings(followedUp(followUps, notes))
+            .answer(answer)
+            .build();
     return verdict == Verdict.PASS && answer != null
         ? report.relyingOn(followUps.reliedOn(tally)).relyingOn(fabric)
         : report;
@@ -138,7 +141,7 @@ final class Exploration {
     }
     Map<FindingKey, Optional<Boolean>> weak = followUps.needWeakMemory(findings.keySet());
     Optional<FollowUps.Clearing> clearing =
-        threads.program().question() == null
+        Goal.of(threads.program()).isFailedBy(FindingKind.RACE)
             ? followUps.clearingAssumptions()
             : Optional.of(FollowUps.Clearing.NONE);
     if (clearing.isEmpty()) {
@@ -198,7 +201,7 @@ final class Exploration {
       findings.computeIfAbsent(FindingKey.of(counterexample), unused -> explain(counterexample));
       // A litmus test's outcomes are always complete.
       enough =
-          threads.program().question() == null
+          !Goal.of(threads.program()).needsEveryOutcome()
               && wanted.test(keys())
               && options.enough().test(List.copyOf(findings.values()));
     }

@@ -28,20 +28,17 @@ final class ProofReports {
     Verdict verdict = Gaps.ifNothingFails(program);
     boolean passes = verdict == Verdict.PASS;
     Reliance.noteFabric(proved.usesFabric(), program, options);
-    return new Report(
-        program.name(),
-        options.model(),
-        Sizes.of(program, proved.threadsPerBlock()),
-        verdict,
-        passes ? Report.Coverage.EXHAUSTIVE : Report.Coverage.BOUNDED,
-        Gaps.before(proved.warnings(), program),
-        passes ? notes(proved) : List.of(),
-        assumptions(),
-        1,
-        proved.assertions(),
-        passes ? proved.unreached() : List.of(),
-        List.of(),
-        null);
+    return Report.builder(program.name(), options.model())
+        .size(Sizes.of(program, proved.threadsPerBlock()))
+        .verdict(verdict)
+        .coverage(passes ? Report.Coverage.EXHAUSTIVE : Report.Coverage.BOUNDED)
+        .caveats(Gaps.before(proved.warnings(), program))
+        .notes(passes ? notes(proved) : List.of())
+        .assumptions(assumptions())
+        .executions(1)
+        .assertions(proved.assertions())
+        .unreached(passes ? proved.unreached() : List.of())
+        .build();
   }
 
   private List<String> notes(Attempt.Proved proved) {
@@ -114,20 +111,11 @@ final class ProofReports {
   }
 
   private Report inconclusive(String caveat) {
-    return new Report(
-        program.name(),
-        options.model(),
-        Sizes.of(program),
-        Verdict.INCONCLUSIVE,
-        Report.Coverage.BOUNDED,
-        List.of(caveat),
-        List.of(),
-        assumptions(),
-        0,
-        0,
-        List.of(),
-        List.of(),
-        null);
+    return Report.builder(program.name(), options.model())
+        .size(Sizes.of(program))
+        .caveats(List.of(caveat))
+        .assumptions(assumptions())
+        .build();
   }
 
   private List<String> assumptions() {

@@ -6,6 +6,7 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.report.Sizes;
@@ -24,7 +25,7 @@ final class Reliance {
    * each, and one that it can do without is left out.
    */
   static Report listed(Report pass, Program program, Options options, Deadline deadline) {
-    if (program.question() != null) {
+    if (Goal.of(program).needsEveryOutcome()) {
       // Its search has listed those that its outcomes turn on.
       return pass;
     }
