@@ -11,10 +11,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaFieldAccess;
+import dev.fenceline.internal.interpreter.ThreadState;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -68,6 +71,23 @@ class LayersTest {
   void noEngineUsesAnother() {
     slices().matching(CORE + ".engine.(*)..").should().notDependOnEachOther().check(CLASSES);
     forbid(resideInAPackage(CORE + ".engine"), in("engine.*"));
+  }
+
+  /** Engines keep states as snapshots. What changes one is public only for the subpackages. */
+  @Test
+  void onlyTheInterpreterChangesAThread() {
+    noClasses()
+        .that(not(in("interpreter")))
+        .should()
+        .accessTargetWhere(
+            DescribedPredicate.describe(
+                "a field or a mutator of a thread's state",
+                access ->
+                    access.getTargetOwner().isEquivalentTo(ThreadState.class)
+                        && (access instanceof JavaFieldAccess
+                            || Set.of("emit", "event", "jump", "advance", "spin", "doubt")
+                                .contains(access.getName()))))
+        .check(CLASSES);
   }
 
   /** A fault in the engines' clocks must not also be in the axioms that check them. */

@@ -1,6 +1,6 @@
 package dev.fenceline.internal.engine;
 
-import dev.fenceline.internal.interpreter.LoopWatch;
+import dev.fenceline.internal.interpreter.loop.LoopWatch;
 
 /** Reasons for an inconclusive verdict that both engines can meet. */
 public final class InconclusiveReasons {

@@ -7,6 +7,7 @@ import dev.fenceline.internal.execution.Action.Role;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.PhaseNotes;
 import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.interpreter.loop.LoopWatch;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
@@ -28,7 +29,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Turns loads, stores and atomics into an event for each cell that they span. */
-final class Accesses {
+public final class Accesses {
   /** The bytes that one instruction accesses, and how. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and on a hot path.
   private record Span(
@@ -43,7 +44,7 @@ final class Accesses {
 
   /** Decides what an atomic writes: {@code write} takes the value, and what to do afterwards. */
   @FunctionalInterface
-  interface Modifier {
+  public interface Modifier {
     void accept(ThreadState state, Word old, BiConsumer<Word, Consumer<ThreadState>> write);
   }
 
@@ -117,7 +118,7 @@ final class Accesses {
         ThreadState::advance);
   }
 
-  void read(
+  public void read(
       ThreadState state,
       Word address,
       Type type,
@@ -127,7 +128,7 @@ final class Accesses {
     read(state, resolve(state, address, type, count, mode, true, false), count, then);
   }
 
-  void write(
+  public void write(
       ThreadState state,
       Word address,
       Type type,
@@ -138,12 +139,12 @@ final class Accesses {
   }
 
   /** Reads the word that lies, out of the program's reach, beside one of shared memory. */
-  void readShadow(
+  public void readShadow(
       ThreadState state, Word address, int phase, Mode mode, BiConsumer<ThreadState, Word[]> then) {
     read(state, shadow(resolve(state, address, Type.U64, 1, mode, true, false), phase), 1, then);
   }
 
-  void writeShadow(
+  public void writeShadow(
       ThreadState state,
       Word address,
       int phase,
@@ -158,11 +159,11 @@ final class Accesses {
   }
 
   /** An atomic whose write, if it has one, is up to the caller. */
-  void update(ThreadState state, Word address, Type type, Mode mode, Modifier modifier) {
+  public void update(ThreadState state, Word address, Type type, Mode mode, Modifier modifier) {
     update(state, address, type, mode, Role.ATOMIC, modifier);
   }
 
-  void reduce(
+  public void reduce(
       ThreadState state,
       Word address,
       Operator operator,
@@ -185,7 +186,7 @@ final class Accesses {
         });
   }
 
-  boolean isShared(long address) {
+  public boolean isShared(long address) {
     long index = Region.regionOf(address);
     return index >= 0
         && index < regions.size()
@@ -380,7 +381,7 @@ final class Accesses {
   }
 
   /** What is wrong with accessing some bytes, if anything. */
-  @Nullable String brokenRule(long address, long bytes, int alignment) {
+  public @Nullable String brokenRule(long address, long bytes, int alignment) {
     long index = Region.regionOf(address);
     long copy = Region.regionOf(address ^ 1L << Region.MULTICAST_BIT);
     if (copy >= 0 && copy < regions.size() && regions.get((int) copy).multicast()) {

@@ -9,34 +9,12 @@ import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
-import dev.fenceline.internal.execution.SyncPoint;
-import dev.fenceline.internal.program.Arithmetic;
+import dev.fenceline.internal.interpreter.loop.LoopWatch;
+import dev.fenceline.internal.interpreter.loop.WaitTime;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
-import dev.fenceline.internal.program.Instruction.AliasFence;
 import dev.fenceline.internal.program.Instruction.Atomic;
-import dev.fenceline.internal.program.Instruction.Barrier;
-import dev.fenceline.internal.program.Instruction.Branch;
-import dev.fenceline.internal.program.Instruction.Check;
-import dev.fenceline.internal.program.Instruction.Choose;
-import dev.fenceline.internal.program.Instruction.Compute;
-import dev.fenceline.internal.program.Instruction.Convert;
-import dev.fenceline.internal.program.Instruction.Drain;
-import dev.fenceline.internal.program.Instruction.Exchange;
-import dev.fenceline.internal.program.Instruction.Exit;
-import dev.fenceline.internal.program.Instruction.FabricFence;
-import dev.fenceline.internal.program.Instruction.Fence;
-import dev.fenceline.internal.program.Instruction.Fork;
-import dev.fenceline.internal.program.Instruction.Join;
-import dev.fenceline.internal.program.Instruction.Load;
-import dev.fenceline.internal.program.Instruction.Mbarrier;
-import dev.fenceline.internal.program.Instruction.ProxyFence;
-import dev.fenceline.internal.program.Instruction.Store;
-import dev.fenceline.internal.program.Instruction.Submit;
-import dev.fenceline.internal.program.Instruction.TestPhase;
-import dev.fenceline.internal.program.Instruction.Transfer;
-import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Operator;
@@ -46,13 +24,10 @@ import dev.fenceline.internal.program.analysis.Answers;
 import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.internal.program.analysis.Loops;
 import dev.fenceline.internal.program.analysis.Responses;
-import dev.fenceline.kernel.Order;
-import dev.fenceline.kernel.Scope;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -66,10 +41,6 @@ public final class Interpreter {
   /** The loops of so many threads are found by number, and those of the rest by their code. */
   private static final int INDEXED_THREADS = 1 << 14;
 
-  private static final Action LAUNCH_FENCE = new Action.Fence(Order.ACQ_REL, Scope.SYS);
-
-  private static final Action REPEAT = new Action.PastBound(Sources.NONE, 0);
-
   private final Threads threads;
   private final Semantics semantics;
   private final AccessPartition cells;
@@ -80,11 +51,8 @@ public final class Interpreter {
   private final @Nullable Loops[] loops;
   private final IdentityHashMap<Code, Loops> loopsByCode = new IdentityHashMap<>();
   private final IdentityHashMap<Code, BitSet> observed;
-  private final Accesses accesses;
   private final SyncInstructions meetings;
-  private final Mbarriers mbarriers;
-  private final Transfers transfers;
-  private final BlockExit blockExit;
+  private final Dispatcher dispatcher;
   private @Nullable Successors successors;
 
   /**
@@ -116,11 +84,8 @@ public final class Interpreter {
     this.budget = budget;
     loops = new Loops[Math.min(threads.count(), INDEXED_THREADS)];
     observed = observedRegisters(threads);
-    accesses = new Accesses(this);
     meetings = new SyncInstructions(this);
-    mbarriers = new Mbarriers(this, accesses);
-    transfers = new Transfers(this, accesses, mbarriers);
-    blockExit = new BlockExit(this, accesses);
+    dispatcher = new Dispatcher(this);
   }
 
   /**
@@ -165,7 +130,7 @@ public final class Interpreter {
     return waiting;
   }
 
-  boolean mayWiden() {
+  public boolean mayWiden() {
     return mayWiden;
   }
 
@@ -243,9 +208,11 @@ public final class Interpreter {
     ThreadState state = new ThreadState(thread, new Registers(place.code().registers()), 0);
     int previous = threads.previousLaunch(place.launch());
     if (previous >= 0) {
-      state.emit(new Action.Wait(meetings.endOf(previous), 0), (started, events) -> begin(started));
+      state.emit(
+          new Action.Wait(meetings.endOf(previous), 0),
+          (started, events) -> dispatcher.begin(started));
     } else {
-      begin(state);
+      dispatcher.begin(state);
     }
     return run(state);
   }
@@ -296,7 +263,7 @@ public final class Interpreter {
     return loops(state.thread).isUsedAfterWait(state.next().pc());
   }
 
-  SyncInstructions meetings() {
+  public SyncInstructions meetings() {
     return meetings;
   }
 
@@ -337,7 +304,7 @@ public final class Interpreter {
     }
   }
 
-  Loops loops(int thread) {
+  public Loops loops(int thread) {
     Loops known = thread < loops.length ? loops[thread] : null;
     if (known == null) {
       Code code = threads.place(thread).code();
@@ -353,7 +320,7 @@ public final class Interpreter {
     return known;
   }
 
-  Word read(ThreadState state, Operand operand) {
+  public Word read(ThreadState state, Operand operand) {
     if (operand instanceof Operand.Register register) {
       return state.registers.get(register.index());
     }
@@ -371,26 +338,26 @@ public final class Interpreter {
     };
   }
 
-  Code code(int thread) {
+  public Code code(int thread) {
     return threads.place(thread).code();
   }
 
-  long[] registers(ThreadState state) {
+  public long[] registers(ThreadState state) {
     long[] registers = new long[code(state.thread).registers()];
     Arrays.setAll(registers, state::register);
     return registers;
   }
 
   /** What a thread has been given since one of its events. */
-  Responses responses(int thread, Answers answers, int since) {
+  public Responses responses(int thread, Answers answers, int since) {
     return answers.asResponses(since, which -> index(thread, which));
   }
 
-  boolean excusesWatchdogs() {
+  public boolean excusesWatchdogs() {
     return threads.program().grounds().holds(Assumption.LONG_WATCHDOG);
   }
 
-  boolean isSimulation() {
+  public boolean isSimulation() {
     return bound == NO_BOUND;
   }
 
@@ -422,10 +389,17 @@ public final class Interpreter {
   }
 
   /** Reports a fault and stops the thread. */
-  static void trap(ThreadState state, FindingKind kind, String message, Sources cause) {
+  public static void trap(ThreadState state, FindingKind kind, String message, Sources cause) {
     state.emit(
         state.event(new Action.Fault(kind, message, null), 0, cause, Sources.NONE),
         (stopped, events) -> stopped.status = ThreadState.Status.TRAPPED);
+  }
+
+  static ThreadState.Continuation takeInto(int target) {
+    return (state, events) -> {
+      state.registers.set(target, Word.takenBy(events[0]));
+      state.advance();
+    };
   }
 
   private ThreadState run(ThreadState state) {
@@ -441,11 +415,11 @@ public final class Interpreter {
         noteAnswer(state, state.asked, code.get(state.askedAt));
       }
       if (state.pc >= code.size()) {
-        exit(state);
+        dispatcher.exit(state);
         continue;
       }
       if (isForDevice()) {
-        execute(state, code.get(state.pc));
+        dispatcher.execute(state, code.get(state.pc));
         continue;
       }
       Loop loop = own.startingAt(state.pc, state.startsPassed);
@@ -454,7 +428,7 @@ public final class Interpreter {
         state.startsPassed++;
         LoopWatch.atStart(this, state, loop, bound);
       } else if (!isStopped(state, code.get(state.pc), own)) {
-        execute(state, code.get(state.pc));
+        dispatcher.execute(state, code.get(state.pc));
       }
     }
     return state;
@@ -469,174 +443,6 @@ public final class Interpreter {
     long[] results = Operands.written(instruction).stream().mapToLong(state::register).toArray();
     state.answers = state.answers.with(state.askedAt, operands, results, state.index);
     state.asked = null;
-  }
-
-  private void execute(ThreadState state, Instruction instruction) {
-    if (instruction instanceof Compute c) {
-      state.registers.set(
-          c.target(), Word.compute(c, read(state, c.a()), read(state, c.b()), read(state, c.c())));
-      state.advance();
-    } else if (instruction instanceof Branch branch) {
-      branch(state, branch);
-    } else {
-      LoopWatch.before(this, state, instruction);
-      if (state.storesCounts != null && state.storesCounts.get(state.pc)) {
-        StoredCounts.run(state, instruction, () -> act(state, instruction));
-      } else {
-        act(state, instruction);
-      }
-    }
-  }
-
-  private void act(ThreadState state, Instruction instruction) {
-    if (instruction instanceof Load load) {
-      accesses.load(state, load);
-    } else if (instruction instanceof Store store) {
-      accesses.store(state, store);
-    } else if (instruction instanceof Atomic atomic) {
-      accesses.atomic(state, atomic);
-    } else if (instruction instanceof Check check) {
-      check(state, check);
-    } else if (instruction instanceof Convert convert) {
-      Word value = read(state, convert.value());
-      state.registers.set(convert.target(), value.convert(convert.to(), convert.from()));
-      state.advance();
-    } else if (instruction instanceof Fence fence) {
-      state.emit(
-          new Action.Fence(fence.order(), fence.scope()),
-          fence.order().acquires() && !state.glimpsed.isEmpty()
-              ? (fenced, events) -> Transfers.acquire(fenced, ThreadState::advance)
-              : ADVANCE);
-    } else if (instruction instanceof Instruction.RestrictedFence fence) {
-      state.emit(
-          new Action.RestrictedFence(fence.restriction()),
-          fence.restriction().releases()
-              ? ADVANCE
-              : (fenced, events) -> Transfers.acquire(fenced, ThreadState::advance));
-    } else if (instruction instanceof ProxyFence fence) {
-      state.emit(new Action.ProxyFence(fence.proxy()), ADVANCE);
-    } else if (instruction instanceof AliasFence) {
-      state.emit(new Action.AliasFence(), ADVANCE);
-    } else if (instruction instanceof Barrier barrier) {
-      meetings.barrier(state, barrier);
-    } else if (instruction instanceof Instruction.ClusterWait) {
-      meetings.awaitCluster(state);
-    } else if (instruction instanceof Instruction.Depart) {
-      state.emit(new Action.Arrive(SyncPoint.departureOf(state.thread), 0, true), ADVANCE);
-    } else if (instruction instanceof Exchange exchange) {
-      meetings.exchange(state, exchange);
-    } else if (instruction instanceof Fork fork) {
-      meetings.fork(state, fork);
-    } else if (instruction instanceof Join join) {
-      meetings.join(state, join);
-    } else if (instruction instanceof FabricFence fence) {
-      state.emit(
-          new Action.FabricFence(fence.order(), fence.producer(), fence.consumer()), ADVANCE);
-    } else if (instruction instanceof Transfer transfer) {
-      transfers.issue(state, transfer);
-    } else if (instruction instanceof Submit submit) {
-      transfers.submit(state, submit);
-    } else if (instruction instanceof Drain drain) {
-      transfers.drain(state, drain);
-    } else if (instruction instanceof Mbarrier mbarrier) {
-      mbarriers.run(state, mbarrier);
-    } else if (instruction instanceof TestPhase test) {
-      mbarriers.test(state, test);
-    } else if (instruction instanceof Choose choose) {
-      state.effects++;
-      state.emit(new Action.Choice(choose.options()), takeInto(choose.target()));
-    } else if (instruction instanceof Instruction.Warning warning
-        && warning.reading() != null
-        && !threads().holds(warning.reading())) {
-      trap(state, FindingKind.MISUSE, warning.message(), state.control);
-    } else if (instruction instanceof Instruction.Limit
-        || instruction instanceof Instruction.Warning) {
-      state.advance();
-    } else if (instruction instanceof Trap trap) {
-      trap(state, trap.kind(), trap.message(), state.control);
-    } else if (instruction instanceof Exit) {
-      exit(state);
-    } else {
-      throw new IllegalStateException("cannot run " + instruction);
-    }
-  }
-
-  static ThreadState.Continuation takeInto(int target) {
-    return (state, events) -> {
-      state.registers.set(target, Word.takenBy(events[0]));
-      state.advance();
-    };
-  }
-
-  private void branch(ThreadState state, Branch branch) {
-    Word condition = read(state, branch.condition());
-    if (isForDevice() && condition.bits() != 0 && branch.destination() <= state.pc) {
-      state.emit(REPEAT, (repeating, events) -> repeating.jump(branch.destination()));
-      return;
-    }
-    state.control = state.control.union(condition.sources());
-    if (branch.destination() != state.pc + 1) {
-      state.controlSettledAt = Math.max(state.controlSettledAt, condition.settledAt());
-      if (bound != NO_BOUND) {
-        state.iterations = LoopWatch.afterBranch(state.iterations, state.pc, condition.sources());
-      }
-    }
-    boolean repeatsInnerWait =
-        condition.bits() != 0 && loops(state.thread).repeatsInnerWait(state.pc);
-    state.jump(condition.bits() != 0 ? branch.destination() : state.pc + 1);
-    state.startsPassed = repeatsInnerWait ? 1 : 0;
-  }
-
-  private void check(ThreadState state, Check check) {
-    Word actual = read(state, check.actual());
-    Word expected = read(state, check.expected());
-    long seen = Arithmetic.normalise(check.type(), actual.bits());
-    long wanted = Arithmetic.normalise(check.type(), expected.bits());
-    state.checks++;
-    if (state.iterations != null) {
-      // An assertion in a wasted iteration can fail, so its inputs matter as a branch's do.
-      state.controlSettledAt =
-          Math.max(state.controlSettledAt, Math.max(actual.settledAt(), expected.settledAt()));
-    }
-    if (seen == wanted) {
-      state.advance();
-      return;
-    }
-    Action.Mismatch mismatch =
-        check.showsValues() ? new Action.Mismatch(check.type(), wanted) : null;
-    Action fault =
-        new Action.Fault(
-            FindingKind.ASSERTION, check.messageAt(read(state, check.index()).bits()), mismatch);
-    state.emit(
-        state.event(fault, seen, actual.sources().union(expected.sources()), Sources.NONE),
-        ADVANCE);
-  }
-
-  private void begin(ThreadState state) {
-    meetings.awaitSm(state, admitted -> fenceLaunch(admitted, ThreadState.NOTHING));
-  }
-
-  private void exit(ThreadState state) {
-    state.iterations = null;
-    if (threads.place(state.thread).agent() > 0) {
-      meetings.end(state);
-    } else {
-      Consumer<ThreadState> end =
-          last -> fenceLaunch(last, (fenced, events) -> meetings.end(fenced));
-      boolean frees =
-          threads.instruction(state.thread, state.pc) instanceof Exit exit
-              && exit.freesShared()
-              && !isForDevice();
-      transfers.finish(state, frees ? finished -> blockExit.run(finished, end) : end);
-    }
-  }
-
-  private void fenceLaunch(ThreadState state, ThreadState.Continuation then) {
-    if (semantics.fencesLaunch(state.thread, state.pc)) {
-      state.emit(LAUNCH_FENCE, then);
-    } else {
-      then.accept(state, state.batch);
-    }
   }
 
   private static IdentityHashMap<Code, BitSet> observedRegisters(Threads threads) {

@@ -4,14 +4,14 @@ import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** A register file that is cheap to copy: copies share each chunk until they write to it. */
-final class Registers {
+public final class Registers {
   private static final int CHUNK = 16;
 
   private @Nullable Word[] @Nullable [] chunks;
   private boolean ownsTable;
 
   /** Whether any has held an undefined or unspecified value. */
-  boolean tainted;
+  public boolean tainted;
 
   /** The last chunk that it copied, and a bit for each of the first ones that it has. */
   private int ownedChunk = -1;
@@ -32,13 +32,13 @@ final class Registers {
     return new Registers(this);
   }
 
-  Word get(int register) {
+  public Word get(int register) {
     @Nullable Word[] chunk = chunks[register / CHUNK];
     Word word = chunk == null ? null : chunk[register % CHUNK];
     return word == null ? Word.ZERO : word;
   }
 
-  void set(int register, Word word) {
+  public void set(int register, Word word) {
     tainted |= word.taint() != null;
     if (!ownsTable) {
       chunks = chunks.clone();

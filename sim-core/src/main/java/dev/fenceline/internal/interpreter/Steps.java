@@ -8,16 +8,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Loops for instructions that take many steps, each of which waits for the engine. */
-final class Steps {
+public final class Steps {
   /** One round. It emits at least one event, and calls {@code next} when its events are done. */
   @FunctionalInterface
-  interface Round {
+  public interface Round {
     void run(ThreadState state, int index, Consumer<ThreadState> next);
   }
 
   /** One round that gives a result. */
   @FunctionalInterface
-  interface Gather<T> {
+  public interface Gather<T> {
     void run(ThreadState state, int index, BiConsumer<ThreadState, T> next);
   }
 
@@ -26,7 +26,8 @@ final class Steps {
 
   private Steps() {}
 
-  static void forEach(ThreadState state, int count, Round round, Consumer<ThreadState> then) {
+  public static void forEach(
+      ThreadState state, int count, Round round, Consumer<ThreadState> then) {
     Steps.<Boolean>gather(
         state,
         count,
@@ -34,7 +35,7 @@ final class Steps {
         (after, results) -> then.accept(after));
   }
 
-  static <T> void gather(
+  public static <T> void gather(
       ThreadState state, int count, Gather<T> round, BiConsumer<ThreadState, List<T>> then) {
     gather(state, 0, count, null, round, then);
   }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * Remembers where values led, since a search meets one history of a thread in many executions. The
  * table is emptied when half full, so neither its memory nor its hits vary from run to run.
  */
-final class Successors {
+public final class Successors {
   private static final int SLOTS = 1 << 15;
 
   private record Entry(ThreadState before, long value, ThreadState after) {}

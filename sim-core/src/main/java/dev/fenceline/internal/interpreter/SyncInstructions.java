@@ -9,6 +9,7 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.admission.SlotOrders;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Instruction.Barrier;
@@ -136,7 +137,7 @@ public final class SyncInstructions {
   }
 
   /** Sets who gets whose SM, and which launches get none, for threads that start from now on. */
-  void admit(List<SlotOrders.Handover> handovers, BitSet heldLaunches) {
+  public void admit(List<SlotOrders.Handover> handovers, BitSet heldLaunches) {
     held = heldLaunches;
     exits.clear();
     awaitedExits.clear();
@@ -312,7 +313,7 @@ public final class SyncInstructions {
    * Finds the least of the numbers that those give whom a thread has met in a pass. Nothing depends
    * on it.
    */
-  static void rollCall(ThreadState state, long own, BiConsumer<ThreadState, Long> then) {
+  public static void rollCall(ThreadState state, long own, BiConsumer<ThreadState, Long> then) {
     SyncPoint last = requireNonNull(state.exchanged);
     SyncPoint meeting =
         new SyncPoint(
@@ -363,7 +364,7 @@ public final class SyncInstructions {
   /**
    * Starts a thread's next agent, which begins with {@code begin}; {@code then} gets its number.
    */
-  void spawn(
+  public void spawn(
       ThreadState state,
       int entry,
       boolean relaxed,

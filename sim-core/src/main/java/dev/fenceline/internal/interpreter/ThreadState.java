@@ -4,14 +4,20 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.async.PendingTransfers;
+import dev.fenceline.internal.interpreter.async.Transfers;
+import dev.fenceline.internal.interpreter.loop.Iteration;
+import dev.fenceline.internal.interpreter.loop.SoftEffects;
+import dev.fenceline.internal.interpreter.loop.StoredCounts;
+import dev.fenceline.internal.interpreter.loop.WaitTime;
 import dev.fenceline.internal.program.analysis.Answers;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread between two events. Only the interpreter writes to one, and only before handing it out,
- * so engines keep them as snapshots, unless they ask for a step in place.
+ * A thread between two events. Only the interpreter and its subpackages write to one, and only
+ * before handing it out, so engines keep them as snapshots, unless they ask for a step in place.
  */
 public final class ThreadState {
   /** Whether a thread can go on. */
@@ -28,70 +34,70 @@ public final class ThreadState {
 
   /** What to do once an instruction's events have their values. */
   @FunctionalInterface
-  interface Continuation {
+  public interface Continuation {
     void accept(ThreadState state, Event[] events);
   }
 
   /** How often the thread has arrived at a barrier. */
   private record Phase(SyncPoint.Kind kind, long id, int count, @Nullable Phase others) {}
 
-  static final Continuation NOTHING = (state, events) -> {};
+  public static final Continuation NOTHING = (state, events) -> {};
   private static final Event[] NO_EVENTS = {};
 
-  final int thread;
-  final Registers registers;
-  Status status = Status.RUNNING;
-  int pc;
+  public final int thread;
+  public final Registers registers;
+  public Status status = Status.RUNNING;
+  public int pc;
 
   /** How many of the loops whose passes start at {@link #pc} have been dealt with. */
-  int startsPassed;
+  public int startsPassed;
 
-  int index;
-  int step;
-  Sources control = Sources.NONE;
-  int controlSettledAt = -1;
-  Event[] batch = NO_EVENTS;
+  public int index;
+  public int step;
+  public Sources control = Sources.NONE;
+  public int controlSettledAt = -1;
+  public Event[] batch = NO_EVENTS;
   int position;
   Continuation then = NOTHING;
-  int effects;
-  SoftEffects soft = SoftEffects.NONE;
+  public int effects;
+  public SoftEffects soft = SoftEffects.NONE;
 
   /** {@link #effects} before the instruction under way, if those that it has are soft; or -1. */
-  int softFrom = -1;
+  public int softFrom = -1;
 
-  int forks;
+  public int forks;
   int checks;
 
   /** Stands in for an identity hash in {@link Successors}. */
   int serial;
 
-  PendingTransfers ledger = PendingTransfers.EMPTY;
+  public PendingTransfers transfers = PendingTransfers.EMPTY;
 
   /** The fabric operations that start only at the next submit. */
-  List<Transfers.Issue> held = List.of();
+  public List<Transfers.Issue> held = List.of();
 
   /** Transfers whose phase a relaxed test saw end. Only an acquire orders them. */
-  List<Integer> glimpsed = List.of();
+  public List<Integer> glimpsed = List.of();
 
   @Nullable SyncPoint exchanged;
   @Nullable SyncPoint clusterArrival;
-  int exchangedAt = -1;
-  @Nullable Iteration iterations;
-  Iteration.@Nullable Touch touches;
+  public int exchangedAt = -1;
+  public @Nullable Iteration iterations;
+  public Iteration.@Nullable Touch touches;
   @Nullable ThreadState forked;
   TaintedUses.@Nullable Unspecified unspecified;
   private @Nullable Phase phases;
-  Answers answers = Answers.NONE;
+  public Answers answers = Answers.NONE;
 
   /** The instruction whose answer is awaited, and its operands. */
-  int askedAt;
+  public int askedAt;
 
-  long @Nullable [] asked;
-  @Nullable WaitTime waitTime;
-  boolean excused;
+  public long @Nullable [] asked;
+  public @Nullable WaitTime waitTime;
+  public boolean excused;
 
   /** See {@link StoredCounts}. Never changed once set. */
-  @Nullable BitSet storesCounts;
+  public @Nullable BitSet storesCounts;
 
   @Nullable Iteration spinsSince;
   private int spinSettledAt;
@@ -120,7 +126,7 @@ public final class ThreadState {
     copy.softFrom = softFrom;
     copy.forks = forks;
     copy.checks = checks;
-    copy.ledger = ledger;
+    copy.transfers = transfers;
     copy.held = held;
     copy.glimpsed = glimpsed;
     copy.iterations = iterations;
@@ -249,19 +255,19 @@ public final class ThreadState {
     return spinSettledAt;
   }
 
-  void spin(Iteration wasted, boolean alwaysAlike) {
+  public void spin(Iteration wasted, boolean alwaysAlike) {
     status = Status.SPINNING;
     spinsSince = wasted;
     spinSettledAt = alwaysAlike ? controlSettledAt : index;
   }
 
   /** Notes that what the thread does here may not stand for all that it could. */
-  void doubt(String reason) {
+  public void doubt(String reason) {
     unspecified = unspecified == null ? new TaintedUses.Unspecified(pc, reason) : unspecified;
   }
 
   /** How many effects it has had that no wait can have. */
-  int lastingEffects() {
+  public int lastingEffects() {
     return effects - soft.count();
   }
 
@@ -274,7 +280,7 @@ public final class ThreadState {
     exchangedAt = index;
   }
 
-  boolean isIdle() {
+  public boolean isIdle() {
     return status == Status.RUNNING && position == batch.length;
   }
 
@@ -286,27 +292,27 @@ public final class ThreadState {
   }
 
   /** Ends a step made of the given events. */
-  void emit(Event[] events, Continuation next) {
+  public void emit(Event[] events, Continuation next) {
     step++;
     batch = events;
     position = 0;
     then = next;
   }
 
-  void emit(Event event, Continuation next) {
+  public void emit(Event event, Continuation next) {
     emit(new Event[] {event}, next);
   }
 
-  void emit(Action action, Continuation next) {
+  public void emit(Action action, Continuation next) {
     emit(event(action, 0, Sources.NONE, Sources.NONE), next);
   }
 
-  void jump(int destination) {
+  public void jump(int destination) {
     pc = destination;
     startsPassed = 0;
   }
 
-  void advance() {
+  public void advance() {
     jump(pc + 1);
   }
 

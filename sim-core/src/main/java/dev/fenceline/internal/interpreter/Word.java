@@ -17,10 +17,11 @@ import org.jspecify.annotations.Nullable;
  * @param truth whether it can only be 0 or 1
  * @param taint marks its undefined or unspecified bits
  */
-record Word(long bits, Sources sources, int settledAt, boolean truth, @Nullable Taint taint) {
-  static final Word ZERO = constant(0);
+public record Word(
+    long bits, Sources sources, int settledAt, boolean truth, @Nullable Taint taint) {
+  public static final Word ZERO = constant(0);
 
-  static Word constant(long bits) {
+  public static Word constant(long bits) {
     return new Word(bits, Sources.NONE, -1, bits == 0 || bits == 1, null);
   }
 
@@ -28,7 +29,7 @@ record Word(long bits, Sources sources, int settledAt, boolean truth, @Nullable 
     return new Word(event.value(), Sources.of(event.index()), event.index(), false, event.taint());
   }
 
-  Word withBits(long replaced) {
+  public Word withBits(long replaced) {
     return new Word(replaced, sources, settledAt, false, null);
   }
 
@@ -58,7 +59,7 @@ record Word(long bits, Sources sources, int settledAt, boolean truth, @Nullable 
             Taint.ofInstruction(instruction, word.taint));
   }
 
-  static Word compute(Operator operator, Type type, Word a, Word b, Word c) {
+  public static Word compute(Operator operator, Type type, Word a, Word b, Word c) {
     long bits = Arithmetic.apply(operator, type, a.bits, b.bits, c.bits);
     boolean logic =
         operator == Operator.AND

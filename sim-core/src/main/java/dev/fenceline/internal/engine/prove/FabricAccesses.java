@@ -2,7 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.engine.Operation;
 import dev.fenceline.internal.engine.prove.FabricTransfer.Side;
-import dev.fenceline.internal.interpreter.Piece;
+import dev.fenceline.internal.interpreter.async.Piece;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Operator;

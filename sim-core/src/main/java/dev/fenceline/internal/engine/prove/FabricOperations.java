@@ -2,7 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.internal.interpreter.Piece;
+import dev.fenceline.internal.interpreter.async.Piece;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Instruction.Drain;

@@ -1,6 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.interpreter.Piece;
+import dev.fenceline.internal.interpreter.async.Piece;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Instruction.Transfer;

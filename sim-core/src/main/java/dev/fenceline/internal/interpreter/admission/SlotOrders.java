@@ -1,8 +1,9 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.admission;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.interpreter.Successors;
 import dev.fenceline.internal.program.Program;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -19,12 +20,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Every way for some blocks of one GPU to pass its slots on, worked out as they are asked for. */
-final class SlotOrders {
+public final class SlotOrders {
   /** A block, by the ids that its threads' places give. */
-  record Block(int id, int cluster, int launch, int threads) {}
+  public record Block(int id, int cluster, int launch, int threads) {}
 
   /** A cluster starts only once a block has exited. */
-  record Handover(Block from, int toCluster) {}
+  public record Handover(Block from, int toCluster) {}
 
   /**
    * Some first admissions.

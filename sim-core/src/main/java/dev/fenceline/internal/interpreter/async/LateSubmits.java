@@ -1,5 +1,6 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.async;
 
+import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Proxy;

@@ -1,9 +1,10 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.admission;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.execution.Stall;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.Interpreter;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayList;
 import java.util.BitSet;

@@ -1,4 +1,4 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.loop;
 
 import static java.util.Objects.requireNonNull;
 
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param skipsAfter for a simulation, the count up to which it has chosen to skip none
  * @param onlyCounters see {@link Outlook#onlyCounters()}
  */
-record Retries(
+public record Retries(
     List<Iteration> passes,
     @Nullable Iteration since,
     Outlook.History history,

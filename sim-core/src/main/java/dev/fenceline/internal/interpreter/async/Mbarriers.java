@@ -1,9 +1,13 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.async;
 
 import static java.util.function.Predicate.not;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.interpreter.Accesses;
+import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.interpreter.Word;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
@@ -28,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * Whether anyone has seen a phase end is kept in a hidden word beside each: reading an old value
  * there means that no such wait need come before the reader.
  */
-final class Mbarriers {
+public final class Mbarriers {
   private static final Mode RELAXED = Mode.of(Order.RELAXED, Scope.CLUSTER);
   private static final String NOT_LIVE =
       "this mbarrier is not live: it was never initialised, has been invalidated, or was overwritten by an ordinary store";
@@ -50,12 +54,12 @@ final class Mbarriers {
   private final Accesses accesses;
   private final Long2ObjectMap<MbarrierState> states = new Long2ObjectOpenHashMap<>();
 
-  Mbarriers(Interpreter interpreter, Accesses accesses) {
+  public Mbarriers(Interpreter interpreter, Accesses accesses) {
     this.interpreter = interpreter;
     this.accesses = accesses;
   }
 
-  void run(ThreadState state, Mbarrier instruction) {
+  public void run(ThreadState state, Mbarrier instruction) {
     Word address = interpreter.read(state, instruction.address());
     Word count = interpreter.read(state, instruction.count());
     Word tx = interpreter.read(state, instruction.tx());
@@ -97,11 +101,11 @@ final class Mbarriers {
         ThreadState::advance);
   }
 
-  void test(ThreadState state, TestPhase test) {
+  public void test(ThreadState state, TestPhase test) {
     Word address = interpreter.read(state, test.address());
     Word parity = interpreter.read(state, test.parity());
     if (state.held.stream().anyMatch(issue -> issue.mbarrier().bits() == address.bits())
-        || state.ledger.open().stream()
+        || state.transfers.open().stream()
             .anyMatch(entry -> entry.isUnsubmittedFabric() && entry.mbarrier() == address.bits())) {
       misuse(
           state,
@@ -234,7 +238,7 @@ final class Mbarriers {
       state.advance();
       return;
     }
-    boolean seen = state.ledger.hasSeen(address.bits(), now.phaseToken());
+    boolean seen = state.transfers.hasSeen(address.bits(), now.phaseToken());
     Consumer<ThreadState> then =
         seen
             ? ThreadState::advance
@@ -247,8 +251,8 @@ final class Mbarriers {
                     RELAXED,
                     ThreadState::advance);
     if (!seen) {
-      state.ledger =
-          state.ledger.seeing(address.bits(), now.phaseToken()).completed(now.lastAgents());
+      state.transfers =
+          state.transfers.seeing(address.bits(), now.phaseToken()).completed(now.lastAgents());
       state.glimpsed = Stream.concat(state.glimpsed.stream(), now.lastAgents().stream()).toList();
     }
     // The read's own order, since assumptions and sequential consistency can strengthen it.
@@ -264,7 +268,7 @@ final class Mbarriers {
 
   private void requireSeen(
       ThreadState state, Word address, MbarrierState now, String rule, Consumer<ThreadState> then) {
-    if (now.phase() == 0 || state.ledger.hasSeen(address.bits(), now.phaseToken())) {
+    if (now.phase() == 0 || state.transfers.hasSeen(address.bits(), now.phaseToken())) {
       then.accept(state);
       return;
     }

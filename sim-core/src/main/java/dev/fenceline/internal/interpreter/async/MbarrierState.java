@@ -1,4 +1,4 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.async;
 
 import it.unimi.dsi.fastutil.HashCommon;
 import java.util.List;

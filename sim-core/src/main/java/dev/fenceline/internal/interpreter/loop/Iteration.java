@@ -1,6 +1,7 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.loop;
 
 import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.program.analysis.Loop;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.HashSet;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param exitReads the reads that have fed its exit tests
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and on a hot path.
-record Iteration(
+public record Iteration(
     Loop loop,
     int enteredAt,
     int firstEvent,
@@ -50,7 +51,7 @@ record Iteration(
    * An access made inside a loop, in a list that starts with the newest. The write of a cas has the
    * complement of its pc.
    */
-  record Touch(int pc, long address, int addressSettledAt, @Nullable Touch older) {}
+  public record Touch(int pc, long address, int addressSettledAt, @Nullable Touch older) {}
 
   static Iteration first(
       Loop loop, ThreadState state, long[] carried, long address, @Nullable Iteration older) {

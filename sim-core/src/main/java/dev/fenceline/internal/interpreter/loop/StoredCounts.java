@@ -1,5 +1,7 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.loop;
 
+import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.interpreter.Word;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Operand;
@@ -14,7 +16,7 @@ import java.util.TreeMap;
  * A count of tries that a thread only stores, once some tries have been left out. What it stores is
  * marked as unspecified, so the verdict is open only if somebody acts on that.
  */
-final class StoredCounts {
+public final class StoredCounts {
   private static final Taint MARK = new Taint(-1, Taint.Origin.TRIES, false);
 
   private StoredCounts() {}
@@ -35,7 +37,7 @@ final class StoredCounts {
   }
 
   /** Runs such a store. The thread's own tests of the count are exact, so it keeps no mark. */
-  static void run(ThreadState state, Instruction instruction, Runnable action) {
+  public static void run(ThreadState state, Instruction instruction, Runnable action) {
     Map<Integer, Word> plain = new TreeMap<>();
     List<Operand> operands = Operands.of(instruction);
     for (Operand operand : operands.subList(1, operands.size())) {

@@ -1,8 +1,10 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.loop;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.analysis.Answers;
 import dev.fenceline.internal.program.analysis.Loop;

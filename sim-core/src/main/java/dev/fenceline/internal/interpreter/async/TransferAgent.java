@@ -1,6 +1,10 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.async;
 
 import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.interpreter.Accesses;
+import dev.fenceline.internal.interpreter.Steps;
+import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.interpreter.Word;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Mode;

@@ -1,7 +1,9 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.loop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Check;
@@ -26,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param pass the last try, as a pass that the thread can block at; null before any sleep or skip
  * @param skipped whether that is a pass of a loop, after which the thread left some out
  */
-record WaitTime(
+public record WaitTime(
     long address,
     long elapsed,
     int since,
@@ -54,7 +56,7 @@ record WaitTime(
   }
 
   /** Returns whether the thread has stopped at a watchdog, in place of running an instruction. */
-  static boolean stops(Interpreter interpreter, ThreadState state, Instruction instruction) {
+  public static boolean stops(Interpreter interpreter, ThreadState state, Instruction instruction) {
     WaitTime time = state.waitTime;
     time = time == null || time.effects != state.lastingEffects() ? null : time;
     if (instruction instanceof Compute compute) {

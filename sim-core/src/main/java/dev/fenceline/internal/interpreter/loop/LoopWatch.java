@@ -1,8 +1,14 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.loop;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.interpreter.Restart;
+import dev.fenceline.internal.interpreter.SyncInstructions;
+import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.interpreter.Waiting;
+import dev.fenceline.internal.interpreter.Word;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Check;
 import dev.fenceline.internal.program.Instruction.Store;
@@ -37,7 +43,7 @@ public final class LoopWatch {
   private LoopWatch() {}
 
   /** Called when a thread is about to start a pass of a loop. */
-  static void atStart(Interpreter interpreter, ThreadState state, Loop loop, int bound) {
+  public static void atStart(Interpreter interpreter, ThreadState state, Loop loop, int bound) {
     long[] carried = carried(state, loop);
     Instruction first = interpreter.code(state.thread).instructions().get(loop.start());
     long address =
@@ -171,7 +177,7 @@ public final class LoopWatch {
   }
 
   /** Ends a thread whose course cannot be followed, and with it any claim to have seen all. */
-  static void giveUp(ThreadState state, String reason) {
+  public static void giveUp(ThreadState state, String reason) {
     state.doubt(reason);
     state.status = ThreadState.Status.TRAPPED;
   }
@@ -194,7 +200,7 @@ public final class LoopWatch {
   }
 
   /** Starts a new pass of the loop at whose head a thread was found to spin. */
-  static void again(ThreadState state, Iteration since) {
+  public static void again(ThreadState state, Iteration since) {
     Iteration last = requireNonNull(lastPass(state, since.loop()));
     if (Iteration.outside(state.iterations, last.loop()) == null) {
       state.touches = null;
@@ -234,7 +240,7 @@ public final class LoopWatch {
   }
 
   /** Notes what is needed of an instruction to tell later whether its pass was like another. */
-  static void before(Interpreter interpreter, ThreadState state, Instruction instruction) {
+  public static void before(Interpreter interpreter, ThreadState state, Instruction instruction) {
     boolean answered =
         state.waitTime != null && state.waitTime.skipped() && Operands.polls(instruction);
     boolean wide = interpreter.waiting() == Waiting.WIDE;
@@ -268,7 +274,7 @@ public final class LoopWatch {
   }
 
   /** Notes the reads behind a branch, for each loop whose trip count it has a say in. */
-  static @Nullable Iteration afterBranch(@Nullable Iteration list, int pc, Sources reads) {
+  public static @Nullable Iteration afterBranch(@Nullable Iteration list, int pc, Sources reads) {
     if (list == null || reads.isEmpty()) {
       return list;
     }
@@ -281,7 +287,7 @@ public final class LoopWatch {
    * Notes that the latest access, a cas, writes. The try that ends a wait may not, so this one is
    * kept, once.
    */
-  static void touchAsWrite(ThreadState state) {
+  public static void touchAsWrite(ThreadState state) {
     Iteration.Touch read = state.touches;
     if (state.iterations != null && read != null) {
       state.touches =
@@ -289,7 +295,7 @@ public final class LoopWatch {
     }
   }
 
-  static void touch(ThreadState state, Word address) {
+  public static void touch(ThreadState state, Word address) {
     if (state.iterations != null) {
       state.touches =
           new Iteration.Touch(state.pc, address.bits(), address.settledAt(), state.touches);

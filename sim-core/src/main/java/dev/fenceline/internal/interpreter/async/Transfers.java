@@ -1,9 +1,14 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.async;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.Accesses;
+import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.interpreter.Steps;
+import dev.fenceline.internal.interpreter.ThreadState;
+import dev.fenceline.internal.interpreter.Word;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Instruction.Transfer;
@@ -18,9 +23,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The issuer's side of fabric operations and bulk copies: checks, forks, submits and waits. */
-final class Transfers {
+public final class Transfers {
   /** A transfer with its operands read, ready to start. */
-  record Issue(
+  public record Issue(
       int pc,
       Transfer transfer,
       TransferAgent movement,
@@ -37,7 +42,7 @@ final class Transfers {
   private final Accesses accesses;
   private final Mbarriers mbarriers;
 
-  Transfers(Interpreter interpreter, Accesses accesses, Mbarriers mbarriers) {
+  public Transfers(Interpreter interpreter, Accesses accesses, Mbarriers mbarriers) {
     this.interpreter = interpreter;
     this.accesses = accesses;
     this.mbarriers = mbarriers;
@@ -68,7 +73,7 @@ final class Transfers {
         then);
   }
 
-  void issue(ThreadState state, Transfer transfer) {
+  public void issue(ThreadState state, Transfer transfer) {
     Sources inputs = Sources.NONE;
     for (Operand operand : transfer.operands()) {
       inputs = inputs.union(interpreter.read(state, operand).sources());
@@ -127,7 +132,7 @@ final class Transfers {
     state.advance();
   }
 
-  void submit(ThreadState state, Submit submit) {
+  public void submit(ThreadState state, Submit submit) {
     List<Issue> held = submit.path() == Proxy.FABRIC ? state.held : List.of();
     int pc = state.pc;
     Steps.forEach(
@@ -139,25 +144,25 @@ final class Transfers {
         },
         issuer -> {
           issuer.held = held.isEmpty() ? issuer.held : List.of();
-          issuer.ledger = issuer.ledger.submitting(submit.path());
+          issuer.transfers = issuer.transfers.submitting(submit.path());
           issuer.jump(pc + 1);
         });
   }
 
   /** After an acquire: orders the transfers that relaxed tests saw complete. */
-  static void acquire(ThreadState state, Consumer<ThreadState> then) {
+  public static void acquire(ThreadState state, Consumer<ThreadState> then) {
     List<Integer> agents = state.glimpsed;
     state.glimpsed = List.of();
     await(state, agents, false, then);
   }
 
-  void drain(ThreadState state, Drain drain) {
+  public void drain(ThreadState state, Drain drain) {
     int newest =
         drain.path() == Proxy.ASYNC
-            ? state.ledger.groups() - drain.pending() - 1
+            ? state.transfers.groups() - drain.pending() - 1
             : Integer.MAX_VALUE;
     List<Integer> agents =
-        state.ledger.open().stream()
+        state.transfers.open().stream()
             .filter(
                 entry ->
                     entry.transfer().path() == drain.path()
@@ -169,21 +174,23 @@ final class Transfers {
                         && (!drain.readsOnly() || entry.holdsSource()))
             .map(PendingTransfers.Entry::agent)
             .toList();
-    state.ledger =
-        drain.readsOnly() ? state.ledger.sourcesRead(agents) : state.ledger.completed(agents);
+    state.transfers =
+        drain.readsOnly() ? state.transfers.sourcesRead(agents) : state.transfers.completed(agents);
     await(state, agents, drain.readsOnly(), ThreadState::advance);
   }
 
   /** Before a thread exits: a launch ends only when its bulk stores have landed. */
-  void finish(ThreadState state, Consumer<ThreadState> then) {
-    if (state.held.isEmpty() && state.ledger.open().isEmpty() && state.glimpsed.isEmpty()) {
+  public void finish(ThreadState state, Consumer<ThreadState> then) {
+    if (state.held.isEmpty() && state.transfers.open().isEmpty() && state.glimpsed.isEmpty()) {
       then.accept(state);
       return;
     }
     List<PendingTransfers.Entry> grouped =
-        state.ledger.open().stream().filter(entry -> entry.transfer().mbarrier() == null).toList();
+        state.transfers.open().stream()
+            .filter(entry -> entry.transfer().mbarrier() == null)
+            .toList();
     if (!state.held.isEmpty()
-        || state.ledger.open().stream().anyMatch(PendingTransfers.Entry::isUnsubmittedFabric)) {
+        || state.transfers.open().stream().anyMatch(PendingTransfers.Entry::isUnsubmittedFabric)) {
       Interpreter.trap(
           state,
           FindingKind.MISUSE,
@@ -220,8 +227,8 @@ final class Transfers {
                 issuer,
                 agents.size(),
                 (forking, part, next) -> {
-                  forking.ledger =
-                      forking.ledger.with(
+                  forking.transfers =
+                      forking.transfers.with(
                           new PendingTransfers.Entry(
                               agents.get(part),
                               transfer,

@@ -1,7 +1,8 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.loop;
 
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.program.analysis.Loop;
 import java.util.Arrays;
 import java.util.HashSet;

@@ -1,4 +1,4 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.async;
 
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Operator;

@@ -1,7 +1,8 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.async;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fenceline.internal.interpreter.Word;
 import dev.fenceline.internal.program.Floats;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;

@@ -1,5 +1,6 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.async;
 
+import dev.fenceline.internal.interpreter.Word;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;

@@ -1,4 +1,4 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.async;
 
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.kernel.Proxy;
@@ -14,8 +14,8 @@ import java.util.stream.Stream;
  * @param groups how often it has committed bulk copies
  * @param seen for each mbarrier's address, the latest phase that it has seen begin
  */
-record PendingTransfers(List<Entry> open, int groups, Map<Long, Long> seen) {
-  static final PendingTransfers EMPTY = new PendingTransfers(List.of(), 0, Map.of());
+public record PendingTransfers(List<Entry> open, int groups, Map<Long, Long> seen) {
+  public static final PendingTransfers EMPTY = new PendingTransfers(List.of(), 0, Map.of());
   static final int UNSUBMITTED = -1;
 
   /**

@@ -1,4 +1,4 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.admission;
 
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Goal;

@@ -1,5 +1,6 @@
-package dev.fenceline.internal.interpreter;
+package dev.fenceline.internal.interpreter.loop;
 
+import dev.fenceline.internal.interpreter.Waiting;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Barrier;
@@ -18,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param count how many it has had in all
  * @param stores the latest such stores
  */
-record SoftEffects(int count, @Nullable Stored stores) {
-  static final SoftEffects NONE = new SoftEffects(0, null);
+public record SoftEffects(int count, @Nullable Stored stores) {
+  public static final SoftEffects NONE = new SoftEffects(0, null);
 
   private static final int MOST_STORES = 64;
 
@@ -35,7 +36,7 @@ record SoftEffects(int count, @Nullable Stored stores) {
             && barrier.level() == Scope.CTA);
   }
 
-  SoftEffects plus(int more) {
+  public SoftEffects plus(int more) {
     return more == 0 ? this : new SoftEffects(count + more, stores);
   }
 
