@@ -11,11 +11,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.kernel.AtomicOp;
 import dev.fenceline.kernel.Buffer;
+import dev.fenceline.kernel.Condition;
+import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Type;
 import java.time.Duration;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What becomes of programs that are too large to search. */
 class FullSizeTest {
@@ -95,6 +100,34 @@ class FullSizeTest {
     assertThat(result.findings()).map(Finding::kind).containsExactly(FindingKind.RACE);
     assertThat(result.text().replaceAll("\\s+", " "))
         .contains("shown at 3 GPUs x 1 block x 1 thread");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aPlainPollInALoopWhereThreadsMeetIsARace(boolean wholeBlock) {
+    Kernel plainPoll =
+        host -> {
+          Buffer flags = host.buffer("flags", Type.U32, host.blocks());
+          host.launch(
+              "poll",
+              t -> {
+                int lanes = GpuThread.ALL_LANES >>> Math.max(0, 32 - t.blockDim());
+                if (t.threadIdx() == 0) {
+                  int next = (t.rank() + 1) % t.ranks();
+                  t.store(flags.on(next).at(t.blockIdx()), 1, RELEASE, SYS);
+                }
+                Supplier<Condition> unset = () -> t.load(flags.at(t.blockIdx())).is(0);
+                if (wholeBlock) {
+                  t.loopWhile(unset, t::syncThreads);
+                } else {
+                  t.await(() -> t.voteAny(lanes, unset.get()), Condition::not);
+                }
+              });
+        };
+
+    Result result = LARGE.blocks(160).check(plainPoll);
+
+    assertThat(result.findings()).map(Finding::kind).containsExactly(FindingKind.RACE);
   }
 
   @Test

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 final class LoopCounts {
   private static final int SLICE = 4096;
 
+  /** Most loops that spin do so from the start, and a whole slice for each warp would be slow. */
+  private static final int FIRST_LOOK = 32;
+
   /** What to do about lanes that are about to repeat. */
   enum Advice {
     GO_ON,
@@ -21,6 +24,8 @@ final class LoopCounts {
   private long @Nullable [] registers;
   private int pc;
   private int lanes;
+  private boolean met;
+  private boolean hasSpun;
 
   private long polls;
   private long lastPolled;
@@ -34,6 +39,11 @@ final class LoopCounts {
     registers = null;
   }
 
+  /** The warp has come to a barrier or a vote, across which others may rightly change memory. */
+  void meets() {
+    met = true;
+  }
+
   /** Whether neither the warp nor any strong word has changed since this was last asked. */
   boolean isAsBefore(Warp warp, long strongWrites) {
     long before = lastState;
@@ -44,10 +54,15 @@ final class LoopCounts {
   Advice repeat(Warp warp, int head, int active) {
     if (registers != null) {
       boolean same = pc == head && lanes == active && Arrays.equals(registers, warp.registers);
-      effect();
-      return same ? Advice.SPINNING : Advice.LET_OTHERS_RUN;
+      if (same || quietPasses == SLICE) {
+        hasSpun = same;
+        effect();
+        return same && !met ? Advice.SPINNING : Advice.LET_OTHERS_RUN;
+      }
+      registers = null;
     }
-    if (++quietPasses == SLICE) {
+    if (++quietPasses == (hasSpun ? 2 : FIRST_LOOK) || quietPasses == SLICE) {
+      met = false;
       registers = warp.registers.clone();
       pc = head;
       lanes = active;

@@ -208,7 +208,11 @@ final class WarpInterpreter {
       check(warp, step, check.type(), active);
       return step.pc + 1;
     }
-    warp.loops.effect();
+    if (instruction instanceof Barrier || instruction instanceof Exchange) {
+      warp.loops.meets();
+    } else {
+      warp.loops.effect();
+    }
     if (instruction instanceof Barrier) {
       run.barriers.arrive(warp, step, active);
     } else if (instruction instanceof Exit) {
