@@ -2,25 +2,28 @@ package dev.fenceline.internal.program;
 
 /**
  * How one reading of a program settles what PTX leaves to the GPU: the lane that {@code elect.sync}
- * picks, and the lanes that {@code activemask} finds. It remembers which of those were asked for,
- * so that a check can read the program again with the others.
+ * picks, the lanes that {@code activemask} finds, and how the SMs' clocks differ. It remembers
+ * which of those were asked for, so that a check can read the program again with the others.
  */
 public final class Choices {
   public static final int LAST_LANE = Machine.WARP - 1;
 
   private final int electedLane;
   private final boolean converged;
+  private final int skew;
+  private volatile boolean readsClock;
   private volatile boolean elects;
   private volatile boolean groups;
 
-  public Choices(int electedLane, boolean converged) {
+  public Choices(int electedLane, boolean converged, int skew) {
+    this.skew = skew;
     this.electedLane = electedLane;
     this.converged = converged;
   }
 
   /** The ones that code is least likely to count on: the last lane, and each lane alone. */
   static Choices usual() {
-    return new Choices(LAST_LANE, false);
+    return new Choices(LAST_LANE, false, 0);
   }
 
   /** An election picks the last lane of its mask up to this one, or else the first. */
@@ -35,6 +38,16 @@ public final class Choices {
     return converged;
   }
 
+  /** How many cycles each block's clock is ahead of that of the block before. */
+  public int skew() {
+    readsClock = true;
+    return skew;
+  }
+
+  public boolean readsClock() {
+    return readsClock;
+  }
+
   public boolean elects() {
     return elects;
   }
@@ -43,12 +56,12 @@ public final class Choices {
     return groups;
   }
 
-  /** Whether other choices could make another program. */
+  /** Whether a pass needs other choices too. Other clocks can only show a failure. */
   public boolean matter() {
     return elects || groups;
   }
 
   Choices unasked() {
-    return new Choices(electedLane, converged);
+    return new Choices(electedLane, converged, skew);
   }
 }

@@ -123,7 +123,13 @@ public record Taint(long bits, Origin origin, boolean computed) {
           case SELECT -> union(c != 0 ? left : right, spread(ofC, -1));
           case AND ->
               both == null ? null : both.with(both.bits & (a | bitsOf(left)) & (b | bitsOf(right)));
-          case OR -> both == null ? null : both.or(a, bitsOf(left), b, bitsOf(right));
+          case OR -> {
+            // A part that is packed leaves room for the other.
+            boolean fills =
+                (left == null || right == null) && bitsOf(both) == Arithmetic.normalise(type, -1);
+            Taint joined = both == null ? null : both.or(a, bitsOf(left), b, bitsOf(right));
+            yield fills ? spread(joined, bitsOf(joined)) : joined;
+          }
           case XOR -> spread(both, bitsOf(both));
           case SHL, SHR ->
               ofB != null ? spread(union(left, ofB), -1) : shift(left, operator, type, b);

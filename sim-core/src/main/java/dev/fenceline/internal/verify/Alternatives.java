@@ -6,6 +6,7 @@ import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Choices;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.report.Sizes;
 import java.util.ArrayList;
@@ -21,6 +22,9 @@ public final class Alternatives {
   /** Up to so many threads, it is quick to try every lane. */
   private static final long EVERY_LANE = 256;
 
+  /** Clocks that undo an index, that follow it, and that have nothing to do with it. */
+  private static final List<Integer> SKEWS = List.of(-1, 1, 1_000_003);
+
   /** Checks one reading of the program. */
   @FunctionalInterface
   interface Check {
@@ -28,12 +32,20 @@ public final class Alternatives {
   }
 
   /** One way for things to turn out. */
-  private record Way(int lane, boolean converged) {
+  private record Way(int lane, boolean converged, int skew) {
+    Way(int lane, boolean converged) {
+      this(lane, converged, 0);
+    }
+
     Optional<Program> of(Program program) {
       return program
           .grounds()
-          .choosing(new Choices(lane, converged))
+          .choosing(new Choices(lane, converged, skew))
           .map(other -> other.withName(program.name()));
+    }
+
+    Options resizing(Options options) {
+      return options.withResizer(options.resizer().andThen(small -> of(small).orElse(small)));
     }
 
     String describe(Choices asked) {
@@ -48,6 +60,9 @@ public final class Alternatives {
       if (asked.groups()) {
         parts.add(
             converged ? "lanes reach activemask together" : "each lane reaches activemask alone");
+      }
+      if (skew != 0) {
+        parts.add("the blocks' clocks differ");
       }
       return String.join(" and ", parts);
     }
@@ -79,6 +94,17 @@ public final class Alternatives {
     Deadline share =
         asked.groups() ? new Deadline(options.timeout().dividedBy(2), deadline) : deadline;
     Report result = check.of(program, options, share);
+    if (asked.readsClock() && result.verdict() == Verdict.INCONCLUSIVE && turnsOnClock(result)) {
+      for (int skew : SKEWS) {
+        Way way = new Way(USUAL.lane, USUAL.converged, skew);
+        Optional<Program> other = deadline.getAsBoolean() ? Optional.empty() : way.of(program);
+        Report report =
+            other.isEmpty() ? result : check.of(other.get(), way.resizing(options), deadline);
+        if (report.verdict() == Verdict.FAIL) {
+          return failingWhen(report, way.describe(asked));
+        }
+      }
+    }
     if (!asked.matter()) {
       return result;
     } else if (result.verdict() == Verdict.FAIL) {
@@ -94,9 +120,7 @@ public final class Alternatives {
             result,
             "elect.sync and activemask were tried with one outcome only; run `check` on the source");
       }
-      Options resizing =
-          options.withResizer(options.resizer().andThen(small -> way.of(small).orElse(small)));
-      Report report = check.of(other.get(), resizing, deadline);
+      Report report = check.of(other.get(), way.resizing(options), deadline);
       if (report.verdict() == Verdict.FAIL && !(way.converged && onlyHangs(report))) {
         return failingWhen(report, way.describe(asked));
       } else if (report.verdict() == Verdict.FAIL && result.verdict() == Verdict.PASS) {
@@ -133,6 +157,10 @@ public final class Alternatives {
         .flatMap(lane -> Stream.of(new Way(lane, false), new Way(lane, true)))
         .filter(way -> !way.equals(USUAL) && (asked.groups() || !way.converged))
         .toList();
+  }
+
+  private static boolean turnsOnClock(Report report) {
+    return report.caveats().stream().anyMatch(why -> why.contains(Taint.Origin.CLOCK.words()));
   }
 
   private static boolean onlyHangs(Report report) {

@@ -20,6 +20,14 @@ class UnspecifiedValuesTest {
 
   @TempDir private Path folder;
 
+  @Test
+  void blocksWhoseClocksDifferCanPickOneSlot() throws IOException {
+    expect(
+        "mov.u32 %r0, %clock; mov.u32 %r1, %ctaid.x; add.u32 %r0, %r0, %r1; and.b32 %r0, %r0, 1;"
+            + "setp.eq.u32 %p0, %r0, 0; @%p0 st.global.u32 [%out], %r1;",
+        "blocks: 2, threads: 1", FAIL, "clocks differ");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"%smid", "%nsmid", "%warpid", "%clock"})
   void aValueMayBeRecordedButNotActedOn(String register) throws IOException {

@@ -124,12 +124,19 @@ public final class Symbols {
     } else if (CLOCK.matcher(name).matches()) {
       Operand now = out.op(Operator.CLOCK, U64, Emitter.register(clock));
       passTime(now, Emitter.number(NANOSECONDS_TO_READ));
-      Operand shown =
-          name.startsWith("%clock") ? out.op(Operator.MUL, U64, now, CYCLES_PER_NANOSECOND) : now;
+      Operand shown = name.startsWith("%clock") ? cycles(now) : now;
       return name.endsWith("_hi") ? out.op(SHR, U64, shown, Integer.SIZE) : shown;
     }
     throw step.mistake(
         "`%s` is not declared, or is a special register that is not supported".formatted(name));
+  }
+
+  private Operand cycles(Operand now) {
+    Operand cycles = out.op(Operator.MUL, U64, now, CYCLES_PER_NANOSECOND);
+    int skew = out.grounds().choices().skew();
+    return skew == 0
+        ? cycles
+        : out.op(Operator.ADD, U64, cycles, out.op(Operator.MUL, U64, special("%smid"), skew));
   }
 
   /** Where cooperative groups keep the scratch space of tiles that are wider than a warp. */

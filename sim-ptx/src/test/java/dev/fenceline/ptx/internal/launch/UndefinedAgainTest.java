@@ -21,15 +21,19 @@ class UndefinedAgainTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"%r2, misuse", "-8, pass"})
-  void onlyAConstantMasks(String mask, String expected) {
+  @CsvSource({"and, %r2, misuse", "and, -8, pass", "or, %r3, misuse"})
+  void onlyAConstantMasks(String operator, String mask, String expected) {
     String body =
         """
         .shared .align 4 .b8 word[4];
-        ld.shared.u32 %r1, [word]; ld.global.u32 %r2, [%out]; add.u32 %r2, %r2, -8;
-        and.b32 %r1, %r1, MASK; st.shared.u32 [word], %r1;
+        ld.shared.u32 %r1, [word]; ld.global.u32 %r3, [%out]; add.u32 %r2, %r3, -8;
+        OP.b32 %r1, %r1, MASK; st.shared.u32 [word], %r1;
         """;
-    assertThat(Verdicts.of(new OneKernel(1, 1, body.replace("MASK", mask)).launch(1, 1, 1).check()))
+    assertThat(
+            Verdicts.of(
+                new OneKernel(1, 1, body.replace("OP", operator).replace("MASK", mask))
+                    .launch(1, 1, 1)
+                    .check()))
         .isEqualTo(expected);
   }
 
