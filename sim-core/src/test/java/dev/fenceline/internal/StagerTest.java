@@ -57,7 +57,6 @@ class StagerTest {
             BadSettingException.class,
             bad -> {
               assertThat(bad.key()).isEqualTo(key);
-              assertThat(bad.isParam()).isEqualTo(settings.params().containsKey(key));
             });
   }
 

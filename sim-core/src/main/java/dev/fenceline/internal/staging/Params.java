@@ -23,7 +23,7 @@ final class Params {
     for (Map.Entry<String, String> entry : params.entrySet()) {
       if (given.put(Settings.fold(entry.getKey()), entry) != null) {
         throw new BadSettingException(
-            entry.getKey(), true, "param `" + entry.getKey() + "` is given twice; remove one");
+            entry.getKey(), "param `" + entry.getKey() + "` is given twice; remove one");
       }
     }
   }
@@ -78,7 +78,7 @@ final class Params {
           if (!declared.containsKey(folded)) {
             String key = entry.getKey();
             throw new BadSettingException(
-                key, true, kernel + " has no param `" + key + "`" + hint(folded, names));
+                key, kernel + " has no param `" + key + "`" + hint(folded, names));
           }
         });
   }
@@ -117,7 +117,6 @@ final class Params {
   private static BadSettingException badValue(Map.Entry<String, String> entry, String wanted) {
     return new BadSettingException(
         entry.getKey(),
-        true,
         "param `" + entry.getKey() + "` is `" + entry.getValue() + "`, but must be " + wanted);
   }
 }

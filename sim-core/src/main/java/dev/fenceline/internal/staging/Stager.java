@@ -70,7 +70,6 @@ public final class Stager {
                           () ->
                               new BadSettingException(
                                   key,
-                                  false,
                                   "unknown key `"
                                       + key
                                       + "`"
@@ -99,7 +98,6 @@ public final class Stager {
     if (gpus % nodes != 0) {
       throw new BadSettingException(
           settings.shape().containsKey("nodes") ? "nodes" : "gpus",
-          false,
           "`gpus` is the total, and "
               + gpus
               + " cannot be spread evenly over "
@@ -114,14 +112,14 @@ public final class Stager {
   private static int inRange(String key, int size) {
     String problem = "`" + key + "` is " + size;
     if (size < 1) {
-      throw new BadSettingException(key, false, problem + "; it must be at least 1");
+      throw new BadSettingException(key, problem + "; it must be at least 1");
     }
     if (key.equals("threads") && size > DeclaredLaunch.MAX_BLOCK_THREADS) {
       throw new BadSettingException(
-          key, false, problem + "; the limit is 1024 threads a block. Use more blocks.");
+          key, problem + "; the limit is 1024 threads a block. Use more blocks.");
     }
     if (size > Program.MAX_BLOCKS) {
-      throw new BadSettingException(key, false, problem + "; " + Definition.BLOCK_LIMIT);
+      throw new BadSettingException(key, problem + "; " + Definition.BLOCK_LIMIT);
     }
     return size;
   }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class WaitAnalysis {
 
   private static final int MOST_COMBINATIONS = 4096;
-  private static final int CROWD = 64;
+  private static final int MANY_WRITES = 64;
 
   /** The accesses of tries that fail. */
   final List<Touch> failing = new ArrayList<>();
@@ -72,7 +72,9 @@ final class WaitAnalysis {
     }
     PolledWord polled = shortest.touches().get(0).polled();
     Try crowded =
-        polled == null || polled.word.last.count < CROWD ? null : byClasses(shortest, CROWD);
+        polled == null || polled.word.last.count < MANY_WRITES
+            ? null
+            : byClasses(shortest, MANY_WRITES);
     if (crowded != null) {
       return crowded;
     }
