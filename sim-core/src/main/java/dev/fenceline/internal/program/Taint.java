@@ -8,6 +8,7 @@ import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.kernel.Type;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,7 +56,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
 
   public static final Taint UNWRITTEN = new Taint(-1, Origin.UNWRITTEN_SHARED, false);
 
-  private static final Origin[] ORIGINS = Origin.values();
+  private static final List<Origin> ORIGINS = List.of(Origin.values());
 
   /** The instruction that gives a value, marked if a condition holds. */
   @SuppressWarnings("EnumOrdinal") // The number is never kept.
@@ -105,7 +106,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
       long c,
       @Nullable Taint ofC) {
     if (operator == Operator.TAINT) {
-      Taint own = c == 0 ? null : made(ORIGINS[(int) b]);
+      Taint own = c == 0 ? null : made(ORIGINS.get((int) b));
       return union(union(own, ofA), spread(ofC, -1));
     } else if (ofA == null && ofB == null && ofC == null) {
       return null;
