@@ -17,6 +17,9 @@ import dev.fenceline.internal.program.analysis.Answers;
 import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.internal.program.analysis.Loops;
 import dev.fenceline.internal.program.analysis.Outlook;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,13 +38,26 @@ public record WaitTime(
     int effects,
     int changes,
     @Nullable Iteration pass,
-    boolean skipped) {
+    boolean skipped,
+    Looks looks) {
+
+  /** The latest poll, what it gave if it has run, and what the one before it gave. */
+  record Looks(int pc, @Nullable LongList latest, @Nullable LongList earlier) {
+    static final Looks NONE = new Looks(-1, LongList.of(), null);
+  }
 
   /** For a thread that has just left out some passes. */
   static WaitTime afterSkip(ThreadState state, long elapsed, Iteration failed, int since) {
     long address = state.waitTime == null ? 0 : state.waitTime.address;
     return new WaitTime(
-        address, elapsed, since, state.lastingEffects(), state.answers.changes(), failed, true);
+        address,
+        elapsed,
+        since,
+        state.lastingEffects(),
+        state.answers.changes(),
+        failed,
+        true,
+        Looks.NONE);
   }
 
   /** What the tries before a loop have taken. */
@@ -59,9 +75,13 @@ public record WaitTime(
   public static boolean stops(Interpreter interpreter, ThreadState state, Instruction instruction) {
     WaitTime time = state.waitTime;
     time = time == null || time.effects != state.lastingEffects() ? null : time;
+    if (time != null && time.looks.latest == null && time.looks.pc + 1 == state.pc) {
+      time = time.answered(interpreter, state);
+      state.waitTime = time;
+    }
     if (instruction instanceof Compute compute) {
       if (time != null && compute.operator() == Operator.SLEEP) {
-        state.waitTime = time.later(interpreter.valueOf(state, compute.b()), time.pass);
+        state.waitTime = time.later(interpreter.valueOf(state, compute.b()), time.pass, time.looks);
       }
       return false;
     } else if (time != null && time.isOverdue(interpreter, state)) {
@@ -98,7 +118,8 @@ public record WaitTime(
           state.lastingEffects(),
           state.answers.changes(),
           null,
-          false);
+          false,
+          new Looks(state.pc, null, null));
     }
     Iteration pass = time.pass;
     if (!time.skipped && loops.sleeps()) {
@@ -106,28 +127,62 @@ public record WaitTime(
       pass =
           Iteration.first(once, state, LoopWatch.carried(state, once), address, state.iterations);
     }
-    return time.later(address == time.address ? Outlook.TRY : 0, pass);
+    return time.later(
+        address == time.address ? Outlook.TRY : 0,
+        pass,
+        time.skipped ? Looks.NONE : new Looks(state.pc, null, time.looks.latest));
   }
 
   private boolean isInItsLoop(ThreadState state) {
     return skipped && requireNonNull(pass).loop().contains(state.pc);
   }
 
-  private WaitTime later(long nanoseconds, @Nullable Iteration last) {
-    return new WaitTime(address, elapsed + nanoseconds, since, effects, changes, last, skipped);
+  private WaitTime later(long nanoseconds, @Nullable Iteration last, Looks now) {
+    return new WaitTime(
+        address, elapsed + nanoseconds, since, effects, changes, last, skipped, now);
+  }
+
+  private WaitTime answered(Interpreter interpreter, ThreadState state) {
+    LongList values = new LongArrayList();
+    targetsOfPoll(interpreter, state).forEach(r -> values.add(state.registers.get(r).bits()));
+    return later(0, pass, new Looks(looks.pc, values, looks.earlier));
+  }
+
+  private List<Integer> targetsOfPoll(Interpreter interpreter, ThreadState state) {
+    return Operands.written(interpreter.code(state.thread).instructions().get(looks.pc));
+  }
+
+  /** A trap that only a new value leads to is an assertion on that value, however late it comes. */
+  private boolean trapsOnEarlierValue(Interpreter interpreter, ThreadState state, Iteration last) {
+    LongList earlier = looks.earlier;
+    if (earlier == null || earlier.equals(looks.latest) || last.loop().start() != looks.pc) {
+      return true;
+    }
+    long[] registers = new long[interpreter.code(state.thread).registers()];
+    for (int i = 0; i < last.carried().length; i++) {
+      registers[last.loop().carried()[i]] = last.carried()[i];
+    }
+    List<Integer> targets = targetsOfPoll(interpreter, state);
+    for (int i = 0; i < Math.min(targets.size(), earlier.size()); i++) {
+      registers[targets.get(i)] = earlier.getLong(i);
+    }
+    return leadsToTrap(interpreter, state, looks.pc + 1, registers);
+  }
+
+  private static boolean leadsToTrap(
+      Interpreter interpreter, ThreadState state, int pc, long[] registers) {
+    return interpreter
+        .loops(state.thread)
+        .repetition()
+        .leadsToTrap(pc, registers, interpreter.responses(state.thread, Answers.NONE, 0));
   }
 
   private boolean isOverdue(Interpreter interpreter, ThreadState state) {
     if (pass == null || elapsed <= Outlook.MILLISECOND) {
       return false;
     }
-    if (!interpreter
-            .loops(state.thread)
-            .repetition()
-            .leadsToTrap(
-                state.pc,
-                interpreter.registers(state),
-                interpreter.responses(state.thread, Answers.NONE, 0))
+    if (!leadsToTrap(interpreter, state, state.pc, interpreter.registers(state))
+        || !trapsOnEarlierValue(interpreter, state, pass)
         || !interpreter.excusesWatchdogs()) {
       return false;
     }

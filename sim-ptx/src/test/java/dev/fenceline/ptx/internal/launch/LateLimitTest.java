@@ -55,6 +55,19 @@ class LateLimitTest {
         .isEqualTo(expected);
   }
 
+  @ParameterizedTest
+  @CsvSource({"ne, assertion", "eq, pass"})
+  void aLateTrapOnANewValueIsNoWatchdog(String comparison, String expected) {
+    String body =
+        """
+        ld.acquire.gpu.global.u32 %r2, [%out]; setp.ne.u32 %p2, %r2, 0; @%p2 bra END;
+        nanosleep.u32 900000; nanosleep.u32 900000;
+        ld.acquire.gpu.global.u32 %r3, [%out]; setp.TEST.u32 %p3, %r3, 0; @%p3 trap;
+        END:
+        """;
+    assertThat(check(body.replace("TEST", comparison))).isEqualTo(expected);
+  }
+
   private static String check(String receive) {
     return Verdicts.of(new OneKernel(1, 4, SEND + receive).launch(1, 2, 1).check());
   }
