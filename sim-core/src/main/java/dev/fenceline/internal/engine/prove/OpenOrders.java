@@ -65,6 +65,12 @@ final class OpenOrders {
         && takesBothSides(warp, step, active)) {
       return false;
     }
+    if (step.instruction instanceof Exchange exchange
+        && warp.block.standIn != null
+        && warp.block.standIn.unit() == Drawer.Unit.THREAD
+        && new LoneExchanges(symbols).run(warp, step, exchange.kind())) {
+      return false;
+    }
     if (warp.symbols == null && warp.isAgent() && warp.block.standIn != null) {
       Symbols.set(warp, warp.code.uniform, 0, warp.block.standIn.blockIndex());
     }

@@ -1,10 +1,12 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.program.Code;
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Operator;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * stored; whatever else an instruction does with one needs it to be the same in every execution.
  */
 final class Symbols {
-  private static final int MOST_REMEMBERED = 4096;
+  private static final int MOST_REMEMBERED = 1024;
 
   private final ProofRun run;
   private final Map<List<Object>, Symbol> results = new HashMap<>();
@@ -144,26 +146,33 @@ final class Symbols {
     return warp.taints != null && (warp.taints.lanesOf(step.inputs) >>> lane & 1) != 0;
   }
 
-  private Symbol compute(Warp warp, int lane, Step step) {
-    Symbol[] operands = new Symbol[3];
-    boolean many = false;
-    for (int i = 0; i < operands.length; i++) {
-      Symbol symbol =
-          i < step.inputs.length ? of(warp, step.inputs[i], lane) : new Symbol.Constant(0);
-      operands[i] = symbol == null ? new Symbol.Constant(warp.read(step.inputs[i], lane)) : symbol;
-      many |= symbol instanceof Symbol.OneOf;
+  /** An operand, whether or not it has a symbol. */
+  Symbol valueOf(Warp warp, int place, int lane) {
+    Symbol symbol = of(warp, place, lane);
+    return symbol == null ? new Symbol.Constant(warp.read(place, lane)) : symbol;
+  }
+
+  /** As {@link Symbol#of}. Those who arrive together mostly do the same with their results. */
+  Symbol apply(Instruction instruction, Symbol a, Symbol b, Symbol c) {
+    if (!(a instanceof Symbol.OneOf || b instanceof Symbol.OneOf || c instanceof Symbol.OneOf)) {
+      return Symbol.of(instruction, a, b, c);
     }
-    if (!many) {
-      return Symbol.of(step.instruction, operands[0], operands[1], operands[2]);
-    }
-    // Those who arrive together mostly do the same with their results.
     if (results.size() == MOST_REMEMBERED) {
       results.clear();
     }
-    Symbol result =
-        results.computeIfAbsent(
-            List.of(step.instruction, operands[0], operands[1], operands[2]),
-            unused -> Symbol.of(step.instruction, operands[0], operands[1], operands[2]));
-    return settled(result, warp.code, step.outputs[0], step.pc + 1);
+    return results.computeIfAbsent(
+        List.of(instruction, a, b, c), unused -> Symbol.of(instruction, a, b, c));
+  }
+
+  private Symbol compute(Warp warp, int lane, Step step) {
+    Symbol[] operands = new Symbol[3];
+    Arrays.setAll(
+        operands,
+        i -> i < step.inputs.length ? valueOf(warp, step.inputs[i], lane) : new Symbol.Constant(0));
+    return settled(
+        apply(step.instruction, operands[0], operands[1], operands[2]),
+        warp.code,
+        step.outputs[0],
+        step.pc + 1);
   }
 }

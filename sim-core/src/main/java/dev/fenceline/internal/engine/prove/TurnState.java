@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 final class TurnState {
-  /** Among more drawers than this, a register that differs is simply unknown. */
+  /** Among more warps than this, a register that differs is simply unknown. */
   private static final int MOST_LISTED = 256;
 
   /** Those of one warp. */
@@ -292,7 +292,9 @@ final class TurnState {
     if (any.varying == 0 || !run.keeps(Rule.STAND_IN_KNOWS_NO_MORE)) {
       return null;
     }
-    return values.length > MOST_LISTED ? Symbol.UNKNOWN : any;
+    return values.length > MOST_LISTED && Integer.bitCount(all.get(0).mask()) > 1
+        ? Symbol.UNKNOWN
+        : any;
   }
 
   /** Each live register and the thread's index in each lane that goes on, but for the ticket. */
