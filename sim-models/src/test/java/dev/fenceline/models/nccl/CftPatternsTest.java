@@ -152,7 +152,8 @@ class CftPatternsTest {
           b.cft().put(b.block(), b.unicast(), 16, b.smem(), 16);
           steps.flush(b);
           b.bridge(FABRIC, GENERIC);
-          b.expect(b.data().at(0), 7, 0, 8);
+          b.expect(b.data().at(0), 7);
+          b.expect(b.data().at(2), 8);
         });
   }
 
