@@ -161,6 +161,16 @@ final class Chains {
     word.readCount++;
   }
 
+  /**
+   * Remembers the loads and failed swaps that may come before the accessor's update, or in its
+   * place. Whoever only observes the update does not follow those.
+   */
+  void rememberTries(SyncWord word, Scope scope) {
+    StrongRead read = new StrongRead(by, scope);
+    read.open = false;
+    remember(word, read);
+  }
+
   /** Requires that a read gain no less from a later version than from its least source. */
   void requireNoLess(SyncWord word, StrongRead read, Version later) {
     Version least = read.source;

@@ -85,6 +85,7 @@ final class Draws {
     StrongWrite write = run.strong.newWrite(word, mode);
     if (swaps) {
       write.mayBeLeftOut();
+      run.chains.rememberTries(word, mode.scope());
     }
     run.chains.update(word, write, operation);
     if (swaps && word.last.start != expected(step)) {

@@ -39,6 +39,17 @@ final class MemorySymbols {
 
   /** Runs a plain load or store. */
   void run(Warp warp, Step step, Mode mode, int lanes) {
+    if (!locks.anyOpen() || warp.block.waits().sections.isEmpty()) {
+      runTogether(warp, step, mode, lanes);
+      return;
+    }
+    // A guard puts back the history that it found, which must hold the lanes before its own.
+    for (int left = lanes; left != 0; left &= left - 1) {
+      runTogether(warp, step, mode, left & -left);
+    }
+  }
+
+  private void runTogether(Warp warp, Step step, Mode mode, int lanes) {
     int width = step.type().bytes();
     for (int left = concern(warp) ? lanes : 0; left != 0; left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);

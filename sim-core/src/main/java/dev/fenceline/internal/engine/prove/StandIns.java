@@ -4,6 +4,7 @@ import dev.fenceline.internal.program.Taint;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -25,6 +26,10 @@ final class StandIns {
   private final Accessor by;
   private final List<StandIn> all = new ArrayList<>();
   private final Map<Integer, Replaced> byLaunch = new TreeMap<>();
+
+  /** For each winner among the draws of several launches, a block of each. */
+  private final IdentityHashMap<BlockPlace, List<BlockPlace>> ofSeveralLaunches =
+      new IdentityHashMap<>();
 
   /** The GPUs on which a block has waited for something other than an earlier ticket. */
   private final IntSet waiting = new IntOpenHashSet();
@@ -69,15 +74,24 @@ final class StandIns {
       return like;
     }
     replace(draws);
-    boolean oneLaunch = draws.stream().allMatch(draw -> draw.warp().block.launch == like.launch);
-    return newBlock(
-        like,
-        oneLaunch ? like.place.gpu() : -1,
-        new StandIn(Drawer.Unit.THREAD, null, 0, null),
-        run.streams.newKey());
+    Map<Integer, BlockPlace> launches = new TreeMap<>();
+    draws.forEach(draw -> launches.put(draw.write().place.launch(), draw.write().place));
+    Block block =
+        newBlock(
+            like,
+            launches.size() == 1 ? like.place.gpu() : -1,
+            new StandIn(Drawer.Unit.THREAD, null, 0, null),
+            run.streams.newKey());
+    if (launches.size() > 1) {
+      ofSeveralLaunches.put(block.place, List.copyOf(launches.values()));
+    }
+    return block;
   }
 
-  /** A lane that has, in each register, what any of some draws has there with a result. */
+  /**
+   * A lane that has, in each register, what any of some draws has there with a result. It is itself
+   * the family of those values.
+   */
   Warp winner(Block block, List<Draw> draws, long[] results) {
     Draw first = draws.get(0);
     FlatCode code = first.warp().code;
@@ -86,7 +100,6 @@ final class StandIns {
             block, code, first.write().thread, 1, run.streams.newKey(), block.launch.firstTime);
     standIn.registers[code.uniform + 1] = first.warp().registers[code.uniform + 1];
     standIn.pcs[0] = first.step().pc + 1;
-    Object family = new Object();
     for (int place = 0; place <= code.uniform; place += code.width) {
       int register = code.registerAt(place);
       if (register < code.code.registers() && !code.isLive(register, standIn.pcs[0])) {
@@ -108,7 +121,7 @@ final class StandIns {
                   Taints.of(standIn, place, 0), Taints.of(draw.warp(), place, draw.lane())));
         }
       }
-      Symbol.OneOf any = new Symbol.OneOf(family, values);
+      Symbol.OneOf any = new Symbol.OneOf(standIn, values);
       standIn.registers[place] = values[0];
       if (run.keeps(Rule.STAND_IN_KNOWS_NO_MORE)) {
         Symbols.set(standIn, place, 0, !known ? Symbol.UNKNOWN : any.varying == 0 ? null : any);
@@ -127,6 +140,10 @@ final class StandIns {
         if (write.place == read.place || by.follows(write)) {
           continue;
         }
+        // To wait for a winner is to wait for all who draw.
+        for (BlockPlace drawer : ofSeveralLaunches.getOrDefault(write.place, List.of())) {
+          run.residency.waitsOutside(read.place, drawer, read.position());
+        }
         StandIn writer = standInAt(write.place);
         boolean earlier =
             reader != null
@@ -139,7 +156,9 @@ final class StandIns {
         }
         if (!earlier && (reader == null || run.keeps(Rule.WAITS_FOR_EARLIER_TICKETS))) {
           waiting.add(read.place.gpu());
-          return;
+          if (ofSeveralLaunches.isEmpty()) {
+            return;
+          }
         }
       }
     }

@@ -65,6 +65,7 @@ final class UpdateLoop {
       return false;
     }
     run.words.judge(word, loop.scope, true);
+    run.chains.rememberTries(word, loop.scope);
     StrongWrite write =
         run.strong.newWrite(
             word, Mode.of(loop.releases ? Order.RELEASE : Order.RELAXED, loop.scope));

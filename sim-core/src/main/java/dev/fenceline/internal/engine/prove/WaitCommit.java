@@ -184,8 +184,11 @@ final class WaitCommit {
     if (tests) {
       run.mbarriers.tested(word, read, source, touch);
     }
-    if (polled.least > 0) {
-      noteWait(read, least);
+    // Arrivals that are only counted need not have waited for those before them.
+    for (int at = polled.least; at > 0 && (at == polled.least || least.unordered); at--) {
+      if (at == polled.least || polled.isWhole(at)) {
+        noteWait(read, polled.versions.get(at));
+      }
     }
     if (polled.versions.get(0) != source && read.gates && !source.repeated && !source.unordered) {
       follow(warp, lane, source);

@@ -310,13 +310,6 @@ final class Winners {
     if (source == null || source == detour.observed) {
       return;
     }
-    // To wait for the winner is to wait for all who draw.
-    for (Detour sibling : detour.siblings) {
-      BlockPlace other = sibling.draws.get(0).write().place;
-      if (other.launch() != read.place.launch()) {
-        run.residency.waitsOutside(read.place, other, read.position());
-      }
-    }
     Clock known = detour.knownTo(by.warp, by.lane, run.joins);
     for (StrongWrite write = source.writes; write != null; write = write.next) {
       require(known.get(write.key) >= write.time, by.position());
@@ -441,11 +434,12 @@ final class Winners {
         long used = open.symbols.usedBits(code, place, step.pc);
         Symbol own = Symbols.of(warp, place, lane);
         Symbol won = Symbols.of(standIn, place, 0);
-        long value =
-            won instanceof Symbol.OneOf one ? one.values[candidate] : standIn.registers[place];
+        // What it has drawn itself is listed by order, and not by who it is.
+        long[] each = won instanceof Symbol.OneOf one && one.family == standIn ? one.values : null;
+        long value = each == null ? standIn.registers[place] : each[candidate];
         require(
             (own == null || open.symbols.settled(own, code, place, step.pc).pin())
-                && (won == null || won instanceof Symbol.OneOf)
+                && (won == null || each != null)
                 && ((value ^ warp.read(place, lane)) & used) == 0
                 && Taints.of(standIn, place, 0) == null,
             position);
