@@ -51,6 +51,7 @@ final class ArrivalCounts {
       Version version = new Version(last, true, run.joins);
       version.updates = new UpdateSet(operation);
       version.unordered = true;
+      version.rounded = last.rounded;
       run.chains.push(word, version);
     } else {
       last.updates.add(operation);

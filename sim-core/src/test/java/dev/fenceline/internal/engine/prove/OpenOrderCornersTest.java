@@ -40,6 +40,7 @@ class OpenOrderCornersTest {
   private static final Operand OTHER = at(1, 1);
   private static final Mode RELAXED = Mode.of(Order.RELAXED, Scope.GPU);
   private static final Mode SYSTEM = Mode.of(Order.RELAXED, Scope.SYS);
+  private static final Mode PUBLISH = Mode.of(Order.RELEASE, Scope.SYS);
   private static final Mode ACQUIRE = Mode.of(Order.ACQUIRE, Scope.GPU);
   private static final Mode RELEASE = Mode.of(Order.RELEASE, Scope.GPU);
 
@@ -118,23 +119,39 @@ class OpenOrderCornersTest {
 
   @Test
   void toWaitForACountIsToWaitForEveryArrival() {
-    Mode release = Mode.of(Order.RELEASE, Scope.SYS);
-    // An arrival that releases all that two others do, and so can stand in for them.
-    KernelScript first = new KernelScript();
-    first.when(first.op(LT, THREAD, 2), () -> first.add(new Fence(Order.ACQ_REL, Scope.SYS)));
-    first.add(Barrier.of(0, 3, true));
-    first.when(first.op(LT, THREAD, 2), () -> first.atomic(ADD, WORD, number(1), SYSTEM));
-    first.when(first.op(EQ, THREAD, 2), () -> first.atomic(ADD, WORD, number(1), release));
     s.when(
         s.op(EQ, BLOCK, 0),
         () -> s.atomic(ADD, OTHER, number(1), SYSTEM),
         () -> {
-          s.atomic(ADD, OTHER, number(1), release);
+          s.atomic(ADD, OTHER, number(1), PUBLISH);
           s.repeat(() -> s.op(NE, s.load(OTHER, SYSTEM), 2));
         });
 
+    assertFails(program(1, countedArrivals(), s.launch("test", 0, 2, 1)), FindingKind.HANG);
+  }
+
+  @Test
+  void aCountThatHasHadAnUnknownAddedStaysUnknown() {
+    s.when(
+        s.op(EQ, s.atomic(ADD, DATA, number(1), RELAXED), 1),
+        () -> s.atomic(ADD, OTHER, s.op(ADD, BLOCK, 1), SYSTEM));
+    KernelScript last = new KernelScript();
+    last.atomic(ADD, OTHER, number(1), PUBLISH);
+    last.check(last.load(OTHER, Mode.WEAK), number(2));
+
     assertFails(
-        program(1, first.launch("first", 0, 1, 3), s.launch("test", 0, 2, 1)), FindingKind.HANG);
+        program(0, countedArrivals(), s.launch("test", 0, 2, 1), last.launch("last", 0, 1, 1)),
+        FindingKind.ASSERTION);
+  }
+
+  /** Its last arrival can stand in for the others, so the words of that region only count. */
+  private static Launch countedArrivals() {
+    KernelScript first = new KernelScript();
+    first.when(first.op(LT, THREAD, 2), () -> first.add(new Fence(Order.ACQ_REL, Scope.SYS)));
+    first.add(Barrier.of(0, 3, true));
+    first.when(first.op(LT, THREAD, 2), () -> first.atomic(ADD, WORD, number(1), SYSTEM));
+    first.when(first.op(EQ, THREAD, 2), () -> first.atomic(ADD, WORD, number(1), PUBLISH));
+    return first.launch("first", 0, 1, 3);
   }
 
   private static void signalIfLast(KernelScript script) {
