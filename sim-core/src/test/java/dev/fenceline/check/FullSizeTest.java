@@ -16,7 +16,9 @@ import dev.fenceline.kernel.GpuThread;
 import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Type;
+import dev.fenceline.kernel.Value;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -125,9 +127,40 @@ class FullSizeTest {
               });
         };
 
-    Result result = LARGE.blocks(160).check(plainPoll);
+    Result result = LARGE.check(plainPoll);
 
     assertThat(result.findings()).map(Finding::kind).containsExactly(FindingKind.RACE);
+    assertThat(result.text()).contains("Note: shown at");
+  }
+
+  @Test
+  void aTearThatIsAssumedAwayHidesNoLaterRace() {
+    Kernel lineThenRace =
+        host -> {
+          Buffer lines = host.buffer("lines", Type.U64, 16L * host.blocks());
+          Buffer last = host.buffer("last", Type.U32, host.blocks());
+          host.launch(
+              "line",
+              t -> {
+                if (t.threadIdx() == 0) {
+                  int next = (t.rank() + 1) % t.ranks();
+                  long line = 16L * t.blockIdx();
+                  List<Value> sent = List.of(t.constant(Type.U64, 7), t.constant(Type.U64, 1));
+                  t.storeVector(lines.on(next).at(line), sent, RELAXED, SYS);
+                  List<Value> got =
+                      t.await(
+                          () -> t.loadVector(lines.at(line), 2, RELAXED, SYS),
+                          seen -> seen.get(1).is(1));
+                  t.checkEquals(got.get(0), 7, "the data");
+                  t.store(last.on(0).at(t.blockIdx()), t.rank());
+                }
+              });
+        };
+
+    Result result = LARGE.assume("atomic-128").check(lineThenRace);
+
+    assertThat(result.findings()).map(Finding::kind).containsExactly(FindingKind.RACE);
+    assertThat(result.text()).contains("Note: shown at");
   }
 
   @Test

@@ -118,6 +118,11 @@ final class Qualifiers {
                 == Tearing.BYTES);
   }
 
+  /** Whether an access is assumed not to tear its 128-byte line. No proof rests on that. */
+  boolean keepsLineWhole(Warp warp, Step step) {
+    return holds(Assumption.ATOMIC_128, warp, step.pc);
+  }
+
   /** The size of the words of a strong access. */
   int unit(Warp warp, Step step, Mode mode) {
     if (step.unit == 0) {

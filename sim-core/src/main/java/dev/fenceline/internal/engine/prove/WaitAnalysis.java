@@ -261,12 +261,17 @@ final class WaitAnalysis {
             .allMatch(version -> version.count <= 1);
   }
 
-  /** Whether a try takes part of one vector store by one load, which no fence could rule out. */
-  private static boolean tears(Try tried) {
+  /**
+   * Whether a try takes part of one vector store by one load, which no fence could rule out. If an
+   * assumption does, the failure that follows would only hide the real ones.
+   */
+  private boolean tears(Try tried) {
     List<Touch> touches = tried.touches();
     for (Touch stale : touches) {
       for (Touch fresh : touches) {
-        if (stale.step().pc == fresh.step().pc && missesPartOf(stale.polled(), fresh.polled())) {
+        if (stale.step().pc == fresh.step().pc
+            && missesPartOf(stale.polled(), fresh.polled())
+            && !run.qualifiers.keepsLineWhole(by.warp, fresh.step())) {
           return true;
         }
       }
