@@ -7,6 +7,7 @@ import dev.fenceline.cli.Call;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -55,10 +56,14 @@ class BugGalleryTest {
     "04-relaxed-chain-after, --set=undo=proxy-fence, pass",
     "11-no-exit-barrier-after, --model=sc, pass",
     "15-counter-per-chunk-after, --set=repair=fence, pass",
-    "18-two-communicators-before, --set=sms=2, pass"
+    "18-two-communicators-before, --set=sms=2, fail",
+    "18-two-communicators-before, --set=sms=2 --assume=concurrent-streams, pass"
   })
   void aVariationHasItsVerdict(String name, String option, String verdict) throws IOException {
-    Call call = Call.of("check", BUGS.resolve(name + ".yaml"), option, "--format", "json");
+    List<Object> arguments =
+        new ArrayList<>(List.of("check", BUGS.resolve(name + ".yaml"), "--format", "json"));
+    arguments.addAll(List.of(option.split(" ")));
+    Call call = Call.of(arguments.toArray());
     assertThat(call.column("verdict")).as(call.out()).containsExactly(verdict);
   }
 }

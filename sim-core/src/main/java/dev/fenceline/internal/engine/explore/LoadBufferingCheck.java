@@ -11,6 +11,8 @@ import java.util.function.LongConsumer;
 
 /** Looks for reads that could take a later write, and which no explored execution lets them. */
 final class LoadBufferingCheck {
+  private static final int NODES_A_TICK = 128;
+
   private final Interpreter interpreter;
   private final SearchResults tally;
   private final Reductions reductions;
@@ -66,6 +68,9 @@ final class LoadBufferingCheck {
   }
 
   private boolean dependsOn(Graph graph, Node read, Node write) {
+    for (int walked = graph.size(); walked >= NODES_A_TICK; walked -= NODES_A_TICK) {
+      interpreter.budget().tick();
+    }
     return !graph.isReadHalf(read)
         && (new DependencyPath(read, loose -> false).reaches(write)
             || new DependencyPath(read, loose -> !reductions.hasChoice(loose.event.access().cell()))

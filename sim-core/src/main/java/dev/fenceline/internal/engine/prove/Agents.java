@@ -43,7 +43,9 @@ final class Agents {
     code.users++;
     for (int place = 0; place < code.uniform; place += code.width) {
       agent.registers[place] = warp.registers[place + lane];
-      Taints.set(agent, place, 0, Taints.of(warp, place, lane));
+      if (code.registerAt(place) < code.code.registers()) {
+        Taints.set(agent, place, 0, Taints.of(warp, place, lane));
+      }
     }
     agent.joiners = new ArrayList<>(0);
     agent.pcs[0] = Math.min(fork.entry(), code.steps.length - 1);

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * clocks then move either on as far as the model demands.
  */
 final class SimulatedMemory {
+  private static final int SURELY_STALE = 64;
+
   /**
    * How many writes of a cell can be read at most, and how many stay readable once all see them.
    */
@@ -112,11 +114,21 @@ final class SimulatedMemory {
       position = Math.max(floor, position);
       if (position > floor
           && !Waits.hasFailed(runner)
-          && world.delays.of(Delay.Kind.STALE_LOAD, runner, event) > 0) {
+          && world.delays.of(Delay.Kind.STALE_LOAD, runner, event) > 0
+          && staysStale(runner)) {
         position = floor;
       }
       load.positions[part] = atomic ? pastAtomics(cell, position, read) : position;
     }
+  }
+
+  /**
+   * A loop that is no plain wait must see a store in the end too, however often its load is
+   * delayed.
+   */
+  private static boolean staysStale(SimulatedThread runner) {
+    return ++runner.staleLoads <= SURELY_STALE
+        || (SeededHash.mix(runner.thread, runner.staleLoads) & 7) != 0;
   }
 
   /**

@@ -44,6 +44,7 @@ final class SimulatedThread {
 
   int forks;
   int choices;
+  int staleLoads;
 
   /** The index of its last arrival at a vote or shuffle. */
   int votedAt = -1;
