@@ -11,7 +11,8 @@ import java.util.function.LongConsumer;
 
 /** Looks for reads that could take a later write, and which no explored execution lets them. */
 final class LoadBufferingCheck {
-  private static final int NODES_A_TICK = 128;
+  /** The test of a slice takes the square of its size, which counts as work beyond this one. */
+  private static final int SMALL_SLICE = 256;
 
   private final Interpreter interpreter;
   private final SearchResults tally;
@@ -43,6 +44,9 @@ final class LoadBufferingCheck {
       }
       slice = slice == null ? new Snapshot(graph, node -> node.isInPrefixOf(write)) : slice;
       work.accept(slice.execution.size());
+      for (int event = SMALL_SLICE; event < slice.execution.size(); event++) {
+        interpreter.budget().tick();
+      }
       if (isRace(slice.execution, slice.id(read), slice.id(write))) {
         tally.doubt(read.event, write.event);
       }
@@ -68,9 +72,6 @@ final class LoadBufferingCheck {
   }
 
   private boolean dependsOn(Graph graph, Node read, Node write) {
-    for (int walked = graph.size(); walked >= NODES_A_TICK; walked -= NODES_A_TICK) {
-      interpreter.budget().tick();
-    }
     return !graph.isReadHalf(read)
         && (new DependencyPath(read, loose -> false).reaches(write)
             || new DependencyPath(read, loose -> !reductions.hasChoice(loose.event.access().cell()))
