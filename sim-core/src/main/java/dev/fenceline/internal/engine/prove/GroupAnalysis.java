@@ -226,7 +226,7 @@ final class GroupAnalysis {
       GroupTry.Course wanted = goal.courses.get(i);
       alike =
           course.stage == wanted.stage
-              && members.get(i).probe().areAlikeButForTime(course.state, wanted.state)
+              && members.get(i).probe().registers.areAlikeButForTime(course.state, wanted.state)
               && course.meetings.equals(wanted.meetings)
               && Try.areAlike(course.touches, wanted.touches)
               && (course.polled == null

@@ -43,7 +43,7 @@ final class GroupStandings {
       if (after.pc() == before.pc() && !same && counts(members.get(i).probe(), before, after)) {
         return false;
       }
-      states.add(members.get(i).probe().withoutTime(after));
+      states.add(members.get(i).probe().registers.withoutTime(after));
     }
     GroupTry.Standing next = new GroupTry.Standing(states, failed.shared);
     return all.stream().anyMatch(known -> areAlike(known, next))
@@ -52,15 +52,15 @@ final class GroupStandings {
 
   /** Whether a member has changed nothing but counters, of which no value can matter. */
   private boolean onlyCounts(Probe probe, Try.State before, GroupTry.Course course) {
-    if (before.pc() != course.state.pc() || probe.areAlike(before, course.state)) {
+    if (before.pc() != course.state.pc() || probe.registers.areAlike(before, course.state)) {
       return before.pc() == course.state.pc();
     }
     Repetition repetition = probe.loops().repetition();
-    long[] after = probe.registers(course.state);
+    long[] after = probe.registers.all(course.state);
     Outlook outlook =
         repetition.ahead(
             before.pc(),
-            probe.registers(before),
+            probe.registers.all(before),
             probe.responses(course.answers),
             Outlook.History.NONE,
             new Outlook.Request(
@@ -76,8 +76,8 @@ final class GroupStandings {
 
   /** Whether time has passed for a member whose time matters. */
   private static boolean counts(Probe probe, Try.State before, Try.State after) {
-    return !probe.areAlike(after, probe.withoutTime(after))
-        && probe.areAlikeButForTime(before, after);
+    return !probe.registers.areAlike(after, probe.registers.withoutTime(after))
+        && probe.registers.areAlikeButForTime(before, after);
   }
 
   private boolean areAlike(GroupTry.Standing first, GroupTry.Standing second) {
@@ -85,7 +85,11 @@ final class GroupStandings {
         && IntStream.range(0, members.size())
             .allMatch(
                 i ->
-                    members.get(i).probe().areAlike(first.states().get(i), second.states().get(i)));
+                    members
+                        .get(i)
+                        .probe()
+                        .registers
+                        .areAlike(first.states().get(i), second.states().get(i)));
   }
 
   /** A word that only one of two tries has stored must hold what it did before. */

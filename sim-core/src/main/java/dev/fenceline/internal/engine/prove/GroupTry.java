@@ -298,10 +298,10 @@ final class GroupTry {
   private void give(int i, Step step, @Nullable Long value) {
     Course course = courses.get(i);
     Probe probe = members.get(i).probe();
-    long[] operands = probe.operands(course.state, step);
+    long[] operands = probe.registers.operands(course.state, step);
     long[] results = value == null || step.outputs.length == 0 ? new long[0] : new long[] {value};
     course.answers = course.answers.with(step.pc, operands, results, 1);
-    course.state = probe.past(course.state, step, results);
+    course.state = probe.registers.past(course.state, step, results);
     course.stage = Stage.MOVES;
   }
 
@@ -310,7 +310,7 @@ final class GroupTry {
   }
 
   private long operand(int i, int position) {
-    return members.get(i).probe().operands(courses.get(i).state, stepOf(i))[position];
+    return members.get(i).probe().registers.operands(courses.get(i).state, stepOf(i))[position];
   }
 
   private int laneOf(int i) {

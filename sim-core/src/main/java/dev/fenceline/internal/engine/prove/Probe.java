@@ -20,11 +20,9 @@ import dev.fenceline.internal.program.analysis.Repetition;
 import dev.fenceline.internal.program.analysis.Responses;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Type;
-import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one lane ahead on supposed values, and changes nothing. */
@@ -38,21 +36,15 @@ final class Probe {
   /** The words that its tries have read since it was aimed. */
   final List<PolledWord> words = new ArrayList<>();
 
+  final SupposedRegisters registers = new SupposedRegisters();
+
   private final ProofRun run;
   private final PathCondition.Recorder recorder = new PathCondition.Recorder();
-  private final IntArrayList written = new IntArrayList();
 
   @SuppressWarnings("NullAway.Init")
   private Warp warp;
 
   private int lane;
-
-  // By register, for those that this try has written: the value, the words that it depends on, and
-  // its slot in the path condition.
-  private boolean[] isWritten = {};
-  private long[] values = {};
-  private int[] sources = {};
-  private int[] slots = {};
 
   private List<Touch> touches = List.of();
   private int branchedOn;
@@ -70,14 +62,7 @@ final class Probe {
     warp = at;
     lane = itsLane;
     words.clear();
-    forgetRegisters();
-    int registers = at.code.code.registers();
-    if (values.length < registers) {
-      isWritten = new boolean[registers];
-      values = new long[registers];
-      sources = new int[registers];
-      slots = new int[registers];
-    }
+    registers.aimAt(at, itsLane);
   }
 
   /** Whether an atomic only looks at its word, unless it finds what it is waiting for. */
@@ -113,27 +98,11 @@ final class Probe {
    * more of the value than a truth, as with a packet: then no other value is likely to do.
    */
   @Nullable PathCondition condition(Try last) {
-    for (int i = 0; i < written.size(); i++) {
-      int register = written.getInt(i);
-      if (slots[register] != PathCondition.CONSTANT
-          && warp.code.isLive(register, last.state().pc())) {
-        if (values[register] >>> 1 != 0) {
-          return null;
-        }
-        recorder.requireValue(slots[register], values[register]);
-      }
-    }
-    return recorder.build();
-  }
-
-  /** Whether nothing that the lane does from here can tell two states apart. */
-  boolean areAlike(State first, State second) {
-    enter(first);
-    return isAt(second, first.pc(), true);
+    return registers.requireTruths(last.state().pc(), recorder) ? recorder.build() : null;
   }
 
   private Try run(State from, int mostLoads, @Nullable State goal, boolean withCondition) {
-    enter(from);
+    registers.enter(from);
     touches = new ArrayList<>(2);
     branchedOn = 0;
     writes = false;
@@ -153,7 +122,7 @@ final class Probe {
               || meetsTaint(step)
               || (run.open != null && run.open.stopsTry(warp, lane, step))
               || (loads > 0 && readsClock(step) && endsBeforeClock(from, pc, goal));
-      long[] operands = !stops && keepsAnswer(step) ? operandsOf(step) : null;
+      long[] operands = !stops && keepsAnswer(step) ? registers.operandsOf(step) : null;
       switch (stops ? Step.Kind.STORE : step.kind) {
         case COMPUTE -> compute(step);
         case CONVERT -> convert(step);
@@ -169,7 +138,7 @@ final class Probe {
         }
         case NOTHING -> step.reached = true;
         case LOAD, ATOMIC, TEST_PHASE -> {
-          if (loads > 0 && goal != null && isAt(goal, pc)) {
+          if (loads > 0 && goal != null && registers.isAt(goal, pc)) {
             end = End.ARRIVES;
           } else {
             end = load(step, loads == 0, loads == mostLoads || writes);
@@ -178,27 +147,26 @@ final class Probe {
         }
         case STORE, OTHER -> {
           if (step.kind != Step.Kind.OTHER || stops || !holds(step)) {
-            end = goal != null && isAt(goal, pc) ? End.ARRIVES : End.STOPS;
+            end = goal != null && registers.isAt(goal, pc) ? End.ARRIVES : End.STOPS;
           }
         }
       }
       if (operands != null && end == null) {
-        long[] results = Arrays.stream(step.outputs).mapToLong(this::get).toArray();
+        long[] results = Arrays.stream(step.outputs).mapToLong(registers::get).toArray();
         answers = answers.with(step.pc, operands, results, 1);
       }
       pc += end == null ? 1 : 0;
     }
     return new Try(
-        end, stateAt(pc), touches, loads, writes, branchedOn, answers, Outlook.TRY + slept, checks);
-  }
-
-  private State stateAt(int pc) {
-    int[] registers = written.toIntArray();
-    long[] contents = new long[registers.length];
-    for (int i = 0; i < registers.length; i++) {
-      contents[i] = values[registers[i]];
-    }
-    return new State(pc, registers, contents);
+        end,
+        registers.stateAt(pc),
+        touches,
+        loads,
+        writes,
+        branchedOn,
+        answers,
+        Outlook.TRY + slept,
+        checks);
   }
 
   private static boolean readsClock(Step step) {
@@ -211,7 +179,7 @@ final class Probe {
    */
   private boolean endsBeforeClock(State from, int pc, @Nullable State goal) {
     if (goal != null) {
-      return isAt(goal, pc);
+      return registers.isAt(goal, pc);
     }
     Loop loop = warp.code.loops().around(from.pc(), pc);
     return records && (loop == null || !loop.isWait());
@@ -224,14 +192,12 @@ final class Probe {
     };
   }
 
-  private long[] operandsOf(Step step) {
-    return Arrays.stream(step.inputs).mapToLong(this::get).toArray();
-  }
-
   /** Whether an instruction is an assertion that holds, which a try goes past. */
   private boolean holds(Step step) {
     if (!(step.instruction instanceof Check check)
-        || Arithmetic.normalise(check.type(), get(step.inputs[0]) ^ get(step.inputs[1])) != 0) {
+        || Arithmetic.normalise(
+                check.type(), registers.get(step.inputs[0]) ^ registers.get(step.inputs[1]))
+            != 0) {
       return false;
     }
     pin(step.inputs[0]);
@@ -243,7 +209,7 @@ final class Probe {
 
   private void skipDelay(int start) {
     if (warp.code.loops().startsDelay(start) && warp.taints == null) {
-      long[] before = registers();
+      long[] before = registers.all();
       long[] after = before.clone();
       warp.code.loops().repetition().skipDelay(start, after, responses(Answers.NONE));
       for (int register = 0; register < after.length; register++) {
@@ -251,10 +217,10 @@ final class Probe {
           pin(register * warp.code.width);
         }
         if (after[register] != before[register]) {
-          set(
+          registers.set(
               register * warp.code.width,
               after[register],
-              sourcesOf(register * warp.code.width),
+              registers.sourcesOf(register * warp.code.width),
               PathCondition.CONSTANT);
         }
       }
@@ -266,62 +232,10 @@ final class Probe {
     return run(from, MOST_LOADS, null, true);
   }
 
-  long[] operands(State state, Step step) {
-    enter(state);
-    return operandsOf(step);
-  }
-
   /** Whether an instruction would act on an undefined or unspecified value in a state. */
   boolean isMarked(State state, Step step) {
-    enter(state);
+    registers.enter(state);
     return step.kind != Step.Kind.LOAD && meetsTaint(step);
-  }
-
-  /** The state after an instruction that gives some values. */
-  State past(State state, Step step, long[] results) {
-    enter(state);
-    for (int i = 0; i < results.length; i++) {
-      set(step.outputs[i], results[i], 0, PathCondition.CONSTANT);
-    }
-    return stateAt(step.pc + 1);
-  }
-
-  /** A state in which no time has passed. */
-  State withoutTime(State state) {
-    int[] kept =
-        IntStream.range(0, state.registers().length)
-            .filter(i -> matters(state.registers()[i], state.pc(), false))
-            .toArray();
-    return new State(
-        state.pc(),
-        Arrays.stream(kept).map(i -> state.registers()[i]).toArray(),
-        Arrays.stream(kept).mapToLong(i -> state.values()[i]).toArray());
-  }
-
-  boolean areAlikeButForTime(State first, State second) {
-    enter(first);
-    return isAt(second, first.pc());
-  }
-
-  /** All the lane's registers in a state. */
-  long[] registers(State state) {
-    enter(state);
-    return registers();
-  }
-
-  private long[] registers() {
-    long[] all = new long[warp.code.code.registers()];
-    Arrays.setAll(all, register -> get(register * warp.code.width));
-    return all;
-  }
-
-  /** The state in which the lane has some registers. */
-  State stateOf(int pc, long[] all) {
-    int[] changed =
-        IntStream.range(0, all.length)
-            .filter(r -> all[r] != warp.read(r * warp.code.width, lane) && warp.code.isLive(r, pc))
-            .toArray();
-    return new State(pc, changed, Arrays.stream(changed).mapToLong(r -> all[r]).toArray());
   }
 
   Responses responses(Answers given) {
@@ -335,16 +249,18 @@ final class Probe {
   /** A try follows no undefined or unspecified value, so it ends before one is made or read. */
   private boolean meetsTaint(Step step) {
     for (int i = 0; warp.taints != null && i < step.inputs.length; i++) {
-      if (own(step.inputs[i]) < 0 && Taints.of(warp, step.inputs[i], lane) != null) {
+      if (registers.own(step.inputs[i]) < 0 && Taints.of(warp, step.inputs[i], lane) != null) {
         return true;
       }
     }
-    return step.taints ? get(step.inputs[2]) != 0 : step.isGuarded() && get(step.inputs[1]) == 0;
+    return step.taints
+        ? registers.get(step.inputs[2]) != 0
+        : step.isGuarded() && registers.get(step.inputs[1]) == 0;
   }
 
   /** Returns null if the try goes on. */
   private @Nullable End load(Step step, boolean first, boolean enough) {
-    long address = get(step.inputs[0]);
+    long address = registers.get(step.inputs[0]);
     int bytes = step.bytes();
     boolean atomic = step.kind == Step.Kind.ATOMIC;
     Storage storage = run.addresses.find(warp, step.pc, address, bytes, bytes);
@@ -353,7 +269,7 @@ final class Probe {
         || writes
         || (atomic
             && (storage.region.space() == Region.Space.CONSTANT
-                || !isPoll(warp.code, step, get(step.inputs[1]))))) {
+                || !isPoll(warp.code, step, registers.get(step.inputs[1]))))) {
       return End.STOPS;
     }
     Mode mode = run.qualifiers.modeAt(warp, step, storage, offset);
@@ -401,7 +317,7 @@ final class Probe {
     int width = step.type().bytes();
     Page page = storage.page(offset, bytes);
     for (int i = 0; i < step.outputs.length; i++) {
-      set(
+      registers.set(
           step.outputs[i],
           Arithmetic.normalise(step.type(), page.get(offset + (long) i * width, width)),
           0,
@@ -416,9 +332,10 @@ final class Probe {
     if (words.size() + step.bytes() / unit > MOST_WORDS) {
       return false;
     }
-    Route route = run.addresses.routeOf(get(step.inputs[0]), false);
-    long operand = step.inputs.length > 1 ? get(step.inputs[1]) : 0;
-    long compare = step.inputs.length > 2 ? Arithmetic.normalise(type, get(step.inputs[2])) : 0;
+    Route route = run.addresses.routeOf(registers.get(step.inputs[0]), false);
+    long operand = step.inputs.length > 1 ? registers.get(step.inputs[1]) : 0;
+    long compare =
+        step.inputs.length > 2 ? Arithmetic.normalise(type, registers.get(step.inputs[2])) : 0;
     for (int done = 0; done < step.bytes(); done += unit) {
       PolledWord polled = polled(run.words.at(storage, offset + done, unit, type.bytes()), route);
       int slot = records && polled.index == 0 ? 0 : PathCondition.CONSTANT;
@@ -429,7 +346,7 @@ final class Probe {
       if (step.kind == Step.Kind.TEST_PHASE) {
         // All that follows a test depends on it, and no later phase is taken for this one.
         branchedOn |= 1 << polled.index;
-        set(
+        registers.set(
             step.outputs[0],
             MbarrierPhase.resultOfTest(value, operand),
             1 << polled.index,
@@ -446,7 +363,7 @@ final class Probe {
       for (int at = 0; at < unit && step.outputs.length > 0; at += type.bytes()) {
         int part =
             slot == 0 && at > 0 ? recorder.compute(Operator.SHR, Type.U64, 0, 8L * at) : slot;
-        set(
+        registers.set(
             step.outputs[(done + at) / type.bytes()],
             Arithmetic.normalise(type, value >>> (8 * at)),
             1 << polled.index,
@@ -474,128 +391,51 @@ final class Probe {
   private void compute(Step step) {
     Compute compute = (Compute) step.instruction;
     int[] in = step.inputs;
-    long a = get(in[0]);
-    long b = get(in[1]);
-    long c = get(in[2]);
+    long a = registers.get(in[0]);
+    long b = registers.get(in[1]);
+    long c = registers.get(in[2]);
     slept += compute.operator() == Operator.SLEEP ? b : 0;
-    int from = sourcesOf(in[0]) | sourcesOf(in[1]) | sourcesOf(in[2]);
+    int from = registers.sourcesOf(in[0]) | registers.sourcesOf(in[1]) | registers.sourcesOf(in[2]);
     int slot =
         records && (from & 1) != 0
             ? recorder.compute(
                 compute.operator(),
                 compute.type(),
-                slotOf(in[0]),
+                registers.slotOf(in[0]),
                 a,
-                slotOf(in[1]),
+                registers.slotOf(in[1]),
                 b,
-                slotOf(in[2]),
+                registers.slotOf(in[2]),
                 c)
             : PathCondition.CONSTANT;
-    set(step.outputs[0], Arithmetic.apply(compute.operator(), compute.type(), a, b, c), from, slot);
+    registers.set(
+        step.outputs[0], Arithmetic.apply(compute.operator(), compute.type(), a, b, c), from, slot);
   }
 
   private void convert(Step step) {
     Convert convert = (Convert) step.instruction;
-    int slot = slotOf(step.inputs[0]);
-    set(
+    int slot = registers.slotOf(step.inputs[0]);
+    registers.set(
         step.outputs[0],
-        Arithmetic.convert(convert.to(), convert.from(), get(step.inputs[0])),
-        sourcesOf(step.inputs[0]),
+        Arithmetic.convert(convert.to(), convert.from(), registers.get(step.inputs[0])),
+        registers.sourcesOf(step.inputs[0]),
         slot == PathCondition.CONSTANT
             ? slot
             : recorder.convert(convert.to(), convert.from(), slot));
   }
 
   private boolean isTaken(int condition) {
-    boolean taken = get(condition) != 0;
-    branchedOn |= sourcesOf(condition);
-    if (slotOf(condition) != PathCondition.CONSTANT) {
-      recorder.requireTruth(slotOf(condition), taken);
+    boolean taken = registers.get(condition) != 0;
+    branchedOn |= registers.sourcesOf(condition);
+    if (registers.slotOf(condition) != PathCondition.CONSTANT) {
+      recorder.requireTruth(registers.slotOf(condition), taken);
     }
     return taken;
   }
 
   private void pin(int place) {
-    if (slotOf(place) != PathCondition.CONSTANT) {
-      recorder.requireValue(slotOf(place), get(place));
+    if (registers.slotOf(place) != PathCondition.CONSTANT) {
+      recorder.requireValue(registers.slotOf(place), registers.get(place));
     }
-  }
-
-  private boolean isAt(State state, int pc) {
-    return isAt(state, pc, false);
-  }
-
-  private boolean matters(int register, int pc, boolean withTime) {
-    return warp.code.isLive(register, pc)
-        && (withTime || !loops().sleeps() || loops().repetition().liveButForTime(pc).get(register));
-  }
-
-  private boolean isAt(State state, int pc, boolean withTime) {
-    if (state.pc() != pc) {
-      return false;
-    }
-    int shared = 0;
-    for (int i = 0; i < state.registers().length; i++) {
-      int register = state.registers()[i];
-      shared += isWritten[register] ? 1 : 0;
-      if (state.values()[i] != get(register * warp.code.width) && matters(register, pc, withTime)) {
-        return false;
-      }
-    }
-    for (int i = 0; i < written.size() && shared < written.size(); i++) {
-      int register = written.getInt(i);
-      if (values[register] != warp.read(register * warp.code.width, lane)
-          && matters(register, pc, withTime)
-          && Arrays.stream(state.registers()).noneMatch(other -> other == register)) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  private void enter(State state) {
-    forgetRegisters();
-    for (int i = 0; i < state.registers().length; i++) {
-      set(state.registers()[i] * warp.code.width, state.values()[i], 0, PathCondition.CONSTANT);
-    }
-  }
-
-  private void forgetRegisters() {
-    for (int i = 0; i < written.size(); i++) {
-      isWritten[written.getInt(i)] = false;
-    }
-    written.clear();
-  }
-
-  /** The register at a place, if this try has written it; otherwise -1. */
-  private int own(int place) {
-    int register = warp.code.registerAt(place);
-    return register < warp.code.code.registers() && isWritten[register] ? register : -1;
-  }
-
-  private long get(int place) {
-    int register = own(place);
-    return register < 0 ? warp.read(place, lane) : values[register];
-  }
-
-  private int sourcesOf(int place) {
-    int register = own(place);
-    return register < 0 ? 0 : sources[register];
-  }
-
-  private int slotOf(int place) {
-    int register = own(place);
-    return register < 0 ? PathCondition.CONSTANT : slots[register];
-  }
-
-  private void set(int place, long value, int from, int slot) {
-    int register = warp.code.registerAt(place);
-    if (!isWritten[register]) {
-      isWritten[register] = true;
-      written.add(register);
-    }
-    values[register] = value;
-    sources[register] = from;
-    slots[register] = slot;
   }
 }

@@ -71,7 +71,9 @@ final class TryStates {
             .loops()
             .repetition()
             .leadsToTrap(
-                tried.state().pc(), probe.registers(tried.state()), probe.responses(Answers.NONE))
+                tried.state().pc(),
+                probe.registers.all(tried.state()),
+                probe.responses(Answers.NONE))
         && request.watchdogs().getAsBoolean();
   }
 
@@ -103,8 +105,8 @@ final class TryStates {
 
   private @Nullable Start skip(Start lap, Start next, Answers answers) {
     int pc = lap.state().pc();
-    long[] before = probe.registers(lap.state());
-    long[] after = probe.registers(next.state());
+    long[] before = probe.registers.all(lap.state());
+    long[] after = probe.registers.all(next.state());
     Repetition repetition = probe.loops().repetition();
     BitSet compared = repetition.liveButForTime(pc);
     BitSet counters = lap.onlyCounters();
@@ -119,7 +121,7 @@ final class TryStates {
     }
     areAll &= !outlook.isInexact() && outlook.stores().isEmpty();
     long[] registers = outlook.spins() ? outlook.overdue() : outlook.next();
-    Try.State state = registers == null ? null : probe.stateOf(pc, registers);
+    Try.State state = registers == null ? null : probe.registers.stateOf(pc, registers);
     return state == null || !run.keeps(Rule.TRIES_OF_EVERY_KIND) || isKnown(state)
         ? null
         : keep(
@@ -144,7 +146,7 @@ final class TryStates {
 
   private boolean isKnown(Try.State state) {
     for (int i = 0; i < starts.size(); i++) {
-      if (probe.areAlike(state, starts.get(i).state())) {
+      if (probe.registers.areAlike(state, starts.get(i).state())) {
         return true;
       }
     }
