@@ -41,9 +41,9 @@ public record WaitTime(
     boolean skipped,
     Looks looks) {
 
-  /** The latest poll, what it gave if it has run, and what the one before it gave. */
-  record Looks(int pc, @Nullable LongList latest, @Nullable LongList earlier) {
-    static final Looks NONE = new Looks(-1, LongList.of(), null);
+  /** The latest poll, what it gave if it has run, what the one before it gave, and when it was. */
+  record Looks(int pc, @Nullable LongList latest, @Nullable LongList earlier, long at) {
+    static final Looks NONE = new Looks(-1, LongList.of(), null, -1);
   }
 
   /** For a thread that has just left out some passes. */
@@ -105,6 +105,14 @@ public record WaitTime(
       Interpreter interpreter, ThreadState state, @Nullable WaitTime time, Operand word) {
     long address = interpreter.valueOf(state, word);
     Loops loops = interpreter.loops(state.thread);
+    if (time != null
+        && address != time.address
+        && time.elapsed == time.looks.at
+        && loops.sleeps()) {
+      // With no sleep since the first word's poll, this is another word of the same try.
+      return time.later(
+          0, time.pass, new Looks(time.looks.pc, time.looks.latest, null, time.looks.at));
+    }
     // Code often takes a last look at the word before it traps, but another wait starts afresh.
     boolean goesOn =
         time != null
@@ -119,7 +127,7 @@ public record WaitTime(
           state.answers.changes(),
           null,
           false,
-          new Looks(state.pc, null, null));
+          new Looks(state.pc, null, null, Outlook.TRY));
     }
     Iteration pass = time.pass;
     if (!time.skipped && loops.sleeps()) {
@@ -130,7 +138,9 @@ public record WaitTime(
     return time.later(
         address == time.address ? Outlook.TRY : 0,
         pass,
-        time.skipped ? Looks.NONE : new Looks(state.pc, null, time.looks.latest));
+        time.skipped
+            ? Looks.NONE
+            : new Looks(state.pc, null, time.looks.latest, time.elapsed + Outlook.TRY));
   }
 
   private boolean isInItsLoop(ThreadState state) {
@@ -145,7 +155,7 @@ public record WaitTime(
   private WaitTime answered(Interpreter interpreter, ThreadState state) {
     LongList values = new LongArrayList();
     targetsOfPoll(interpreter, state).forEach(r -> values.add(state.registers.get(r).bits()));
-    return later(0, pass, new Looks(looks.pc, values, looks.earlier));
+    return later(0, pass, new Looks(looks.pc, values, looks.earlier, looks.at));
   }
 
   private List<Integer> targetsOfPoll(Interpreter interpreter, ThreadState state) {

@@ -18,7 +18,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
@@ -76,6 +79,35 @@ class LoopPropertyTest {
                         prover().proveWithout(rule, loop(wait)) instanceof Attempt.Proved
                             && !firstFinding(unrolled(wait)).equals("PASS")))
         .isTrue();
+  }
+
+  @Test
+  void aWatchdogThatWasUnrolledWholeMayPollSeveralWords() {
+    String receives =
+        """
+        ld.acquire.gpu.global.u32 %r2, [%out]; setp.ne.u32 %p2, %r2, 1; @%p2 bra AGAIN#;
+        ld.acquire.gpu.global.u32 %r3, [%out+4]; setp.eq.u32 %p3, %r3, 1; @%p3 bra END;
+        AGAIN#: nanosleep.u32 SLEEP;
+        """;
+    String body =
+        """
+        mov.u32 %r1, %ctaid.x; setp.ne.u32 %p1, %r1, 0; @%p1 bra RECEIVE;
+        st.release.gpu.global.u32 [%out], 1; st.release.gpu.global.u32 [%out+4], 1; bra END;
+        RECEIVE:
+        """
+            + IntStream.range(0, 4)
+                .mapToObj(i -> receives.replace("#", "" + i))
+                .collect(Collectors.joining())
+            + "trap; END:\n";
+    assertThat(
+            Stream.of("900000", "9000")
+                .map(
+                    sleep ->
+                        firstFinding(
+                            new OneKernel(1, 8, body.replace("SLEEP", sleep))
+                                .launch(1, 2, 1)
+                                .build())))
+        .containsExactly("PASS", "ASSERTION");
   }
 
   @Test
