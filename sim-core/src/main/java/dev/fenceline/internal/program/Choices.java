@@ -1,5 +1,7 @@
 package dev.fenceline.internal.program;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 /**
  * How one reading of a program settles what PTX leaves to the GPU: the lane that {@code elect.sync}
  * picks, the lanes that {@code activemask} finds, and how the SMs' clocks differ. It remembers
@@ -14,6 +16,7 @@ public final class Choices {
   private volatile boolean readsClock;
   private volatile boolean elects;
   private volatile boolean groups;
+  private final AtomicInteger electionMask = new AtomicInteger();
 
   public Choices(int electedLane, boolean converged, int skew) {
     this.skew = skew;
@@ -30,6 +33,14 @@ public final class Choices {
   public int electedLane() {
     elects = true;
     return electedLane;
+  }
+
+  /**
+   * The one mask whose every leader gets tried, which is the first to be offered. Each other mask
+   * has a leader of its own, and not every combination of those is tried.
+   */
+  public int electionMask(int offered) {
+    return electionMask.updateAndGet(first -> first == 0 ? offered : first);
   }
 
   /** Whether lanes that take the same branches run together, rather than each alone. */

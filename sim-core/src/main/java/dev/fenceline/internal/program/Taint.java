@@ -31,6 +31,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
     SM("%smid or %nsmid, which the scheduler decides"),
     WARP_SLOT("%warpid, which is a place on the SM and not threadIdx.x / 32"),
     ACTIVE_LANES("activemask, which the scheduler decides"),
+    ELECTED_LANE("the lane that elect.sync picks, where the program elects with several masks"),
     CLOCK("the clock"),
     TRIES("the number of tries that a wait took"),
     ROUNDING("the last bits of an approximate result, or of a float sum over replicas");

@@ -94,7 +94,9 @@ public final class Alternatives {
     Deadline share =
         asked.groups() ? new Deadline(options.timeout().dividedBy(2), deadline) : deadline;
     Report result = check.of(program, options, share);
-    if (asked.readsClock() && result.verdict() == Verdict.INCONCLUSIVE && turnsOnClock(result)) {
+    if (asked.readsClock()
+        && result.verdict() == Verdict.INCONCLUSIVE
+        && turnsOn(Taint.Origin.CLOCK, result)) {
       for (int skew : SKEWS) {
         Way way = new Way(USUAL.lane, USUAL.converged, skew);
         Optional<Program> other = deadline.getAsBoolean() ? Optional.empty() : way.of(program);
@@ -111,7 +113,8 @@ public final class Alternatives {
       return failingWhen(result, USUAL.describe(asked));
     }
     for (Way way : others(program)) {
-      if (result.verdict() != Verdict.PASS && (!way.converged || deadline.getAsBoolean())) {
+      boolean mayShowMore = way.converged || turnsOn(Taint.Origin.ELECTED_LANE, result);
+      if (result.verdict() != Verdict.PASS && (!mayShowMore || deadline.getAsBoolean())) {
         continue;
       }
       Optional<Program> other = way.of(program);
@@ -159,8 +162,8 @@ public final class Alternatives {
         .toList();
   }
 
-  private static boolean turnsOnClock(Report report) {
-    return report.caveats().stream().anyMatch(why -> why.contains(Taint.Origin.CLOCK.words()));
+  private static boolean turnsOn(Taint.Origin origin, Report report) {
+    return report.caveats().stream().anyMatch(why -> why.contains(origin.words()));
   }
 
   private static boolean onlyHangs(Report report) {

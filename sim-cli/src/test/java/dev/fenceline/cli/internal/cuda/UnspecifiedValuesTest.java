@@ -90,6 +90,30 @@ class UnspecifiedValuesTest {
     assertThat(strict.exit()).as(strict.out()).isEqualTo(FAIL);
   }
 
+  /** The kernel traps at one pair of leaders. No try has the first of one and the last of two. */
+  @ParameterizedTest
+  @CsvSource({"0, 2, 1", "1, 2, 1", "1, 3, 1", "0, 3, 3"})
+  void eachMaskElectsOnItsOwn(int low, int high, int exit) throws IOException {
+    String body =
+        """
+        mov.u32 %r0, %tid.x; setp.lt.u32 %p0, %r0, 2; selp.u32 %r1, 3, 12, %p0;
+        elect.sync %r0|%p0, %r1;
+        shfl.sync.idx.b32 %r1, %r0, 0, 31, 15; shfl.sync.idx.b32 %r2, %r0, 2, 31, 15;
+        mad.lo.u32 %r0, %r1, 32, %r2; setp.eq.u32 %p1, %r0, PAIR; @%p1 trap;
+        """;
+    expect(body.replace("PAIR", "" + (32 * low + high)), "threads: 4", exit, "");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"3", "0xffffffff", "%r1"})
+  void oneMaskPassesWithEveryLeader(String mask) throws IOException {
+    expect(
+        "mov.u32 %r1, -1; elect.sync _|%p0, " + mask + "; @%p0 st.global.u32 [%out], 1;",
+        "threads: 2",
+        PASS,
+        "PASS");
+  }
+
   /** Lane 1 goes another way, and the kernel traps at one mask. */
   @ParameterizedTest
   @CsvSource({

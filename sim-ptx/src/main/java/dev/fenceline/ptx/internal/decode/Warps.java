@@ -17,6 +17,7 @@ import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
 
+import dev.fenceline.internal.program.Choices;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Operand;
@@ -52,15 +53,7 @@ final class Warps {
       case "vote" -> vote(s);
       case "match" -> match(s);
       case "redux" -> reduce(s);
-      case "elect" -> {
-        Operand lanes = lanes(s, 2);
-        exchange(Exchange.Kind.ALL, lanes, Operand.ONE, Operand.ZERO);
-        long upTo = (2L << out.grounds().choices().electedLane()) - 1;
-        Operand early = out.op(AND, U32, lanes, upTo);
-        Operand last = out.op(SUB, U32, Emitter.number(SIZE - 1), out.op(Operator.CLZ, U32, early));
-        Operand leader = out.select(early, last, lowest(lanes));
-        s.result(leader, () -> out.op(EQ, U32, leader, lane()));
-      }
+      case "elect" -> elect(s);
       case "activemask" -> {
         s.takeOne("b32");
         s.expect(1);
@@ -215,6 +208,22 @@ final class Warps {
     s.result(
         out.define(target -> Taint.marking(target, value, Taint.Origin.ABSENT_LANE, absent)),
         () -> inRange);
+  }
+
+  private void elect(Step s) {
+    Operand lanes = lanes(s, 2);
+    exchange(Exchange.Kind.ALL, lanes, Operand.ONE, Operand.ZERO);
+    Choices choices = out.grounds().choices();
+    long upTo = (2L << choices.electedLane()) - 1;
+    Operand early = out.op(AND, U32, lanes, upTo);
+    Operand last = out.op(SUB, U32, Emitter.number(SIZE - 1), out.op(Operator.CLZ, U32, early));
+    Operand picked = out.select(early, last, lowest(lanes));
+    Operand mask = s.value(1);
+    int offered = mask instanceof Operand.Constant constant ? (int) constant.bits() : -1;
+    Operand untried = out.op(NE, U32, mask, choices.electionMask(offered));
+    Operand leader =
+        out.define(target -> Taint.marking(target, picked, Taint.Origin.ELECTED_LANE, untried));
+    s.result(leader, () -> out.op(EQ, U32, leader, lane()));
   }
 
   private void vote(Step s) {
