@@ -1,0 +1,14 @@
+package dev.fenceline.cli.internal.host.work;
+
+/** The pinned and managed memory of a host that is stopped in a call or a fault. */
+public interface HostMemory {
+  /** Reads and writes work on protected pages too. */
+  void read(long address, byte[] into);
+
+  void write(long address, byte[] bytes);
+
+  /** From now on, each access by the host to these pages is told to {@link Gpus#touch}. */
+  void protect(long address, long bytes);
+
+  void unprotect(long address, long bytes);
+}
