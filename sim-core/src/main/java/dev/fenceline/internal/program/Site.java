@@ -13,9 +13,15 @@ public record Site(List<Frame> frames, int main) implements SourceLine {
   /**
    * One line of a call chain.
    *
+   * @param file the last part of the source's path
    * @param text the line's source, trimmed, or empty when the source is not at hand
+   * @param path opens the source from the current folder, or is empty when no such file is known
    */
-  public record Frame(String file, int line, String function, String text) {}
+  public record Frame(String file, int line, String function, String text, String path) {
+    public Frame(String file, int line, String function, String text) {
+      this(file, line, function, text, "");
+    }
+  }
 
   public Site {
     frames = List.copyOf(frames);
@@ -23,6 +29,11 @@ public record Site(List<Frame> frames, int main) implements SourceLine {
 
   public static Site of(String file, int line, String text) {
     return new Site(List.of(new Frame(file, line, "", text)), 0);
+  }
+
+  /** The frame to show first. */
+  public Frame own() {
+    return frames.get(main);
   }
 
   @Override

@@ -4,7 +4,11 @@ import dev.fenceline.internal.program.Site;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.StackWalker.StackFrame;
+import java.net.URISyntaxException;
+import java.net.URL;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.security.CodeSource;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -20,6 +24,7 @@ final class SiteFinder {
   private final StackWalker walker =
       StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
   private final Map<SourceFile, List<String>> sources = new ConcurrentHashMap<>();
+  private final Map<SourceFile, String> paths = new ConcurrentHashMap<>();
 
   /** The body of a launch may be a method reference to the builder, and so have no frame. */
   Site here(String launch) {
@@ -41,12 +46,28 @@ final class SiteFinder {
   private Site.Frame describe(StackFrame frame) {
     String file = Objects.requireNonNullElse(frame.getFileName(), frame.getClassName());
     int line = frame.getLineNumber();
-    List<String> lines =
-        sources.computeIfAbsent(new SourceFile(frame.getDeclaringClass(), file), SiteFinder::read);
+    SourceFile source = new SourceFile(frame.getDeclaringClass(), file);
+    List<String> lines = sources.computeIfAbsent(source, SiteFinder::read);
     String text = line >= 1 && line <= lines.size() ? lines.get(line - 1).strip() : "";
     // javac calls a lambda in method m "lambda$m$0".
     String function = frame.getMethodName().replaceFirst("^lambda\\$(.*)\\$\\d+$", "$1");
-    return new Site.Frame(file, Math.max(line, 1), function, text);
+    return new Site.Frame(
+        file, Math.max(line, 1), function, text, paths.computeIfAbsent(source, SiteFinder::locate));
+  }
+
+  /** A class that was compiled straight from a file has that file as its code source. */
+  private static String locate(SourceFile file) {
+    CodeSource origin = file.neighbour().getProtectionDomain().getCodeSource();
+    URL location = origin == null ? null : origin.getLocation();
+    if (location == null || !location.getProtocol().equals("file")) {
+      return "";
+    }
+    try {
+      Path path = Path.of(location.toURI());
+      return path.endsWith(file.name()) ? path.toString() : "";
+    } catch (URISyntaxException | IllegalArgumentException notAPath) {
+      return "";
+    }
   }
 
   private static List<String> read(SourceFile file) {

@@ -16,8 +16,12 @@ import java.util.stream.Stream;
 
 /** Finds a module's sources where it says, or else beside the scenario's source. */
 final class SourceFiles implements SourceText {
+  private record Found(String path, List<String> lines) {
+    static final Found NOWHERE = new Found("", List.of());
+  }
+
   private final Path source;
-  private final Map<String, List<String>> files = new ConcurrentHashMap<>();
+  private final Map<String, Found> files = new ConcurrentHashMap<>();
 
   SourceFiles(Path source) {
     this.source = source;
@@ -25,28 +29,41 @@ final class SourceFiles implements SourceText {
 
   @Override
   public String line(String path, int line) {
-    List<String> lines = files.computeIfAbsent(path, this::read);
+    List<String> lines = files.computeIfAbsent(path, this::read).lines();
     return line >= 1 && line <= lines.size() ? lines.get(line - 1).strip() : "";
+  }
+
+  @Override
+  public String locate(String path) {
+    return files.computeIfAbsent(path, this::read).path();
   }
 
   /** A place in a scenario. */
   static Site site(Position position, SourceText sources) {
     Path file = Path.of(position.file());
-    String text = sources.line(file.toAbsolutePath().toString(), position.line());
-    return Site.of(FileNames.name(file), position.line(), text);
+    String path = file.toAbsolutePath().toString();
+    String text = sources.line(path, position.line());
+    return new Site(
+        List.of(
+            new Site.Frame(FileNames.name(file), position.line(), "", text, sources.locate(path))),
+        0);
   }
 
-  private List<String> read(String path) {
+  private Found read(String path) {
     String name = path.substring(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
     try {
       return Stream.of(path, name)
           .map(source::resolveSibling)
           .filter(Files::isRegularFile)
           .findFirst()
-          .map(file -> TextFiles.readSource(file).lines().toList())
-          .orElse(List.of());
+          .map(
+              file ->
+                  new Found(
+                      FileNames.canonical(file).toString(),
+                      TextFiles.readSource(file).lines().toList()))
+          .orElse(Found.NOWHERE);
     } catch (InvalidPathException | BadInputException unreadable) {
-      return List.of();
+      return Found.NOWHERE;
     }
   }
 }

@@ -9,8 +9,13 @@ import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Modifier;
+import java.net.MalformedURLException;
+import java.net.URL;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.security.CodeSigner;
+import java.security.CodeSource;
+import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -27,11 +32,20 @@ final class CompiledSource extends ClassLoader {
   private final String text;
   private final Map<String, ByteArrayOutputStream> classes;
 
+  /** Tells the sites of the kernel which file they are in. */
+  private final ProtectionDomain domain;
+
   CompiledSource(Path path, String text, Map<String, ByteArrayOutputStream> classes) {
     super(CompiledSource.class.getClassLoader());
     this.path = path;
     this.text = text;
     this.classes = classes;
+    try {
+      URL file = path.toAbsolutePath().toUri().toURL();
+      domain = new ProtectionDomain(new CodeSource(file, (CodeSigner[]) null), null);
+    } catch (MalformedURLException e) {
+      throw new IllegalStateException(e);
+    }
     setDefaultAssertionStatus(true);
   }
 
@@ -44,7 +58,9 @@ final class CompiledSource extends ClassLoader {
     }
     synchronized (getClassLoadingLock(name)) {
       Class<?> loaded = findLoadedClass(name);
-      return loaded != null ? loaded : defineClass(name, code.toByteArray(), 0, code.size());
+      return loaded != null
+          ? loaded
+          : defineClass(name, code.toByteArray(), 0, code.size(), domain);
     }
   }
 

@@ -72,11 +72,11 @@ final class Source {
   /** The place of a part; {@code thread} tells apart the cells of one line. */
   Site site(ParserRuleContext part, String thread) {
     return new Site(
-        List.of(new Site.Frame(file, part.getStart().getLine(), thread, text(part))), 0);
+        List.of(new Site.Frame(file, part.getStart().getLine(), thread, text(part), path)), 0);
   }
 
   Site site(int line, String text) {
-    return Site.of(file, line, text);
+    return new Site(List.of(new Site.Frame(file, line, "", text, path)), 0);
   }
 
   /** A 64-bit pattern, written as a signed or an unsigned number. */

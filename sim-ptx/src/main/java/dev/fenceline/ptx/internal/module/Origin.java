@@ -42,7 +42,8 @@ public record Origin(String path, int line, String function, @Nullable Origin ca
                         link.fileName(),
                         link.line,
                         link.function,
-                        sources.line(link.path, link.line)))
+                        sources.line(link.path, link.line),
+                        sources.locate(link.path)))
             .toList();
     return new Site(frames, chain.indexOf(own()));
   }

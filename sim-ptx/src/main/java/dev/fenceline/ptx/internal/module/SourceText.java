@@ -7,4 +7,9 @@ public interface SourceText {
 
   /** The line, trimmed, or an empty string when the file is not at hand. */
   String line(String path, int line);
+
+  /** Where the file that the compiler recorded is now, or an empty string. */
+  default String locate(String path) {
+    return "";
+  }
 }

@@ -118,7 +118,8 @@ class LitmusReaderTest {
                 2, Operator.EQ, Type.S64, new Operand.Register(1), Operand.ZERO, Operand.ZERO),
             new Instruction.Branch(new Operand.Register(2), 1));
     assertThat(code.sites().at(1).frames())
-        .containsExactly(new Site.Frame("t.litmus", 5, "P1", "ld.acquire.gpu r0, f"));
+        .containsExactly(
+            new Site.Frame("t.litmus", 5, "P1", "ld.acquire.gpu r0, f", "some folder/t.litmus"));
   }
 
   @Test
