@@ -11,21 +11,45 @@ import java.util.List;
  * @param blocks not copied, so that a front end can stage each block when it is asked for
  * @param occupancy how many of its blocks an SM holds, where the machine leaves that open; equal
  *     for all the launches of a GPU that has several streams
+ * @param after the positions of earlier launches, of any GPU or stream, that end before it starts,
+ *     besides the one before it in its stream
+ * @param dependent whether it is a programmatic dependent launch of the kernel before it in its
+ *     stream, which it may then overlap
  */
 public record Launch(
-    String name, int gpu, int stream, int round, boolean host, List<Block> blocks, int occupancy) {
+    String name,
+    int gpu,
+    int stream,
+    int round,
+    boolean host,
+    List<Block> blocks,
+    int occupancy,
+    List<Integer> after,
+    boolean dependent) {
   /** The name of the host launches that compare buffers with a scenario's {@code final}. */
   public static final String FINAL_CHECK = "final check";
 
   /** The name of the host launches that wait for a scenario's {@code setup}. */
   public static final String SETUP_END = "end of setup";
 
+  public Launch {
+    after = List.copyOf(after);
+  }
+
   public Launch(String name, int gpu, int stream, int round, boolean host, List<Block> blocks) {
-    this(name, gpu, stream, round, host, blocks, 1);
+    this(name, gpu, stream, round, host, blocks, 1, List.of(), false);
   }
 
   public Launch withOccupancy(int other) {
-    return new Launch(name, gpu, stream, round, host, blocks, other);
+    return new Launch(name, gpu, stream, round, host, blocks, other, after, dependent);
+  }
+
+  public Launch withBlocks(List<Block> other) {
+    return new Launch(name, gpu, stream, round, host, other, occupancy, after, dependent);
+  }
+
+  public Launch withOrder(List<Integer> predecessors, boolean overlaps) {
+    return new Launch(name, gpu, stream, round, host, blocks, occupancy, predecessors, overlaps);
   }
 
   /** Whether it only waits or watches, and is none of the user's code. */

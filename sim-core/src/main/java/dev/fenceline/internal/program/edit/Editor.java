@@ -62,18 +62,7 @@ public final class Editor {
 
   private static Program withBlocks(Program program, Function<Launch, List<Launch.Block>> change) {
     return program.withLaunches(
-        program.launches().stream()
-            .map(
-                old ->
-                    new Launch(
-                        old.name(),
-                        old.gpu(),
-                        old.stream(),
-                        old.round(),
-                        old.host(),
-                        change.apply(old),
-                        old.occupancy()))
-            .toList());
+        program.launches().stream().map(old -> old.withBlocks(change.apply(old))).toList());
   }
 
   /** Where an addition goes in a thread depends on the lines that it skips. */

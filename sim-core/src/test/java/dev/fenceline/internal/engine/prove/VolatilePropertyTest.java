@@ -66,15 +66,7 @@ class VolatilePropertyTest {
                               .map(code -> madeVolatile(code, random))
                               .toList()))
               .toList();
-      launches.add(
-          new Launch(
-              launch.name(),
-              launch.gpu(),
-              launch.stream(),
-              launch.round(),
-              launch.host(),
-              blocks,
-              launch.occupancy()));
+      launches.add(launch.withBlocks(blocks));
     }
     return program.withLaunches(launches);
   }

@@ -12,6 +12,9 @@ import java.util.Optional;
  * @param round which repeat it belongs to, from 1
  * @param cluster as the launch gives it, if it does
  * @param arguments the bytes of each parameter
+ * @param after as a {@link dev.fenceline.internal.program.Launch} has it: positions among the
+ *     launches that the builder was given
+ * @param dependent whether it may overlap the kernel before it in its stream
  */
 public record Call(
     Routine kernel,
@@ -22,10 +25,37 @@ public record Call(
     Extent threads,
     Optional<Extent> cluster,
     int sharedBytes,
-    List<byte[]> arguments) {
+    List<byte[]> arguments,
+    List<Integer> after,
+    boolean dependent) {
   private static final int MOST_IN_BLOCK = 1024;
   private static final int DEEPEST_BLOCK = 64;
   private static final int TALLEST_GRID = 65_535;
+
+  /** A launch that follows only its stream. */
+  public Call(
+      Routine kernel,
+      int gpu,
+      int stream,
+      int round,
+      Extent blocks,
+      Extent threads,
+      Optional<Extent> cluster,
+      int sharedBytes,
+      List<byte[]> arguments) {
+    this(
+        kernel,
+        gpu,
+        stream,
+        round,
+        blocks,
+        threads,
+        cluster,
+        sharedBytes,
+        arguments,
+        List.of(),
+        false);
+  }
 
   Optional<Extent> explicitCluster() {
     return cluster.or(() -> tuning("reqnctapercluster"));

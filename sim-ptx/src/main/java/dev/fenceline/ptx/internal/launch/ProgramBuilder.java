@@ -185,7 +185,9 @@ public final class ProgramBuilder {
               call.round(),
               false,
               blocks,
-              occupancy[i]));
+              occupancy[i],
+              call.after(),
+              call.dependent()));
     }
     launches.addAll(setup.calls(), between);
     launches.addAll(afterwards);
