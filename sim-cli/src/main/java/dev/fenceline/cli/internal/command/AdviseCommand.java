@@ -3,7 +3,6 @@ package dev.fenceline.cli.internal.command;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.input.Input;
-import dev.fenceline.cli.internal.input.Inputs;
 import dev.fenceline.cli.internal.input.Programs;
 import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.io.StoppedException;
@@ -28,8 +27,8 @@ import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** {@code fenceline advise}. */
 @Command(
@@ -41,11 +40,7 @@ final class AdviseCommand implements Subcommand {
     JSON
   }
 
-  @Parameters(
-      arity = "1..*",
-      paramLabel = "PATH",
-      description = "A scenario, a .litmus test, a folder of them, or a built-in kernel's name.")
-  List<String> paths = new ArrayList<>();
+  @Mixin InputArguments arguments = new InputArguments();
 
   @Option(
       names = "--set",
@@ -103,7 +98,7 @@ final class AdviseCommand implements Subcommand {
             Given.in("--bound", bound).count("bound", Integer.MAX_VALUE),
             console.interrupted(),
             progress);
-    List<Input> inputs = Inputs.named(paths);
+    List<Input> inputs = arguments.inputs();
     AdvicePrinter printer =
         new AdvicePrinter(console.out(), console.err(), json, inputs.size() > 1);
     ExitCode code = ExitCode.OK;

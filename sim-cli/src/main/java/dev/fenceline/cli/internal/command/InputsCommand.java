@@ -2,7 +2,6 @@ package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.cli.internal.input.Input;
-import dev.fenceline.cli.internal.input.Inputs;
 import dev.fenceline.cli.internal.result.ExitCode;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.result.Printer;
@@ -22,17 +21,12 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** A command that gives each of some inputs a verdict. */
 abstract class InputsCommand implements Subcommand {
   static final int MAX_WORKERS = 4096;
 
-  @Parameters(
-      arity = "1..*",
-      paramLabel = "PATH",
-      description = "A scenario, a .litmus test, a folder of them, or a built-in kernel's name.")
-  List<String> paths = new ArrayList<>();
+  @Mixin InputArguments arguments = new InputArguments();
 
   @Option(
       names = "--set",
@@ -135,7 +129,7 @@ abstract class InputsCommand implements Subcommand {
   public final ExitCode run(Console console) {
     int workerCount = Given.in("--workers", workers).count("workers", MAX_WORKERS);
     ProgressLine progress = ProgressLine.on(console);
-    List<Input> inputs = Inputs.named(paths);
+    List<Input> inputs = arguments.inputs();
     InputChecker checker =
         new InputChecker(
             engine(inputs, Math.max(1, workerCount / inputs.size())),

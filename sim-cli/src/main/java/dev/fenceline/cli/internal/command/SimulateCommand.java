@@ -129,15 +129,14 @@ final class SimulateCommand extends InputsCommand {
   }
 
   private String repeat(String file, Schedule run) {
-    List<String> words =
-        new ArrayList<>(
-            List.of("fenceline", "simulate", file.startsWith("-") ? "./" + file : file));
-    words.addAll(optionsAsGiven());
+    List<String> words = new ArrayList<>(optionsAsGiven());
     words.addAll(List.of("--seed", Long.toString(run.seed())));
     if (run.hunts()) {
       words.addAll(List.of("--schedule", run.token()));
     }
-    return words.stream().map(ShellWords::quote).collect(Collectors.joining(" "));
+    return arguments.repeat(file, words).stream()
+        .map(ShellWords::quote)
+        .collect(Collectors.joining(" ", "fenceline simulate ", ""));
   }
 
   @Override

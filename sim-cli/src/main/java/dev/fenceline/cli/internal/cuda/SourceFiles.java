@@ -15,7 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** Finds a module's sources where it says, or else beside the scenario's source. */
-final class SourceFiles implements SourceText {
+public final class SourceFiles implements SourceText {
   private record Found(String path, List<String> lines) {
     static final Found NOWHERE = new Found("", List.of());
   }
@@ -23,7 +23,7 @@ final class SourceFiles implements SourceText {
   private final Path source;
   private final Map<String, Found> files = new ConcurrentHashMap<>();
 
-  SourceFiles(Path source) {
+  public SourceFiles(Path source) {
     this.source = source;
   }
 

@@ -9,12 +9,15 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Suggestions;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Turns PATH arguments into inputs. */
@@ -25,7 +28,51 @@ public final class Inputs {
 
   /** Returns the inputs in the order given, each folder's in order of their paths. */
   public static List<Input> named(List<String> arguments) {
-    return arguments.stream().flatMap(argument -> named(argument).stream()).toList();
+    return named(arguments, List.of(), new HostArguments(List.of(), Optional.empty()));
+  }
+
+  /**
+   * As {@link #named(List)}, where all the sources together are one whole program.
+   *
+   * @param rest what follows {@code --}: that program's arguments, a binary with its own, or paths
+   */
+  public static List<Input> named(List<String> paths, List<String> rest, HostArguments host) {
+    List<String> sources = paths.stream().filter(Inputs::isSource).toList();
+    if (sources.isEmpty() && !rest.isEmpty()) {
+      if (paths.isEmpty() && isBinary(rest.get(0))) {
+        return List.of(host.input(rest.subList(0, 1), rest.subList(1, rest.size())));
+      }
+      return named(Stream.concat(paths.stream(), rest.stream()).toList(), List.of(), host);
+    }
+    if (sources.isEmpty()) {
+      host.requireNone();
+    }
+    List<Input> inputs = new ArrayList<>();
+    for (int at = 0; at < paths.size(); at++) {
+      if (!isSource(paths.get(at))) {
+        inputs.addAll(named(paths.get(at)));
+      } else if (at == paths.indexOf(sources.get(0))) {
+        inputs.add(host.input(sources, rest));
+      }
+    }
+    return inputs;
+  }
+
+  private static boolean isSource(String argument) {
+    return isFile(argument, Source.Host::isPart);
+  }
+
+  private static boolean isBinary(String argument) {
+    return isFile(
+        argument, path -> !isInput(path) && !Source.Host.isPart(path) && Files.isExecutable(path));
+  }
+
+  private static boolean isFile(String argument, Predicate<Path> ofKind) {
+    try {
+      return Files.isRegularFile(Path.of(argument)) && ofKind.test(Path.of(argument));
+    } catch (InvalidPathException toldLater) {
+      return false;
+    }
   }
 
   private static List<Input> named(String argument) {
@@ -114,8 +161,11 @@ public final class Inputs {
     try {
       if (ScenarioReader.reads(path)) {
         Scenario scenario = ScenarioReader.read(path);
-        List<Path> paths =
-            Stream.concat(Stream.of(path), scenario.source().file().stream()).toList();
+        Stream<Path> sources =
+            scenario.source() instanceof Source.Host host
+                ? host.files().stream()
+                : scenario.source().file().stream();
+        List<Path> paths = Stream.concat(Stream.of(path), sources).toList();
         return new Input.Ready(file, paths, scenario, fromFolder);
       }
       Scenario scenario = Scenario.of(bareSource(Given.in(file, file), path));
@@ -128,8 +178,8 @@ public final class Inputs {
   private static Source bareSource(Given given, Path path) {
     if (Source.Cuda.reads(path)) {
       throw given.mistake(
-          "CUDA and PTX are checked through a scenario; write a .yaml file with `source: %s`, `buffers` and `launches`, as docs/cuda.md shows"
-              .formatted(FileNames.name(path)));
+          "kernels with no main() are checked through a scenario; `fenceline new %s` writes one"
+              .formatted(path));
     }
     return switch (FileNames.extension(path)) {
       case "litmus" -> new Source.Litmus(given, path);
@@ -137,7 +187,11 @@ public final class Inputs {
           throw given.mistake(
               "a Java kernel is checked through a scenario; write a .yaml file with `source: %s`"
                   .formatted(FileNames.name(path)));
-      default -> throw given.mistake("not a scenario or litmus test, whose names end in " + KINDS);
+      default ->
+          throw given.mistake(
+              "not a scenario or litmus test, whose names end in "
+                  + KINDS
+                  + (Files.isExecutable(path) ? "; put `--` before a built program" : ""));
     };
   }
 }

@@ -49,6 +49,9 @@ public final class Programs {
       clock.phase("parsing the litmus test");
       return named.apply(read(litmus, scenario.settings()), Resizer.NONE);
     }
+    if (scenario.source() instanceof Source.Host host) {
+      throw host.given().mistake("a whole program is for `check`, `simulate` and `advise`");
+    }
     if (scenario.source() instanceof Source.Cuda cuda) {
       CudaPrograms programs = new CudaPrograms(scenario, cuda, System.getenv(), clock);
       return named.apply(programs.build(), programs);

@@ -122,6 +122,11 @@ public final class InputClock implements Timekeeper, Parallelism.Progress {
     memoryLow.set(true);
   }
 
+  /** Whether the user has pressed Ctrl-C, or the work is to end. Any thread may ask. */
+  public boolean isInterrupted() {
+    return stopped || interrupted.getAsBoolean();
+  }
+
   /** Ends every deadline under this clock. */
   public void stop() {
     stopped = true;
@@ -136,6 +141,6 @@ public final class InputClock implements Timekeeper, Parallelism.Progress {
     if (memoryLow.get() && memoryLow.getAndSet(false)) {
       throw new OutOfMemoryError("the heap is nearly full");
     }
-    return stopped || interrupted.getAsBoolean();
+    return isInterrupted();
   }
 }

@@ -29,7 +29,7 @@ final class CudaPlanReader {
         fields.items("launches").stream().map(CudaPlanReader::launch).toList();
     if (launches.isEmpty()) {
       throw start.mistake(
-          "nothing is launched; add `launches: [{kernel: NAME, blocks: 1, threads: 2, args: [...]}]`");
+          "nothing is launched; add `launches: [{kernel: NAME, blocks: 1, threads: 2, args: [...]}]`, or name a file that has a main() under `program`");
     }
     Path folder = file.toAbsolutePath().resolveSibling(".").normalize();
     CudaPlan plan =
@@ -56,7 +56,7 @@ final class CudaPlanReader {
     return plan;
   }
 
-  private static Path folder(Path base, Given given) {
+  static Path folder(Path base, Given given) {
     try {
       Path folder = base.resolve(given.text().replace('\\', '/'));
       if (Files.isDirectory(folder)) {
@@ -69,7 +69,7 @@ final class CudaPlanReader {
         "no such folder `%s`; `include` is relative to the scenario".formatted(given.text()));
   }
 
-  private static String arch(Given given) {
+  static String arch(Given given) {
     String arch = given.text().toLowerCase(Locale.ROOT);
     if (!arch.matches("(sm|compute)_([7-9]\\d|[1-9]\\d\\d)[af]?")) {
       throw given.mistake(

@@ -27,6 +27,9 @@ public final class ScenarioReader {
           "command",
           "kernel",
           "source",
+          "program",
+          "args",
+          "compileCommands",
           "machine",
           "nodes",
           "gpus",
@@ -88,9 +91,11 @@ public final class ScenarioReader {
     fields.value("format").ifPresent(ScenarioReader::requireKnownFormat);
     fields.keys().forEach(key -> key.oneOf("key", KEYS));
     Source source = source();
-    if (!(source instanceof Source.Cuda)) {
+    if (!(source instanceof Source.Host)) {
       for (Given key : fields.keys()) {
-        if (key.among(CudaPlanReader.KEYS).isPresent()) {
+        if (key.among(HostSourceReader.KEYS).isPresent()) {
+          throw key.mistake("`%s` is for a whole `program`".formatted(key.text()));
+        } else if (!(source instanceof Source.Cuda) && key.among(CudaPlanReader.KEYS).isPresent()) {
           throw key.mistake("`%s` is for CUDA and PTX sources".formatted(key.text()));
         }
       }
@@ -125,6 +130,10 @@ public final class ScenarioReader {
   }
 
   private Source source() {
+    Optional<Given> program = fields.key("program");
+    if (program.isPresent()) {
+      return HostSourceReader.read(file, program.get(), fields);
+    }
     Optional<Given> sourceFile = fields.value("source");
     Optional<Given> kernel = fields.value("kernel");
     if (kernel.isPresent() && sourceFile.isPresent()) {

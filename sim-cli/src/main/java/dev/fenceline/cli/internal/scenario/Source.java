@@ -34,6 +34,36 @@ public sealed interface Source {
     }
   }
 
+  /**
+   * A whole program, whose host code runs natively.
+   *
+   * @param files its sources, or one built binary
+   * @param folder where it is built and run
+   * @param flags for nvcc, a word each
+   */
+  record Host(
+      Given given,
+      List<Path> files,
+      List<String> arguments,
+      Path folder,
+      List<String> flags,
+      Optional<Path> compileCommands)
+      implements Source {
+    /** Whether nvcc would compile or link it. */
+    public static boolean isPart(Path path) {
+      return List.of("cu", "cpp", "cc", "cxx", "c", "o", "a").contains(FileNames.extension(path));
+    }
+
+    public boolean isBuilt() {
+      return !isPart(files.get(0));
+    }
+
+    @Override
+    public Optional<Path> file() {
+      return Optional.of(files.get(0));
+    }
+  }
+
   /** CUDA or PTX, with the buffers and launches that the scenario gives it. */
   record Cuda(Given given, Path path, CudaPlan plan) implements Source {
     public static boolean reads(Path path) {

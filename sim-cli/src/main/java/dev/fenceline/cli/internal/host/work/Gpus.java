@@ -20,10 +20,10 @@ public interface Gpus {
    *
    * @return nothing if the GPU is out of memory
    */
-  Optional<Allocation> allocate(Allocation.Kind kind, int gpu, long bytes, Site site);
+  Optional<Allocation> allocate(Allocation.Kind kind, int gpu, long bytes, String name, Site site);
 
   /** Pins memory that the host already has. Kernels reach it by another address. */
-  Allocation register(int gpu, long hostAddress, long bytes, Site site);
+  Allocation register(int gpu, long hostAddress, long bytes, String name, Site site);
 
   /**
    * A GPU's copy of a {@code __device__} or {@code __constant__} variable, by its name in the PTX.
@@ -53,7 +53,12 @@ public interface Gpus {
   /** What a {@link Work.Download} read, with its rows joined. It does not order the host. */
   byte[] download(Ticket task, String call, Site site);
 
-  /** The host is about to access a protected page; it may be unprotected on return. */
+  /**
+   * The host is about to access a protected page; it may be unprotected on return.
+   *
+   * @param hostAddress may lie beside an allocation, on the same page
+   * @param bytes 0 for one instruction, whose width is unknown
+   */
   void touch(long hostAddress, long bytes, boolean writes, Site site);
 
   /** Ends the run with a finding. */

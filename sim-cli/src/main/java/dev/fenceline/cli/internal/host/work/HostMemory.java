@@ -7,6 +7,9 @@ public interface HostMemory {
 
   void write(long address, byte[] bytes);
 
+  /** Gives the host these pages, zeroed. Those that it was given before stay as they are. */
+  void map(long address, long bytes);
+
   /** From now on, each access by the host to these pages is told to {@link Gpus#touch}. */
   void protect(long address, long bytes);
 

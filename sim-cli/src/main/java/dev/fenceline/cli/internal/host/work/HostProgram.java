@@ -1,11 +1,17 @@
 package dev.fenceline.cli.internal.host.work;
 
+import dev.fenceline.internal.program.Site;
 import java.util.function.Function;
 
 /** A built program, which can be run as often as its check needs. */
 public interface HostProgram {
-  /** How one run ended. */
-  record Exit(int status, String signal) {
+  /**
+   * How one run ended.
+   *
+   * @param signal empty, or its name and meaning, as in {@code SIGSEGV, a bad address}
+   * @param site where it crashed or called {@code exit}; or else its last CUDA call
+   */
+  record Exit(int status, String signal, Site site) {
     public boolean isClean() {
       return status == 0 && signal.isEmpty();
     }
