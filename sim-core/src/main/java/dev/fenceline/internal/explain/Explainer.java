@@ -9,6 +9,7 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.explain.hang.Hang;
+import dev.fenceline.internal.explain.index.Defects;
 import dev.fenceline.internal.explain.index.ExecutionIndex;
 import dev.fenceline.internal.explain.index.MbarrierHistory;
 import dev.fenceline.internal.explain.picture.Marks;
@@ -163,27 +164,29 @@ public final class Explainer {
     Marks marks = causes.marks(pair.get(0), pair.get(1));
     marks.arrow(pair.get(0), pair.get(1), Picture.Relation.CONFLICT, "data race");
     return Diagnosis.of(
-        FindingKind.RACE,
-        message,
-        parties,
-        causes.links(),
-        Traces.of(run, pair, causes.shown(), marks));
+            FindingKind.RACE,
+            message,
+            parties,
+            causes.links(),
+            Traces.of(run, pair, causes.shown(), marks))
+        .withDefects(causes.defects(pair.get(0), pair.get(1)));
   }
 
   /** An mbarrier's word is no data, so a race on it is a broken rule. */
   private static Diagnosis mbarrierRace(ExecutionIndex run, List<Integer> pair) {
     Diagnosis.Link rule = MbarrierHistory.brokenRule(run, pair.get(0), pair.get(1));
     return Diagnosis.of(
-        FindingKind.MISUSE,
-        "Misuse of " + run.memory(pair.get(0)) + ": " + rule.problem(),
-        pair.stream()
-            .map(
-                id ->
-                    new Diagnosis.Party(
-                        run.who(id), "does its " + run.noun(id) + " here", run.site(id)))
-            .toList(),
-        List.of(new Diagnosis.Link("Nothing orders the two.", rule.change(), rule.site())),
-        Traces.of(run, pair, List.of()));
+            FindingKind.MISUSE,
+            "Misuse of " + run.memory(pair.get(0)) + ": " + rule.problem(),
+            pair.stream()
+                .map(
+                    id ->
+                        new Diagnosis.Party(
+                            run.who(id), "does its " + run.noun(id) + " here", run.site(id)))
+                .toList(),
+            List.of(new Diagnosis.Link("Nothing orders the two.", rule.change(), rule.site())),
+            Traces.of(run, pair, List.of()))
+        .withDefects(List.of(Defects.unordered(run, pair.get(0), pair.get(1))));
   }
 
   /** An outcome that a litmus test says cannot happen. */

@@ -48,7 +48,9 @@ public final class Floats {
     for (int digits = 1; ; digits++) {
       BigDecimal rounded = new BigDecimal(value).round(new MathContext(digits));
       if (fromDouble(type, rounded.doubleValue()) == bits) {
-        return Math.abs(rounded.scale()) < 12 ? rounded.toPlainString() : rounded.toString();
+        return Math.abs(rounded.scale()) < 12
+            ? rounded.setScale(Math.max(1, rounded.scale())).toPlainString()
+            : rounded.toString();
       }
     }
   }

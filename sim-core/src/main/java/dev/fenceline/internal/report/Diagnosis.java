@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param parties the lines involved, each with what it did there
  * @param links each thing that is absent, in the order of the path that it breaks
  * @param clearedBy assumptions under which the program passes, as the user would type them
+ * @param defects what the links tell, as data; a witness does not keep them
+ * @param trial what came of checking the program with the links' changes made
  */
 public record Diagnosis(
     FindingKind kind,
@@ -23,8 +25,50 @@ public record Diagnosis(
     List<Link> links,
     Trace trace,
     Optional<Boolean> needsWeakMemory,
-    List<String> clearedBy)
+    List<String> clearedBy,
+    List<Defect> defects,
+    Trial trial)
     implements Finding {
+  /** Whether a fix was tried, and what came of that. */
+  public enum Trial {
+    NOT_TRIED("The fix was not tried."),
+    PASSED("The fix was tried: with it, the check passes."),
+    ANOTHER_FAILURE("The fix was tried: with it, the check fails on other lines instead."),
+    UNDECIDED("The fix was tried: no failure was found with it, but that check was inconclusive."),
+    /** The changes that failed have been taken out of the links. */
+    FAILED("The usual fixes for this were tried, and none of them passes.");
+
+    private final String sentence;
+
+    Trial(String sentence) {
+      this.sentence = sentence;
+    }
+
+    public String sentence() {
+      return sentence;
+    }
+  }
+
+  public Diagnosis(
+      FindingKind kind,
+      String message,
+      List<Party> parties,
+      List<Link> links,
+      Trace trace,
+      Optional<Boolean> needsWeakMemory,
+      List<String> clearedBy) {
+    this(
+        kind,
+        message,
+        parties,
+        links,
+        trace,
+        needsWeakMemory,
+        clearedBy,
+        List.of(),
+        Trial.NOT_TRIED);
+  }
+
   /** A thread's part in a finding. */
   public record Party(String thread, String did, Site site) {}
 
@@ -85,6 +129,39 @@ public record Diagnosis(
   }
 
   public Diagnosis withFollowUp(Optional<Boolean> weak, List<String> clearing) {
-    return new Diagnosis(kind, message, parties, links, trace, weak, clearing);
+    return new Diagnosis(kind, message, parties, links, trace, weak, clearing, defects, trial);
+  }
+
+  public Diagnosis withDefects(List<Defect> others) {
+    return new Diagnosis(
+        kind,
+        message,
+        parties,
+        links,
+        trace,
+        needsWeakMemory,
+        clearedBy,
+        List.copyOf(others),
+        trial);
+  }
+
+  public Diagnosis withFix(List<Link> others, Trial tried) {
+    return new Diagnosis(
+        kind,
+        message,
+        parties,
+        List.copyOf(others),
+        trace,
+        needsWeakMemory,
+        clearedBy,
+        defects,
+        tried);
+  }
+
+  /** What is known of the fix, as a sentence; empty if there is no fix to speak of. */
+  public String trialText() {
+    return trial == Trial.NOT_TRIED && links.stream().allMatch(link -> link.change().isEmpty())
+        ? ""
+        : trial.sentence();
   }
 }

@@ -38,6 +38,9 @@ public record Report(
     List<Diagnosis> findings,
     @Nullable Answer answer)
     implements Result {
+  /** The caveat of a search that had found what it was asked for. */
+  public static final String STOPPED_AT_FAILURE = "the search stopped at a failure; --all goes on";
+
   /** How much of the program's behaviour a result speaks for. */
   public enum Coverage {
     EXHAUSTIVE,

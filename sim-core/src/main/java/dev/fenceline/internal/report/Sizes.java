@@ -71,7 +71,9 @@ public final class Sizes {
   /** The most launches that one GPU runs. */
   private static int launches(Program program) {
     int[] perGpu = new int[program.launches().stream().mapToInt(Launch::gpu).max().orElse(0) + 1];
-    program.launches().forEach(launch -> perGpu[launch.gpu()]++);
+    program.launches().stream()
+        .filter(launch -> !launch.isHarness())
+        .forEach(launch -> perGpu[launch.gpu()]++);
     return Arrays.stream(perGpu).max().orElse(0);
   }
 }

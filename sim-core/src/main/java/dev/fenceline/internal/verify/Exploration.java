@@ -136,8 +136,8 @@ final class Exploration {
   }
 
   private List<Diagnosis> followedUp(FollowUps followUps, List<String> notes) {
-    if (findings.isEmpty()) {
-      return List.of();
+    if (findings.isEmpty() || !options.followsUp()) {
+      return List.copyOf(findings.values());
     }
     Map<FindingKey, Optional<Boolean>> weak = followUps.needWeakMemory(findings.keySet());
     Optional<FollowUps.Clearing> clearing =

@@ -18,6 +18,7 @@ import java.util.function.Predicate;
  * @param reductions whether the explorer may skip executions that differ in nothing that matters
  * @param strict whether to turn off the readings that are on by default
  * @param resizer builds the same program at other sizes
+ * @param followsUp whether a failure is followed by searches for what it needs and what clears it
  */
 public record Options(
     MemoryModel model,
@@ -29,7 +30,8 @@ public record Options(
     boolean reductions,
     boolean strict,
     Parallelism pace,
-    Resizer resizer) {
+    Resizer resizer,
+    boolean followsUp) {
   public static final Predicate<List<Diagnosis>> FIRST_FAILURE = findings -> !findings.isEmpty();
   public static final Predicate<List<Diagnosis>> ALL_FAILURES = findings -> false;
   public static final Options DEFAULT =
@@ -43,55 +45,171 @@ public record Options(
           true,
           false,
           Parallelism.ALONE,
-          Resizer.NONE);
+          Resizer.NONE,
+          true);
 
   public Options withModel(MemoryModel other) {
     return new Options(
-        other, assumptions, timeout, bound, enough, cancelled, reductions, strict, pace, resizer);
+        other,
+        assumptions,
+        timeout,
+        bound,
+        enough,
+        cancelled,
+        reductions,
+        strict,
+        pace,
+        resizer,
+        followsUp);
   }
 
   public Options withAssumptions(List<String> other) {
     return new Options(
-        model, other, timeout, bound, enough, cancelled, reductions, strict, pace, resizer);
+        model,
+        other,
+        timeout,
+        bound,
+        enough,
+        cancelled,
+        reductions,
+        strict,
+        pace,
+        resizer,
+        followsUp);
   }
 
   public Options withTimeout(Duration other) {
     return new Options(
-        model, assumptions, other, bound, enough, cancelled, reductions, strict, pace, resizer);
+        model,
+        assumptions,
+        other,
+        bound,
+        enough,
+        cancelled,
+        reductions,
+        strict,
+        pace,
+        resizer,
+        followsUp);
   }
 
   public Options withBound(int other) {
     return new Options(
-        model, assumptions, timeout, other, enough, cancelled, reductions, strict, pace, resizer);
+        model,
+        assumptions,
+        timeout,
+        other,
+        enough,
+        cancelled,
+        reductions,
+        strict,
+        pace,
+        resizer,
+        followsUp);
   }
 
   public Options withEnough(Predicate<List<Diagnosis>> other) {
     return new Options(
-        model, assumptions, timeout, bound, other, cancelled, reductions, strict, pace, resizer);
+        model,
+        assumptions,
+        timeout,
+        bound,
+        other,
+        cancelled,
+        reductions,
+        strict,
+        pace,
+        resizer,
+        followsUp);
   }
 
   public Options withCancelled(BooleanSupplier other) {
     return new Options(
-        model, assumptions, timeout, bound, enough, other, reductions, strict, pace, resizer);
+        model,
+        assumptions,
+        timeout,
+        bound,
+        enough,
+        other,
+        reductions,
+        strict,
+        pace,
+        resizer,
+        followsUp);
   }
 
   public Options withReductions(boolean other) {
     return new Options(
-        model, assumptions, timeout, bound, enough, cancelled, other, strict, pace, resizer);
+        model,
+        assumptions,
+        timeout,
+        bound,
+        enough,
+        cancelled,
+        other,
+        strict,
+        pace,
+        resizer,
+        followsUp);
   }
 
   public Options withStrict(boolean other) {
     return new Options(
-        model, assumptions, timeout, bound, enough, cancelled, reductions, other, pace, resizer);
+        model,
+        assumptions,
+        timeout,
+        bound,
+        enough,
+        cancelled,
+        reductions,
+        other,
+        pace,
+        resizer,
+        followsUp);
   }
 
   public Options at(Parallelism other) {
     return new Options(
-        model, assumptions, timeout, bound, enough, cancelled, reductions, strict, other, resizer);
+        model,
+        assumptions,
+        timeout,
+        bound,
+        enough,
+        cancelled,
+        reductions,
+        strict,
+        other,
+        resizer,
+        followsUp);
+  }
+
+  public Options withoutFollowUps() {
+    return new Options(
+        model,
+        assumptions,
+        timeout,
+        bound,
+        enough,
+        cancelled,
+        reductions,
+        strict,
+        pace,
+        resizer,
+        false);
   }
 
   public Options withResizer(Resizer other) {
     return new Options(
-        model, assumptions, timeout, bound, enough, cancelled, reductions, strict, pace, other);
+        model,
+        assumptions,
+        timeout,
+        bound,
+        enough,
+        cancelled,
+        reductions,
+        strict,
+        pace,
+        other,
+        followsUp);
   }
 }

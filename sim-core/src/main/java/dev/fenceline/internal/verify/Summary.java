@@ -12,12 +12,16 @@ import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.analysis.Spins;
+import dev.fenceline.internal.program.edit.InstructionOrdering;
+import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.report.Sizes;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Says in words what a search covered and what it did not. */
 final class Summary {
@@ -51,7 +55,7 @@ final class Summary {
     String covered = " after " + count(outcome.tally().executions(), "execution");
     switch (outcome.end()) {
       case COMPLETE -> {}
-      case ENOUGH -> caveats.add("the search stopped at a failure; --all goes on");
+      case ENOUGH -> caveats.add(Report.STOPPED_AT_FAILURE);
       case OUT_OF_TIME -> {
         caveats.add(
             options.cancelled().getAsBoolean()
@@ -112,10 +116,30 @@ final class Summary {
   }
 
   static List<String> notesOnPass(Program program) {
-    return Sizes.rounds(program) == 1
+    return Sizes.rounds(program) == 1 && waitsForMemory(program)
         ? List.of(
             "there was only one launch, and bugs in the reuse of flags and buffers need three; try --set repeat=3")
         : List.of();
+  }
+
+  /** Only a wait can mistake an earlier launch's signal for its own. */
+  private static boolean waitsForMemory(Program program) {
+    return program.launches().stream()
+        .filter(launch -> !launch.isHarness() && !launch.blocks().isEmpty())
+        .filter(
+            launch ->
+                launch.blocks().size() > 1
+                    || program.launches().stream().filter(other -> !other.isHarness()).count() > 1)
+        .flatMap(
+            launch ->
+                Stream.of(launch.blocks().get(0), launch.blocks().get(launch.blocks().size() - 1)))
+        .flatMap(block -> block.threads().stream().limit(1))
+        .anyMatch(
+            code ->
+                code.instructions().stream()
+                        .map(InstructionOrdering::of)
+                        .anyMatch(one -> one != null && one.isAccess() && one.order().isStrong())
+                    && !Spins.polls(code.instructions()).isEmpty());
   }
 
   /** The synchronising lines that no thread ran. */

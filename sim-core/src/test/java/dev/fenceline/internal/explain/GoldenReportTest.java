@@ -27,9 +27,7 @@ class GoldenReportTest {
         new Program(name, staged.machine(), staged.regions(), staged.launches(), null);
     // How far the search went is up to the engine.
     String text =
-        Verifier.check(program, Options.DEFAULT)
-            .text()
-            .replaceAll("(?m)^  (Search|Caveat): .*\n", "");
+        Verifier.check(program, Options.DEFAULT).text().replaceAll("(?s)\n  Search: .*", "");
     Path file = FOLDER.resolve(name + ".txt");
     if ("update".equals(System.getProperty("fenceline.golden"))) {
       Files.writeString(file, text);

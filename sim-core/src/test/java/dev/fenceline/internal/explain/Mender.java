@@ -21,9 +21,9 @@ import java.util.stream.Stream;
 final class Mender {
   private static final Pattern QUALIFIERS =
       Pattern.compile(
-          "(?:Make this (\\w+)|Replace this red by an (atom) that is) (\\w+)\\.(\\w+)\\.");
+          "(?:Make this (\\w+)|Replace this red by an (atom) that is) (\\w+), (\\w+)\\.");
   private static final Pattern PROXY_FENCE =
-      Pattern.compile("Add fence\\.proxy\\.(\\w+) (before|after) this line\\.");
+      Pattern.compile("Add t\\.(?:alias|proxy)Fence\\((\\w*)\\) (before|after) this line\\.");
 
   private Mender() {}
 
@@ -54,14 +54,14 @@ final class Mender {
                       (qualifiers.group(2) == null ? from : from.asAtom()).with(order, scope)));
     } else if (fence.matches()) {
       InstructionOrdering added =
-          fence.group(1).equals("alias")
+          fence.group(1).isEmpty()
               ? InstructionOrdering.ALIAS_FENCE
               : InstructionOrdering.proxyFence(Proxy.valueOf(upper(fence.group(1))));
       return Stream.of(new Edit.Add(line, fence.group(2).equals("after"), added));
-    } else if (link.change().equals("Add fence.sc.sys before this line.")) {
+    } else if (link.change().equals("Add t.fence(SC, SYS) before this line.")) {
       return Stream.of(new Edit.Add(line, false, InstructionOrdering.fence(Order.SC, Scope.SYS)));
     }
-    assertThat(link.change()).matches("Add a block barrier .*before this .*");
+    assertThat(link.change()).matches("Add a block barrier, t.syncThreads.*before this .*");
     return Stream.of(new Edit.Add(line, false, InstructionOrdering.BLOCK_BARRIER));
   }
 

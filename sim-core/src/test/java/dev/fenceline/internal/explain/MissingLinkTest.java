@@ -73,7 +73,7 @@ class MissingLinkTest {
               t.store(s.flag(0), 1, RELAXED, SYS);
             },
             MissingLinkTest::consume),
-        "No release: GPU 0 block 0 thread 0 ... flags[0] on GPU 0 ... Make this store release.sys.");
+        "No release: GPU 0 block 0 thread 0 ... flags[0] on GPU 0 ... Make this store RELEASE, SYS.");
   }
 
   @Test
@@ -85,7 +85,7 @@ class MissingLinkTest {
               t.await(s.flag(0), RELAXED, SYS, flag -> flag.atLeast(1));
               t.load(s.data());
             }),
-        "No acquire: GPU 1 block 0 thread 0 ... Make this load acquire.sys.");
+        "No acquire: GPU 1 block 0 thread 0 ... Make this load ACQUIRE, SYS.");
   }
 
   @Test
@@ -98,7 +98,7 @@ class MissingLinkTest {
               t.store(s.flag(0), 1, RELAXED, SYS);
             },
             MissingLinkTest::consume),
-        "Scope too narrow ... scope gpu but needs sys ... Make this fence acq_rel.sys.");
+        "Scope too narrow ... scope gpu but needs sys ... Make this fence ACQ_REL, SYS.");
   }
 
   @Test
@@ -110,7 +110,7 @@ class MissingLinkTest {
               t.await(s.flag(0), ACQUIRE, CTA, flag -> flag.atLeast(1));
               t.load(s.data());
             }),
-        "scope cta but needs sys ... Make this load acquire.sys.");
+        "scope cta but needs sys ... Make this load ACQUIRE, SYS.");
   }
 
   @Test
@@ -166,8 +166,8 @@ class MissingLinkTest {
               t.await(s.flag(0), WEAK, CTA, flag -> flag.atLeast(1));
               t.load(s.data());
             }),
-        "Plain access ... Make this store relaxed.sys.",
-        "Plain access ... Make this load acquire.sys.");
+        "Plain access ... Make this store RELAXED, SYS.",
+        "Plain access ... Make this load ACQUIRE, SYS.");
   }
 
   @Test
@@ -178,8 +178,8 @@ class MissingLinkTest {
             (t, s) -> t.await(s.data(), RELAXED, GPU, flag -> flag.is(1)));
     assertMended(
         program,
-        "Plain access to a flag ... Make this store relaxed.sys.",
-        "Scope too narrow ... Make this load relaxed.sys.");
+        "Plain access to a flag ... Make this store RELAXED, SYS.",
+        "Scope too narrow ... Make this load RELAXED, SYS.");
   }
 
   @Test
@@ -201,7 +201,7 @@ class MissingLinkTest {
                 t.load(s.data());
               }
             }),
-        "passes the signal along at scope gpu ... Make this red relaxed.sys.");
+        "passes the signal along at scope gpu ... Make this red RELAXED, SYS.");
   }
 
   @Test
@@ -217,7 +217,7 @@ class MissingLinkTest {
                     }))
             .orElseThrow();
     assertThat(race.missingLink())
-        .contains("A red cannot acquire", "atom that is acquire.sys", "No wait");
+        .contains("A red cannot acquire", "atom that is ACQUIRE, SYS", "No wait");
   }
 
   @Test
@@ -244,9 +244,9 @@ class MissingLinkTest {
               t.await(s.flag(0), ACQUIRE, SYS, flag -> flag.atLeast(1));
               t.load(s.alias().via(Proxy.TEXTURE));
             }),
-        "Add fence.proxy.surface after",
-        "Add fence.proxy.alias after",
-        "Add fence.proxy.texture before");
+        "Add t.proxyFence(SURFACE) after",
+        "Add t.aliasFence() after",
+        "Add t.proxyFence(TEXTURE) before");
   }
 
   @Test
@@ -262,7 +262,7 @@ class MissingLinkTest {
               t.await(s.flag(0), ACQUIRE, SYS, flag -> flag.atLeast(1));
               t.load(s.data().via(Proxy.CONSTANT));
             }),
-        "no fence in its block ... Add fence.proxy.constant before");
+        "no fence in its block ... Add t.proxyFence(CONSTANT) before");
   }
 
   @Test
@@ -421,7 +421,7 @@ class MissingLinkTest {
               Value other = t.load(s.flag(1 - t.rank()), ACQUIRE, SYS);
               t.when(other.is(0), () -> t.store(s.data(), t.rank()));
             }),
-        "Store buffering ... Add fence.sc.sys before");
+        "Store buffering ... Add t.fence(SC, SYS) before");
   }
 
   @Test

@@ -4,9 +4,11 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.execution.Stall;
 import dev.fenceline.internal.explain.hang.Waiter.Cause;
+import dev.fenceline.internal.explain.index.Defects;
 import dev.fenceline.internal.explain.index.ExecutionIndex;
 import dev.fenceline.internal.explain.picture.Traces;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.report.Defect;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Picture;
 import java.util.ArrayList;
@@ -57,6 +59,7 @@ public final class Hang {
 
     List<Diagnosis.Party> parties = new ArrayList<>();
     List<Diagnosis.Link> links = new ArrayList<>();
+    List<Defect> defects = new ArrayList<>(Defects.lateResets(run));
     List<Integer> culprits = new ArrayList<>();
     List<Integer> shown = new ArrayList<>();
     groups.forEach(
@@ -74,6 +77,9 @@ public final class Hang {
             links.add(new Diagnosis.Link(first.problem(), first.change(), null));
             culprits.addAll(stalls.lastEvents(first.stall()));
             shown.addAll(first.shown());
+            if (first.cause() == Cause.OVERTAKEN) {
+              defects.add(new Defect.Overtaken(first.problem(), site));
+            }
           }
         });
     String message =
@@ -115,10 +121,11 @@ public final class Hang {
                         List.of(),
                         waiter.cause().words)));
     return Diagnosis.of(
-        FindingKind.HANG,
-        message,
-        parties,
-        links,
-        Traces.of(run, culprits, shown, graph.marks(waits)));
+            FindingKind.HANG,
+            message,
+            parties,
+            links,
+            Traces.of(run, culprits, shown, graph.marks(waits)))
+        .withDefects(defects);
   }
 }

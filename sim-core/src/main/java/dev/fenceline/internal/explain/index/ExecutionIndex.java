@@ -28,6 +28,8 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** An execution seen instruction by instruction, with the look-ups that explanations share. */
 public final class ExecutionIndex {
@@ -35,6 +37,7 @@ public final class ExecutionIndex {
 
   private final Map<Integer, List<Instruction>> views = new HashMap<>();
   private final Map<Integer, PollingLoops> loops = new HashMap<>();
+  private final Map<Integer, Optional<Type>> floatsIn = new HashMap<>();
   private final Execution execution;
   private final Orders orders;
   private final Names names;
@@ -298,10 +301,42 @@ public final class ExecutionIndex {
       return "mbarrier state";
     }
     List<String> values = new ArrayList<>();
-    for (long at = start; at < start + bytes; at += event(access).access().width()) {
-      values.add(Arithmetic.format(type(access), elementBits(access, at)));
+    Type type = shownType(access);
+    int width = event(access).access().width();
+    for (long at = start; at < start + bytes; at += width) {
+      long bits = elementBits(access, at);
+      for (int part = 0; part < Math.min(width, start + bytes - at); part += type.bytes()) {
+        values.add(Arithmetic.format(type, bits >>> (8 * part)));
+      }
     }
     return values.size() > 1 ? "{" + String.join(", ", values) + "}" : String.join("", values);
+  }
+
+  /** Compilers move floats as bits, and copies have no type, so the memory says what it holds. */
+  private Type shownType(int access) {
+    Action.Access own = event(access).access();
+    Type type = type(access);
+    Type declared = threads().program().regions().get(own.region()).type();
+    if (type.isFloat() || isMbarrier(access)) {
+      return type;
+    } else if (isTransfer(access) && declared.bytes() > 1 && declared.bytes() <= own.width()) {
+      return declared;
+    } else if (declared.isFloat() && declared.bytes() <= own.width()) {
+      return declared;
+    }
+    return floatsIn
+        .computeIfAbsent(own.region(), this::floatType)
+        .filter(found -> found.bytes() == own.width())
+        .orElse(type);
+  }
+
+  /** The type of some instruction that takes a region to hold floats. */
+  private Optional<Type> floatType(int region) {
+    return IntStream.range(0, execution.size())
+        .filter(id -> event(id).isAccess() && event(id).access().region() == region)
+        .mapToObj(this::type)
+        .filter(Type::isFloat)
+        .findFirst();
   }
 
   /** The element that an access is a part of, by name. */

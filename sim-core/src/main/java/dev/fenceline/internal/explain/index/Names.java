@@ -43,6 +43,9 @@ public final class Names {
       return name.isEmpty() ? "P" + thread : name;
     }
     Launch launch = threads.launchOf(thread);
+    if (launch.isHarness()) {
+      return "the scenario's " + launch.name();
+    }
     String name =
         launch.host()
             ? "host thread " + place.thread() + " of GPU " + launch.gpu()
@@ -131,7 +134,7 @@ public final class Names {
     for (int other = 0; other < program.launches().size(); other++) {
       Launch peer = program.launches().get(other);
       repeats |= peer.round() != launch.round();
-      if (peer.gpu() == launch.gpu() && peer.round() == launch.round()) {
+      if (peer.gpu() == launch.gpu() && peer.round() == launch.round() && !peer.isHarness()) {
         inRound++;
         before += other < index ? 1 : 0;
         namesakes += peer.name().equals(launch.name()) ? 1 : 0;

@@ -184,13 +184,14 @@ final class BrokenPath {
               fence ->
                   ProxyRule.isProxyFence(fence) && !(fence.action() instanceof Action.ProxyFence));
       if (found < 0) {
-        causes.add(
+        causes.addInstruction(
             "No alias fence: "
                 + run.memory(first)
                 + " and "
                 + run.memory(last)
                 + " are one location under two addresses, and only an alias fence orders accesses across them.",
-            "Add fence.proxy.alias after this line.",
+            "fence.proxy.alias",
+            "after this line",
             path.events().get(reached));
       }
       reached = Math.max(reached, found);
@@ -212,7 +213,7 @@ final class BrokenPath {
       return;
     }
     String proxy = Words.of(run.event(access).access().mode().proxy());
-    causes.add(
+    causes.addInstruction(
         "No proxy fence: "
             + run.the(access)
             + " goes through the "
@@ -220,7 +221,8 @@ final class BrokenPath {
             + " proxy, and no fence in its block "
             + direction
             + ".",
-        "Add fence.proxy." + proxy + " " + side + " this line.",
+        "fence.proxy." + proxy,
+        side + " this line",
         access);
   }
 

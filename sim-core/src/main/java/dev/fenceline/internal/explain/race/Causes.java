@@ -4,12 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.explain.index.Defects;
 import dev.fenceline.internal.explain.index.ExecutionIndex;
 import dev.fenceline.internal.explain.picture.Marks;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.edit.InstructionOrdering;
+import dev.fenceline.internal.report.Defect;
 import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.report.JavaSpelling;
 import dev.fenceline.internal.report.Picture;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
@@ -21,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers the causes of one finding, and the events that its trace must show. */
@@ -33,6 +38,7 @@ public final class Causes {
   private final ExecutionIndex run;
   private final List<Gap> gaps = new ArrayList<>();
   private final Map<Line, Mode> wanted = new HashMap<>();
+  private final Set<Defect> defects = new LinkedHashSet<>();
   private final Set<Integer> shown = new LinkedHashSet<>();
 
   private final Marks marks = new Marks();
@@ -52,13 +58,32 @@ public final class Causes {
     show(at);
   }
 
+  /**
+   * A missing instruction, which goes before or after the line of an event. The command line tries
+   * it there, as inline PTX.
+   *
+   * @param ptx without its semicolon
+   * @param place such as "before this line"
+   */
+  public void addInstruction(String problem, String ptx, String place, int at) {
+    add(problem, "Add " + JavaSpelling.at(run.site(at), ptx) + " " + place + ".", at);
+    defects.add(new Defect.NoInstruction(problem, ptx, run.site(at), place.startsWith("after")));
+  }
+
   /** A missing block barrier, which goes in the function where two call chains part. */
   void addBarrier(String problem, Site after, int before) {
     String change =
-        "Add a block barrier (__syncthreads) that all the block's threads reach, after "
+        "Add a block barrier, "
+            + (JavaSpelling.isJava(after)
+                ? "t.syncThreads()"
+                : after.file().endsWith(".ptx") || run.names().isLitmus()
+                    ? "bar.sync"
+                    : "__syncthreads()")
+            + ", that all the block's threads reach, after "
             + Words.line(ExecutionIndex.apartFrom(after, run.site(before)))
             + " and before this line.";
     gaps.add(new Gap(problem, change, before, ExecutionIndex.apartFrom(run.site(before), after)));
+    defects.add(new Defect.NoBarrier(problem, after, run.site(before)));
     show(before);
   }
 
@@ -75,6 +100,11 @@ public final class Causes {
         least,
         (a, b) -> Mode.of(stronger(a.order(), b.order()), wider(a.scope(), b.scope())));
     gaps.add(new Gap(problem, null, at, run.site(at)));
+    InstructionOrdering written = InstructionOrdering.of(run.instruction(at));
+    if (written != null) {
+      defects.add(
+          new Defect.WeakOrder(problem, run.site(at), written, least.order(), least.scope()));
+    }
     show(at);
   }
 
@@ -132,9 +162,18 @@ public final class Causes {
     return List.copyOf(links.values());
   }
 
+  /** The causes as data, led by the two accesses that they leave unordered. */
+  public List<Defect> defects(int first, int second) {
+    return Stream.concat(Stream.of(Defects.unordered(run, first, second)), defects.stream())
+        .toList();
+  }
+
   private String qualifiersFor(int at) {
     Mode mode = requireNonNull(wanted.get(lineOf(at)));
-    String qualifiers = Words.of(mode.order()) + "." + Words.of(mode.scope());
+    String qualifiers =
+        JavaSpelling.isJava(run.site(at))
+            ? mode.order() + ", " + mode.scope()
+            : Words.of(mode.order()) + "." + Words.of(mode.scope());
     return run.noun(at).equals("red") && mode.order().acquires()
         ? "Replace this red by an atom that is " + qualifiers + "."
         : "Make this " + run.noun(at) + " " + qualifiers + ".";

@@ -20,10 +20,11 @@ final class StoreBuffering {
     }
     String scope = Words.of(run.distance(one, other));
     for (int test : List.of(ownTest, otherTest)) {
-      causes.add(
+      causes.addInstruction(
           "Store buffering: each thread raises its flag, then reads the other's and misses it. Release and acquire"
               + " do not keep a load behind an earlier store; only fence.sc in both threads does.",
-          "Add fence.sc." + scope + " before this line.",
+          "fence.sc." + scope,
+          "before this line",
           test);
       Arrays.stream(run.execution().writesAt(test)).forEach(causes::show);
     }

@@ -182,7 +182,8 @@ final class TransferLinks {
             ProxyRule.fencesProxyOf(run.threads(), run.event(id), event)
                 || (access == second && ProxyRule.stages(run.threads(), run.event(id), event));
     if (events(serves.and(this::isBetween)).isEmpty()) {
-      add(
+      found = true;
+      causes.addInstruction(
           "There is no async proxy fence between "
               + run.the(first)
               + " and "
@@ -190,13 +191,13 @@ final class TransferLinks {
               + ". The "
               + run.noun(access)
               + " goes through the async proxy, which no barrier or ordinary fence orders with the generic one.",
-          "Add fence.proxy.async"
+          "fence.proxy.async",
+          (access == second
+                  ? "before this line, in this block, once " + run.the(first) + " is behind it"
+                  : "after the wait for this line's transfer")
               + (run.threads().usesFabric()
                   ? " (in NCCL, a release ncclMemFence of scope Cta)"
-                  : "")
-              + (access == second
-                  ? " before this line, in this block, once " + run.the(first) + " is behind it."
-                  : " after the wait for this line's transfer."),
+                  : ""),
           access);
     }
   }

@@ -3,6 +3,7 @@ package dev.fenceline.internal.explain.value;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Execution;
+import dev.fenceline.internal.explain.index.Defects;
 import dev.fenceline.internal.explain.index.ExecutionIndex;
 import dev.fenceline.internal.explain.index.Signals;
 import dev.fenceline.internal.explain.index.StepText;
@@ -14,6 +15,7 @@ import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.report.Defect;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Picture;
 import java.util.ArrayList;
@@ -73,11 +75,23 @@ public final class WrongValue {
     List<Integer> culprits =
         suspect.map(found -> List.of(fault, found.read())).orElse(List.of(fault));
     return Diagnosis.of(
-        FindingKind.ASSERTION,
-        message,
-        parties,
-        causes.links(),
-        Traces.of(run, culprits, causes.shown(), suspect.map(this::marks).orElseGet(Marks::new)));
+            FindingKind.ASSERTION,
+            message,
+            parties,
+            causes.links(),
+            Traces.of(
+                run, culprits, causes.shown(), suspect.map(this::marks).orElseGet(Marks::new)))
+        .withDefects(
+            Stream.concat(suspect.stream().flatMap(this::defects), Defects.lateResets(run).stream())
+                .toList());
+  }
+
+  private Stream<Defect> defects(Suspect suspect) {
+    int source = execution.source(suspect.read());
+    return (run.co(suspect.meant(), source)
+            ? causes.defects(suspect.read(), source)
+            : causes.defects(suspect.meant(), suspect.read()))
+        .stream();
   }
 
   private Marks marks(Suspect suspect) {

@@ -68,6 +68,17 @@ public final class FindingText {
     }
   }
 
+  static void printBriefly(TerminalPage page, List<Diagnosis> findings) {
+    for (int at = 0; at < findings.size(); at++) {
+      Diagnosis finding = findings.get(at);
+      page.wrap(2, finding.message());
+      if (findings.stream().limit(at).noneMatch(earlier -> haveOneFix(earlier, finding))) {
+        finding.links().forEach(link -> fix(page, link, Set.of()));
+        trial(page, finding);
+      }
+    }
+  }
+
   private static boolean haveOneFix(Diagnosis a, Diagnosis b) {
     return !a.links().isEmpty()
         && a.links().stream().allMatch(link -> link.site() != null)
@@ -134,17 +145,28 @@ public final class FindingText {
     List<Diagnosis.Link> links = finding.links();
     for (int at = 0; at < links.size(); at++) {
       Diagnosis.Link link = links.get(at);
-      page.blank();
-      page.wrap(
-          2,
-          links.size() == 1 ? "Why: " : "Why (" + (at + 1) + " of " + links.size() + "): ",
-          link.problem());
-      if (!link.change().isEmpty()) {
-        page.wrap(2, "Fix: ", link.change());
+      // One cause may need several changes.
+      if (at == 0 || !link.problem().equals(links.get(at - 1).problem())) {
+        page.blank();
+        page.wrap(2, "Why: ", link.problem());
       }
-      if (link.site() != null) {
-        page.site(6, link.site(), entries);
-      }
+      fix(page, link, entries);
+    }
+    trial(page, finding);
+  }
+
+  private static void fix(TerminalPage page, Diagnosis.Link link, Set<Site.Frame> entries) {
+    if (!link.change().isEmpty()) {
+      page.wrap(2, "Fix: ", link.change());
+    }
+    if (link.site() != null) {
+      page.site(6, link.site(), entries);
+    }
+  }
+
+  private static void trial(TerminalPage page, Diagnosis finding) {
+    if (!finding.trialText().isEmpty()) {
+      page.wrap(2, finding.trialText());
     }
   }
 }

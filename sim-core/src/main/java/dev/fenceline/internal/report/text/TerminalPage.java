@@ -86,17 +86,8 @@ public final class TerminalPage {
   void site(int indent, Site site, Set<Site.Frame> entries) {
     List<Site.Frame> frames = site.frames();
     frame(indent, "", frames.get(site.main()));
-    if (site.callsToolkit()) {
-      String called = frames.get(site.main() - 1).function();
-      line(
-          indent,
-          "  in "
-              + (called.isEmpty() || called.startsWith("_")
-                  ? "the toolkit"
-                  : "the toolkit's " + called)
-              + ", at "
-              + label(frames.get(0)));
-    } else {
+    // The user's line names the toolkit's function, whose insides are no help.
+    if (!site.callsToolkit()) {
       calls(indent, site);
     }
     // A helper's line alone does not say which of its uses this is.

@@ -34,6 +34,17 @@ public final class TextReport {
     return new TextReport(report, true).print();
   }
 
+  /** Only the verdict, and each finding with its fix; for an inconclusive check, the reasons. */
+  public static String brief(Report report) {
+    TerminalPage page = new TerminalPage();
+    page.wrap(0, report.verdict() + "  ", report.name() + ": " + headline(report));
+    FindingText.printBriefly(page, report.findings());
+    if (report.verdict() == Verdict.INCONCLUSIVE) {
+      report.caveats().forEach(caveat -> page.wrap(2, "Caveat: ", caveat));
+    }
+    return page.toString();
+  }
+
   /** What the verdict means, such as "racy under the PTX model". */
   public static String headline(Report report) {
     Report.Answer answer = report.answer();
@@ -57,11 +68,14 @@ public final class TextReport {
           report.verdict()
               + (isSampled() && report.verdict() == Verdict.PASS ? " (sampled)  " : "  "),
           report.name() + ": " + headline(report));
-      coverage();
       List<Diagnosis> findings = report.findings();
       for (int at = 0; at < findings.size(); at++) {
         FindingText.print(page, findings, at, full);
       }
+      if (!findings.isEmpty()) {
+        page.blank();
+      }
+      coverage();
     } else {
       page.wrap(0, report.name() + ": " + headline(report));
       LitmusText.condition(page, report, answer);
@@ -106,13 +120,16 @@ public final class TextReport {
 
   private void coverage() {
     String executions = Words.count(report.executions(), "execution");
+    boolean stopped = report.caveats().contains(Report.STOPPED_AT_FAILURE) && !isSampled();
     String explored =
-        report.coverage() == Report.Coverage.EXHAUSTIVE
-            ? "exhaustive, " + executions
-            : "not exhaustive, "
-                + (report.executions() == 0
-                    ? "stopped in the first execution"
-                    : "stopped after " + executions);
+        stopped
+            ? "stopped at a failure, --all goes on"
+            : report.coverage() == Report.Coverage.EXHAUSTIVE
+                ? "exhaustive, " + executions
+                : "not exhaustive, "
+                    + (report.executions() == 0
+                        ? "stopped in the first execution"
+                        : "stopped after " + executions);
     boolean sized = report.answer() == null && !report.size().isEmpty();
     if (isSampled()) {
       page.wrap(
@@ -147,7 +164,9 @@ public final class TextReport {
       page.wrap(2, "Assuming: ", String.join(", ", report.assumptions()));
       FindingText.warn(page, report.assumptions());
     }
-    report.caveats().forEach(caveat -> page.wrap(2, "Caveat: ", caveat));
+    report.caveats().stream()
+        .filter(caveat -> !stopped || !caveat.equals(Report.STOPPED_AT_FAILURE))
+        .forEach(caveat -> page.wrap(2, "Caveat: ", caveat));
     report.notes().forEach(note -> page.wrap(2, "Note: ", note));
     unreached();
   }
