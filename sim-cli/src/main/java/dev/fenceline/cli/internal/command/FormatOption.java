@@ -3,12 +3,15 @@ package dev.fenceline.cli.internal.command;
 import dev.fenceline.cli.internal.result.Format;
 import dev.fenceline.cli.internal.result.Printer;
 import dev.fenceline.cli.internal.scenario.Given;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The {@code --format} option, for each command that prints results. */
 final class FormatOption {
   @Option(names = "--format", paramLabel = "FORMAT", description = "text (default), json or junit.")
   String format = "text";
+
+  @Mixin TextOptions text = new TextOptions();
 
   boolean isText() {
     return chosen() == Format.TEXT;
@@ -23,6 +26,6 @@ final class FormatOption {
   }
 
   Printer printer(Console console, int inputs) {
-    return chosen().printer(console.out(), console.err(), inputs);
+    return chosen().printer(console.out(), console.err(), inputs, text.style());
   }
 }

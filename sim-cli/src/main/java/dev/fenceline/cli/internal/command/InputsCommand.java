@@ -128,7 +128,7 @@ abstract class InputsCommand implements Subcommand {
   @Override
   public final ExitCode run(Console console) {
     int workerCount = Given.in("--workers", workers).count("workers", MAX_WORKERS);
-    ProgressLine progress = ProgressLine.on(console);
+    ProgressLine progress = format.text.progress(console);
     List<Input> inputs = arguments.inputs();
     InputChecker checker =
         new InputChecker(

@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.result;
 
+import dev.fenceline.internal.report.text.TextReport;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -11,14 +12,16 @@ final class TextPrinter implements Printer {
   private final PrintWriter out;
   private final PrintWriter err;
   private final boolean several;
+  private final TextStyle style;
   private final Map<ExitCode, List<String>> files = new EnumMap<>(ExitCode.class);
   private int inputs;
   private int skipped;
 
-  TextPrinter(PrintWriter out, PrintWriter err, boolean several) {
+  TextPrinter(PrintWriter out, PrintWriter err, boolean several, TextStyle style) {
     this.out = out;
     this.err = err;
     this.several = several;
+    this.style = style;
   }
 
   @Override
@@ -26,22 +29,35 @@ final class TextPrinter implements Printer {
     inputs++;
     if (outcome instanceof Outcome.Skipped skip) {
       skipped++;
-      out.print(skip.notice() + (several ? "\n\n" : "\n"));
+      out.print(style.quiet() ? "" : skip.notice() + (several ? "\n\n" : "\n"));
     } else {
       files.computeIfAbsent(outcome.exitCode(), code -> new ArrayList<>()).add(outcome.file());
     }
     if (outcome instanceof Outcome.Judged judged) {
-      String text = judged.textWithComparison();
-      out.print(several ? "== " + judged.file() + "\n" + text + "\n" : text);
+      String text = style.quiet() ? briefly(judged) : judged.textWithComparison();
+      out.print(
+          style.show(
+              several && !text.isEmpty() ? "== " + judged.file() + "\n" + text + "\n" : text));
     } else if (outcome instanceof Outcome.Refused refused) {
       err.println(refused.message());
     }
     out.flush();
   }
 
+  private static String briefly(Outcome.Judged judged) {
+    if (judged.exitCode() == ExitCode.OK) {
+      return "";
+    }
+    // What a device did is not in the report.
+    return judged.device().isPresent()
+        ? judged.textWithComparison()
+        : TextReport.brief(judged.report())
+            + judged.comparison().map(c -> c.text() + "\n").orElse("");
+  }
+
   @Override
   public void finish() {
-    if (!several) {
+    if (!several || (style.quiet() && files.keySet().stream().allMatch(ExitCode.OK::equals))) {
       return;
     }
     List<String> counts = new ArrayList<>();

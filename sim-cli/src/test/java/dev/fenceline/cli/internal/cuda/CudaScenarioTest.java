@@ -190,8 +190,7 @@ class CudaScenarioTest {
         "{source: k.ptx, buffers: {x: {type: u64, count: 1}}, launches: [{kernel: k, args: [x@0]}]}";
     assertThat(check(scenario).out())
         .contains("the store at k.cu:2", "k.cu:2  lock.release();")
-        .contains("in the toolkit's post, at detail.h:40")
-        .doesNotContain("semaphore:30");
+        .doesNotContain("detail.h:40", "semaphore:30");
   }
 
   @Test
