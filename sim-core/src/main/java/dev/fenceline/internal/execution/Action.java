@@ -3,10 +3,12 @@ package dev.fenceline.internal.execution;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Restriction;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What an event does. */
@@ -73,15 +75,31 @@ public sealed interface Action {
    *
    * @param relaxed whether it releases only what its thread's earlier fences of the cluster's scope
    *     do
+   * @param shown at a matrix product, the registers that the other lanes need
    */
-  record Arrive(SyncPoint meeting, long key, boolean relaxed) implements Action {
+  record Arrive(SyncPoint meeting, long key, boolean relaxed, List<Shown> shown) implements Action {
+    public Arrive(SyncPoint meeting, long key, boolean relaxed) {
+      this(meeting, key, relaxed, List.of());
+    }
+
     public Arrive(SyncPoint meeting, long key) {
       this(meeting, key, false);
     }
   }
 
-  /** Goes on once the meeting is full. For a shuffle, the key is the lane to take from. */
-  record Wait(SyncPoint meeting, long key) implements Action {}
+  /** The contents of a register. */
+  record Shown(long bits, @Nullable Taint taint) {}
+
+  /**
+   * Goes on once the meeting is full. For a shuffle, the key is the lane to take from.
+   *
+   * @param met the arrivals, once it has passed a matrix product
+   */
+  record Wait(SyncPoint meeting, long key, List<Event> met) implements Action {
+    public Wait(SyncPoint meeting, long key) {
+      this(meeting, key, List.of());
+    }
+  }
 
   /**
    * Takes a number below {@code options}.

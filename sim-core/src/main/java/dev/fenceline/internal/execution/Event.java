@@ -58,6 +58,11 @@ public record Event(
     return new Event(thread, index, step, pc, other, value, data, address, control, taint);
   }
 
+  /** Whether its thread takes something from it beside the value. */
+  public boolean hasMoreThanValue() {
+    return taint != null || (action instanceof Action.Wait wait && !wait.met().isEmpty());
+  }
+
   public boolean isRead() {
     return action instanceof Action.Access access && !access.writes();
   }

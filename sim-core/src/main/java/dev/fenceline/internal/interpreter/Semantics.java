@@ -78,9 +78,15 @@ public final class Semantics {
   /** Whether two racing accesses are excused because their values are equal. */
   public boolean excuses(Event a, Event b) {
     return a.value() == b.value()
+        && !isUnknown(a)
+        && !isUnknown(b)
         && ((isVolatileStore(a) && isVolatileStore(b))
             || holds(Assumption.SAME_VALUE_RACES, a.thread(), a.pc())
             || holds(Assumption.SAME_VALUE_RACES, b.thread(), b.pc()));
+  }
+
+  private static boolean isUnknown(Event event) {
+    return event.taint() != null && event.taint().isUnknown();
   }
 
   private static boolean isVolatileStore(Event event) {

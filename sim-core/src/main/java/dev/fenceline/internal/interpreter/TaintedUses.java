@@ -1,10 +1,12 @@
 package dev.fenceline.internal.interpreter;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.interpreter.loop.LoopWatch;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
 import dev.fenceline.internal.program.Taint;
+import dev.fenceline.internal.program.matrix.UnknownProducts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +41,13 @@ public final class TaintedUses {
     if (used != null && used.isUndefined()) {
       Interpreter.trap(
           state, FindingKind.MISUSE, used.describeUse(instruction, position), word.sources());
+      return true;
+    } else if (used != null && used.isUnknown()) {
+      LoopWatch.giveUp(
+          state,
+          Taint.nameUse(instruction, position)
+              + " turns on "
+              + UnknownProducts.describe(List.of()));
       return true;
     } else if (used != null && state.unspecified == null) {
       state.unspecified = new Unspecified(state.pc, used.describeUse(instruction, position));

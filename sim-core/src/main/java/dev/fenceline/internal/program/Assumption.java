@@ -64,7 +64,7 @@ public enum Assumption {
       "a variable whose address the kernel masks or divides is aligned for its widest access"),
   USUAL_ROUNDING(
       Standing.READING,
-      "an approximate instruction gives the exact result, rounded, and a float sum over replicas rounds as in the orders that were tried");
+      "an approximate instruction or a matrix product gives the exact result, rounded, and a float sum over replicas rounds as in the orders that were tried");
 
   /** When it holds. */
   public enum Standing {

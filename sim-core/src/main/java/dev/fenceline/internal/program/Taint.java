@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Marks the bits of a value that PTX leaves undefined or unspecified; null stands for none. Copies
  * and arithmetic pass the mark on. To act on an undefined value is a misuse, and to act on an
- * unspecified one leaves the verdict open, since only one value was tried.
+ * unspecified one leaves the verdict open, since only one value was tried. An unknown one is not
+ * even a valid value, so a thread cannot go on from acting on it.
  *
  * @param bits never 0
  * @param computed whether arithmetic made it, where moving, masking and packing only copy
@@ -28,13 +29,15 @@ public record Taint(long bits, Origin origin, boolean computed) {
     UNSET_REGISTER("a register that nothing has set; give the variable a first value"),
     ABSENT_LANE("a shuffle from a lane that is not in its mask, or has exited"),
     ZERO_DIVISOR("a division of an integer by zero"),
+    UNKNOWN_PRODUCT("a matrix product that is not computed"),
     SM("%smid or %nsmid, which the scheduler decides"),
     WARP_SLOT("%warpid, which is a place on the SM and not threadIdx.x / 32"),
     ACTIVE_LANES("activemask, which the scheduler decides"),
     ELECTED_LANE("the lane that elect.sync picks, where the program elects with several masks"),
     CLOCK("the clock"),
     TRIES("the number of tries that a wait took"),
-    ROUNDING("the last bits of an approximate result, or of a float sum over replicas");
+    ROUNDING(
+        "the last bits of an approximate result, of a matrix product, or of a float sum over replicas");
 
     private final String words;
 
@@ -44,7 +47,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
 
     /** Whether the value is garbage, rather than one of many that are all valid. */
     public boolean isUndefined() {
-      return compareTo(SM) < 0;
+      return compareTo(UNKNOWN_PRODUCT) < 0;
     }
 
     public String words() {
@@ -56,6 +59,8 @@ public record Taint(long bits, Origin origin, boolean computed) {
   public static final long GARBAGE = 0xDEAD_BEEFL;
 
   public static final Taint UNWRITTEN = new Taint(-1, Origin.UNWRITTEN_SHARED, false);
+
+  public static final Taint UNKNOWN = new Taint(-1, Origin.UNKNOWN_PRODUCT, true);
 
   private static final List<Origin> ORIGINS = List.of(Origin.values());
 
@@ -107,7 +112,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
       long c,
       @Nullable Taint ofC) {
     if (operator == Operator.TAINT) {
-      Taint own = c == 0 ? null : made(ORIGINS.get((int) b));
+      Taint own = c == 0 || (ofC != null && ofC.isUnknown()) ? null : made(ORIGINS.get((int) b));
       return union(union(own, ofA), spread(ofC, -1));
     } else if (ofA == null && ofB == null && ofC == null) {
       return null;
@@ -196,8 +201,20 @@ public record Taint(long bits, Origin origin, boolean computed) {
     return origin.isUndefined();
   }
 
+  public boolean isUnknown() {
+    return origin == Origin.UNKNOWN_PRODUCT;
+  }
+
   /** Says what an instruction does with the value at a position, and where that comes from. */
   public String describeUse(Instruction instruction, int position) {
+    String use = nameUse(instruction, position);
+    return isUndefined()
+        ? use + " turns on an undefined value, from " + origin.words
+        : use + " turns on " + origin.words + "; not every value of it was tried";
+  }
+
+  /** What to call an instruction's use of the value at a position. */
+  public static String nameUse(Instruction instruction, int position) {
     String use = "an operand of this instruction";
     if (instruction instanceof Branch) {
       use = "this branch";
@@ -211,9 +228,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
               ? "the address of this access"
               : instruction instanceof Atomic ? "this atomic" : "the result that is stored here";
     }
-    return isUndefined()
-        ? use + " turns on an undefined value, from " + origin.words
-        : use + " turns on " + origin.words + "; not every value of it was tried";
+    return use;
   }
 
   private static Taint made(Origin origin) {
@@ -221,7 +236,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
   }
 
   private int severity() {
-    return (isUndefined() ? 2 : 0) + (computed ? 1 : 0);
+    return (isUndefined() ? 4 : isUnknown() ? 2 : 0) + (computed ? 1 : 0);
   }
 
   private @Nullable Taint with(long others) {

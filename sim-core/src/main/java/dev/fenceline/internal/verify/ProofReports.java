@@ -7,6 +7,7 @@ import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.matrix.UnknownProducts;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.report.Sizes;
 import java.util.ArrayList;
@@ -96,7 +97,12 @@ final class ProofReports {
           case UNSPECIFIED ->
               "what is done at "
                   + lines
-                  + " turns on %smid, %warpid, activemask or the clock, and not every value was tried";
+                  + " turns on %smid, %warpid, activemask, the clock or rounding, and not every value was tried";
+          case UNKNOWN ->
+              "what is done at %s turns on %s"
+                  .formatted(
+                      lines(refused.sites().subList(0, 1)),
+                      UnknownProducts.describe(refused.sites().subList(1, refused.sites().size())));
           case TOO_LARGE -> "the program is too large";
         };
   }

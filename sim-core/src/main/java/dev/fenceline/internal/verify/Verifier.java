@@ -115,7 +115,8 @@ public final class Verifier {
     }
     // The run stood for all that a search would visit.
     if (attempt instanceof Attempt.Refused refused
-        && refused.reason() == Attempt.Reason.UNSPECIFIED
+        && (refused.reason() == Attempt.Reason.UNSPECIFIED
+            || refused.reason() == Attempt.Reason.UNKNOWN)
         && threads > SMALL) {
       return reports.unspecified(refused);
     }

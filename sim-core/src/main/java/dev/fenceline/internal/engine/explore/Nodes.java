@@ -90,9 +90,9 @@ final class Nodes {
       ThreadState state, Event event, int stamp, @Nullable Node previous, @Nullable Node source) {
     interpreter.budget().tick();
     ThreadState after =
-        event.taint() == null
-            ? interpreter.recall(state, event.value())
-            : interpreter.resume(state, event);
+        event.hasMoreThanValue()
+            ? interpreter.resume(state, event)
+            : interpreter.recall(state, event.value());
     return new Node(event, stamp, previous, source, after);
   }
 

@@ -69,6 +69,8 @@ public sealed interface Attempt {
     UNSUPPORTED,
     /** The run stands for all that have its unspecified values, and acts on one of those. */
     UNSPECIFIED,
+    /** It acts on an unknown value at the first site; the others make such values. */
+    UNKNOWN,
     TOO_LARGE
   }
 }

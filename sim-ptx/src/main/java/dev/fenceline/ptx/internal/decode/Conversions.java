@@ -40,6 +40,9 @@ final class Conversions {
   }
 
   void decode(Step s) {
+    if (new TensorFloats(out).decode(s)) {
+      return;
+    }
     Format result = s.format();
     Type to = result.element();
     Type from = s.type();

@@ -21,6 +21,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** One instruction being decoded. A qualifier that nothing takes is refused. */
@@ -95,6 +96,17 @@ final class Step {
       throw unsupported();
     }
     return found;
+  }
+
+  /** The first qualifier of some form, if there is one. */
+  Optional<String> takeMatching(Pattern form) {
+    Optional<String> found = qualifiers.stream().filter(form.asMatchPredicate()).findFirst();
+    found.ifPresent(qualifiers::remove);
+    return found;
+  }
+
+  void dropQualifiers() {
+    qualifiers.clear();
   }
 
   /** Drops the hints to the caches, and returns how many operands they have. */

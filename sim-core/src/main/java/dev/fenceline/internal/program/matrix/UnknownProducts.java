@@ -1,0 +1,20 @@
+package dev.fenceline.internal.program.matrix;
+
+import dev.fenceline.internal.program.Site;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Says where an unknown value may come from. */
+public final class UnknownProducts {
+  private UnknownProducts() {}
+
+  public static String describe(List<Site> origins) {
+    String lines =
+        origins.stream()
+            .map(site -> site.file() + ":" + site.line())
+            .distinct()
+            .collect(Collectors.joining(" or "));
+    return "an unknown value: the result of a matrix product that is not computed"
+        + (lines.isEmpty() ? "" : ", such as the one at " + lines);
+  }
+}
