@@ -29,6 +29,9 @@ module dev.fenceline.core {
   exports dev.fenceline.internal.program.edit to
       dev.fenceline.cli,
       dev.fenceline.testkit;
+  exports dev.fenceline.internal.program.tile to
+      dev.fenceline.cli,
+      dev.fenceline.ptx;
   exports dev.fenceline.internal.report to
       dev.fenceline.cli,
       dev.fenceline.testkit;

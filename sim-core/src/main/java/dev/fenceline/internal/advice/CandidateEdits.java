@@ -60,7 +60,7 @@ final class CandidateEdits {
 
     boolean isAccess() {
       return (ordering != null && ordering.isAccess())
-          || instruction instanceof Instruction.Transfer;
+          || instruction instanceof Instruction.Asynchronous;
     }
 
     boolean signals() {
@@ -70,7 +70,7 @@ final class CandidateEdits {
                   InstructionOrdering.Kind.ATOM,
                   InstructionOrdering.Kind.RED,
                   InstructionOrdering.Kind.MBARRIER_ARRIVE))
-          || instruction instanceof Instruction.Transfer
+          || instruction instanceof Instruction.Asynchronous
           || instruction instanceof Instruction.Fork;
     }
 
@@ -84,7 +84,7 @@ final class CandidateEdits {
     }
 
     Proxy proxy() {
-      if (instruction instanceof Instruction.Transfer) {
+      if (instruction instanceof Instruction.Asynchronous) {
         return Proxy.ASYNC;
       }
       return ordering != null && ordering.isAccess() ? ordering.proxy() : Proxy.GENERIC;

@@ -48,7 +48,7 @@ public final class UnsupportedFeatures {
               ? "a fabric proxy fence"
               : "a fabric operation");
     }
-    if (instruction instanceof Instruction.Transfer
+    if (instruction instanceof Instruction.Asynchronous
         || instruction instanceof Instruction.Submit
         || instruction instanceof Instruction.Drain) {
       return Optional.of("an asynchronous transfer");

@@ -48,7 +48,9 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
     /** An agent arrives as it ends. */
     JOIN,
     /** A transfer's agent arrives when it has read its source, and when it is complete. */
-    COMPLETION
+    COMPLETION,
+    /** An agent arrives with what it has read, and its issuers wait for that value. */
+    HANDOVER
   }
 
   // Written out because the generated pair is slow until it is compiled, and most checks are short.
@@ -113,8 +115,13 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
     return id >= FIRST_SUM;
   }
 
+  /** Whether a wait takes a value from the arrivals. */
+  public boolean passesValue() {
+    return kind == Kind.EXCHANGE || kind == Kind.HANDOVER;
+  }
+
   public boolean ordersMemory() {
-    return kind != Kind.EXCHANGE
+    return !passesValue()
         && kind != Kind.DEPARTURE
         && kind != Kind.ADMISSION
         && !(kind == Kind.FORK && id == RELAXED_FORK);

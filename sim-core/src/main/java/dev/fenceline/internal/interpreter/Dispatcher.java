@@ -7,6 +7,7 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.interpreter.async.Mbarriers;
+import dev.fenceline.internal.interpreter.async.TileIssuer;
 import dev.fenceline.internal.interpreter.async.Transfers;
 import dev.fenceline.internal.interpreter.loop.LoopWatch;
 import dev.fenceline.internal.interpreter.loop.StoredCounts;
@@ -53,6 +54,7 @@ final class Dispatcher {
   private final SyncInstructions meetings;
   private final Mbarriers mbarriers;
   private final Transfers transfers;
+  private final TileIssuer tiles;
   private final BlockExit blockExit;
 
   Dispatcher(Interpreter interpreter) {
@@ -62,6 +64,7 @@ final class Dispatcher {
     meetings = interpreter.meetings();
     mbarriers = new Mbarriers(interpreter, accesses);
     transfers = new Transfers(interpreter, accesses, mbarriers);
+    tiles = new TileIssuer(interpreter, accesses, transfers);
     blockExit = new BlockExit(interpreter, accesses);
   }
 
@@ -128,6 +131,9 @@ final class Dispatcher {
           new Action.FabricFence(fence.order(), fence.producer(), fence.consumer()), ADVANCE);
     } else if (instruction instanceof Transfer transfer) {
       transfers.issue(state, transfer);
+    } else if (instruction instanceof Instruction.TileOperation operation) {
+      tiles.issue(state, operation);
+
     } else if (instruction instanceof Submit submit) {
       transfers.submit(state, submit);
     } else if (instruction instanceof Drain drain) {

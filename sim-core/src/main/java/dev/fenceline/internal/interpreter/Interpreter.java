@@ -9,6 +9,7 @@ import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.interpreter.async.TileResults;
 import dev.fenceline.internal.interpreter.loop.LoopWatch;
 import dev.fenceline.internal.interpreter.loop.WaitTime;
 import dev.fenceline.internal.program.Assumption;
@@ -53,6 +54,7 @@ public final class Interpreter {
   private final IdentityHashMap<Code, BitSet> observed;
   private final SyncInstructions meetings;
   private final Dispatcher dispatcher;
+  private final TileResults tileResults = new TileResults();
   private @Nullable Successors successors;
 
   /**
@@ -177,6 +179,7 @@ public final class Interpreter {
     Interpreter copy =
         new Interpreter(threads, semantics.copy(), cells.copy(), bound, own, waiting, mayWiden);
     copy.meetings.admitAs(meetings);
+    copy.tileResults.addAll(tileResults);
     return copy;
   }
 
@@ -261,6 +264,10 @@ public final class Interpreter {
   /** For a poll: whether its value can matter once the wait has ended. */
   public boolean usesPolledValue(ThreadState state) {
     return loops(state.thread).isUsedAfterWait(state.next().pc());
+  }
+
+  public TileResults tileResults() {
+    return tileResults;
   }
 
   public SyncInstructions meetings() {

@@ -34,7 +34,7 @@ public final class Misuses {
     Instruction instruction = threads.instruction(read.thread(), read.pc());
     return instruction instanceof Load
         || instruction instanceof Atomic
-        || (instruction instanceof Instruction.Transfer
+        || (instruction instanceof Instruction.Asynchronous
             && read.access().role() == Action.Role.PLAIN);
   }
 

@@ -56,7 +56,7 @@ public final class SyncInstructions {
   public static long result(Threads threads, Event wait, List<Event> arrivals) {
     Action.Wait action = (Action.Wait) wait.action();
     if (action.meeting().kind() != SyncPoint.Kind.EXCHANGE) {
-      return 0;
+      return action.meeting().passesValue() ? arrivals.get(0).value() : 0;
     }
     if (action.meeting().isRollCall()) {
       return arrivals.stream().mapToLong(Event::value).min().orElseThrow();

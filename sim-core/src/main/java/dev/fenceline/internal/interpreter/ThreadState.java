@@ -285,7 +285,7 @@ public final class ThreadState {
   }
 
   /** Makes the next event of the current step. */
-  Event event(Action action, long value, Sources data, Sources address) {
+  public Event event(Action action, long value, Sources data, Sources address) {
     Event event = new Event(thread, index++, step + 1, pc, action, value, data, address, control);
     control = Sources.NONE;
     return event;
@@ -317,7 +317,7 @@ public final class ThreadState {
   }
 
   /** Counts an arrival, and returns how many came before it. */
-  int nextPhase(SyncPoint.Kind kind, long id) {
+  public int nextPhase(SyncPoint.Kind kind, long id) {
     int count = 0;
     Phase rest = null;
     for (Phase phase = phases; phase != null; phase = phase.others()) {

@@ -34,7 +34,7 @@ public final class Dependencies {
       add(event, event.control(), gate(id));
       if (event.action() instanceof Action.Wait wait) {
         SyncPoint.Kind kind = wait.meeting().kind();
-        if (kind == SyncPoint.Kind.EXCHANGE || kind == SyncPoint.Kind.FORK) {
+        if (wait.meeting().passesValue() || kind == SyncPoint.Kind.FORK) {
           addArrivals(id, kind == SyncPoint.Kind.FORK ? gate(id) : id);
         }
       }

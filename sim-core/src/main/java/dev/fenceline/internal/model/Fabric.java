@@ -21,7 +21,7 @@ public final class Fabric {
   /** Whether an event belongs to a transfer, and so stands outside program order. */
   public static boolean isAsynchronous(Threads threads, Event event) {
     return threads.place(event.thread()).agent() > 0
-        && threads.instruction(event.thread(), event.pc()) instanceof Instruction.Transfer;
+        && threads.instruction(event.thread(), event.pc()) instanceof Instruction.Asynchronous;
   }
 
   /**

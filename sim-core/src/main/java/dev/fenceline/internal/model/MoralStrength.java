@@ -106,7 +106,7 @@ public final class MoralStrength {
   public static boolean followsFences(Threads threads, Event write) {
     return !threads.usesTransfers()
         || proxy(write) != Proxy.GENERIC
-        || !(threads.instruction(write.thread(), write.pc()) instanceof Instruction.Transfer);
+        || !(threads.instruction(write.thread(), write.pc()) instanceof Instruction.Asynchronous);
   }
 
   /** Whether a read can start an acquire pattern. */

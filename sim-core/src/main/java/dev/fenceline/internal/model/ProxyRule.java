@@ -40,7 +40,10 @@ public final class ProxyRule {
     Proxy proxy = proxy(a);
     return MoralStrength.sameAddress(a.access(), b.access())
         && proxy == proxy(b)
-        && (proxy == Proxy.GENERIC || sameBlock(threads, a, b));
+        && (proxy == Proxy.GENERIC
+            || sameBlock(threads, a, b)
+            // Multicast pipelines rely on this.
+            || (proxy == Proxy.ASYNC && AccessClass.SHARED.includes(threads, a)));
   }
 
   /** Whether a pair of fabric fences can order two accesses that base causality does not. */
@@ -154,7 +157,7 @@ public final class ProxyRule {
   public static boolean completionFences(Threads threads, Event access) {
     return proxy(access) == Proxy.ASYNC
         && threads.instruction(access.thread(), access.pc())
-            instanceof Instruction.Transfer transfer
+            instanceof Instruction.Asynchronous transfer
         && (access.isRead()
             || transfer.path() == Proxy.ASYNC
             || threads.holds(Assumption.FETCH_NEEDS_NO_FENCE));

@@ -1,6 +1,8 @@
 package dev.fenceline.internal.program;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.tile.TileWork;
+import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -294,6 +296,67 @@ public sealed interface Instruction {
   /** One half of a bridge between proxies: a system-scope release or acquire in one direction. */
   record FabricFence(Order order, Proxy producer, Proxy consumer) implements Instruction {}
 
+  /** An instruction whose accesses are made by agents that stand outside program order. */
+  sealed interface Asynchronous extends Instruction {
+    /** {@link Proxy#FABRIC} or {@link Proxy#ASYNC}. */
+    Proxy path();
+
+    /** Where its completion is counted, unless it is in a queue. */
+    @Nullable Operand mbarrier();
+
+    /** Null exactly if it has an mbarrier. */
+    @Nullable WorkQueue queue();
+  }
+
+  /**
+   * Issues work on tiles. Its agent follows what came before; its completion orders nothing else.
+   * The issuer has the result at once, which orders nothing.
+   *
+   * @param inputs what the work makes its plan from
+   * @param target gets a handle of the result, good until the thread's next such instruction
+   * @param words get the result's first words
+   */
+  record TileOperation(
+      TileWork work,
+      List<Operand> inputs,
+      @Nullable WorkQueue queue,
+      @Nullable Operand mbarrier,
+      int target,
+      List<Integer> words)
+      implements Asynchronous {
+    public TileOperation(
+        TileWork work,
+        List<Operand> inputs,
+        @Nullable WorkQueue queue,
+        @Nullable Operand mbarrier,
+        int target) {
+      this(work, inputs, queue, mbarrier, target, List.of());
+    }
+
+    @Override
+    public Proxy path() {
+      return Proxy.ASYNC;
+    }
+
+    public boolean isOfWarp() {
+      return queue != null && queue.isOfWarp();
+    }
+
+    public boolean hasResult() {
+      return target != NO_TARGET || !words.isEmpty();
+    }
+
+    public List<Operand> operands() {
+      return Stream.concat(inputs.stream(), Stream.ofNullable(mbarrier)).toList();
+    }
+
+    public List<Integer> targets() {
+      return target == NO_TARGET
+          ? words
+          : Stream.concat(words.stream(), Stream.of(target)).toList();
+    }
+  }
+
   /**
    * Issues a fabric operation or a bulk copy between shared memory and other memory. Its accesses
    * are made by agents, which follow what came before; their completion orders nothing else.
@@ -319,14 +382,23 @@ public sealed interface Instruction {
       Type type,
       @Nullable Operand mbarrier,
       boolean mayFail)
-      implements Instruction {
+      implements Asynchronous {
     /** Up to this many replicas, a fetched float sum is tried in every order and grouping. */
     public static final int MOST_ORDERS_TRIED = 8;
 
     public static final Operand WHOLE_CHUNK = new Operand.Constant(0xFFFF);
 
+    @Override
+    public @Nullable WorkQueue queue() {
+      return mbarrier == null ? WorkQueue.BULK : null;
+    }
+
+    public boolean reduces() {
+      return operator != Operator.MOVE;
+    }
+
     public boolean isPushedReduction() {
-      return !fetches && operator != Operator.MOVE;
+      return !fetches && reduces();
     }
 
     /** How many agents to make room for; a search makes more if it must. */
@@ -348,17 +420,25 @@ public sealed interface Instruction {
     }
   }
 
-  /** PTX's {@code fabric.submit}, or for {@link Proxy#ASYNC} {@code cp.async.bulk.commit_group}. */
-  record Submit(Proxy path) implements Instruction {}
+  /** PTX's {@code fabric.submit}, or for {@link Proxy#ASYNC} the end of a queue's group. */
+  record Submit(Proxy path, WorkQueue queue) implements Instruction {
+    public Submit(Proxy path) {
+      this(path, WorkQueue.BULK);
+    }
+  }
 
   /**
-   * Waits for the thread's own submitted transfers: {@code fabric.wait}, or {@code
-   * cp.async.bulk.wait_group}.
+   * Waits for the thread's own submitted transfers: {@code fabric.wait}, or the {@code wait_group}
+   * of a queue.
    *
    * @param readsOnly whether it waits only until they have read their sources
-   * @param pending how many of the latest bulk groups it does not wait for
+   * @param pending how many of the latest groups it does not wait for
    */
-  record Drain(Proxy path, boolean readsOnly, int pending) implements Instruction {}
+  record Drain(Proxy path, boolean readsOnly, int pending, WorkQueue queue) implements Instruction {
+    public Drain(Proxy path, boolean readsOnly, int pending) {
+      this(path, readsOnly, pending, WorkQueue.BULK);
+    }
+  }
 
   /**
    * Changes the mbarrier in eight bytes of shared memory.

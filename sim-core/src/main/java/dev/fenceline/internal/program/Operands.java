@@ -14,6 +14,7 @@ import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Instruction.TestPhase;
+import dev.fenceline.internal.program.Instruction.TileOperation;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
@@ -33,6 +34,8 @@ public final class Operands {
       target = compute.target();
     } else if (instruction instanceof Load load) {
       return load.targets();
+    } else if (instruction instanceof TileOperation operation) {
+      return operation.targets();
     } else if (instruction instanceof Convert convert) {
       target = convert.target();
     } else if (instruction instanceof Atomic atomic) {
@@ -86,6 +89,9 @@ public final class Operands {
       return List.of(join.handle());
     } else if (instruction instanceof Transfer transfer) {
       return transfer.operands();
+    } else if (instruction instanceof TileOperation operation) {
+      return operation.operands();
+
     } else if (instruction instanceof Mbarrier mbarrier) {
       return List.of(mbarrier.address(), mbarrier.count(), mbarrier.tx());
     } else if (instruction instanceof TestPhase test) {
@@ -177,6 +183,16 @@ public final class Operands {
           i.type(),
           mbarrier == null ? null : in.apply(mbarrier),
           i.mayFail());
+    } else if (instruction instanceof TileOperation i) {
+      Operand mbarrier = i.mbarrier();
+      return new TileOperation(
+          i.work(),
+          i.inputs().stream().map(in).toList(),
+          i.queue(),
+          mbarrier == null ? null : in.apply(mbarrier),
+          out.applyAsInt(i.target()),
+          i.words().stream().map(out::applyAsInt).toList());
+
     } else if (instruction instanceof Mbarrier i) {
       return new Mbarrier(
           i.kind(),
@@ -265,7 +281,7 @@ public final class Operands {
     return instruction instanceof Store
         || instruction instanceof Barrier
         || instruction instanceof Fork
-        || instruction instanceof Transfer
+        || instruction instanceof Instruction.Asynchronous
         || instruction instanceof Mbarrier
         || instruction instanceof Choose;
   }

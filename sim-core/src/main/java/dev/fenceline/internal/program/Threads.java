@@ -241,7 +241,9 @@ public final class Threads {
         usesTransfers = true;
         usesFabric |= transfer.path() == Proxy.FABRIC;
       }
-      agents += instruction instanceof Instruction.Fork ? 1 : 0;
+      boolean movesTiles = instruction instanceof Instruction.TileOperation;
+      usesTransfers |= movesTiles;
+      agents += movesTiles || instruction instanceof Instruction.Fork ? 1 : 0;
       usesFabric |= instruction instanceof Instruction.FabricFence;
       restrictsOrder |= instruction instanceof Instruction.RestrictedFence;
       usesProxies |= usesTransfers || modeOf(instruction).proxy() != Proxy.GENERIC;

@@ -4,6 +4,7 @@ import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.FencedClocks.Band;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.kernel.Scope;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Who is accessing memory just now, and so what counts as before that. Reused for each access. */
@@ -28,6 +29,18 @@ final class Accessor {
 
   /** For another path than the generic one, what has passed the fence into its proxy. */
   Clock fenced;
+
+  /** Gives all that has, where {@link #fenced} is only a part: most tiles need no fence. */
+  @Nullable Supplier<Clock> allFenced;
+
+  /** Whether it is of a tile in shared memory. */
+  boolean inShared;
+
+  /** Whether it is of work in a queue, all of which has this key or its neighbour. */
+  boolean queued;
+
+  /** For such work, the key of its reads. */
+  int readKey;
 
   /** The fabric operation that makes the access, if one does. Its issuer has since gone on. */
   @Nullable FabricTransfer transfer;
@@ -54,6 +67,9 @@ final class Accessor {
     lane = Integer.numberOfTrailingZeros(active);
     fenced = by.common;
     transfer = null;
+    allFenced = null;
+    inShared = false;
+    queued = false;
     route =
         run.hasRoutes && by.code.steps[at].takesAliases()
             ? run.addresses.routeOf(by.read(by.code.steps[at].inputs[0], lane), false)
@@ -75,7 +91,14 @@ final class Accessor {
 
   /** Whether a time of a thread, by this same route, is base-causally before this access. */
   boolean follows(int other, int when) {
-    return path == WarpAccess.Path.GENERIC ? issuerFollows(other, when) : fenced.get(other) >= when;
+    if (path == WarpAccess.Path.GENERIC) {
+      return issuerFollows(other, when);
+    }
+    if (allFenced != null && fenced.get(other) < when) {
+      fenced = allFenced.get();
+      allFenced = null;
+    }
+    return fenced.get(other) >= when;
   }
 
   /** Whether an access is before this one, with the fences that their proxies and routes need. */
@@ -86,8 +109,10 @@ final class Accessor {
 
   boolean follows(WarpAccess access, int itsLane) {
     int other = access.keyOf(itsLane);
-    if (path.isAsync() && access.path.isAsync() && access.place.distance(place()) == Scope.CTA) {
-      return other == key + lane || issuerFollows(other, access.time);
+    if (path.isAsync()
+        && access.path.isAsync()
+        && (inShared || access.place.distance(place()) == Scope.CTA)) {
+      return isOfSameWork(other, access.time) || issuerFollows(other, access.time);
     }
     return followsThroughFabric(access.route, access.place, other, access.time)
         || (followsFenced(access.route, other, access.time)
@@ -118,6 +143,11 @@ final class Accessor {
 
   Position position() {
     return warp.at(lane, pc);
+  }
+
+  /** An operation's reads come before its writes. */
+  private boolean isOfSameWork(int other, int when) {
+    return queued ? when == time && (other == key + lane || other == readKey) : other == key + lane;
   }
 
   /** One block's operations through one endpoint need no bridge. */

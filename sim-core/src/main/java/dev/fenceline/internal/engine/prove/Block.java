@@ -24,8 +24,8 @@ final class Block {
   /** By thread, the phase of the cluster barrier at which it arrived without waiting. */
   final Int2ObjectMap<BarrierPhase> clusterArrivals = new Int2ObjectOpenHashMap<>(0);
 
-  /** By key, the bulk copies that a thread has not yet seen complete. */
-  final Int2ObjectMap<BulkCopies.Groups> copies = new Int2ObjectOpenHashMap<>(0);
+  /** By key, the queues of asynchronous work that a thread has used. */
+  final Int2ObjectMap<WorkQueues.OfThread> copies = new Int2ObjectOpenHashMap<>(0);
 
   final AsyncProxyFences proxyFences = new AsyncProxyFences();
   final CarriedPatterns fabric = new CarriedPatterns();

@@ -6,6 +6,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.program.Instruction.Mbarrier;
 import dev.fenceline.internal.program.Instruction.TestPhase;
+import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.kernel.Scope;
@@ -70,7 +71,7 @@ final class MbarrierOperations {
     // It stands for the complete-tx, which does not follow the issuer's fences.
     operation.heads = operation.own;
     phase.issued += units;
-    if (units == 0) {
+    if (units == 0 && step.instruction instanceof Transfer) {
       phase.announcements.add(operation);
     } else {
       phase.transfers.add(key);

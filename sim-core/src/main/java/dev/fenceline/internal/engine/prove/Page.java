@@ -114,6 +114,19 @@ final class Page {
     }
   }
 
+  void copyTo(long offset, byte[] bytes, int position, int length) {
+    System.arraycopy(data, (int) offset & (BYTES - 1), bytes, position, length);
+  }
+
+  void copyFrom(long offset, byte[] bytes, int position, int length) {
+    System.arraycopy(bytes, position, data, (int) offset & (BYTES - 1), length);
+  }
+
+  /** From an offset to the end of its page. */
+  static int bytesLeft(long offset) {
+    return BYTES - ((int) offset & (BYTES - 1));
+  }
+
   void split(int bytes) {
     int by = shift - Integer.numberOfTrailingZeros(bytes);
     shift -= by;

@@ -64,7 +64,8 @@ final class ProofRun {
   final Barriers barriers;
   final Exchanges exchanges;
   final MbarrierOperations mbarriers;
-  final BulkCopies copies;
+  final WorkQueues copies = new WorkQueues(this);
+  final TileOperations tiles;
   final FabricOperations fabric;
   final ProxyFences fences;
   final ArrivalCounts arrivals;
@@ -126,7 +127,7 @@ final class ProofRun {
     barriers = new Barriers(this);
     exchanges = new Exchanges(this);
     mbarriers = new MbarrierOperations(this, by);
-    copies = new BulkCopies(this, by);
+    tiles = new TileOperations(this, by);
     fabric = new FabricOperations(this, by);
     fences = new ProxyFences(this);
     arrivals = new ArrivalCounts(this, by);

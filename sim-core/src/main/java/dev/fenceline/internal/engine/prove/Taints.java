@@ -7,6 +7,8 @@ import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Taint;
+import dev.fenceline.internal.program.tile.Tile;
+import dev.fenceline.internal.program.tile.TileData;
 import dev.fenceline.kernel.Type;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -108,10 +110,18 @@ final class Taints {
     }
   }
 
-  /** Hears of a bulk copy that has been made. */
-  void copied(Storage from, long source, Storage to, long destination, long bytes) {
-    for (long done = 0; done < bytes; done += Long.BYTES) {
-      put(to, destination + done, Long.BYTES, at(from, source + done, Long.BYTES));
+  /** Gives a tile the marks of the bytes that it has read. */
+  void readInto(Storage storage, long offset, TileData data, int position, int bytes) {
+    for (int done = 0, width; done < bytes; done += width) {
+      width = Tile.widestAt(offset + done, Math.min(Long.BYTES, bytes - done));
+      data.mark(position + done, width, at(storage, offset + done, width));
+    }
+  }
+
+  void writeFrom(Storage storage, long offset, TileData data, int position, int bytes) {
+    for (int done = 0, width; done < bytes; done += width) {
+      width = Tile.widestAt(offset + done, Math.min(Long.BYTES, bytes - done));
+      put(storage, offset + done, width, data.taint(position + done, width));
     }
   }
 

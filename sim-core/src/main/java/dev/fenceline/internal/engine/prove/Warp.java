@@ -7,6 +7,7 @@ import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.LazyClock;
 import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.tile.TileData;
 import dev.fenceline.kernel.Scope;
 import java.util.Arrays;
 import java.util.List;
@@ -73,6 +74,12 @@ final class Warp {
 
   /** The lanes that have let all else run before the read at which they are. */
   int patient;
+
+  /** The lanes that wait for the rest to issue asynchronous work with them. */
+  int issuing;
+
+  /** By the lane that issued it, the last result of such work. */
+  @Nullable TileData @Nullable [] results;
 
   /** Accesses that are all before {@link #common}. */
   @Nullable WarpAccess known;

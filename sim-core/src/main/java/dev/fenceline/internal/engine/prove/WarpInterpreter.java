@@ -225,6 +225,8 @@ final class WarpInterpreter {
       run.barriers.depart(warp, active);
     } else if (instruction instanceof ClusterWait) {
       run.barriers.awaitCluster(warp, step, active);
+    } else if (instruction instanceof Instruction.TileOperation work && work.isOfWarp()) {
+      run.tiles.issueTogether(warp, step, active);
     } else if (instruction instanceof Trap trap) {
       run.failLater(trap.kind(), warp.at(Integer.numberOfTrailingZeros(active), step.pc));
       run.trapped = true;
@@ -253,9 +255,12 @@ final class WarpInterpreter {
     } else if (instruction instanceof Instruction.AliasFence) {
       run.fences.aliasFence(warp, lane);
     } else if (instruction instanceof Transfer) {
-      run.copies.issue(warp, lane, step);
+      run.tiles.copy(warp, lane, step);
+    } else if (instruction instanceof Instruction.TileOperation) {
+      run.tiles.issue(warp, lane, step);
+
     } else if (instruction instanceof Submit submit && submit.path() == Proxy.ASYNC) {
-      run.copies.commit(warp, lane);
+      run.copies.closeGroup(warp, lane, submit.queue());
     } else if (instruction instanceof Drain drain && drain.path() == Proxy.ASYNC) {
       run.copies.drain(warp, lane, drain);
     } else if (instruction instanceof Instruction.Warning warning && warning.reading() != null) {

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class WeakAccesses {
   private static final int LONGEST_STRIDE = 1 << 20;
   private static final int FIRST_PRUNING = 8;
+  private static final int MOST_SKIPPED = 64;
 
   /** For each granule of a page, how many entries its reads may make before they go unlisted. */
   private static final int READ_ENTRIES = 8;
@@ -172,7 +173,7 @@ final class WeakAccesses {
       WarpAccess kept = by.path.isOfTransfer() ? page.writes[granule] : null;
       if (made == null || kept != replaced) {
         replaced = kept;
-        made = new WarpAccess(by, kept);
+        made = new WarpAccess(by, withoutQueue(kept));
       }
       page.writes[granule] = made;
       if (!by.path.isOfTransfer()) {
@@ -325,7 +326,8 @@ final class WeakAccesses {
       }
       common = false;
       if (!generic || !isOwn(access)) {
-        all = false;
+        // A tile is judged alike at each granule of an access that has no lanes of its own there.
+        all &= by.path == WarpAccess.Path.ASYNC && access.stride == 0;
         requireAfter(page, access, access.lanesAt(offset), lanes);
       }
     }
@@ -382,7 +384,7 @@ final class WeakAccesses {
   /** Whoever follows this read then follows those that it follows, unless it is a copy's. */
   private @Nullable WarpAccess pruned(@Nullable WarpAccess reads) {
     if (by.path.isOfTransfer()) {
-      return reads;
+      return withoutQueue(reads);
     }
     WarpAccess rest = reads;
     while (rest != null && isSuperseded(rest)) {
@@ -404,6 +406,25 @@ final class WeakAccesses {
     rest = null;
     for (int i = kept.size() - 1; i >= 0; i--) {
       rest = kept.get(i).before(rest);
+    }
+    return rest;
+  }
+
+  /** Whoever waits for an operation of a queue has waited for the earlier ones. */
+  private @Nullable WarpAccess withoutQueue(@Nullable WarpAccess list) {
+    WarpAccess own = by.queued ? list : null;
+    List<WarpAccess> newer = new ArrayList<>(0);
+    for (;
+        own != null && own.key != by.key + by.lane && newer.size() < MOST_SKIPPED;
+        own = own.next) {
+      newer.add(own);
+    }
+    if (own == null || own.key != by.key + by.lane) {
+      return list;
+    }
+    WarpAccess rest = own.next;
+    for (int i = newer.size() - 1; i >= 0; i--) {
+      rest = newer.get(i).before(rest);
     }
     return rest;
   }

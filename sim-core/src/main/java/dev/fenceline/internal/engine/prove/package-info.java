@@ -34,9 +34,9 @@
  *       {@code Tickets}, {@code Winners} and {@code ArrivalCounts}; {@code Locks}; and {@code
  *       UpdateLoop}. {@code Symbols} follows the values that turn on the order, and {@code
  *       StandIns} run for whichever block gets a result.
- *   <li><b>Asynchronous work</b>: {@code MbarrierOperations}, {@code BulkCopies} and {@code
- *       FabricOperations}, ordered by {@code ProxyFences}, {@code AsyncProxyFences} and {@code
- *       RestrictedFences}.
+ *   <li><b>Asynchronous work</b>: {@code MbarrierOperations}, {@code TileOperations} with their
+ *       {@code WorkQueues}, and {@code FabricOperations}, ordered by {@code ProxyFences}, {@code
+ *       AsyncProxyFences} and {@code RestrictedFences}.
  * </ul>
  */
 @NullMarked

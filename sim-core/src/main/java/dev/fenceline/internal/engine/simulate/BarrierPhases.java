@@ -354,7 +354,7 @@ final class BarrierPhases {
 
   private Map<SyncPoint, Gathering> meetings(SimulatedThread runner, SyncPoint meeting) {
     return switch (meeting.kind()) {
-      case BARRIER, EXCHANGE -> runner.block.gatherings;
+      case BARRIER, EXCHANGE, HANDOVER -> runner.block.gatherings;
       // In a cluster, another block may wait for a copy, even after the issuer's has gone.
       case COMPLETION ->
           world.layout.threads.clusterOf(runner.thread).size() == 1

@@ -6,6 +6,7 @@ import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import java.util.Optional;
@@ -27,12 +28,15 @@ public final class AsyncText {
     Instruction instruction = run.instruction(id);
     if (instruction instanceof Instruction.Drain drain) {
       return Optional.of(
-          drain.readsOnly()
-              ? "wait until transfers have read their sources"
-              : "wait for bulk copies to complete");
+          drain.queue() == WorkQueue.WGMMA
+              ? "wait for groups of wgmma"
+              : drain.readsOnly()
+                  ? "wait until transfers have read their sources"
+                  : "wait for bulk copies to complete");
     }
     String mbarrier = run.isMbarrier(id) ? "mbarrier " + run.memory(id) : "";
-    if (instruction instanceof Instruction.Transfer transfer) {
+
+    if (instruction instanceof Instruction.Asynchronous transfer) {
       return Optional.of(
           "issue a " + name(transfer) + (mbarrier.isEmpty() ? "" : ", counted on " + mbarrier));
     }
@@ -71,7 +75,7 @@ public final class AsyncText {
 
   private static @Nullable String ofTransfer(ExecutionIndex run, int id) {
     Event event = run.event(id);
-    String name = name((Instruction.Transfer) run.instruction(id));
+    String name = name((Instruction.Asynchronous) run.instruction(id));
     if (event.action() instanceof Action.Arrive arrive) {
       return "the "
           + name
@@ -83,7 +87,8 @@ public final class AsyncText {
   /** The noun for an access by a transfer or to an mbarrier. */
   static String noun(ExecutionIndex run, int id) {
     Instruction instruction = run.instruction(id);
-    if (instruction instanceof Instruction.Transfer transfer) {
+
+    if (instruction instanceof Instruction.Asynchronous transfer) {
       return name(transfer) + (run.isTransfer(id) && readsSource(run, id) ? "'s source read" : "");
     }
     return instruction instanceof Instruction.Mbarrier mbarrier
@@ -95,10 +100,15 @@ public final class AsyncText {
   public static boolean readsSource(ExecutionIndex run, int access) {
     return run.event(access).isRead()
         && !run.event(access).access().mode().order().isStrong()
-        && !((Instruction.Transfer) run.instruction(access)).fetches();
+        && (run.instruction(access) instanceof Instruction.Transfer transfer
+            ? !transfer.fetches()
+            : ((Instruction.Asynchronous) run.instruction(access)).queue() != null);
   }
 
-  public static String name(Instruction.Transfer transfer) {
+  public static String name(Instruction.Asynchronous work) {
+    if (!(work instanceof Instruction.Transfer transfer)) {
+      return ((Instruction.TileOperation) work).work().name();
+    }
     boolean copies = transfer.operator() == Operator.MOVE;
     if (transfer.path() == Proxy.ASYNC) {
       return copies ? "bulk copy" : "bulk reduction";

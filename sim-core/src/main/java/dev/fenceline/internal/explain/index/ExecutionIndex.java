@@ -89,7 +89,7 @@ public final class ExecutionIndex {
   boolean tracksTransfers(int id) {
     Instruction instruction = instruction(id);
     Action action = event(id).action();
-    return (instruction instanceof Instruction.Transfer
+    return (instruction instanceof Instruction.Asynchronous
             || instruction instanceof Instruction.Drain
             || instruction instanceof Instruction.Mbarrier
             || instruction instanceof Instruction.TestPhase)

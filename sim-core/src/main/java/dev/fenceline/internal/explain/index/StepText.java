@@ -90,6 +90,7 @@ public final class StepText {
           meeting.isOfBlock()
               ? "count of a block barrier"
               : meeting.isAttendance() ? "meeting of a warp's lanes" : "warp vote or shuffle";
+      case HANDOVER -> "result of asynchronous work";
       case DEPARTURE -> "exit";
       case LAUNCH -> "end of the launch";
       case ADMISSION -> "end of the block";

@@ -11,6 +11,7 @@ import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -57,7 +58,8 @@ final class TransferLinks {
 
   /** Reports that nothing waits for the transfer of one access before another event. */
   static void noFlush(ExecutionIndex run, Causes causes, int access, int later) {
-    Instruction.Transfer transfer = (Instruction.Transfer) run.instruction(access);
+    Instruction.Asynchronous transfer = (Instruction.Asynchronous) run.instruction(access);
+    WorkQueue queue = transfer.queue();
     boolean source = AsyncText.readsSource(run, access);
     String wait;
     if (transfer.path() == Proxy.FABRIC) {
@@ -65,11 +67,10 @@ final class TransferLinks {
           source
               ? "Submit it and call flushSmem (fabric.wait), which is enough to free its source,"
               : "Submit and flush it";
-    } else if (transfer.mbarrier() != null) {
+    } else if (queue == null) {
       wait = "Wait for its mbarrier's phase";
     } else {
-      wait =
-          "Commit it and wait for its group (cp.async.bulk.wait_group" + (source ? ".read)" : ")");
+      wait = queue.howToWait(source);
     }
     boolean near = run.distance(access, later) == Scope.CTA;
     causes.add(

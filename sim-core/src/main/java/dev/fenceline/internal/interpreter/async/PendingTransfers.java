@@ -1,51 +1,67 @@
 package dev.fenceline.internal.interpreter.async;
 
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Instruction.Asynchronous;
+import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Proxy;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
  * What a thread knows of asynchronous work.
  *
  * @param open the transfers that it has issued and not yet seen complete
- * @param groups how often it has committed bulk copies
+ * @param groups for each queue, how many groups it has closed
  * @param seen for each mbarrier's address, the latest phase that it has seen begin
  */
-public record PendingTransfers(List<Entry> open, int groups, Map<Long, Long> seen) {
-  public static final PendingTransfers EMPTY = new PendingTransfers(List.of(), 0, Map.of());
+public record PendingTransfers(
+    List<Entry> open, Map<WorkQueue, Integer> groups, Map<Long, Long> seen) {
+  public static final PendingTransfers EMPTY = new PendingTransfers(List.of(), Map.of(), Map.of());
   static final int UNSUBMITTED = -1;
 
   /**
    * One agent of a transfer.
    *
-   * @param group how many bulk commits came before its own, once it is submitted
+   * @param group how many groups of its queue came before its own, once it is submitted
    * @param holdsSource whether it may still be reading shared memory
    */
-  record Entry(
-      int agent, Instruction.Transfer transfer, long mbarrier, int group, boolean holdsSource) {
+  record Entry(int agent, Asynchronous transfer, long mbarrier, int group, boolean holdsSource) {
     boolean isUnsubmittedFabric() {
       return group == UNSUBMITTED && transfer.path() == Proxy.FABRIC;
     }
+
+    /** Whether a submit or a wait of a path and a queue concerns it. */
+    boolean isOf(Proxy path, WorkQueue queue) {
+      return transfer.path() == path && (path == Proxy.FABRIC || transfer.queue() == queue);
+    }
   }
 
-  PendingTransfers with(Entry entry) {
+  int groupsOf(WorkQueue queue) {
+    return groups.getOrDefault(queue, 0);
+  }
+
+  PendingTransfers with(int agent, Asynchronous transfer, long mbarrier, boolean holdsSource) {
+    Entry entry = new Entry(agent, transfer, mbarrier, UNSUBMITTED, holdsSource);
     return new PendingTransfers(
         Stream.concat(open.stream(), Stream.of(entry)).toList(), groups, seen);
   }
 
-  PendingTransfers submitting(Proxy path) {
+  PendingTransfers submitting(Instruction.Submit submit) {
+    int group = groupsOf(submit.queue());
     List<Entry> submitted =
         open.stream()
             .map(
                 e ->
-                    e.group() == UNSUBMITTED && e.transfer().path() == path
-                        ? new Entry(e.agent(), e.transfer(), e.mbarrier(), groups, e.holdsSource())
+                    e.group() == UNSUBMITTED && e.isOf(submit.path(), submit.queue())
+                        ? new Entry(e.agent(), e.transfer(), e.mbarrier(), group, e.holdsSource())
                         : e)
             .toList();
-    return new PendingTransfers(submitted, groups + (path == Proxy.ASYNC ? 1 : 0), seen);
+    Map<WorkQueue, Integer> more = new HashMap<>(groups);
+    more.put(submit.queue(), group + (submit.path() == Proxy.ASYNC ? 1 : 0));
+    return new PendingTransfers(submitted, more, seen);
   }
 
   PendingTransfers sourcesRead(List<Integer> agents) {
@@ -62,8 +78,9 @@ public record PendingTransfers(List<Entry> open, int groups, Map<Long, Long> see
   }
 
   PendingTransfers completed(List<Integer> agents) {
+    Set<Integer> done = Set.copyOf(agents);
     return new PendingTransfers(
-        open.stream().filter(entry -> !agents.contains(entry.agent())).toList(), groups, seen);
+        open.stream().filter(e -> !done.contains(e.agent())).toList(), groups, seen);
   }
 
   boolean hasSeen(long mbarrier, long token) {

@@ -8,7 +8,6 @@ import dev.fenceline.internal.interpreter.Word;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Mode;
-import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
@@ -28,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * writes land in any order. A reduction's reads come between its writes, so each element of each
  * replica has an agent of its own.
  */
-final class TransferAgent {
+final class TransferAgent implements Movement {
   /** What a failed fetch leaves behind. */
   private static final long GARBAGE = 0xDEAD_BEEF_DEAD_BEEFL;
 
@@ -96,18 +95,25 @@ final class TransferAgent {
         .orElse(null);
   }
 
-  /** What the transfer adds to its mbarrier's count of transactions. */
-  long units() {
+  @Override
+  public long units() {
     return transfer.path() == Proxy.FABRIC && !transfer.fetches()
         ? bytes / transfer.chunk()
         : bytes;
   }
 
-  int agents() {
+  @Override
+  public boolean holdsSource() {
+    return !transfer.fetches();
+  }
+
+  @Override
+  public int agents() {
     return transfer.isPushedReduction() ? parts() * replicas.size() : Math.min(1, parts());
   }
 
-  void run(ThreadState agent, int index, boolean fails) {
+  @Override
+  public void run(ThreadState agent, int index, boolean fails) {
     if (transfer.fetches()) {
       fetch(agent, fails);
     } else if (reduces()) {
@@ -246,13 +252,13 @@ final class TransferAgent {
     }
   }
 
-  private static void afterSource(ThreadState agent, Consumer<ThreadState> then) {
+  static void afterSource(ThreadState agent, Consumer<ThreadState> then) {
     agent.emit(
         new Action.Arrive(Transfers.completionOf(agent.thread, true), 0),
         (arrived, events) -> then.accept(arrived));
   }
 
-  private static void complete(ThreadState agent) {
+  static void complete(ThreadState agent) {
     agent.emit(
         new Action.Arrive(Transfers.completionOf(agent.thread, false), 0),
         (ended, events) -> ended.status = ThreadState.Status.DONE);
@@ -269,7 +275,7 @@ final class TransferAgent {
   }
 
   private boolean reduces() {
-    return transfer.operator() != Operator.MOVE;
+    return transfer.reduces();
   }
 
   private int parts() {

@@ -14,6 +14,7 @@ import dev.fenceline.internal.program.Instruction.*;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -27,8 +28,8 @@ public final class Transfers {
   /** A transfer with its operands read, ready to start. */
   public record Issue(
       int pc,
-      Transfer transfer,
-      TransferAgent movement,
+      Instruction.Asynchronous transfer,
+      Movement movement,
       Word mbarrier,
       Sources handed,
       boolean fails) {
@@ -144,7 +145,7 @@ public final class Transfers {
         },
         issuer -> {
           issuer.held = held.isEmpty() ? issuer.held : List.of();
-          issuer.transfers = issuer.transfers.submitting(submit.path());
+          issuer.transfers = issuer.transfers.submitting(submit);
           issuer.jump(pc + 1);
         });
   }
@@ -159,19 +160,16 @@ public final class Transfers {
   public void drain(ThreadState state, Drain drain) {
     int newest =
         drain.path() == Proxy.ASYNC
-            ? state.transfers.groups() - drain.pending() - 1
+            ? state.transfers.groupsOf(drain.queue()) - drain.pending() - 1
             : Integer.MAX_VALUE;
     List<Integer> agents =
         state.transfers.open().stream()
             .filter(
                 entry ->
-                    entry.transfer().path() == drain.path()
+                    entry.isOf(drain.path(), drain.queue())
                         && entry.group() != PendingTransfers.UNSUBMITTED
                         && entry.group() <= newest)
-            .filter(
-                entry ->
-                    (drain.path() == Proxy.FABRIC || entry.transfer().mbarrier() == null)
-                        && (!drain.readsOnly() || entry.holdsSource()))
+            .filter(entry -> !drain.readsOnly() || entry.holdsSource())
             .map(PendingTransfers.Entry::agent)
             .toList();
     state.transfers =
@@ -189,6 +187,12 @@ public final class Transfers {
         state.transfers.open().stream()
             .filter(entry -> entry.transfer().mbarrier() == null)
             .toList();
+    WorkQueue reading =
+        grouped.stream()
+            .filter(PendingTransfers.Entry::holdsSource)
+            .map(entry -> entry.transfer().queue())
+            .findFirst()
+            .orElse(null);
     if (!state.held.isEmpty()
         || state.transfers.open().stream().anyMatch(PendingTransfers.Entry::isUnsubmittedFabric)) {
       Interpreter.trap(
@@ -196,12 +200,8 @@ public final class Transfers {
           FindingKind.MISUSE,
           "exit with work outstanding: this thread never submitted a fabric operation that it issued",
           Sources.NONE);
-    } else if (grouped.stream().anyMatch(PendingTransfers.Entry::holdsSource)) {
-      Interpreter.trap(
-          state,
-          FindingKind.MISUSE,
-          "exit with work outstanding: a bulk copy may still be reading this block's shared memory; commit it and wait for its group",
-          Sources.NONE);
+    } else if (reading != null) {
+      Interpreter.trap(state, FindingKind.MISUSE, reading.ruleAtExit(), Sources.NONE);
     } else {
       await(
           state,
@@ -212,9 +212,9 @@ public final class Transfers {
   }
 
   /** Counts the transfer on its mbarrier, if it has one, and then starts it. */
-  private void track(ThreadState state, Issue issue, Consumer<ThreadState> then) {
-    Transfer transfer = issue.transfer();
-    TransferAgent movement = issue.movement();
+  void track(ThreadState state, Issue issue, Consumer<ThreadState> then) {
+    Instruction.Asynchronous transfer = issue.transfer();
+    Movement movement = issue.movement();
     Operand mbarrier = transfer.mbarrier();
     Word address = issue.mbarrier();
     int first = state.thread + state.forks + 1;
@@ -229,12 +229,7 @@ public final class Transfers {
                 (forking, part, next) -> {
                   forking.transfers =
                       forking.transfers.with(
-                          new PendingTransfers.Entry(
-                              agents.get(part),
-                              transfer,
-                              address.bits(),
-                              PendingTransfers.UNSUBMITTED,
-                              !transfer.fetches()));
+                          agents.get(part), transfer, address.bits(), movement.holdsSource());
                   interpreter
                       .meetings()
                       .spawn(
