@@ -66,6 +66,16 @@ public final class SearchResults {
     /** An execution that finished, trapped or hangs. Building it is not free. */
     default void ended(Supplier<Execution> execution) {}
 
+    /** Whether it is to hear of {@link #accessed} and {@link #finished}. */
+    default boolean wantsMemory() {
+      return false;
+    }
+
+    /** An access of some execution, which may be one that goes nowhere. */
+    default void accessed(Event access) {}
+
+    default void finished(FinalState state) {}
+
     /** The same listener, which has enough as soon as something else holds. */
     default Listener orUntil(BooleanSupplier stop) {
       Listener own = this;
@@ -93,6 +103,21 @@ public final class SearchResults {
         @Override
         public void ended(Supplier<Execution> execution) {
           own.ended(execution);
+        }
+
+        @Override
+        public boolean wantsMemory() {
+          return own.wantsMemory();
+        }
+
+        @Override
+        public void accessed(Event access) {
+          own.accessed(access);
+        }
+
+        @Override
+        public void finished(FinalState state) {
+          own.finished(state);
         }
       };
     }
@@ -166,6 +191,10 @@ public final class SearchResults {
 
   public Threads threads() {
     return threads;
+  }
+
+  public Listener listener() {
+    return listener;
   }
 
   public boolean hasEnough() {

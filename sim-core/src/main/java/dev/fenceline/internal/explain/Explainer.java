@@ -108,7 +108,7 @@ public final class Explainer {
           run, culprits, Misuses.ruleOf(run.threads(), run.event(id), run.event(culprits.get(1))));
     }
     if (run.event(id).isRead()) {
-      return misuse(run, culprits, Misuses.UNWRITTEN);
+      return misuse(run, culprits, Misuses.unwritten(run.threads(), run.event(id)));
     }
     Action.Fault fault =
         run.event(id).action() instanceof Action.Fault raised ? raised : NEVER_AWAITED;

@@ -315,6 +315,11 @@ public final class Accesses {
       broken = "out of bounds: this cluster has no block of rank " + peer;
     } else if (broken == null && writes && regions.get(region).space() == Region.Space.CONSTANT) {
       broken = "this writes to " + regions.get(region).name() + ", which kernels may only read";
+    } else if (region >= 0
+        && region < regions.size()
+        && !regions.get(region).closedTo().isEmpty()) {
+      broken =
+          regions.get(region).closedTo().getOrDefault(threads.place(state.thread).launch(), broken);
     }
     if (broken != null) {
       Interpreter.trap(state, FindingKind.MISUSE, broken, address.sources());
@@ -389,8 +394,13 @@ public final class Accesses {
           + regions.get((int) copy).name()
           + " (PTX ISA 8.2.3); use `multimem.st`, `multimem.red` or `multimem.ld_reduce`";
     }
-    if (index < 0 || index >= regions.size()) {
-      return "out of bounds: address 0x" + Long.toHexString(address) + " is in no buffer";
+    if (index < 0 || index >= regions.size() || regions.get((int) index).equals(Region.UNUSED)) {
+      return "out of bounds: address 0x"
+          + Long.toHexString(address)
+          + " is in no buffer"
+          + (index >= 0 && index < regions.size()
+              ? "; a kernel cannot reach the host's memory unless that is pinned or managed"
+              : "");
     }
     Region region = regions.get((int) index);
     long offset = offsetOf(address);

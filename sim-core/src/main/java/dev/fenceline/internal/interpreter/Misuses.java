@@ -1,5 +1,7 @@
 package dev.fenceline.internal.interpreter;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
@@ -16,19 +18,17 @@ import org.jspecify.annotations.Nullable;
 
 /** The rules that no thread can check alone, because they turn on what other threads did. */
 public final class Misuses {
-  public static final String UNWRITTEN =
-      "it reads shared memory that nothing has written; store a first value, and put a barrier between that and this read";
-
   private static final String UNORDERED =
       ", so who meets whom depends on timing; each use of a barrier must be complete before the next one begins";
 
   private Misuses() {}
 
-  /** Whether a read has no initial value to take. Shared memory has none, but in litmus tests. */
+  /**
+   * Whether a read has no initial value to take, or one with a mark. Shared memory has none, but in
+   * litmus tests.
+   */
   public static boolean needsWrite(Threads threads, Event read) {
-    Program program = threads.program();
-    if (Goal.of(program).initialisesSharedMemory()
-        || program.regions().get(read.access().region()).space() != Region.Space.SHARED) {
+    if (initialTaint(threads.program(), read.access()) == null) {
       return false;
     }
     Instruction instruction = threads.instruction(read.thread(), read.pc());
@@ -40,7 +40,22 @@ public final class Misuses {
 
   /** Whether a read that finds no write is a misuse, whatever becomes of the value. */
   public static boolean failsUnwritten(Threads threads, Event read) {
-    return needsWrite(threads, read) && usesAtOnce(threads.instruction(read.thread(), read.pc()));
+    return needsWrite(threads, read)
+        && requireNonNull(initialTaint(threads.program(), read.access())).isUndefined()
+        && usesAtOnce(threads.instruction(read.thread(), read.pc()));
+  }
+
+  /** The rule that such a read breaks. */
+  public static String unwritten(Threads threads, Event read) {
+    Taint.Origin origin = requireNonNull(initialTaint(threads.program(), read.access())).origin();
+    return "it reads " + origin.words();
+  }
+
+  private static @Nullable Taint initialTaint(Program program, Action.Access access) {
+    Region region = program.regions().get(access.region());
+    return region.space() == Region.Space.SHARED && !Goal.of(program).initialisesSharedMemory()
+        ? Taint.part(Taint.UNWRITTEN, 0, access.bytes(), 0)
+        : region.initialTaint(access.offset(), access.bytes());
   }
 
   /** Whether an instruction acts on the value that it reads, and does not just copy it. */
@@ -56,7 +71,7 @@ public final class Misuses {
     }
     Event taken = read.withValue(read.access().initial());
     return needsWrite(threads, read) && !failsUnwritten(threads, read)
-        ? taken.withTaint(Taint.part(Taint.UNWRITTEN, 0, read.access().bytes(), 0))
+        ? taken.withTaint(initialTaint(threads.program(), read.access()))
         : taken.withTaint(null);
   }
 

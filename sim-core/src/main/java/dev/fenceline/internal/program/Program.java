@@ -95,6 +95,11 @@ public record Program(
     return groups;
   }
 
+  /** Whether it is a batch of a whole program, whose memory outlasts it. */
+  public boolean hasImages() {
+    return regions.stream().anyMatch(region -> region.image() != null);
+  }
+
   public Program withName(String replaced) {
     return new Program(replaced, machine, regions, launches, question, gaps, grounds);
   }

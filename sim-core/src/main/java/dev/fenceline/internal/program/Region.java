@@ -5,7 +5,9 @@ import it.unimi.dsi.fastutil.longs.LongImmutableList;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A named range of virtual addresses.
@@ -16,6 +18,8 @@ import java.util.stream.LongStream;
  * @param aliasOf the position of the region whose memory this one maps again, or {@link #NO_ALIAS};
  *     never that of another alias
  * @param multicast whether it is the alias by which {@code multimem} instructions reach one GPU
+ * @param image in a whole program, what earlier launches left in it, in place of {@code initial}
+ * @param closedTo by the position of a launch, why that must not access it
  */
 public record Region(
     String name,
@@ -26,7 +30,9 @@ public record Region(
     List<Long> initial,
     long fill,
     int aliasOf,
-    boolean multicast) {
+    boolean multicast,
+    @Nullable Image image,
+    Map<Integer, String> closedTo) {
   public static final int NO_GPU = -1;
   public static final int NO_ALIAS = -1;
 
@@ -54,6 +60,10 @@ public record Region(
   /** An offset that is past every buffer, in either direction, yet stays with its own region. */
   public static final long FARTHEST = 1L << (OFFSET_BITS - 2);
 
+  /** Holds the place of addresses that a whole program's host may have for itself. */
+  public static final Region UNUSED =
+      new Region("", Space.GLOBAL, NO_GPU, Type.U8, 0, List.of(), 0, NO_ALIAS);
+
   /** PTX's state spaces. Every block has its own copy of a shared region. */
   public enum Space {
     GLOBAL,
@@ -76,6 +86,36 @@ public record Region(
       long fill,
       int aliasOf) {
     this(name, space, gpu, type, count, initial, fill, aliasOf, false);
+  }
+
+  public Region(
+      String name,
+      Space space,
+      int gpu,
+      Type type,
+      long count,
+      List<Long> initial,
+      long fill,
+      int aliasOf,
+      boolean multicast) {
+    this(name, space, gpu, type, count, initial, fill, aliasOf, multicast, null, Map.of());
+  }
+
+  /** Memory of a whole program. */
+  public static Region of(
+      String name, Space space, int gpu, Type type, Image image, Map<Integer, String> closedTo) {
+    return new Region(
+        name,
+        space,
+        gpu,
+        type,
+        image.bytes() / type.bytes(),
+        List.of(),
+        0,
+        NO_ALIAS,
+        false,
+        image,
+        closedTo);
   }
 
   /** A list that a region keeps as it is, at eight bytes for each element. */
@@ -117,7 +157,8 @@ public record Region(
         || region.space != Space.CONSTANT
         || offset < 0
         || offset + size > region.bytes()
-        || offset % size != 0) {
+        || offset % size != 0
+        || region.initialTaint(offset, size) != null) {
       return List.of();
     }
     List<Long> values = new ArrayList<>(elements);
@@ -135,8 +176,16 @@ public record Region(
     return count * type.bytes();
   }
 
+  /** The mark that an image has on some bytes. */
+  public @Nullable Taint initialTaint(long offset, int bytes) {
+    return image == null ? null : image.taint(offset, bytes);
+  }
+
   /** The initial contents of up to eight bytes, little-endian. */
   public long initialBits(long offset, int bytes) {
+    if (image != null) {
+      return image.bits(offset, bytes);
+    }
     long bits = 0;
     if (fill == 0 && offset >= (long) initial.size() * type.bytes()) {
       return 0;

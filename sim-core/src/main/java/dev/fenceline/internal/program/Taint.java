@@ -25,6 +25,8 @@ public record Taint(long bits, Origin origin, boolean computed) {
   public enum Origin {
     UNWRITTEN_SHARED(
         "shared memory that nothing has written; store a first value, and put a barrier between that and the read"),
+    UNWRITTEN_GLOBAL(
+        "device memory that nothing has written; set it first, with cudaMemset or a copy"),
     UNWRITTEN_LOCAL("local memory that nothing has written; give the variable a first value"),
     UNSET_REGISTER("a register that nothing has set; give the variable a first value"),
     ABSENT_LANE("a shuffle from a lane that is not in its mask, or has exited"),
@@ -35,6 +37,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
     ACTIVE_LANES("activemask, which the scheduler decides"),
     ELECTED_LANE("the lane that elect.sync picks, where the program elects with several masks"),
     CLOCK("the clock"),
+    ORDER("the order in which the threads of an earlier launch ran"),
     TRIES("the number of tries that a wait took"),
     ROUNDING(
         "the last bits of an approximate result, of a matrix product, or of a float sum over replicas");

@@ -128,7 +128,7 @@ public final class SampledFindings {
           FindingKind.MISUSE, Misuses.ruleOf(threads, event, culprits.get(1)), null);
     }
     if (event.isRead()) {
-      return new Action.Fault(FindingKind.MISUSE, Misuses.UNWRITTEN, null);
+      return new Action.Fault(FindingKind.MISUSE, Misuses.unwritten(threads, event), null);
     }
     return event.action() instanceof Action.Fault raised ? raised : Explainer.NEVER_AWAITED;
   }

@@ -171,7 +171,13 @@ final class Counters {
   Event last(Location location) {
     Event last = requireNonNull(location.latest()).event;
     require(location.commutes(location.writes.size()), last);
-    return last.withValue(location.valueAfter(location.writes.size()));
+    Taint taint = null;
+    for (Node write :
+        location.writes.subList(Math.max(0, location.stored() - 1), location.writes.size())) {
+      taint = Taint.union(taint, write.event.taint());
+    }
+    return last.withValue(location.valueAfter(location.writes.size()))
+        .withTaint(Taint.spread(taint, -1));
   }
 
   private void checkWait(

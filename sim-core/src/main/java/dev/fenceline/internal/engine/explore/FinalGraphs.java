@@ -3,6 +3,7 @@ package dev.fenceline.internal.engine.explore;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.confirm.Confirmer;
 import dev.fenceline.internal.engine.Ending;
+import dev.fenceline.internal.engine.FinalState;
 import dev.fenceline.internal.engine.Outcomes;
 import dev.fenceline.internal.engine.Point;
 import dev.fenceline.internal.engine.SearchResults;
@@ -59,6 +60,12 @@ final class FinalGraphs {
   }
 
   void judge(Graph graph) {
+    if (tally.listener().wantsMemory()) {
+      graph.nodes.stream()
+          .map(node -> node.event)
+          .filter(Event::isAccess)
+          .forEach(tally.listener()::accessed);
+    }
     Ending ending = endingOf(graph);
     boolean inStep = ending.reportGaps(tally, graph::eventsOf);
     if (ending.kind() == Ending.Kind.CUT || ending.kind() == Ending.Kind.BLOCKED) {
@@ -81,6 +88,9 @@ final class FinalGraphs {
     }
     if (ending.kind() == Ending.Kind.FINISHED && outcomes != null) {
       recordOutcomes(graph, ending, outcomes);
+    }
+    if (ending.kind() == Ending.Kind.FINISHED && tally.listener().wantsMemory()) {
+      tally.listener().finished(finalState(graph));
     }
   }
 
@@ -159,19 +169,9 @@ final class FinalGraphs {
     columns.forEach(
         ending,
         cell -> {
-          Location location = graph.location(cell);
-          if (location.isCounter()) {
-            return List.of(counters.last(location));
-          }
-          List<Node> writes = location.writes;
-          List<Node> last =
-              location.isChain()
-                  ? writes.subList(Math.max(0, writes.size() - 1), writes.size())
-                  : writes.stream()
-                      .filter(write -> !graph.cause.isOverwritten(write, writes))
-                      .toList();
+          List<Event> last = lastWrites(graph, cell);
           open[0] |= last.size() > 1;
-          return last.stream().map(write -> write.event).toList();
+          return last;
         },
         (values, picked) -> {
           if (!tally.outcomes().contains(values)
@@ -179,6 +179,38 @@ final class FinalGraphs {
             tally.outcome(columns.question(), values, () -> witness(graph, picked).orElseThrow());
           }
         });
+  }
+
+  private FinalState finalState(Graph graph) {
+    List<List<Event>> last =
+        graph.nodes.stream()
+            .map(node -> node.event)
+            .filter(
+                event ->
+                    event.isWrite()
+                        && graph.threads.program().regions().get(event.access().region()).image()
+                            != null)
+            .map(event -> event.access().cell())
+            .distinct()
+            .map(cell -> lastWrites(graph, cell))
+            .toList();
+    boolean open =
+        !consistency.allowsExactReads(graph) || last.stream().anyMatch(writes -> writes.size() > 1);
+    return new FinalState(last, picked -> !open || witness(graph, picked).isPresent());
+  }
+
+  /** The writes of a cell that may be its last. */
+  private List<Event> lastWrites(Graph graph, long cell) {
+    Location location = graph.location(cell);
+    if (location.isCounter()) {
+      return List.of(counters.last(location));
+    }
+    List<Node> writes = location.writes;
+    return (location.isChain()
+            ? writes.stream().skip(Math.max(0, writes.size() - 1))
+            : writes.stream().filter(write -> !graph.cause.isOverwritten(write, writes)))
+        .map(write -> write.event)
+        .toList();
   }
 
   /** The execution with orders under which each picked write is last. */

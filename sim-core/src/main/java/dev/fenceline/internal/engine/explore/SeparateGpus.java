@@ -67,6 +67,7 @@ final class SeparateGpus {
     boolean applies =
         gpus.cardinality() > 1
             && !Goal.of(threads.program()).needsEveryOutcome()
+            && !threads.program().hasImages()
             && !threads.usesFabric();
     stage = applies && !givenUp ? Stage.WATCHING : Stage.OFF;
   }

@@ -9,6 +9,7 @@ import dev.fenceline.kernel.Proxy;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the bytes that an address names. */
@@ -36,15 +37,33 @@ final class Addresses {
   /** As {@link #find}, where a bad address is a misuse. */
   Storage require(
       Warp warp, int lane, int pc, long address, long bytes, int alignment, boolean writes) {
-    Storage storage = find(warp, pc, address, bytes, alignment);
+    Storage storage = locate(warp, pc, address, bytes, alignment);
     if (storage == null || (writes && storage.region.space() == Region.Space.CONSTANT)) {
       throw run.fail(FindingKind.MISUSE, warp.at(lane, pc));
     }
+    storage.isRead |= !writes;
     return storage;
   }
 
   /** The storage of some bytes, or null if they are out of bounds or misaligned. */
   @Nullable Storage find(Warp warp, int pc, long address, long bytes, int alignment) {
+    Storage storage = locate(warp, pc, address, bytes, alignment);
+    if (storage != null) {
+      storage.isRead = true;
+    }
+    return storage;
+  }
+
+  void forEachGlobal(Consumer<Storage> action) {
+    for (int index = 0; index < global.length; index++) {
+      Storage storage = global[index];
+      if (storage != null && storage.index == index) {
+        action.accept(storage);
+      }
+    }
+  }
+
+  private @Nullable Storage locate(Warp warp, int pc, long address, long bytes, int alignment) {
     long index = Region.regionOf(address);
     if (index < 0 || index >= global.length) {
       return null;
@@ -56,7 +75,9 @@ final class Addresses {
     }
     Region through = regions.get((int) index);
     boolean fits = offset >= 0 && offset + bytes <= through.bytes() && offset % alignment == 0;
-    return fits ? storage : null;
+    boolean closed =
+        !through.closedTo().isEmpty() && through.closedTo().containsKey(warp.block.place.launch());
+    return fits && !closed ? storage : null;
   }
 
   /** Equal routes are one object. */
@@ -92,7 +113,9 @@ final class Addresses {
     }
     if (region.space() != Region.Space.SHARED) {
       if (global[index] == null) {
-        global[index] = new Storage(index, region, index, storages++);
+        Storage storage = new Storage(index, region, index, storages++);
+        run.taints.begin(storage);
+        global[index] = storage;
       }
       return global[index];
     }

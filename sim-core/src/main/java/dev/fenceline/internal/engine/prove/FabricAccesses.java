@@ -120,7 +120,7 @@ final class FabricAccesses {
     long offset = side.offset() + at;
     begin(side, FabricTransfer.READ);
     Page page = side.storage().page(offset, bytes);
-    run.weak.read(page, offset, bytes, 1 << lane, false);
+    run.weak.read(page, offset, bytes, 1 << lane);
     SyncWord word = page.word(page.granuleOf(offset));
     Version stale =
         word != null && word.contested && word.bytes == bytes && run.deviates() ? word.last : null;

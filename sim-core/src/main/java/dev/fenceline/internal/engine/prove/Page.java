@@ -1,6 +1,9 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Image;
+import dev.fenceline.internal.program.ImageEditor;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Taint;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -12,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * accessed together. Granules start at up to 16 bytes, and are split when a smaller access comes.
  */
 final class Page {
-  static final int BITS = 12;
+  static final int BITS = Image.PAGE_BITS;
   static final int WIDEST_GRANULE = 16;
 
   private static final int BYTES = 1 << BITS;
@@ -21,6 +24,10 @@ final class Page {
   private static final VarHandle LONGS = view(long[].class);
 
   final Storage storage;
+
+  /** Whether any of it may be undefined until this run writes it. */
+  final boolean startsUndefined;
+
   int shift;
 
   /** The last weak write by a thread, behind any by bulk copies since. */
@@ -51,6 +58,12 @@ final class Page {
     shift = Integer.numberOfTrailingZeros(Math.min(WIDEST_GRANULE, bytes));
     writes = new WarpAccess[data.length >> shift];
     reads = new WarpAccess[data.length >> shift];
+    Image image = region.image();
+    startsUndefined = storage.isShared() || (image != null && image.hasMarksAt(start));
+    if (image != null) {
+      image.read(start, data, 0, size);
+      return;
+    }
     long listed = (long) region.initial().size() * region.type().bytes() - start;
     long fill = region.initialBits((listed + start + Long.BYTES) & -Long.BYTES, Long.BYTES);
     for (int at = 0; at < data.length && (at < listed || fill != 0); at += Long.BYTES) {
@@ -69,6 +82,13 @@ final class Page {
   boolean isUnwritten(int granule) {
     SyncWord word = word(granule);
     return writes[granule] == null && (word == null || !word.isWritten());
+  }
+
+  /** The mark of up to eight bytes that this run has not written. */
+  @Nullable Taint firstTaint(long offset, int bytes) {
+    return storage.isShared()
+        ? Taint.part(Taint.UNWRITTEN, 0, bytes, 0)
+        : storage.region.initialTaint(offset, bytes);
   }
 
   void setWord(int granule, @Nullable SyncWord word) {
@@ -125,6 +145,10 @@ final class Page {
   /** From an offset to the end of its page. */
   static int bytesLeft(long offset) {
     return BYTES - ((int) offset & (BYTES - 1));
+  }
+
+  void copyTo(ImageEditor editor, long offset, int bytes) {
+    editor.write(offset, data, (int) offset & (BYTES - 1), bytes);
   }
 
   void split(int bytes) {

@@ -4,6 +4,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.order.JoinCache;
+import dev.fenceline.internal.program.Effect;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
@@ -95,6 +96,9 @@ final class ProofRun {
 
   /** Whether a contested read has taken other values than the latest. */
   boolean tookStaleValues;
+
+  /** Set once every thread has ended, if the plan asks for it. */
+  @Nullable Effect effect;
 
   private int races;
   private int idleDeferrals;
@@ -430,6 +434,9 @@ final class ProofRun {
     }
     if (copies.anyUnawaited()) {
       throw fail(FindingKind.MISUSE, copies.firstUnawaited());
+    }
+    if (plan.keepsEffect && failures.isEmpty()) {
+      effect = FinalImages.of(this, !plan.real);
     }
     if (open != null && failures.isEmpty()) {
       open.finish();

@@ -1,16 +1,23 @@
 package dev.fenceline.internal.engine.prove;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.VolatileWords;
+import dev.fenceline.internal.program.Effect;
+import dev.fenceline.internal.program.Footprint;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.DoubleConsumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Tries to prove a kernel by one run, under a model and some assumptions. */
@@ -43,6 +50,32 @@ public final class Prover {
     RunPlan plan = plan(RunPlan.Extent.NO_FURTHER, null);
     plan.shuffle = new Random(seed);
     return first(program, plan).attempt();
+  }
+
+  /**
+   * How a run of a whole program's batch went.
+   *
+   * @param effect of a run that came to its end
+   * @param footprint what it accessed, as far as it came
+   * @param unfinished the launches that had begun and not ended
+   */
+  public record Run(
+      Attempt attempt, @Nullable Effect effect, Footprint footprint, Set<Integer> unfinished) {}
+
+  /** As {@link #prove}. The effect of a proof has marks on what varies, and there any bytes. */
+  public Run proveBatch(Program program) {
+    RunPlan plan = plan(RunPlan.Extent.NO_FURTHER, null);
+    plan.keepsEffect = true;
+    return requireNonNull(first(program, plan).run());
+  }
+
+  /** One execution, which goes on past contested words; with a seed, on a schedule of its own. */
+  public Run execute(Program program, OptionalLong seed) {
+    RunPlan plan = plan(RunPlan.Extent.FIRST_RACE, null);
+    plan.keepsEffect = true;
+    plan.real = true;
+    plan.shuffle = seed.isPresent() ? new Random(seed.getAsLong()) : null;
+    return requireNonNull(first(program, plan).run());
   }
 
   /** As {@link #prove}, but wrongly: for tests of the rules. */
@@ -102,7 +135,8 @@ public final class Prover {
       Attempt attempt,
       ProofRun.@Nullable Doubt doubt,
       Residency residency,
-      @Nullable Attempt suspected) {}
+      @Nullable Attempt suspected,
+      @Nullable Run run) {}
 
   private RunPlan plan(RunPlan.Extent extent, @Nullable Rule dropped) {
     return new RunPlan(model, grants, budget, progress, extent, dropped);
@@ -145,7 +179,7 @@ public final class Prover {
 
   /** If to leave some orders open gives no proof, a real execution tells best what is wrong. */
   private Ending play(Program program, RunPlan plan) {
-    plan.open.allow(plan.heldBack == null && !plan.deviates && plan.slotsOf == null);
+    plan.open.allow(!plan.real && plan.heldBack == null && !plan.deviates && plan.slotsOf == null);
     Ending open = playToEnd(program, plan);
     if (!plan.open.isInUse() || open.attempt() instanceof Attempt.Proved) {
       return open;
@@ -161,7 +195,7 @@ public final class Prover {
       return real;
     }
     return open.attempt() instanceof Attempt.Failed
-        ? new Ending(real.attempt(), real.doubt(), real.residency(), open.attempt())
+        ? new Ending(real.attempt(), real.doubt(), real.residency(), open.attempt(), real.run())
         : open;
   }
 
@@ -177,9 +211,23 @@ public final class Prover {
     budget.pollNow();
     ProofRun run = new ProofRun(program, plan);
     run.play();
-    return run.again || (run.open != null && run.open.triesAnotherWay())
-        ? null
-        : new Ending(attemptOf(program, run), run.doubt, run.residency, null);
+    if (run.again || (run.open != null && run.open.triesAnotherWay())) {
+      return null;
+    }
+    Attempt attempt = attemptOf(program, run);
+    return new Ending(
+        attempt, run.doubt, run.residency, null, plan.keepsEffect ? runOf(attempt, run) : null);
+  }
+
+  private static Run runOf(Attempt attempt, ProofRun run) {
+    Effect effect = run.effect;
+    return new Run(
+        attempt,
+        effect,
+        (effect == null ? FinalImages.of(run, false) : effect).footprint(),
+        run.streams.running().stream()
+            .map(block -> block.place.launch())
+            .collect(Collectors.toSet()));
   }
 
   private Attempt attemptOf(Program program, ProofRun run) {

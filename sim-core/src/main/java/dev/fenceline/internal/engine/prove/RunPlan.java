@@ -61,6 +61,12 @@ final class RunPlan {
   /** Whether a contested read takes values that lead elsewhere than the latest do. */
   boolean deviates;
 
+  /** Whether a run is to say what it does to memory. */
+  boolean keepsEffect;
+
+  /** Whether each run is an execution, with no order left open. */
+  boolean real;
+
   @Nullable Position heldBack;
 
   /** If set, it holds back lanes at random. */

@@ -23,6 +23,9 @@ final class Storage {
   /** Null until an undefined or unspecified value is stored in it. */
   @Nullable TaintedBytes taints;
 
+  /** False only if it has had nothing but writes. */
+  boolean isRead;
+
   Storage(int index, Region region, long id, int serial) {
     this.serial = serial;
     this.index = index;

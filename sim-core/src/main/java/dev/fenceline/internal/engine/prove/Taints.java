@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Image;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Convert;
@@ -70,6 +71,21 @@ final class Taints {
         registers.clear(output, active & ~marked);
       }
       warp.taints = registers.isEmpty() ? null : registers;
+    }
+  }
+
+  /** Gives new storage the unspecified values of its image. The pages see to undefined ones. */
+  void begin(Storage storage) {
+    Image image = storage.region.image();
+    if (image != null) {
+      image.forEachMark(
+          0,
+          image.bytes(),
+          (offset, origin) -> {
+            if (!origin.isUndefined()) {
+              put(storage, offset, 1, new Taint(0xFF, origin, false));
+            }
+          });
     }
   }
 
@@ -198,16 +214,16 @@ final class Taints {
             of(warp, in[2], lane)));
   }
 
-  /** The mark of an aligned element, which in shared memory covers what nothing has written. */
+  /** The mark of an aligned element, which covers what nothing has written. */
   private static @Nullable Taint at(Storage storage, long offset, int bytes) {
     Taint taint = stored(storage, offset, bytes);
-    if (storage.isShared()) {
-      Page page = storage.page(offset, Page.WIDEST_GRANULE);
-      int granule = Math.min(bytes, 1 << page.shift);
-      for (int done = 0; done < bytes; done += granule) {
-        if (page.isUnwritten(page.granuleOf(offset + done))) {
-          taint = Taint.union(taint, Taint.part(Taint.UNWRITTEN, 0, granule, done));
-        }
+    Page page = storage.page(offset, Page.WIDEST_GRANULE);
+    int granule = Math.min(bytes, 1 << page.shift);
+    for (int done = 0; page.startsUndefined && done < bytes; done += granule) {
+      if (page.isUnwritten(page.granuleOf(offset + done))) {
+        taint =
+            Taint.union(
+                taint, Taint.part(page.firstTaint(offset + done, granule), 0, granule, done));
       }
     }
     return taint;

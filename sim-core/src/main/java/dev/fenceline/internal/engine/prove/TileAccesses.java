@@ -38,7 +38,7 @@ final class TileAccesses {
         tile,
         false,
         (page, offset, position, bytes) -> {
-          run.weak.read(page, offset, bytes, 1 << lane, page.storage.isShared());
+          run.weak.read(page, offset, bytes, 1 << lane);
           page.copyTo(offset, data.array(), position, bytes);
           if (run.weak.sawUnwritten || page.storage.taints != null) {
             run.taints.readInto(page.storage, offset, data, position, bytes);

@@ -122,6 +122,11 @@ final class Version {
     return count == 1 || updates == null ? new long[0] : updates.partial(start);
   }
 
+  /** Whether every order of its updates, and of those before, gives its value. */
+  boolean isExact() {
+    return !rounded && (count <= 1 || updates == null || updates.isExact(start));
+  }
+
   /** Takes in the link before, whose updates have turned out not to be before all of its own. */
   void absorbPrevious() {
     Version earlier = requireNonNull(previous);

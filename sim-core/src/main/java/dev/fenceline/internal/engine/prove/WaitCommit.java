@@ -133,8 +133,7 @@ final class WaitCommit {
     long offset = run.addresses.offset;
     run.weak.begin(warp, 1 << lane, step.pc, touch.mode(), false);
     by.route = run.addresses.routeOf(touch.operand(), false);
-    run.weak.read(
-        storage.page(offset, step.bytes()), offset, step.bytes(), 1 << lane, storage.isShared());
+    run.weak.read(storage.page(offset, step.bytes()), offset, step.bytes(), 1 << lane);
   }
 
   private void readInVain(Warp warp, int lane, Touch touch, Try decided) {

@@ -131,7 +131,7 @@ final class WeakAccesses {
   }
 
   /** Judges and records the accessor's read of some bytes of one page. */
-  void read(Page page, long offset, int bytes, int lanes, boolean needsWrite) {
+  void read(Page page, long offset, int bytes, int lanes) {
     show(page, offset, bytes, false);
     int first = page.granuleOf(offset);
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
@@ -145,9 +145,9 @@ final class WeakAccesses {
         by.lane = Integer.numberOfTrailingZeros(left);
         run.words.weakRead(requireNonNull(word));
       }
-      if (needsWrite && writes == null && page.isUnwritten(granule)) {
+      if (page.startsUndefined && writes == null && page.isUnwritten(granule)) {
         sawUnwritten = true;
-        if (!copies) {
+        if (!copies && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null) {
           run.failLater(FindingKind.MISUSE, by.position());
         }
       }
@@ -233,7 +233,7 @@ final class WeakAccesses {
     int spare = Long.SIZE - Byte.SIZE * width;
     long keep = type.isSigned() ? -1 : -1L >>> spare;
     long[] registers = warp.registers;
-    boolean shared = storage.isShared();
+
     if (!writes
         && stride == bytes
         && lanes == -1
@@ -252,7 +252,7 @@ final class WeakAccesses {
         }
       } else {
         if (stride > 0 || left == lanes) {
-          read(page, offset, bytes, stride > 0 ? 1 << lane : lanes, shared);
+          read(page, offset, bytes, stride > 0 ? 1 << lane : lanes);
         }
         for (int i = 0; i < step.outputs.length; i++) {
           registers[step.outputs[i] + lane] =
@@ -267,10 +267,10 @@ final class WeakAccesses {
     int bytes = by.stride;
     int granules = bytes >> page.shift;
     int granule = page.granuleOf(by.base);
-    boolean shared = page.storage.isShared();
+
     for (int lane = 0; lane < Warp.LANES; lane++, granule += granules) {
       if (!repeatsLast(page, granule, granules)) {
-        read(page, by.base + (long) lane * bytes, bytes, 1 << lane, shared);
+        read(page, by.base + (long) lane * bytes, bytes, 1 << lane);
       }
     }
     int width = step.type().bytes();
@@ -282,7 +282,7 @@ final class WeakAccesses {
 
   /** Records a read of some granules if they are like those before, which needs no judging. */
   private boolean repeatsLast(Page page, int first, int granules) {
-    if (made == null || page.words != null || (clearedWrites == null && page.storage.isShared())) {
+    if (made == null || page.words != null || (clearedWrites == null && page.startsUndefined)) {
       return false;
     }
     for (int granule = first; granule < first + granules; granule++) {

@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.prove;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Scope;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,11 @@ final class WordRaces {
         }
         throw run.refuse(Attempt.Reason.MIXED_SIZES, storage.wordAt(offset), by.position());
       }
-      unwritten |= storage.isShared() && page.writes[granule] == null;
+      Taint taint =
+          page.startsUndefined && page.writes[granule] == null
+              ? page.firstTaint(offset + ((long) (granule - first) << page.shift), 1 << page.shift)
+              : null;
+      unwritten |= taint != null && taint.isUndefined();
     }
     word = new SyncWord(page, offset, bytes, width, unwritten);
     for (int granule = first; granule < end; granule++) {
@@ -111,10 +116,7 @@ final class WordRaces {
 
   /** For a value that is about to be read. */
   void requireExact(SyncWord word, Version version) {
-    if (version.rounded
-        || (version.count > 1
-            && version.updates != null
-            && !version.updates.isExact(version.start))) {
+    if (!version.isExact()) {
       run.doubt(
           Attempt.Reason.ROUNDED, word, requireNonNull(version.writes).position(), by.position());
     }

@@ -4,6 +4,7 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
+import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.Indivisibility;
 import dev.fenceline.internal.model.MoralStrength;
@@ -71,7 +72,8 @@ final class LateLoads {
     Action.Access access = read.event.access();
     if (possible
         && runner.pending == null
-        && (source != null || cell.home != Cell.SHARED)
+        && (source != null
+            || (cell.home != Cell.SHARED && !Misuses.needsWrite(world.layout.threads, read.event)))
         && !runner.isAgent
         && access.parts() == 1
         && !access.spansCells()

@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.program.Goal;
 import dev.fenceline.kernel.Proxy;
 
@@ -68,7 +69,8 @@ final class PlainAccesses {
       }
       PlainStore store = page.store(slot);
       if (store == null
-          ? page.home == Cell.SHARED && !access.writes()
+          ? !access.writes()
+              && (page.home == Cell.SHARED || Misuses.needsWrite(world.layout.threads, event))
           : store != knownStore && !isBefore(store, runner, access)) {
         return false;
       }

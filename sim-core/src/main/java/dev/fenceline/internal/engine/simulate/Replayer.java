@@ -1,9 +1,14 @@
 package dev.fenceline.internal.engine.simulate;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.Schedule;
 import dev.fenceline.internal.TraceListener;
+import dev.fenceline.internal.engine.EffectCollector;
+import dev.fenceline.internal.engine.FinalState;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.interpreter.AccessPartition;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.Interpreter;
@@ -12,7 +17,10 @@ import dev.fenceline.internal.interpreter.Semantics;
 import dev.fenceline.internal.interpreter.VolatileWords;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Threads;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -101,6 +109,34 @@ final class Replayer {
     }
     Tracer none = new Tracer(layouts.withRoomFor(forksEach), false);
     return new Engine(world(schedule, log, none), stopsEarly()).run();
+  }
+
+  /** Plays the last run again, and tells what it does to memory. */
+  void replayFor(EffectCollector effects) {
+    Map<Long, Event> stores = new LinkedHashMap<>();
+    Log log =
+        new Log(
+            Long.MAX_VALUE,
+            event -> {
+              if (event.isAccess()) {
+                effects.accessed(event);
+              }
+              if (event.isWrite()) {
+                stores.put(event.access().cell(), event);
+              }
+              return false;
+            });
+    World world =
+        world(requireNonNull(last), log, new Tracer(layouts.withRoomFor(forksEach), false));
+    if (new Engine(world, false).run().result().end() == RunResult.End.FINISHED) {
+      List<List<Event>> lastWrites = new ArrayList<>();
+      stores.forEach(
+          (cell, store) -> {
+            List<Event> inOrder = world.cells.lastWrite(cell);
+            lastWrites.add(inOrder.isEmpty() ? List.of(store) : inOrder);
+          });
+      effects.finished(new FinalState(lastWrites, picked -> true));
+    }
   }
 
   /** What the instructions of the last run meant. */

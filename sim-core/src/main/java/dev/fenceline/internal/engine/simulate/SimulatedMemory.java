@@ -208,7 +208,9 @@ final class SimulatedMemory {
       Cell cell = load.cells[part];
       Event event = load.events[part];
       Write source = cell.at(load.positions[part]);
-      boolean unwritten = source == null && cell.home == Cell.SHARED;
+      boolean unwritten =
+          source == null
+              && (cell.home == Cell.SHARED || Misuses.needsWrite(world.layout.threads, event));
       Event promised = unwritten ? null : world.promises.take(runner, event);
       taken[part] =
           promised != null

@@ -3,7 +3,9 @@ package dev.fenceline.internal.engine.simulate;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Schedule;
 import dev.fenceline.internal.TraceListener;
+import dev.fenceline.internal.engine.EffectCollector;
 import dev.fenceline.internal.engine.FindingKey;
+import dev.fenceline.internal.program.Effect;
 import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Program;
 import java.util.ArrayList;
@@ -46,6 +48,17 @@ public final class Simulator {
     // A trace shows the whole run.
     Replayer player = listener.equals(TraceListener.NONE) ? simulator.player : simulator.toTheEnd;
     return simulator.report(simulator.judge(player.play(schedule, listener), player, judge), judge);
+  }
+
+  /** What one run does to memory, if it ends with no suspect. */
+  public static Optional<Effect> effect(Program program, Setup setup, Schedule schedule) {
+    Replayer player = new Simulator(program, setup).player;
+    RawRun played = player.play(schedule);
+    EffectCollector effects = new EffectCollector(played.result().threads());
+    if (played.suspects().isEmpty() && played.result().end() == RunResult.End.FINISHED) {
+      player.replayFor(effects);
+    }
+    return effects.variants().stream().findFirst();
   }
 
   /**
