@@ -26,6 +26,9 @@ public final class UnsupportedFeatures {
     if (!threads.program().crowdedLaunches().isEmpty()) {
       return Optional.of("a limit on resident blocks (`sms`), since a run makes them all resident");
     }
+    if (threads.order().hasDependents()) {
+      return Optional.of("a programmatic dependent launch");
+    }
     boolean litmus = Goal.of(threads.program()).hasLitmusBarriers();
     return first(
         threads,

@@ -13,6 +13,7 @@ import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.Orders;
 import dev.fenceline.internal.model.Races;
+import dev.fenceline.internal.model.StartConditions;
 import dev.fenceline.internal.program.Question;
 import java.util.Arrays;
 import java.util.List;
@@ -33,10 +34,13 @@ public final class Inspector {
   /** Returns whether the execution is a real ending: not cut, and not waiting on a stale value. */
   public boolean inspect(Causality causality, Orders orders, Ending ending) {
     Execution execution = causality.execution();
+    StartConditions starts = new StartConditions(execution, true);
     for (Orders.Edge race : Races.in(causality)) {
       Event first = execution.event(race.from());
       Event second = execution.event(race.to());
       if (tally.isNew(FindingKind.RACE, List.of(Point.of(first), Point.of(second)))
+          && !starts.rulesOut(race.from())
+          && !starts.rulesOut(race.to())
           && !semantics.excuses(first, second)) {
         tally.found(
             new Counterexample(
@@ -45,6 +49,9 @@ public final class Inspector {
     }
     for (int id = 0; id < execution.size(); id++) {
       tally.reached(execution.event(id));
+      if (starts.rulesOut(id)) {
+        continue;
+      }
       if (execution.event(id).action() instanceof Action.Fault fault) {
         tally.found(new Counterexample(fault.kind(), execution, orders, List.of(id), List.of()));
       } else if (execution.source(id) == Execution.INITIAL
@@ -60,6 +67,7 @@ public final class Inspector {
     if (ending.kind() == Ending.Kind.BLOCKED) {
       if (!inStep
           || Admissions.leavesRoom(execution.threads(), ending.stalls())
+          || Admissions.startsTooEarly(execution)
           || !ending.fairness(execution).areMetBy(causality, orders)) {
         return false;
       }

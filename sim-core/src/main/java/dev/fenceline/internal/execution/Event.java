@@ -1,6 +1,7 @@
 package dev.fenceline.internal.execution;
 
 import dev.fenceline.internal.program.Taint;
+import dev.fenceline.internal.program.Threads;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -94,5 +95,15 @@ public record Event(
   /** Whether this is in program order before {@code other}. */
   public boolean precedes(Event other) {
     return thread == other.thread && step < other.step;
+  }
+
+  /** Whether it is a thread's arrival at the end of its launch. */
+  public boolean endsThread() {
+    return action instanceof Action.Arrive && meets(SyncPoint.Kind.LAUNCH);
+  }
+
+  /** Whether it is a {@code griddepcontrol.wait} that had a launch to wait for. */
+  public boolean awaitsPrimary(Threads threads) {
+    return action instanceof Action.Wait wait && wait.meeting().endsPrimaryOf(threads, thread);
   }
 }

@@ -24,8 +24,10 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
   /** The id of a fork that orders no memory. */
   public static final long RELAXED_FORK = 1;
 
-  /** Where a launch waits that is held back for those of other streams. Nothing arrives. */
-  public static final SyncPoint OTHER_STREAMS = new SyncPoint(Kind.ADMISSION, -1, 0, 0, 1, 0);
+  /**
+   * Where a launch waits that is held back for its primary, or for other streams. Nothing arrives.
+   */
+  public static final SyncPoint HELD_BACK = new SyncPoint(Kind.ADMISSION, -1, 0, 0, 1, 0);
 
   /** The first id of the exchanges that span a block, beyond that of any warp's. */
   public static final long FIRST_SUM = 1L << 62;
@@ -39,8 +41,10 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
     EXCHANGE,
     /** A thread arrives as it departs, and stands in with that at the meetings that excuse it. */
     DEPARTURE,
-    /** A launch's threads arrive as they end, and those of the next wait to start. */
+    /** A launch's threads arrive as they end, and those of its followers wait to start. */
     LAUNCH,
+    /** A thread arrives to let a dependent launch start. Nobody waits. */
+    TRIGGER,
     /** A block's threads arrive as they end, and those that get its SM wait to start. */
     ADMISSION,
     /** A thread arrives to start an agent. */
@@ -72,6 +76,15 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
 
   public static SyncPoint departureOf(int thread) {
     return new SyncPoint(Kind.DEPARTURE, thread, 0, 0, 1, 0);
+  }
+
+  public static SyncPoint endOf(Threads threads, int launch) {
+    return new SyncPoint(Kind.LAUNCH, launch, 0, 0, threads.launchSize(launch), 0);
+  }
+
+  /** Whether a thread waits here by {@code griddepcontrol.wait}, and not to start. */
+  public boolean endsPrimaryOf(Threads threads, int thread) {
+    return kind == Kind.LAUNCH && owner == threads.order().primary(threads.place(thread).launch());
   }
 
   public boolean isAttendance() {
@@ -123,6 +136,7 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
   public boolean ordersMemory() {
     return !passesValue()
         && kind != Kind.DEPARTURE
+        && kind != Kind.TRIGGER
         && kind != Kind.ADMISSION
         && !(kind == Kind.FORK && id == RELAXED_FORK);
   }

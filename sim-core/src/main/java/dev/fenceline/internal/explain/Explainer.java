@@ -30,6 +30,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Puts executions into words. */
 public final class Explainer {
@@ -166,10 +168,28 @@ public final class Explainer {
     return Diagnosis.of(
             FindingKind.RACE,
             message,
-            parties,
+            Stream.concat(parties.stream(), launchers(run, pair)).toList(),
             causes.links(),
             Traces.of(run, pair, causes.shown(), marks))
         .withDefects(causes.defects(pair.get(0), pair.get(1)));
+  }
+
+  /** The host's lines that launched the kernels of two accesses, if those are two launches. */
+  private static Stream<Diagnosis.Party> launchers(ExecutionIndex run, List<Integer> pair) {
+    int[] positions =
+        pair.stream()
+            .mapToInt(id -> run.threads().place(run.event(id).thread()).launch())
+            .toArray();
+    return IntStream.of(positions)
+        .mapToObj(run.threads().program().launches()::get)
+        .filter(launch -> positions[0] != positions[1] && !launch.host())
+        .flatMap(
+            launch ->
+                Stream.ofNullable(launch.call())
+                    .map(
+                        call ->
+                            new Diagnosis.Party(
+                                "the host", "launches " + launch.name() + " here", call)));
   }
 
   /** An mbarrier's word is no data, so a race on it is a broken rule. */

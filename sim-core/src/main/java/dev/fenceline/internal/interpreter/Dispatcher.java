@@ -120,6 +120,10 @@ final class Dispatcher {
       meetings.awaitCluster(state);
     } else if (instruction instanceof Instruction.Depart) {
       state.emit(new Action.Arrive(SyncPoint.departureOf(state.thread), 0, true), ADVANCE);
+    } else if (instruction instanceof Instruction.AwaitPrimary) {
+      meetings.awaitPrimary(state);
+    } else if (instruction instanceof Instruction.LaunchDependents) {
+      meetings.launchDependents(state);
     } else if (instruction instanceof Exchange exchange) {
       meetings.exchange(state, exchange);
     } else if (instruction instanceof Fork fork) {

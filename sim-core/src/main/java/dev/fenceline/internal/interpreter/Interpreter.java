@@ -209,14 +209,7 @@ public final class Interpreter {
       return null;
     }
     ThreadState state = new ThreadState(thread, new Registers(place.code().registers()), 0);
-    int previous = threads.previousLaunch(place.launch());
-    if (previous >= 0) {
-      state.emit(
-          new Action.Wait(meetings.endOf(previous), 0),
-          (started, events) -> dispatcher.begin(started));
-    } else {
-      dispatcher.begin(state);
-    }
+    meetings.awaitPredecessors(state, dispatcher::begin);
     return run(state);
   }
 

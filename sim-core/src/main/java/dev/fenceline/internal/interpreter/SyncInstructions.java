@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Turns barriers, votes, forks, joins and the ends of threads into arrivals and waits. */
@@ -132,8 +133,31 @@ public final class SyncInstructions {
     return moved;
   }
 
-  SyncPoint endOf(int launch) {
-    return new SyncPoint(SyncPoint.Kind.LAUNCH, launch, 0, 0, threads.launchSize(launch), 0);
+  void awaitPredecessors(ThreadState state, Consumer<ThreadState> then) {
+    List<Integer> awaited = threads.order().predecessors(threads.place(state.thread).launch());
+    awaitEach(state, awaited.size(), index -> SyncPoint.endOf(threads, awaited.get(index)), then);
+  }
+
+  /** Only a thread's first wait, and its first trigger, do anything. */
+  void awaitPrimary(ThreadState state) {
+    int primary = threads.order().primary(threads.place(state.thread).launch());
+    if (primary < 0 || state.nextPhase(SyncPoint.Kind.LAUNCH, 0) > 0) {
+      state.advance();
+    } else {
+      state.effects++;
+      state.emit(new Action.Wait(SyncPoint.endOf(threads, primary), 0), Interpreter.ADVANCE);
+    }
+  }
+
+  void launchDependents(ThreadState state) {
+    if (threads.order().dependent(threads.place(state.thread).launch()) < 0
+        || state.nextPhase(SyncPoint.Kind.TRIGGER, 0) > 0) {
+      state.advance();
+    } else {
+      state.effects++;
+      SyncPoint trigger = new SyncPoint(SyncPoint.Kind.TRIGGER, state.thread, 0, 0, 1, 0);
+      state.emit(new Action.Arrive(trigger, 0), Interpreter.ADVANCE);
+    }
   }
 
   /** Sets who gets whose SM, and which launches get none, for threads that start from now on. */
@@ -158,13 +182,19 @@ public final class SyncInstructions {
   void awaitSm(ThreadState state, Consumer<ThreadState> then) {
     List<SyncPoint> awaited =
         held.get(threads.place(state.thread).launch())
-            ? List.of(SyncPoint.OTHER_STREAMS)
+            ? List.of(SyncPoint.HELD_BACK)
             : awaitedExits.getOrDefault(threads.place(state.thread).clusterId(), List.of());
+    awaitEach(state, awaited.size(), awaited::get, then);
+  }
+
+  private static void awaitEach(
+      ThreadState state, int count, IntFunction<SyncPoint> meetings, Consumer<ThreadState> then) {
     Steps.forEach(
         state,
-        awaited.size(),
+        count,
         (at, index, next) ->
-            at.emit(new Action.Wait(awaited.get(index), 0), (after, events) -> next.accept(after)),
+            at.emit(
+                new Action.Wait(meetings.apply(index), 0), (after, events) -> next.accept(after)),
         then);
   }
 
@@ -418,11 +448,12 @@ public final class SyncInstructions {
 
   private void finish(ThreadState state) {
     Threads.Place place = threads.place(state.thread);
-    if (place.agent() == 0 && !threads.isFollowed(place.launch())) {
+    if (place.agent() == 0 && !threads.order().isFollowed(place.launch())) {
       state.status = ThreadState.Status.DONE;
       return;
     }
-    SyncPoint meeting = place.agent() > 0 ? joinOf(state.thread) : endOf(place.launch());
+    SyncPoint meeting =
+        place.agent() > 0 ? joinOf(state.thread) : SyncPoint.endOf(threads, place.launch());
     state.emit(
         new Action.Arrive(meeting, 0), (ended, events) -> ended.status = ThreadState.Status.DONE);
   }

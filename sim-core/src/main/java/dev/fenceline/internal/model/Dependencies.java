@@ -93,6 +93,10 @@ public final class Dependencies {
   }
 
   private int gate(int id) {
+    return gate(execution, id);
+  }
+
+  static int gate(Execution execution, int id) {
     return execution.size() + id;
   }
 

@@ -5,6 +5,7 @@ import it.unimi.dsi.fastutil.ints.IntHeapPriorityQueue;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
@@ -67,6 +68,20 @@ public final class Digraph {
       } while (path.getInt(0) != from);
     }
     return path;
+  }
+
+  /** Some nodes, and all that they lead to. */
+  BitSet reachedFrom(IntList roots) {
+    BitSet reached = new BitSet();
+    IntArrayList pending = new IntArrayList(roots);
+    while (!pending.isEmpty()) {
+      int node = pending.popInt();
+      if (!reached.get(node)) {
+        reached.set(node);
+        pending.addAll(successors[node]);
+      }
+    }
+    return reached;
   }
 
   public List<Orders.Edge> edges() {

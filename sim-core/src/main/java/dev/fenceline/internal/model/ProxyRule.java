@@ -12,6 +12,7 @@ import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
@@ -73,13 +74,15 @@ public final class ProxyRule {
         (release, acquire) ->
             link.test(release, acquire)
                 || (merges && isRightBefore(eventOf.apply(acquire), eventOf.apply(release)));
+    List<T> usable =
+        threads.order().hasDependents() ? usableBy(threads, a, fences, eventOf, base) : fences;
     for (List<Stop> route : routes(threads, eventOf.apply(a), eventOf.apply(b))) {
       List<T> reached = List.of(a);
       for (Stop stop : route) {
         List<T> from = reached;
         BiPredicate<T, T> leads = stop.linked() ? bridges : base;
         reached =
-            fences.stream()
+            usable.stream()
                 .filter(fence -> stop.serves().test(eventOf.apply(fence)))
                 .filter(
                     fence ->
@@ -92,6 +95,33 @@ public final class ProxyRule {
       }
     }
     return false;
+  }
+
+  /**
+   * A {@code griddepcontrol.wait} is a launch boundary only for what is before the primary's end.
+   */
+  private static <T> List<T> usableBy(
+      Threads threads,
+      T access,
+      List<T> fences,
+      Function<T, Event> eventOf,
+      BiPredicate<T, T> base) {
+    BitSet ended = new BitSet();
+    for (T fence : fences) {
+      if (eventOf.apply(fence).action() instanceof Action.Arrive end
+          && !ended.get(end.meeting().owner())
+          && base.test(access, fence)) {
+        ended.set(end.meeting().owner());
+      }
+    }
+    return fences.stream()
+        .filter(
+            fence -> {
+              Event event = eventOf.apply(fence);
+              return !event.awaitsPrimary(threads)
+                  || ended.get(((Action.Wait) event.action()).meeting().owner());
+            })
+        .toList();
   }
 
   /** Whether a fence is in an access's block and orders its proxy with the generic one. */

@@ -169,6 +169,18 @@ public sealed interface Instruction {
   record Depart() implements Instruction {}
 
   /**
+   * PTX's {@code griddepcontrol.launch_dependents}: as far as this block goes, a dependent launch
+   * may start. It orders no memory.
+   */
+  record LaunchDependents() implements Instruction {}
+
+  /**
+   * PTX's {@code griddepcontrol.wait}: in a dependent launch, the thread waits for the end of the
+   * primary.
+   */
+  record AwaitPrimary() implements Instruction {}
+
+  /**
    * A vote or shuffle among the lanes of a warp. It orders no memory.
    *
    * @param lanes a mask of those that take part

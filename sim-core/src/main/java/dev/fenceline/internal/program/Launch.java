@@ -1,6 +1,7 @@
 package dev.fenceline.internal.program;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One grid on one GPU.
@@ -10,11 +11,12 @@ import java.util.List;
  *     them
  * @param blocks not copied, so that a front end can stage each block when it is asked for
  * @param occupancy how many of its blocks an SM holds, where the machine leaves that open; equal
- *     for all the launches of a GPU that has several streams
+ *     for launches that compete for SMs
  * @param after the positions of earlier launches, of any GPU or stream, that end before it starts,
  *     besides the one before it in its stream
  * @param dependent whether it is a programmatic dependent launch of the kernel before it in its
  *     stream, which it may then overlap
+ * @param call the line at which a whole program's host queued it
  */
 public record Launch(
     String name,
@@ -25,11 +27,12 @@ public record Launch(
     List<Block> blocks,
     int occupancy,
     List<Integer> after,
-    boolean dependent) {
-  /** The name of the host launches that compare buffers with a scenario's {@code final}. */
+    boolean dependent,
+    @Nullable Site call) {
+  /** The name of the host launch that compares buffers with a scenario's {@code final}. */
   public static final String FINAL_CHECK = "final check";
 
-  /** The name of the host launches that wait for a scenario's {@code setup}. */
+  /** The name of the host launch that waits for a scenario's {@code setup}. */
   public static final String SETUP_END = "end of setup";
 
   public Launch {
@@ -37,19 +40,31 @@ public record Launch(
   }
 
   public Launch(String name, int gpu, int stream, int round, boolean host, List<Block> blocks) {
-    this(name, gpu, stream, round, host, blocks, 1, List.of(), false);
+    this(name, gpu, stream, round, host, blocks, 1, List.of(), false, null);
   }
 
   public Launch withOccupancy(int other) {
-    return new Launch(name, gpu, stream, round, host, blocks, other, after, dependent);
+    return new Launch(name, gpu, stream, round, host, blocks, other, after, dependent, call);
   }
 
   public Launch withBlocks(List<Block> other) {
-    return new Launch(name, gpu, stream, round, host, other, occupancy, after, dependent);
+    return new Launch(name, gpu, stream, round, host, other, occupancy, after, dependent, call);
   }
 
   public Launch withOrder(List<Integer> predecessors, boolean overlaps) {
-    return new Launch(name, gpu, stream, round, host, blocks, occupancy, predecessors, overlaps);
+    return new Launch(
+        name, gpu, stream, round, host, blocks, occupancy, predecessors, overlaps, call);
+  }
+
+  public Launch withCall(@Nullable Site line) {
+    return new Launch(name, gpu, stream, round, host, blocks, occupancy, after, dependent, line);
+  }
+
+  /**
+   * Whether it is a whole program's copy, memset, free or host access, and goes by its name alone.
+   */
+  public boolean isHostCall() {
+    return host && call != null;
   }
 
   /** Whether it only waits or watches, and is none of the user's code. */

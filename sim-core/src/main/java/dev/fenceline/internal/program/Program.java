@@ -1,12 +1,8 @@
 package dev.fenceline.internal.program;
 
 import dev.fenceline.internal.BadInputException;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Everything that runs, and the memory that it runs on.
  *
  * @param regions memory; an address names a region by its position here ({@link Region#address})
- * @param launches in stream order: each follows the earlier ones of its GPU and stream
+ * @param launches each after those that it follows; see {@link LaunchOrder}
  * @param question what a litmus test asks of the final state
  * @param gaps why the front end cannot vouch for it; with any, a check that finds no failure is
  *     inconclusive
@@ -70,29 +66,13 @@ public record Program(
 
   /** The same groups, given the room that the launch at each position has. */
   public List<List<Integer>> launchesWiderThan(IntUnaryOperator room) {
-    Map<Integer, List<Integer>> byGpu = new TreeMap<>();
-    for (int index = 0; index < launches.size(); index++) {
-      if (!launches.get(index).host()) {
-        byGpu.computeIfAbsent(launches.get(index).gpu(), unused -> new ArrayList<>()).add(index);
-      }
-    }
-    List<List<Integer>> groups = new ArrayList<>();
-    for (List<Integer> own : byGpu.values()) {
-      Map<Integer, Integer> widest = new TreeMap<>();
-      own.stream()
-          .map(launches::get)
-          .forEach(launch -> widest.merge(launch.stream(), launch.blocks().size(), Math::max));
-      if (widest.size() == 1) {
-        own.stream()
-            .filter(index -> launches.get(index).blocks().size() > room.applyAsInt(index))
-            .forEach(index -> groups.add(List.of(index)));
-      } else if (widest.values().stream().mapToLong(size -> size).sum()
-          > room.applyAsInt(own.get(0))) {
-        groups.add(own);
-      }
-    }
-    groups.sort(Comparator.comparing(group -> group.get(0)));
-    return groups;
+    LaunchOrder order = new LaunchOrder(launches);
+    return order.competing().stream()
+        .filter(
+            group ->
+                order.mostAtOnce(group, at -> launches.get(at).blocks().size())
+                    > room.applyAsInt(group.get(0)))
+        .toList();
   }
 
   /** Whether it is a batch of a whole program, whose memory outlasts it. */

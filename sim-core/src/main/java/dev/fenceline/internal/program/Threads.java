@@ -4,7 +4,6 @@ import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -106,8 +105,7 @@ public final class Threads {
   private final int shift;
   private final int[] launchStarts;
   private final int[] launchSizes;
-  private final int[] previousLaunch;
-  private final BitSet followed = new BitSet();
+  private final LaunchOrder order;
 
   /** The last code that was scanned, since neighbours often share theirs, and its agents. */
   private @Nullable Code scanned;
@@ -147,22 +145,13 @@ public final class Threads {
         program.regions().stream().filter(region -> region.space() == Region.Space.SHARED).count();
     int launches = program.launches().size();
     launchSizes = new int[launches];
-    previousLaunch = new int[launches];
+    order = new LaunchOrder(program.launches());
     launchStarts = new int[launches + 1];
     List<PlacedBlock> placed = new ArrayList<>();
-    Map<List<Integer>, Integer> lastOfStream = new HashMap<>();
     for (int index = 0; index < launches; index++) {
       Launch launch = program.launches().get(index);
       add(index, launch, forksEach, placed);
       launchStarts[index + 1] = count;
-      List<Integer> stream = List.of(launch.gpu(), launch.stream());
-      previousLaunch[index] = lastOfStream.getOrDefault(stream, -1);
-      if (launchSizes[index] > 0) {
-        lastOfStream.put(stream, index);
-        if (previousLaunch[index] >= 0) {
-          followed.set(previousLaunch[index]);
-        }
-      }
     }
     blocks = placed.toArray(PlacedBlock[]::new);
     long longest = Math.max(SMALL_TABLE, 2L * blocks.length);
@@ -381,14 +370,8 @@ public final class Threads {
     return launchSizes[launch];
   }
 
-  /** The launch that must end before this one starts, or -1. */
-  public int previousLaunch(int launch) {
-    return previousLaunch[launch];
-  }
-
-  /** Whether another launch waits for this one. */
-  public boolean isFollowed(int launch) {
-    return followed.get(launch);
+  public LaunchOrder order() {
+    return order;
   }
 
   /** The ids of the blocks in a thread's cluster, by rank. */

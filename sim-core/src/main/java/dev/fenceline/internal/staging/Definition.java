@@ -118,26 +118,13 @@ final class Definition implements Host {
             .filter(region -> region.space() == Region.Space.SHARED && !region.isAlias())
             .mapToLong(Region::bytes)
             .sum();
-    int[] onGpu =
-        IntStream.range(0, launches.size()).filter(i -> !launches.get(i).host()).toArray();
-    int[] occupancy =
-        Occupancy.of(
-            Arrays.stream(onGpu)
-                .mapToObj(
-                    i ->
-                        new Occupancy.Demand(
-                            launches.get(i).gpu(),
-                            launches.get(i).stream(),
-                            launches.get(i).blocks().size(),
-                            threads.get(i),
-                            shared))
-                .toList(),
-            machine.sms());
     List<Launch> placed = new ArrayList<>(launches);
-    for (int i = 0; i < onGpu.length; i++) {
-      placed.set(onGpu[i], launches.get(onGpu[i]).withOccupancy(occupancy[i]));
+    for (int i = 0; i < launches.size(); i++) {
+      if (!launches.get(i).host()) {
+        placed.set(i, launches.get(i).withOccupancy(Occupancy.of(threads.get(i), shared)));
+      }
     }
-    return placed;
+    return Occupancy.shared(placed, machine.sms());
   }
 
   private static double blocksOf(List<DeclaredLaunch> launches) {

@@ -98,21 +98,13 @@ final class ResidentBlocks {
     return largest;
   }
 
-  /** Each stream runs one launch at a time. */
   private int mostAtOnce() {
     Program program = threads.program();
     int most = 0;
     for (List<Integer> group : program.launchesWiderThan(launch -> 1)) {
-      Map<Integer, Integer> widest = new HashMap<>();
-      group.stream()
-          .map(program.launches()::get)
-          .forEach(launch -> widest.merge(launch.stream(), launch.blocks().size(), Math::max));
-      most =
-          Math.max(
-              most,
-              Math.min(
-                  program.slots(group.get(0)),
-                  widest.values().stream().mapToInt(blocks -> blocks).sum()));
+      long blocks =
+          threads.order().mostAtOnce(group, at -> program.launches().get(at).blocks().size());
+      most = Math.max(most, (int) Math.min(program.slots(group.get(0)), blocks));
     }
     return most;
   }

@@ -51,6 +51,8 @@ final class SampleText {
     Supplier<String> line = () -> line(threads.site(delay.thread(), delay.pc()));
     return switch (delay.kind()) {
       case LATE_LAUNCH -> "the launch of " + block(threads, delay.thread()) + " is delayed" + by;
+      case HELD_LAUNCH ->
+          "the launch of " + block(threads, delay.thread()) + " is held back while another runs";
       case LATE_BLOCK -> block(threads, delay.thread()) + " is delayed" + by;
       case LATE_AGENT -> who + " is delayed" + by;
       case STRAGGLER -> who + " runs slowly";

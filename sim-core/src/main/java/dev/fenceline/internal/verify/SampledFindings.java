@@ -9,6 +9,7 @@ import dev.fenceline.internal.engine.simulate.SampledFinding;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.explain.Explainer;
+import dev.fenceline.internal.explain.hang.HeldBack;
 import dev.fenceline.internal.explain.index.Names;
 import dev.fenceline.internal.interpreter.Misuses;
 import dev.fenceline.internal.model.Counterexample;
@@ -135,7 +136,16 @@ public final class SampledFindings {
 
   /** Adds to a hang the blocks that never got an SM. */
   private Diagnosis withQueue(Diagnosis hang, SampledFinding.Evidence evidence) {
-    if (evidence.queued().isEmpty()) {
+    if (!evidence.held().isEmpty()) {
+      Threads threads = evidence.threads();
+      int launch = evidence.held().get(0);
+      HeldBack why =
+          HeldBack.of(threads, launch, evidence.points().stream().map(Point::thread).toList());
+      return withUnstarted(
+          hang,
+          SampleText.block(threads, threads.firstOfLaunch(launch)),
+          new Diagnosis.Link(why.cause, why.fix, null));
+    } else if (evidence.queued().isEmpty()) {
       return hang;
     }
     String blocks =
@@ -158,6 +168,10 @@ public final class SampledFindings {
                 + " at a time, and a block keeps its SM until it exits.",
             "Launch no more blocks than fit together, or do not wait for other blocks.",
             null);
+    return withUnstarted(hang, blocks, link);
+  }
+
+  private static Diagnosis withUnstarted(Diagnosis hang, String blocks, Diagnosis.Link link) {
     return new Diagnosis(
         hang.kind(),
         hang.message() + " " + blocks + " never got an SM.",

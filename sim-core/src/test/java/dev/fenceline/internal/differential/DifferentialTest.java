@@ -375,7 +375,7 @@ class DifferentialTest {
         code.stream()
             .flatMap(DifferentialTest::accessOf)
             .anyMatch(access -> access.getValue().proxy() != Proxy.GENERIC));
-    features.put("two launches", new Threads(sketch.program()).isFollowed(0));
+    features.put("two launches", new Threads(sketch.program()).order().isFollowed(0));
     features.put("race", seen.has(FindingKind.RACE));
     features.put("hang", seen.has(FindingKind.HANG));
     features.put("pass", seen.findings().isEmpty());

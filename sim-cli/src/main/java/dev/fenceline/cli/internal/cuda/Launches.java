@@ -40,21 +40,24 @@ record Launches(
 
   /** The setup's round is 0. */
   void addAll(CudaPlan plan, SourceText sources) {
+    LaunchNames names = new LaunchNames(plan, sizes.machine().gpus());
     if (!plan.setup().isEmpty()) {
-      addRound(plan.setup(), kernels(module, plan.setup(), sizes.bindings()), 0);
+      addRound(plan.setup(), kernels(module, plan.setup(), sizes.bindings()), 0, names);
       builder.endSetup(SourceFiles.site(plan.setup().get(0).position(), sources));
     }
     List<Routine> kernels = kernels(module, plan.launches(), sizes.bindings());
     for (int round = 1; round <= sizes.repeat(); round++) {
-      addRound(plan.launches(), kernels, round);
+      addRound(plan.launches(), kernels, round, names);
     }
   }
 
-  private void addRound(List<CudaPlan.Launch> launches, List<Routine> kernels, int round) {
+  private void addRound(
+      List<CudaPlan.Launch> launches, List<Routine> kernels, int round, LaunchNames names) {
     Bindings bindings = sizes.bindings().with("round", round);
     for (int i = 0; i < launches.size(); i++) {
+      names.begin(launches.get(i));
       for (int gpu : ranks(launches.get(i), bindings)) {
-        add(launches.get(i), kernels.get(i), round, bindings.with("rank", gpu));
+        add(launches.get(i), kernels.get(i), round, bindings.with("rank", gpu), names);
       }
     }
   }
@@ -122,7 +125,8 @@ record Launches(
     return ranks;
   }
 
-  private void add(CudaPlan.Launch launch, Routine kernel, int round, Bindings outer) {
+  private void add(
+      CudaPlan.Launch launch, Routine kernel, int round, Bindings outer, LaunchNames names) {
     Extent blocks = extent(launch.blocks(), "blocks", outer);
     Extent threads = extent(launch.threads(), "threads", outer);
     Cancellation.check();
@@ -144,19 +148,24 @@ record Launches(
                 .sharedBytes()
                 .map(bytes -> (int) bindings.number(bytes, "sharedBytes", 0, MOST_SHARED_BYTES))
                 .orElse(0),
-            arguments(launch, kernel, bindings));
-    Data.at(
-        launch.kernel(),
-        () -> {
-          builder.launch(call);
-          return call;
-        });
+            arguments(launch, kernel, bindings),
+            names.after(launch, bindings),
+            launch.dependent().map(given -> isDependent(given, bindings)).orElse(false),
+            null);
+    names.made(launch, bindings.rank(), Data.at(launch.kernel(), () -> builder.launch(call)));
     if (launch.blocks().isEmpty()
         && launch.threads().isEmpty()
         && !outer.numbers().containsKey("blocks")
         && !outer.numbers().containsKey("threads")) {
       builder.hasNoSize(call);
     }
+  }
+
+  private static boolean isDependent(Given given, Bindings bindings) {
+    if (given.among(List.of("yes", "no", "on", "off")).isPresent()) {
+      throw given.mistake("`dependent` is `true` or `false`, not `%s`".formatted(given.text()));
+    }
+    return bindings.number(given, "dependent", 0, 1) == 1;
   }
 
   /**

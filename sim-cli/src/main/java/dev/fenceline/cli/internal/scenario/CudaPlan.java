@@ -62,7 +62,10 @@ public record CudaPlan(
                 .flatMap(
                     launch ->
                         Stream.of(
-                            Optional.of(launch.kernel()), launch.sharedBytes(), launch.stream()))
+                            Optional.of(launch.kernel()),
+                            launch.sharedBytes(),
+                            launch.stream(),
+                            launch.dependent()))
                 .flatMap(Optional::stream))
         .flatMap(Function.identity());
   }
@@ -103,6 +106,9 @@ public record CudaPlan(
       Optional<Values> cluster,
       Optional<Given> sharedBytes,
       Optional<Given> stream,
+      Optional<Given> dependent,
+      Optional<Given> name,
+      List<Given> after,
       Optional<Values> ranks,
       List<Values> arguments,
       Position position) {}

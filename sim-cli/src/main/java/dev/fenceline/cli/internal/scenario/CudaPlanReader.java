@@ -17,7 +17,18 @@ final class CudaPlanReader {
       List.of("buffers", "setup", "launches", "include", "arch", "nvccFlags", "globals");
   static final List<String> BUFFER_KEYS = List.of("type", "count", "init", "final");
   static final List<String> LAUNCH_KEYS =
-      List.of("kernel", "blocks", "threads", "args", "ranks", "stream", "sharedBytes", "cluster");
+      List.of(
+          "kernel",
+          "blocks",
+          "threads",
+          "args",
+          "ranks",
+          "stream",
+          "sharedBytes",
+          "cluster",
+          "dependent",
+          "name",
+          "after");
   private static final String NO_FIELDS =
       "PTX does not keep a struct's fields; list the values in order, or make the .cu file the `source`";
 
@@ -122,6 +133,9 @@ final class CudaPlanReader {
         values(fields, "cluster"),
         fields.value("sharedBytes"),
         fields.value("stream"),
+        fields.value("dependent"),
+        fields.value("name"),
+        fields.list("after"),
         values(fields, "ranks"),
         fields.items("args").stream().map(CudaPlanReader::values).toList(),
         node.position());

@@ -115,6 +115,9 @@ final class FinalGraphs {
       return;
     }
     Execution execution = Snapshot.of(graph).execution;
+    if (Admissions.startsTooEarly(execution)) {
+      return;
+    }
     confirm(graph, execution, FindingKind.HANG, ending.fairness(execution), ending.stalls())
         .ifPresent(
             hang -> {

@@ -1,5 +1,7 @@
 package dev.fenceline.internal.engine.explore;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.confirm.Confirmer;
@@ -15,6 +17,8 @@ import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.Demands;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.Orders;
+import dev.fenceline.internal.model.StartConditions;
+import dev.fenceline.internal.program.Threads;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongConsumer;
@@ -103,8 +107,9 @@ final class RaceDetector {
         && !confirmer.isPossible(whole.execution, Demands.NONE)) {
       return;
     }
+    List<Suspect> early = tooEarly(graph, wholeRun);
     for (Suspect suspect : graph.suspects) {
-      if (!tally.isNew(suspect.kind(), suspect.points())) {
+      if (!tally.isNew(suspect.kind(), suspect.points()) || early.contains(suspect)) {
         continue;
       }
       if (whole != null && confirm(whole, suspect)) {
@@ -126,8 +131,23 @@ final class RaceDetector {
       }
     }
     if (!graph.spansCells()) {
-      graph.suspects.clear();
+      graph.suspects.retainAll(early);
     }
+  }
+
+  /**
+   * The suspects that need a dependent launch which cannot have started. Another branch may start
+   * it.
+   */
+  private static List<Suspect> tooEarly(Graph graph, boolean wholeRun) {
+    if (!graph.threads.order().hasDependents()) {
+      return List.of();
+    }
+    Snapshot all = Snapshot.of(graph);
+    StartConditions starts = new StartConditions(all.execution, wholeRun);
+    return graph.suspects.stream()
+        .filter(suspect -> suspect.culprits().stream().map(all::id).anyMatch(starts::rulesOut))
+        .toList();
   }
 
   /** Settles at once in a run too long to be shown whole, which might not end in time. */
@@ -135,11 +155,33 @@ final class RaceDetector {
     boolean due =
         !graph.suspects.isEmpty()
             && (graph.size() > WHOLE_RUN || work > WHOLE_RUN_WORK)
-            && !graph.spansCells();
+            && !graph.spansCells()
+            && !mayStartTooEarly(graph);
     if (due) {
       settle(graph, false);
     }
     return due;
+  }
+
+  /**
+   * Only the rest of a run tells whether a primary that took another launch's write triggers
+   * anyway.
+   */
+  private static boolean mayStartTooEarly(Graph graph) {
+    Threads threads = graph.threads;
+    if (!threads.order().hasDependents()) {
+      return false;
+    }
+    for (Node read : graph.unorderedReads) {
+      int dependent = threads.order().dependent(threads.place(read.thread()).launch());
+      if (dependent >= 0
+          && !read.isReduced()
+          && threads.place(requireNonNull(read.source).thread()).launch()
+              != threads.place(read.thread()).launch()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Whether a suspect in a thread's failed try of a wait would be lost if the path ended here. */

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
 /**
  * Where no two GPUs access one word, their executions add up and do not multiply. The search first
@@ -38,7 +39,7 @@ final class SeparateGpus {
   private boolean givenUp;
   private Stage stage = Stage.OFF;
 
-  /** How many launches the setup has, with the waits for its end. */
+  /** How many launches the setup has, with the wait for its end. */
   private int setup;
 
   /** How many GPUs have finished in the run that is sought. */
@@ -68,7 +69,9 @@ final class SeparateGpus {
         gpus.cardinality() > 1
             && !Goal.of(threads.program()).needsEveryOutcome()
             && !threads.program().hasImages()
-            && !threads.usesFabric();
+            && !threads.usesFabric()
+            && IntStream.range(setup, launches.size())
+                .noneMatch(at -> followsOtherGpu(threads, at));
     stage = applies && !givenUp ? Stage.WATCHING : Stage.OFF;
   }
 
@@ -139,6 +142,14 @@ final class SeparateGpus {
     }
     starts.clear();
     return branches;
+  }
+
+  private boolean followsOtherGpu(Threads threads, int launch) {
+    List<Launch> launches = threads.program().launches();
+    return !launches.get(launch).isHarness()
+        && threads.order().predecessors(launch).stream()
+            .anyMatch(
+                other -> other >= setup && launches.get(other).gpu() != launches.get(launch).gpu());
   }
 
   private boolean maySplit(SearchResults tally) {

@@ -40,7 +40,7 @@ final class AsyncProxyFences {
 
   private Clock before(Warp warp, int lane, boolean shared, boolean ofPeer, JoinCache joins) {
     ClockBuilder fenced = new ClockBuilder(joins);
-    fenced.add(warp.block.launch.start);
+    fenced.add(PrimaryWaits.fencedFor(warp, 1 << lane));
     for (Deque<Entry> own : byThread.values()) {
       for (Entry entry : own) {
         Release fence = entry.fence();

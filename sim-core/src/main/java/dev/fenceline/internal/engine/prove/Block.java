@@ -28,6 +28,7 @@ final class Block {
   final Int2ObjectMap<WorkQueues.OfThread> copies = new Int2ObjectOpenHashMap<>(0);
 
   final AsyncProxyFences proxyFences = new AsyncProxyFences();
+  final PrimaryWaits primaryWaits = new PrimaryWaits();
   final CarriedPatterns fabric = new CarriedPatterns();
 
   /** Its shared memory, by region. */

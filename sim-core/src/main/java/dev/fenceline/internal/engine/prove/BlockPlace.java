@@ -5,8 +5,8 @@ import dev.fenceline.kernel.Scope;
 /**
  * Where a block ran: all that outlives it. There is one for each block.
  *
- * @param key that of its first thread in a clock; each launch of a stream uses the same keys
- * @param launchKey a key that only the end of a launch of its stream advances
+ * @param key that of its first thread in a clock; each launch of a track uses the same keys
+ * @param launchKey a key that only the end of a launch of its track advances
  * @param gpu -1 for the host
  */
 record BlockPlace(int launch, int block, int cluster, int gpu, int key, int launchKey) {

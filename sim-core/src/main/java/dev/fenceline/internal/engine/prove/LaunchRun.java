@@ -17,10 +17,14 @@ import it.unimi.dsi.fastutil.ints.IntList;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A launch that has begun. Its blocks start one by one, when nothing else can run. */
 final class LaunchRun {
+  /** What is before the end of a launch, its own threads included. */
+  record End(Clock causal, Clock forced) {}
+
   final int index;
   final Launch launch;
   final Streams.Keys keys;
@@ -32,6 +36,12 @@ final class LaunchRun {
   final LazyClock causalStart;
   final LazyClock forcedStart;
   final Patterns<Release> noPatterns = new Patterns<>();
+
+  /** For a dependent launch, the end of its primary, and its start together with that. */
+  final @Nullable End primary;
+
+  final Clock afterWait;
+  final LazyClock causalAfterWait;
 
   /** What is before its threads that have ended. */
   final ClockBuilder causalEnd;
@@ -58,24 +68,41 @@ final class LaunchRun {
   private @Nullable Int2ObjectMap<IntList> clusters;
 
   LaunchRun(
-      int index, Launch launch, Streams.Keys keys, @Nullable LaunchRun previous, ProofRun run) {
+      int index,
+      Launch launch,
+      Streams.Keys keys,
+      List<End> predecessors,
+      @Nullable End primary,
+      ProofRun run) {
     JoinCache joins = run.joins;
     this.index = index;
     this.launch = launch;
     this.keys = keys;
-    Clock ended =
-        previous == null
-            ? Clock.ZERO
-            : previous.causalEnd.build().withRange(keys.first(), keys.end(), previous.lastTime);
-    start = run.hasRoutes ? FencedClocks.launched(ended, joins) : ended;
+    this.primary = primary;
+    Clock causal = Clock.ZERO;
+    Clock forced = Clock.ZERO;
+    for (End end : predecessors) {
+      causal = causal.join(end.causal(), joins);
+      forced = forced.join(end.forced(), joins);
+    }
+    start = causal;
     causalStart = LazyClock.of(start);
-    forcedStart = previous == null ? LazyClock.ZERO : LazyClock.of(previous.forcedEnd.build());
-    firstTime = previous == null ? 1 : Math.incrementExact(previous.lastTime);
+    forcedStart = predecessors.isEmpty() ? LazyClock.ZERO : LazyClock.of(forced);
+    afterWait = primary == null ? start : start.join(primary.causal(), joins);
+    causalAfterWait = LazyClock.of(afterWait);
+    firstTime = Math.incrementExact(keys.lastTime);
     lastTime = firstTime;
     causalEnd = new ClockBuilder(joins);
     forcedEnd = new ClockBuilder(joins);
     causalStart.addTo(causalEnd);
     forcedStart.addTo(forcedEnd);
+  }
+
+  /** Once all its threads have ended. */
+  End end(ProofRun run) {
+    Clock ended = causalEnd.build().withRange(keys.first, keys.end, lastTime);
+    return new End(
+        run.hasRoutes ? FencedClocks.launched(ended, run.joins) : ended, forcedEnd.build());
   }
 
   Int2ObjectMap<Storage> sharedMemoryOf(int block) {

@@ -6,6 +6,7 @@ import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.program.Effect;
 import dev.fenceline.internal.program.Grounds;
+import dev.fenceline.internal.program.LaunchOrder;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import java.util.ArrayDeque;
@@ -137,9 +138,10 @@ final class ProofRun {
     arrivals = new ArrivalCounts(this, by);
     agents = new Agents(this);
     taints = new Taints(this, plan.tainted);
-    residency = new Residency(program, plan.slotsOf);
+    LaunchOrder order = new LaunchOrder(program.launches());
+    residency = new Residency(program, order, plan.slotsOf);
     coverage = new Coverage(program);
-    streams = new Streams(this, program);
+    streams = new Streams(this, program, order);
     interpreter = new WarpInterpreter(this);
     open = plan.open.isInUse() ? new OpenOrders(this, by, plan.open) : null;
   }

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.LaunchOrder;
 import dev.fenceline.internal.program.Program;
 import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
@@ -11,10 +12,7 @@ import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Residency {
   private final Program program;
+  private final LaunchOrder order;
 
   /** The run that this one plays again with only so many slots, if it does. */
   private final @Nullable Residency earlier;
@@ -46,10 +45,11 @@ final class Residency {
   /** The groups of launches that would be crowded with one slot. */
   private final List<List<Integer>> sharing;
 
-  Residency(Program program, @Nullable Residency earlier) {
+  Residency(Program program, LaunchOrder order, @Nullable Residency earlier) {
     this.program = program;
     this.earlier = earlier;
-    streams = new StreamWaits(program);
+    this.order = order;
+    streams = new StreamWaits(program, order);
     crowded = program.crowdedLaunches();
     sharing = program.launchesWiderThan(launch -> 1);
     for (List<Integer> group : sharing) {
@@ -103,28 +103,23 @@ final class Residency {
   }
 
   private int slotsNeeded(List<Integer> group) {
-    int held =
-        mostAtOnce(
-            group,
-            launch ->
-                (int)
-                    Arrays.stream(clusters.get(launch))
-                        .filter(waiting.get(launch)::contains)
-                        .count());
-    return held == 0
-        ? 0
-        : Math.min(
+    if (group.stream().allMatch(launch -> waiting.get((int) launch).isEmpty())) {
+      return 0;
+    }
+    long held = order.mostAtOnce(group, launch -> waitingBlocks(launch, group));
+    return (int)
+        Math.min(
             held + group.stream().mapToInt(this::largestCluster).max().orElse(1),
-            mostAtOnce(group, launch -> clusters.get(launch).length));
+            order.mostAtOnce(group, launch -> clusters.get(launch).length));
   }
 
-  /** Each stream runs one launch at a time. */
-  private int mostAtOnce(List<Integer> group, IntUnaryOperator blocks) {
-    Map<Integer, Integer> byStream = new TreeMap<>();
-    for (int launch : group) {
-      byStream.merge(program.launches().get(launch).stream(), blocks.applyAsInt(launch), Math::max);
-    }
-    return byStream.values().stream().mapToInt(most -> most).sum();
+  /**
+   * Among other streams, each block of a dependent launch may hold an SM while its primary waits.
+   */
+  private int waitingBlocks(int launch, List<Integer> group) {
+    return group.size() > 1 && order.primary(launch) >= 0
+        ? clusters.get(launch).length
+        : (int) Arrays.stream(clusters.get(launch)).filter(waiting.get(launch)::contains).count();
   }
 
   /** A run with slots starts blocks singly. */
@@ -136,18 +131,18 @@ final class Residency {
     return earlier == null
         || launch.launch.host()
         || (resident.get(launch.launch.gpu()) < program.slots(launch.index)
-            && earlier.conflicts.stream()
-                .noneMatch(conflict -> holdsBack(conflict, launch.launch)));
+            && earlier.conflicts.stream().noneMatch(conflict -> holdsBack(conflict, launch.index)));
   }
 
   /** The stream that is waited for runs only once the one that waits has ended. */
-  private boolean holdsBack(StreamWaits.Conflict conflict, Launch launch) {
+  private boolean holdsBack(StreamWaits.Conflict conflict, int launch) {
     List<Launch> launches = program.launches();
-    return StreamWaits.Stream.of(launch).equals(conflict.awaited())
+    return order.inOneStream(launch, conflict.awaited())
         && IntStream.range(0, launches.size())
             .anyMatch(
                 index ->
-                    StreamWaits.Stream.of(launches.get(index)).equals(conflict.waiting())
+                    order.inOneStream(index, conflict.waiting())
+                        && order.mayOverlap(index, launch)
                         && !launches.get(index).host()
                         && ended.get(index) < launches.get(index).blocks().size());
   }
@@ -162,7 +157,7 @@ final class Residency {
     int[] clusterOf = earlier.clusters.get(launch.index);
     IntSet waits = earlier.waiting.get(launch.index);
     int direction = launch.launch.gpu() % 2 == 0 ? 1 : -1;
-    int[] order =
+    int[] blocks =
         turns.computeIfAbsent(
             launch.index,
             unused ->
@@ -173,7 +168,7 @@ final class Residency {
                             .thenComparing(block -> direction * block))
                     .mapToInt(block -> block)
                     .toArray());
-    return order[turn];
+    return blocks[turn];
   }
 
   private int largestCluster(int launch) {

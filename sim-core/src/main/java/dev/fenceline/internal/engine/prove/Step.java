@@ -139,6 +139,7 @@ final class Step {
     }
 
     return instruction instanceof Instruction.Limit
+            || instruction instanceof Instruction.LaunchDependents
             || (instruction instanceof Instruction.Warning warning && warning.reading() == null)
         ? Kind.NOTHING
         : Kind.OTHER;

@@ -2,60 +2,42 @@ package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.LaunchOrder;
 import dev.fenceline.internal.program.Program;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 
 /**
- * A GPU may hold a launch back while one of another stream runs. That can hang only if one of its
- * streams waits for some other stream, on any GPU, and a second one is waited for.
+ * A GPU may hold a launch back while one of another stream runs. That can hang only if the one that
+ * runs waits for some other stream, on any GPU, and the held one is waited for.
  */
 final class StreamWaits {
-  /** A stream of a GPU. */
-  record Stream(int gpu, int number) {
-    static Stream of(Launch launch) {
-      return new Stream(launch.gpu(), launch.stream());
-    }
-  }
-
-  /** A stream that waits, and one of the same GPU that is waited for. */
-  record Conflict(Stream waiting, Stream awaited, Position at) {}
+  /** A launch that waits, and one that could be held back for it and is waited for. */
+  record Conflict(int waiting, int awaited, Position at) {}
 
   private final Program program;
-  private final Map<Stream, Position> waiting = new LinkedHashMap<>();
-  private final Set<Stream> awaited = new HashSet<>();
-  private final Map<Integer, Set<Integer>> kernelStreams = new TreeMap<>();
+  private final LaunchOrder order;
+  private final List<List<Integer>> competing;
+  private final Map<Integer, Position> waiting = new HashMap<>();
+  private final BitSet awaited = new BitSet();
 
-  StreamWaits(Program program) {
+  StreamWaits(Program program, LaunchOrder order) {
     this.program = program;
-    program.launches().stream()
-        .filter(launch -> !launch.host())
-        .forEach(
-            launch ->
-                kernelStreams
-                    .computeIfAbsent(launch.gpu(), unused -> new TreeSet<>())
-                    .add(launch.stream()));
-    kernelStreams.values().removeIf(streams -> streams.size() < 2);
+    this.order = order;
+    competing = order.competing().stream().filter(group -> group.size() > 1).toList();
   }
 
   /** Hears that a launch has waited for a write of another. */
   void add(int reader, int writer, Position wait) {
-    if (kernelStreams.isEmpty()) {
-      return;
-    }
-    Launch from = program.launches().get(reader);
-    Stream to = Stream.of(program.launches().get(writer));
-    if (!from.isHarness() && !Stream.of(from).equals(to)) {
-      awaited.add(to);
-      if (!from.host()) {
-        waiting.putIfAbsent(Stream.of(from), wait);
-      }
+    if (!competing.isEmpty()
+        && !order.inOneStream(reader, writer)
+        && !order.precedes(writer, reader)) {
+      awaited.set(writer);
+      waiting.putIfAbsent(reader, wait);
     }
   }
 
@@ -63,30 +45,36 @@ final class StreamWaits {
    * After a whole run, one for each GPU that has any. Neighbours pick theirs from opposite ends.
    */
   List<Conflict> conflicts() {
-    List<Conflict> conflicts =
-        kernelStreams.keySet().stream().flatMap(gpu -> conflictOn(gpu).stream()).toList();
-    return conflicts.isEmpty() || program.grounds().holds(Assumption.CONCURRENT_STREAMS)
-        ? List.of()
-        : conflicts;
-  }
-
-  private Optional<Conflict> conflictOn(int gpu) {
-    List<Stream> own =
-        kernelStreams.getOrDefault(gpu, Set.of()).stream()
-            .map(number -> new Stream(gpu, number))
-            .toList();
-    Conflict found = null;
-    for (Stream first : own) {
-      Position wait = waiting.get(first);
-      for (Stream second : own) {
-        if (wait != null
-            && !first.equals(second)
-            && awaited.contains(second)
-            && (found == null || gpu % 2 == 1)) {
-          found = new Conflict(first, second, wait);
+    // To wait for a launch is to wait for all that it follows.
+    for (int at = awaited.length() - 1; at >= 0; at = awaited.previousSetBit(at - 1)) {
+      order.predecessors(at).forEach(awaited::set);
+      if (order.primary(at) >= 0) {
+        awaited.set(order.primary(at));
+      }
+    }
+    Map<Integer, Conflict> byGpu = new TreeMap<>();
+    for (List<Integer> group : competing) {
+      for (int first : group) {
+        Position wait = waiting.get(first);
+        Launch launch = program.launches().get(first);
+        for (int i = 0; wait != null && i < group.size(); i++) {
+          int second = group.get(i);
+          if (awaited.get(second)
+              && !order.inOneStream(first, second)
+              && order.mayOverlap(first, second)) {
+            byGpu.merge(launch.gpu(), new Conflict(first, second, wait), this::preferred);
+          }
         }
       }
     }
-    return Optional.ofNullable(found);
+    return byGpu.isEmpty() || program.grounds().holds(Assumption.CONCURRENT_STREAMS)
+        ? List.of()
+        : new ArrayList<>(byGpu.values());
+  }
+
+  private Conflict preferred(Conflict one, Conflict other) {
+    Launch a = program.launches().get(one.waiting());
+    Launch b = program.launches().get(other.waiting());
+    return (a.gpu() % 2 == 0 ? b.stream() < a.stream() : b.stream() > a.stream()) ? other : one;
   }
 }

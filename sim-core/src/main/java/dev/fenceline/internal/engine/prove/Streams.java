@@ -1,31 +1,53 @@
 package dev.fenceline.internal.engine.prove;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fenceline.internal.order.FencedClocks;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.LaunchOrder;
 import dev.fenceline.internal.program.Program;
-import it.unimi.dsi.fastutil.ints.IntArrayList;
-import it.unimi.dsi.fastutil.ints.IntList;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
-/** Starts launches in stream order, and their blocks in turn, and sees them end. */
+/**
+ * Starts each launch when its predecessors and its primary have ended, and their blocks in turn,
+ * and sees them end.
+ */
 final class Streams {
-  /** The keys of a stream's threads. The last block of them is spare. */
-  record Keys(int first, int end) {}
+  /** The keys of the threads of a track's launches. The last block of them is spare. */
+  static final class Keys {
+    final int first;
+    final int end;
+
+    /** The last time that a launch has used. */
+    int lastTime;
+
+    Keys(int first, int end) {
+      this.first = first;
+      this.end = end;
+    }
+  }
 
   private final ProofRun run;
   private final Program program;
-  private final @Nullable Keys[] keys;
-  private final int[] next;
-  private final IntList firsts = new IntArrayList();
+  private final LaunchOrder order;
+  private final Int2ObjectMap<Keys> keys = new Int2ObjectOpenHashMap<>();
+
+  /** The ends that some launch has yet to take. */
+  private final Int2ObjectMap<LaunchRun.End> ends = new Int2ObjectOpenHashMap<>();
+
+  /**
+   * By launch, how many ends it still waits for, and how many launches have yet to take its own.
+   */
+  private final int[] awaited;
+
+  private final int[] takers;
   private final Deque<LaunchRun> starting = new ArrayDeque<>();
   private final Map<Integer, Block> running = new LinkedHashMap<>();
   private long keysUsed;
@@ -33,38 +55,37 @@ final class Streams {
   private long blocksEnded;
   private int widestBlock;
 
-  Streams(ProofRun run, Program program) {
+  Streams(ProofRun run, Program program, LaunchOrder order) {
     this.run = run;
     this.program = program;
+    this.order = order;
     List<Launch> launches = program.launches();
-    keys = new Keys[launches.size()];
-    next = new int[launches.size()];
-    Map<List<Integer>, IntList> streams = new LinkedHashMap<>();
+    awaited = new int[launches.size()];
+    takers = new int[launches.size()];
+    Map<Integer, Integer> widest = new LinkedHashMap<>();
     for (int index = 0; index < launches.size(); index++) {
-      Launch launch = launches.get(index);
-      if (!launch.blocks().isEmpty()) {
-        blocks += launch.blocks().size();
-        streams
-            .computeIfAbsent(List.of(launch.gpu(), launch.stream()), unused -> new IntArrayList())
-            .add(index);
+      int size = launches.get(index).blocks().size();
+      awaited[index] = order.predecessors(index).size() + (order.primary(index) < 0 ? 0 : 1);
+      if (size > 0) {
+        blocks += size;
+        widest.merge(order.track(index), size, Math::max);
       }
     }
-    for (IntList stream : streams.values()) {
-      int widest =
-          stream.intStream().map(index -> launches.get(index).blocks().size()).max().orElse(0);
-      long first = keysUsed;
-      keysUsed += (widest / Warp.LANES + 1L) * Warp.LANES * BlockPlace.KEYS;
-      firsts.add(stream.getInt(0));
-      for (int i = 0; i < stream.size(); i++) {
-        keys[stream.getInt(i)] = new Keys((int) first, (int) keysUsed);
-        next[stream.getInt(i)] = i + 1 < stream.size() ? stream.getInt(i + 1) : -1;
-      }
-    }
+    widest.forEach(
+        (track, size) -> {
+          long first = keysUsed;
+          keysUsed += (size / Warp.LANES + 1L) * Warp.LANES * BlockPlace.KEYS;
+          keys.put((int) track, new Keys((int) first, (int) keysUsed));
+        });
   }
 
   void begin() {
     requireKeys();
-    firsts.forEach((int index) -> begin(index, null));
+    for (int index = 0; index < awaited.length; index++) {
+      if (awaited[index] == 0 && !program.launches().get(index).blocks().isEmpty()) {
+        begin(index);
+      }
+    }
   }
 
   /** A key for an agent or a transfer. */
@@ -141,16 +162,41 @@ final class Streams {
     if (--launch.running == 0 && launch.started == launch.launch.blocks().size()) {
       launch.sharedCodes.values().forEach(run.coverage::leave);
       launch.sharedCodes.clear();
-      if (next[launch.index] >= 0) {
-        begin(next[launch.index], launch);
+      launch.keys.lastTime = launch.lastTime;
+      if (order.isFollowed(launch.index)) {
+        startFollowers(launch);
       }
     }
   }
 
-  private void begin(int index, @Nullable LaunchRun previous) {
+  private void startFollowers(LaunchRun launch) {
+    List<Integer> next = new ArrayList<>(order.followers(launch.index));
+    if (order.dependent(launch.index) >= 0) {
+      next.add(order.dependent(launch.index));
+    }
+    ends.put(launch.index, launch.end(run));
+    takers[launch.index] = next.size();
+    for (int follower : next) {
+      if (--awaited[follower] == 0) {
+        begin(follower);
+      }
+    }
+  }
+
+  private void begin(int index) {
+    int primary = order.primary(index);
     starting.add(
         new LaunchRun(
-            index, program.launches().get(index), requireNonNull(keys[index]), previous, run));
+            index,
+            program.launches().get(index),
+            keys.get(order.track(index)),
+            order.predecessors(index).stream().map(this::takeEnd).toList(),
+            primary < 0 ? null : takeEnd(primary),
+            run));
+  }
+
+  private LaunchRun.End takeEnd(int launch) {
+    return --takers[launch] == 0 ? ends.remove(launch) : ends.get(launch);
   }
 
   private void start(LaunchRun launch, int position) {
@@ -165,8 +211,8 @@ final class Streams {
             position,
             staged.cluster(),
             launch.launch.host() ? -1 : launch.launch.gpu(),
-            launch.keys.first() + position * BlockPlace.KEYS,
-            launch.keys.end() - 1);
+            launch.keys.first + position * BlockPlace.KEYS,
+            launch.keys.end - 1);
     Block block = new Block(launch, place, threads.size(), null);
     for (int first = 0; first < threads.size(); first += Warp.LANES) {
       int end = Math.min(threads.size(), first + Warp.LANES);

@@ -57,6 +57,9 @@ final class Warp {
   int polling;
   int ended;
 
+  /** The lanes that are known to follow a wait of their block for its launch's primary. */
+  int followsPrimary;
+
   /**
    * The lanes that are at the poll of a wait that others make with them; see {@link GroupWaits}.
    */

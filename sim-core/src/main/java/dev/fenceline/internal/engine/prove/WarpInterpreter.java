@@ -207,6 +207,9 @@ final class WarpInterpreter {
     if (instruction instanceof Check check) {
       check(warp, step, check.type(), active);
       return step.pc + 1;
+    } else if (instruction instanceof Instruction.AwaitPrimary) {
+      PrimaryWaits.run(warp, active, run.joins);
+      return step.pc + 1;
     }
     if (instruction instanceof Barrier || instruction instanceof Exchange) {
       warp.loops.meets();

@@ -112,7 +112,7 @@ final class WeakAccesses {
       }
       if (run.keeps(Rule.PROXY_FENCES)) {
         by.path = WarpAccess.Path.NON_COHERENT;
-        by.fenced = warp.block.launch.start;
+        by.fenced = PrimaryWaits.fencedFor(warp, lanes);
       }
     }
     begin();

@@ -99,6 +99,10 @@ final class BarrierPhases {
     if (arrive.meeting().kind() == SyncPoint.Kind.DEPARTURE) {
       depart(runner);
       return true;
+    } else if (arrive.meeting().kind() == SyncPoint.Kind.TRIGGER) {
+      world.log.add(runner.state.next(), runner.time);
+      stepper.advance(runner, runner.state.step());
+      return true;
     }
     boolean byOrder = Misuses.isMatchedByOrder(world.layout.threads, arrive.meeting());
     Gathering gathering =
@@ -147,9 +151,7 @@ final class BarrierPhases {
       }
     }
     stepper.advance(runner, runner.state.step());
-    if (meeting.kind() == SyncPoint.Kind.LAUNCH) {
-      runner.block.grid.end = gathering;
-    } else if (runner.state.isRunning()
+    if (runner.state.isRunning()
         && runner.state.next().action() instanceof Action.Wait wait
         && wait.meeting().equals(meeting)) {
       runner.gathering = gathering;
@@ -341,7 +343,7 @@ final class BarrierPhases {
   /** Whether nobody else can come to a full meeting, so that only its waiters need it. */
   private boolean isFinal(Event arrival, SyncPoint meeting) {
     return switch (meeting.kind()) {
-      case EXCHANGE, LAUNCH -> true;
+      case EXCHANGE -> true;
       case JOIN -> Fabric.isAsynchronous(world.layout.threads, arrival);
 
       default -> false;
@@ -360,7 +362,7 @@ final class BarrierPhases {
           world.layout.threads.clusterOf(runner.thread).size() == 1
               ? runner.block.gatherings
               : wide;
-      case CLUSTER_BARRIER -> runner.block.grid.gatherings;
+      case CLUSTER_BARRIER, LAUNCH -> runner.block.grid.gatherings;
       default -> wide;
     };
   }

@@ -3,6 +3,8 @@ package dev.fenceline.internal.engine.simulate;
 import dev.fenceline.internal.TraceListener;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Threads;
+import it.unimi.dsi.fastutil.ints.IntArraySet;
+import it.unimi.dsi.fastutil.ints.IntSet;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.ArrayList;
@@ -32,6 +34,10 @@ final class Block {
   int running;
 
   int agents;
+
+  /** Whether it lets a dependent launch start. */
+  boolean triggered;
+
   long startedAt;
   long endedAt;
 
@@ -47,6 +53,10 @@ final class Block {
   final List<SimulatedThread> parked = new ArrayList<>();
 
   final Map<SyncPoint, BarrierPhases.Gathering> gatherings = new HashMap<>();
+
+  /** The launches for whose ends some of its threads have waited, if the program has proxies. */
+  final IntSet boundaries = new IntArraySet();
+
   final List<ClockedEvent> releaseFences = new ArrayList<>();
   final List<FabricSightings.Sighting> sightings = new ArrayList<>();
   final LongList sharedPages = new LongArrayList();

@@ -21,6 +21,8 @@ public record Delay(int id, Kind kind, int thread, int pc, long lengthNs) {
     /** The load takes its value only when that is needed. */
     LATE_LOAD,
     /** The load takes a later write through another proxy. */
-    OVERTAKEN_LOAD
+    OVERTAKEN_LOAD,
+    /** The launch starts only when its GPU runs no other that it could have overlapped. */
+    HELD_LAUNCH
   }
 }

@@ -38,7 +38,7 @@ final class Delays {
     for (Delay.Kind kind : Delay.Kind.values()) {
       long chances =
           switch (kind) {
-            case LATE_LAUNCH -> layout.launches();
+            case LATE_LAUNCH, HELD_LAUNCH -> layout.launches();
             case LATE_BLOCK -> layout.blocks();
             case LATE_AGENT, STRAGGLER -> layout.threads.count();
             default -> (long) CHANCES_A_THREAD * layout.threads.count();

@@ -185,6 +185,9 @@ final class Engine {
       }
     } else if (action instanceof Action.Wait wait) {
       boolean passed = gatherings.pass(runner, event, wait);
+      if (passed && wait.meeting().kind() == SyncPoint.Kind.LAUNCH) {
+        launches.passed(runner, wait.meeting());
+      }
       if (!passed && runner.block.sharesCode && wait.meeting().kind() == SyncPoint.Kind.BARRIER) {
         // Most threads of a large run wait at once. Liveness is worth finding for shared code.
         world.interpreter.dropDeadRegisters(runner.state);
@@ -195,6 +198,9 @@ final class Engine {
       if (!gatherings.arrive(runner, arrive)) {
         clashed = true;
         return false;
+      }
+      if (arrive.meeting().kind() == SyncPoint.Kind.TRIGGER) {
+        launches.trigger(runner.block, runner.time);
       }
       ThreadState agent = runner.state.forked();
       if (agent != null) {
@@ -327,6 +333,7 @@ final class Engine {
         suspects,
         ending,
         queued,
+        launches.held(),
         waits.expired(),
         world.caveats,
         world.delays.taken(),

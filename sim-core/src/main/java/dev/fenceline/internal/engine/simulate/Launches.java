@@ -1,12 +1,19 @@
 package dev.fenceline.internal.engine.simulate;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.TraceListener;
+import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.program.Launch;
+import dev.fenceline.internal.program.LaunchOrder;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Threads;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,7 +28,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Starts launches in stream order, and gives blocks an SM, which they hold until they exit. */
+/**
+ * Starts launches when {@link LaunchQueue} says so, and gives blocks an SM, which they hold until
+ * they exit.
+ */
 final class Launches {
   /** A straggler loses this share of its delay at each instruction. */
   private static final int DRAG = 32;
@@ -38,11 +48,10 @@ final class Launches {
     /** By cluster, the departures of its threads. */
     final Map<Integer, List<Event>> departures = new HashMap<>();
 
-    /** Where the threads of the launch before arrived as they ended, and where its own do. */
-    BarrierPhases.@Nullable Gathering start;
-
-    BarrierPhases.@Nullable Gathering end;
+    /** How many of its blocks have yet to end, and to let a dependent launch start. */
     int unfinished;
+
+    int untriggered;
     long endedAt;
     long waited;
 
@@ -58,7 +67,15 @@ final class Launches {
   private final World world;
   private final LaunchIndex layout;
   private final Threads threads;
+  private final LaunchQueue ready;
   private final @Nullable Grid[] grids;
+
+  /**
+   * By launch, where its threads arrive as they end, and how many launches have yet to take that.
+   */
+  private final Int2ObjectMap<BarrierPhases.Gathering> ends = new Int2ObjectOpenHashMap<>();
+
+  private final int[] takers;
   private final int[] takenSlots;
 
   /** For each GPU, the clusters that wait for SMs. The blocks of one become resident together. */
@@ -73,16 +90,50 @@ final class Launches {
     layout = world.layout;
     threads = layout.threads;
     grids = new Grid[layout.launches()];
+    takers = new int[grids.length];
+    ready = new LaunchQueue(world, this::start);
     takenSlots = new int[layout.gpus()];
     Arrays.stream(takenSlots).forEach(unused -> queues.add(new ArrayDeque<>()));
   }
 
   void start() {
-    for (int launch = 0; launch < grids.length; launch++) {
-      if (threads.previousLaunch(launch) < 0 && threads.launchSize(launch) > 0) {
-        start(launch, 0, null);
+    ready.begin();
+  }
+
+  /** Hears that a thread of a block has triggered, or that all have ended. */
+  void trigger(Block block, long time) {
+    if (!block.triggered) {
+      block.triggered = true;
+      if (--block.grid.untriggered == 0) {
+        ready.triggered(block.grid.launch, time);
       }
     }
+  }
+
+  /**
+   * Hears that a thread has waited for the end of a launch. The first to do so fences its block.
+   */
+  void passed(SimulatedThread runner, SyncPoint meeting) {
+    if (threads.usesProxies() && runner.block.boundaries.add(meeting.owner())) {
+      BarrierPhases.Gathering end = requireNonNull(runner.block.grid.gatherings.get(meeting));
+      // It stands for the launch's end in this block, and so only for what is before that end.
+      Event event =
+          new Event(
+              runner.thread,
+              0,
+              1,
+              0,
+              new Action.Arrive(meeting, 0),
+              0,
+              Sources.NONE,
+              Sources.NONE,
+              Sources.NONE);
+      world.ordering.fencesBlock(boundary(end, event, Stamp.ENDED));
+    }
+  }
+
+  List<Integer> held() {
+    return ready.held();
   }
 
   /** Starts the agent that a thread's last event forked. */
@@ -164,14 +215,24 @@ final class Launches {
     return queues.stream().flatMap(Deque::stream).flatMap(List::stream);
   }
 
-  private void start(int launch, long time, BarrierPhases.@Nullable Gathering previous) {
+  private void start(int launch, long time) {
     int first = layout.firstThread(launch);
     Grid grid =
         new Grid(
             launch,
             layout.program.launches().get(launch),
             time + world.delays.of(Delay.Kind.LATE_LAUNCH, first));
-    grid.start = previous;
+    LaunchOrder order = threads.order();
+    order.predecessors(launch).forEach(other -> takeEnd(grid, other));
+    if (order.primary(launch) >= 0) {
+      takeEnd(grid, order.primary(launch));
+    }
+    if (order.isFollowed(launch)) {
+      BarrierPhases.Gathering end = new BarrierPhases.Gathering(SyncPoint.endOf(threads, launch));
+      grid.gatherings.put(end.meeting, end);
+      ends.put(launch, end);
+      takers[launch] = order.followers(launch).size() + (order.dependent(launch) < 0 ? 0 : 1);
+    }
     grids[launch] = grid;
     Map<Integer, List<Block>> clusters = new LinkedHashMap<>();
     for (int id = first; id < threads.firstOfLaunch(launch + 1); ) {
@@ -179,23 +240,29 @@ final class Launches {
       Block block = new Block(place, grid);
       grid.blocks.add(block);
       grid.unfinished++;
+      grid.untriggered++;
       clusters.computeIfAbsent(place.clusterId(), unused -> new ArrayList<>(1)).add(block);
       id = place.blockEnd();
     }
     // Blocks queue when they are ready, so those of one launch or of several get SMs in any order.
     for (List<Block> cluster : clusters.values()) {
-      long ready = grid.startedAt + world.delays.of(Delay.Kind.LATE_BLOCK, cluster.get(0).id);
+      long due = grid.startedAt + world.delays.of(Delay.Kind.LATE_BLOCK, cluster.get(0).id);
       world.agenda.at(
-          ready,
+          due,
           () -> {
             if (grid.host) {
-              admit(cluster, ready);
+              admit(cluster, due);
             } else {
               queues.get(grid.gpu).add(cluster);
-              dispatch(grid.gpu, ready);
+              dispatch(grid.gpu, due);
             }
           });
     }
+  }
+
+  private void takeEnd(Grid grid, int launch) {
+    BarrierPhases.Gathering end = --takers[launch] == 0 ? ends.remove(launch) : ends.get(launch);
+    grid.gatherings.put(end.meeting, end);
   }
 
   private void dispatch(int gpu, long time) {
@@ -225,7 +292,6 @@ final class Launches {
   }
 
   private void startThreads(Block block) {
-    BarrierPhases.Gathering previous = block.grid.start;
     for (int thread = block.id; thread < block.id + block.numbers; thread++) {
       ThreadState state = world.interpreter.start(thread);
       if (state != null) {
@@ -237,14 +303,10 @@ final class Launches {
                 + SeededHash.upTo(
                     world.timing.noise(unit, -2), Timing.NS * world.hardware.barrierNs());
         SimulatedThread runner = new SimulatedThread(state, place, block, start);
-        runner.gathering = previous;
         runner.drag = world.delays.of(Delay.Kind.STRAGGLER, thread) / DRAG;
         block.lanes.add(runner);
         world.agenda.book(runner, start);
       }
-    }
-    if (previous != null && threads.usesProxies()) {
-      world.ordering.fencesBlock(boundary(previous, block.lanes.get(0).state.next(), Stamp.ENDED));
     }
   }
 
@@ -267,10 +329,11 @@ final class Launches {
       takenSlots[grid.gpu]--;
       dispatch(grid.gpu, block.endedAt);
     }
+    trigger(block, block.endedAt);
     if (--grid.unfinished > 0) {
       return;
     }
-    BarrierPhases.Gathering end = grid.end;
+    BarrierPhases.Gathering end = grid.gatherings.get(SyncPoint.endOf(threads, grid.launch));
     if (end != null && threads.usesProxies()) {
       for (Event arrival : end.arrivals) {
         if (threads.place(arrival.thread()).blockId() == arrival.thread()) {
@@ -279,17 +342,10 @@ final class Launches {
       }
       world.ordering.launchEnded(boundary(end, end.arrivals.get(0), Stamp.ENDED - 1));
     }
-    if (end != null) {
-      start(
-          layout.nextLaunch(grid.launch),
-          grid.endedAt + Timing.NS * world.hardware.launchNs(),
-          end);
-    }
+    ready.ended(grid.launch, grid.endedAt);
     grid.blocks.clear();
     grid.gatherings.clear();
     grid.departures.clear();
-    grid.start = null;
-    grid.end = null;
   }
 
   /**

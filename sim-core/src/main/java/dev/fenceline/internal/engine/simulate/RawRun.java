@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param result all but findings, caveats, delays and expiries, which need source lines
  * @param queued the first thread of each block that never got an SM
+ * @param held the launches that were held back to the end
  * @param delays null if there were too many to list
  */
 record RawRun(
@@ -27,6 +28,7 @@ record RawRun(
     List<Suspect> suspects,
     Ending ending,
     List<Integer> queued,
+    List<Integer> held,
     List<Waits.Expired> expired,
     Map<Caveat.Reason, Point> caveats,
     @Nullable List<Delay> delays,
@@ -63,7 +65,8 @@ record RawRun(
         suspect.culprits(),
         pointsOf(suspect),
         hangs ? ending.stalls().size() : 0,
-        hangs ? queued : List.of());
+        hangs ? queued : List.of(),
+        hangs ? held : List.of());
   }
 
   /** The whole result. */

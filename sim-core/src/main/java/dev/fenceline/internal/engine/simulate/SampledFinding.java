@@ -23,6 +23,7 @@ public record SampledFinding(FindingKey key, Evidence evidence, boolean seenUnde
    * @param points where the culprits are, or the waits that name a hang
    * @param stalled how many threads of a hang cannot go on
    * @param queued for a hang, the first thread of each block that never got an SM
+   * @param held for a hang, the launches that were held back
    */
   public record Evidence(
       Threads threads,
@@ -30,7 +31,8 @@ public record SampledFinding(FindingKey key, Evidence evidence, boolean seenUnde
       List<Event> culprits,
       List<Point> points,
       int stalled,
-      List<Integer> queued) {}
+      List<Integer> queued,
+      List<Integer> held) {}
 
   public FindingKind kind() {
     return key.kind();

@@ -11,12 +11,11 @@ import java.util.List;
 
 /**
  * Forgets history. An event is superseded by a later one of its kind from the same thread, or from
- * a later launch of the same stream: whatever is unordered with the one is unordered with the
- * other.
+ * a later launch of the same track: whatever is unordered with the one is unordered with the other.
  */
 final class Superseded {
   /** The newest events of one kind. */
-  private record Newest(IntOpenHashSet threads, Int2IntOpenHashMap launchOfStream) {}
+  private record Newest(IntOpenHashSet threads, Int2IntOpenHashMap launchOfTrack) {}
 
   private final LaunchIndex layout;
   private final boolean byValue;
@@ -41,9 +40,9 @@ final class Superseded {
           byKind.computeIfAbsent(
               kind, unused -> new Newest(new IntOpenHashSet(), new Int2IntOpenHashMap()));
       Threads.Place place = layout.threads.place(event.thread);
-      int stream = layout.streamOf(place.launch());
-      int latest = Math.max(newest.launchOfStream().get(stream), place.launch());
-      newest.launchOfStream().put(stream, latest);
+      int track = layout.threads.order().track(place.launch());
+      int latest = Math.max(newest.launchOfTrack().get(track), place.launch());
+      newest.launchOfTrack().put(track, latest);
       // An agent may outlive its launch.
       if (newest.threads().add(event.thread) && (latest == place.launch() || place.agent() > 0)) {
         kept.add(event);

@@ -12,15 +12,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** The threads of a hang, and where each of them stands. */
 final class Stalls {
   private static final String MAKE_ROOM =
       "Launch no more blocks than fit together, run kernels that wait for each other in one order on every GPU, or do not wait for other blocks.";
-
-  private static final String ORDER_LAUNCHES =
-      "Put launches that wait for each other in one stream, in one order on every GPU and with the writer first.";
 
   private final ExecutionIndex run;
   private final Map<Integer, Stall> stalls = new LinkedHashMap<>();
@@ -50,18 +48,29 @@ final class Stalls {
     return stall.awaits(SyncPoint.Kind.ADMISSION);
   }
 
-  private boolean holdsLaunchBack() {
+  /** The first launch that is held back, if any is. */
+  private OptionalInt heldLaunch() {
     return stalls.values().stream()
-        .anyMatch(stall -> SyncPoint.OTHER_STREAMS.equals(stall.meeting()));
+        .filter(stall -> SyncPoint.HELD_BACK.equals(stall.meeting()))
+        .mapToInt(this::launchOf)
+        .min();
+  }
+
+  private HeldBack whyHeld(int launch) {
+    return HeldBack.of(run.threads(), launch, stalls.values().stream().map(Stall::thread).toList());
+  }
+
+  private int launchOf(Stall stall) {
+    return run.threads().place(stall.thread()).launch();
   }
 
   String makeRoom() {
-    return holdsLaunchBack() ? ORDER_LAUNCHES : MAKE_ROOM;
+    return heldLaunch().isPresent() ? whyHeld(heldLaunch().getAsInt()).fix : MAKE_ROOM;
   }
 
   String room() {
-    if (holdsLaunchBack()) {
-      return "CUDA may run launches on different streams of a GPU one after the other, in any order.";
+    if (heldLaunch().isPresent()) {
+      return whyHeld(heldLaunch().getAsInt()).cause;
     }
     int slots =
         stalls.values().stream()

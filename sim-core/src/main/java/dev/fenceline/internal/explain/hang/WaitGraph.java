@@ -78,10 +78,12 @@ final class WaitGraph {
       } else if (unlaunched.isPresent()) {
         others = List.of(unlaunched.get());
         cause = "the writer's launch follows one that is stuck";
-        int launch = run.threads().previousLaunch(run.threads().place(unlaunched.get()).launch());
+        int launch = run.threads().place(unlaunched.get()).launch();
         blocker =
             waits.keySet().stream()
-                .filter(other -> run.threads().place(other).launch() == launch)
+                .filter(
+                    other ->
+                        run.threads().order().precedes(run.threads().place(other).launch(), launch))
                 .findFirst();
       } else if (unanswered.containsKey(thread)
           && stalls.stream().anyMatch(stall -> stall.awaits(SyncPoint.Kind.ADMISSION))) {

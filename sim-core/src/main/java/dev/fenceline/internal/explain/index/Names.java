@@ -45,6 +45,8 @@ public final class Names {
     Launch launch = threads.launchOf(thread);
     if (launch.isHarness()) {
       return "the scenario's " + launch.name();
+    } else if (launch.isHostCall()) {
+      return launch.name();
     }
     String name =
         launch.host()
@@ -64,6 +66,9 @@ public final class Names {
             + (machine.nodes() > 1 ? " (node " + launch.gpu() / machine.gpusPerNode() + ")" : "");
     if (isLitmus()) {
       return new Picture.Column(gpu, "CTA of " + thread(place.blockId()), thread(thread));
+    }
+    if (launch.isHostCall()) {
+      return new Picture.Column(gpu, "host", launch.name());
     }
     String agent = place.agent() == 0 ? "" : thread(thread).replaceFirst(" of .*", " of ");
     return new Picture.Column(
@@ -118,9 +123,15 @@ public final class Names {
 
   /** Which of its stream's launches a thread is in, from 0; launches that cooperate agree on it. */
   public int turn(int thread) {
-    int turn = -1;
-    for (int at = threads.place(thread).launch(); at >= 0; at = threads.previousLaunch(at)) {
-      turn++;
+    int launch = threads.place(thread).launch();
+    int turn = 0;
+    for (int at = 0; at < launch; at++) {
+      turn +=
+          threads.order().inOneStream(at, launch)
+                  && threads.launchSize(at) > 0
+                  && !program.launches().get(at).isHarness()
+              ? 1
+              : 0;
     }
     return turn;
   }
@@ -134,7 +145,10 @@ public final class Names {
     for (int other = 0; other < program.launches().size(); other++) {
       Launch peer = program.launches().get(other);
       repeats |= peer.round() != launch.round();
-      if (peer.gpu() == launch.gpu() && peer.round() == launch.round() && !peer.isHarness()) {
+      if (!peer.isHostCall()
+          && peer.gpu() == launch.gpu()
+          && peer.round() == launch.round()
+          && !peer.isHarness()) {
         inRound++;
         before += other < index ? 1 : 0;
         namesakes += peer.name().equals(launch.name()) ? 1 : 0;

@@ -41,7 +41,10 @@ public final class StepText {
       return arrival(run, arrive.meeting(), id);
     } else if (action instanceof Action.Wait wait) {
       return switch (wait.meeting().kind()) {
-        case LAUNCH -> "start, after the previous launch";
+        case LAUNCH ->
+            event.awaitsPrimary(run.threads())
+                ? "griddepcontrol.wait"
+                : "start, after the previous launch";
         case ADMISSION -> "start, on an SM that another block has left";
         case FORK -> "start";
         case JOIN -> "wait for asynchronous work";
@@ -93,6 +96,7 @@ public final class StepText {
       case HANDOVER -> "result of asynchronous work";
       case DEPARTURE -> "exit";
       case LAUNCH -> "end of the launch";
+      case TRIGGER -> "start of a dependent launch";
       case ADMISSION -> "end of the block";
       case FORK -> "start of asynchronous work";
       case JOIN -> "end of asynchronous work";
@@ -110,6 +114,7 @@ public final class StepText {
     String name = meeting(run, meeting, run.event(id).thread());
     return switch (meeting.kind()) {
       case LAUNCH, JOIN, DEPARTURE -> "exit";
+      case TRIGGER -> "griddepcontrol.launch_dependents";
       case ADMISSION -> "leave the SM";
       case FORK -> "start asynchronous work";
       default -> run.eventsOfStep(id).size() > 1 ? name : "arrive at " + name;

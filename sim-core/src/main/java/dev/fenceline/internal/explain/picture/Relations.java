@@ -101,7 +101,7 @@ final class Relations {
     }
   }
 
-  /** Joins the last step shown of a launch to the first of the next one shown in its stream. */
+  /** Joins the last step shown of a launch to the first of the next one shown that follows it. */
   private void streamOrder() {
     Map<Integer, Integer> lastOf = new HashMap<>();
     for (int id : events) {
@@ -109,10 +109,11 @@ final class Relations {
       if (lastOf.put(launch, id) != null) {
         continue;
       }
-      int earlier = run.threads().previousLaunch(launch);
-      while (earlier >= 0 && !lastOf.containsKey(earlier)) {
-        earlier = run.threads().previousLaunch(earlier);
-      }
+      int earlier =
+          lastOf.keySet().stream()
+              .filter(other -> run.threads().order().precedes(other, launch))
+              .max(Integer::compare)
+              .orElse(-1);
       Integer from = lastOf.get(earlier);
       if (from != null
           && causality.base(from, id)

@@ -55,10 +55,7 @@ final class VisibleWrites {
     IntList own = execution.ofThread(thread);
     int last =
         own.intStream().filter(id -> positions[id] <= now).reduce(-1, (earlier, later) -> later);
-    boolean ended =
-        last >= 0
-            && run.event(last).action() instanceof Action.Arrive
-            && ProxyRule.isLaunchBoundary(run.event(last));
+    boolean ended = last >= 0 && run.event(last).endsThread();
     if (ended || (last < 0 && run.event(own.getInt(0)).action() instanceof Action.Wait)) {
       return List.of();
     }

@@ -58,6 +58,12 @@ public final class Causes {
     show(at);
   }
 
+  /** The same, where the change concerns a line of the host's if there is one. */
+  void addAt(String problem, String change, int at, @Nullable Site call) {
+    gaps.add(new Gap(problem, change, at, call == null ? run.site(at) : call));
+    show(at);
+  }
+
   /**
    * A missing instruction, which goes before or after the line of an event. The command line tries
    * it there, as inline PTX.

@@ -40,6 +40,10 @@ public final class MissingLinks {
       outlivesBlock(access, exit);
       return List.of(access, exit);
     }
+    LaunchLinks launches = new LaunchLinks(run, one, other);
+    if (explainsByLaunches(launches)) {
+      return List.of(launches.first, launches.second);
+    }
     boolean swap = inOrder(other, one) && !inOrder(one, other);
     int first = swap ? other : one;
     int second = swap ? one : other;
@@ -90,10 +94,28 @@ public final class MissingLinks {
 
   /** Explains why one access, which should come before another, need not. */
   public void order(int first, int second) {
-    if (!RestrictedLinks.explain(run, causes, first, second)
+    if (!explainsByLaunches(new LaunchLinks(run, first, second))
+        && !RestrictedLinks.explain(run, causes, first, second)
         && !TransferLinks.explain(run, signals, causes, first, second)) {
       explain(path(first, second), first, second);
     }
+  }
+
+  /** Launches that overlap are to blame unless their threads try to signal to each other. */
+  private boolean explainsByLaunches(LaunchLinks launches) {
+    int first = launches.first;
+    int second = launches.second;
+    if (launches.lacksWait() && path(first, second).filter(OrderingPath::isReal).isEmpty()) {
+      launches.explainWait(causes);
+      return true;
+    } else if (launches.lacksEvent()
+        && Stream.of(first, second).noneMatch(id -> signals.polls(id) || waitBefore(id) >= 0)
+        && path(first, second).filter(OrderingPath::isReal).isEmpty()
+        && path(second, first).filter(OrderingPath::isReal).isEmpty()) {
+      launches.explainEvent(causes);
+      return true;
+    }
+    return false;
   }
 
   private void outlivesBlock(int access, int exit) {
@@ -222,16 +244,15 @@ public final class MissingLinks {
         && !overwritesMessage(second, first)
         && !outrunsSignal(first, second)
         && !UnseenWait.explain(run, causes, first, second)) {
-      boolean streams =
-          !run.names().isLitmus()
-              && earlier.gpu() == later.gpu()
-              && earlier.stream() != later.stream();
+      LaunchLinks launches = new LaunchLinks(run, first, second);
+      if (launches.lacksEvent()) {
+        launches.explainEvent(causes);
+        return;
+      }
       causes.add(
-          "Nothing connects the two: "
-              + (streams ? "their launches are on different streams, and " : "")
-              + "no barrier or signal leads from either thread to the other."
+          "Nothing connects the two: no barrier or signal leads from either thread to the other."
               + lastWait(first, second),
-          (streams ? "Use one stream, or else " : "To put them in this order, ") + signal,
+          "To put them in this order, " + signal,
           second);
     }
   }

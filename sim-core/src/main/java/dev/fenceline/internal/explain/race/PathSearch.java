@@ -146,6 +146,7 @@ final class PathSearch {
   /** Whether what a thread learns at this event stays unknown to the rest of its block. */
   private boolean isPrivate(Event event) {
     return !(event.action() instanceof Action.Wait wait)
+        || event.awaitsPrimary(run.threads())
         || (wait.meeting().kind() != SyncPoint.Kind.LAUNCH
             && !StepText.isBlockWide(run, wait.meeting(), event.thread()));
   }

@@ -2,9 +2,13 @@ package dev.fenceline.internal.interpreter.admission;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.execution.Stall;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.interpreter.Interpreter;
+import dev.fenceline.internal.model.StartConditions;
+import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Threads;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -14,6 +18,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 
 /**
  * The orders in which blocks can get their SMs, when they do not all fit.
@@ -75,28 +80,37 @@ public final class Admissions {
   /**
    * Whether some GPU would start a waiting block, given where the threads have stalled. A cluster
    * that does not fit may hold up the smaller ones behind it, and a launch is held back only while
-   * another runs.
+   * its primary or another stream runs.
    */
   public static boolean leavesRoom(Threads threads, List<Stall> stalls) {
     Map<Integer, Set<Integer>> resident = new TreeMap<>();
     Map<Integer, Map<Integer, Set<Integer>>> queued = new TreeMap<>();
     Map<Integer, Integer> slots = new TreeMap<>();
-    Set<Integer> holding = new TreeSet<>();
+    Set<Integer> held = new TreeSet<>();
+    BitSet unfinished = new BitSet();
     for (Stall stall : stalls) {
       Threads.Place place = threads.place(stall.thread());
-      if (SyncPoint.OTHER_STREAMS.equals(stall.meeting())) {
-        holding.add(place.gpuId());
+      SyncPoint meeting = stall.meeting();
+      if (place.agent() == 0) {
+        unfinished.set(place.launch());
+      }
+      if (SyncPoint.HELD_BACK.equals(meeting)) {
+        held.add(place.launch());
       } else if (stall.awaits(SyncPoint.Kind.ADMISSION)) {
         slots.put(place.gpuId(), threads.program().slots(place.launch()));
         queued
             .computeIfAbsent(place.gpuId(), unused -> new TreeMap<>())
             .computeIfAbsent(place.clusterId(), unused -> new TreeSet<>())
             .add(place.blockId());
-      } else if (place.agent() == 0 && !stall.awaits(SyncPoint.Kind.LAUNCH)) {
+      } else if (place.agent() == 0
+          && (meeting == null
+              || meeting.kind() != SyncPoint.Kind.LAUNCH
+              || meeting.endsPrimaryOf(threads, stall.thread()))) {
         resident.computeIfAbsent(place.gpuId(), unused -> new TreeSet<>()).add(place.blockId());
       }
     }
-    return !resident.keySet().containsAll(holding)
+    return !held.stream()
+            .allMatch(launch -> staysHeld(threads, launch, unfinished, resident.keySet()))
         || queued.entrySet().stream()
             .anyMatch(
                 gpu -> {
@@ -106,6 +120,32 @@ public final class Admissions {
                   return gpu.getValue().values().stream()
                       .allMatch(cluster -> cluster.size() <= free);
                 });
+  }
+
+  /**
+   * Whether a blocked execution is no hang, since it has run a dependent launch whose start
+   * condition is not met. One that changed nothing for the others counts only if no search holds it
+   * back.
+   */
+  public static boolean startsTooEarly(Execution execution) {
+    Threads threads = execution.threads();
+    if (!threads.order().hasDependents()) {
+      return false;
+    }
+    StartConditions starts = new StartConditions(execution, true);
+    HeldLaunches held = new HeldLaunches(threads);
+    return IntStream.range(0, execution.size())
+        .filter(starts::rulesOut)
+        .map(id -> threads.place(execution.event(id).thread()).launch())
+        .anyMatch(launch -> !starts.isUnstarted(launch) || held.followsSpinner(launch));
+  }
+
+  private static boolean staysHeld(
+      Threads threads, int launch, BitSet unfinished, Set<Integer> busyGpus) {
+    Program program = threads.program();
+    return unfinished.stream().anyMatch(other -> threads.order().isPrerequisite(other, launch))
+        || (busyGpus.contains(program.launches().get(launch).gpu())
+            && !program.grounds().holds(Assumption.CONCURRENT_STREAMS));
   }
 
   /** The sets of launches that compete for slots, each with orders of its own. */
@@ -131,7 +171,7 @@ public final class Admissions {
         .map(
             launches ->
                 new SlotOrders(
-                    threads.program(),
+                    threads,
                     launches.stream()
                         .flatMap(launch -> blocks.getOrDefault(launch, Map.of()).values().stream())
                         .toList(),

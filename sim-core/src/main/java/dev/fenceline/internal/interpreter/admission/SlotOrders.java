@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.Successors;
+import dev.fenceline.internal.program.LaunchOrder;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Threads;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -39,6 +41,7 @@ public final class SlotOrders {
       Comparator.<Handover>comparingInt(handover -> handover.from().id());
 
   private final Program program;
+  private final LaunchOrder order;
   private final Budget budget;
   private final Deque<Iterator<State>> stack = new ArrayDeque<>();
   private final Set<State> seen = new HashSet<>();
@@ -46,8 +49,9 @@ public final class SlotOrders {
   private final List<List<Handover>> orders = new ArrayList<>();
 
   /** Takes the blocks in the program's order. */
-  SlotOrders(Program program, List<Block> blocks, Budget budget) {
-    this.program = program;
+  SlotOrders(Threads threads, List<Block> blocks, Budget budget) {
+    program = threads.program();
+    order = threads.order();
     this.budget = budget;
     Map<Integer, List<Block>> clusters = new LinkedHashMap<>();
     blocks.forEach(
@@ -75,11 +79,13 @@ public final class SlotOrders {
     return position < orders.size() ? Optional.of(orders.get(position)) : Optional.empty();
   }
 
-  /** Whether stream order makes one block exit before another starts. */
+  /** Whether one block always exits before another starts. */
   private boolean precedes(Block earlier, Block later) {
-    return earlier.launch() < later.launch()
-        && program.launches().get(earlier.launch()).stream()
-            == program.launches().get(later.launch()).stream();
+    return order.precedes(earlier.launch(), later.launch());
+  }
+
+  private boolean startsBefore(Block earlier, Block later) {
+    return precedes(earlier, later) || order.isPrerequisite(earlier.launch(), later.launch());
   }
 
   /** Each cluster that can be next, with each set of blocks whose slots it can take. */
@@ -145,7 +151,7 @@ public final class SlotOrders {
         budget.tick();
         List<Block> cluster = state.waiting().get(position);
         Block first = cluster.get(0);
-        if (state.waiting().stream().noneMatch(other -> precedes(other.get(0), first))) {
+        if (state.waiting().stream().noneMatch(other -> startsBefore(other.get(0), first))) {
           // A slot that is surely free serves as well as any, so there is no choice while one is.
           busy = state.holders().stream().filter(holder -> !precedes(holder, first)).toList();
           taken =

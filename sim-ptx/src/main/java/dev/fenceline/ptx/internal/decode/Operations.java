@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.decode;
 
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
@@ -53,8 +54,10 @@ final class Operations {
     } else if (s.name().equals("setmaxnreg")) {
       pool.decode(s);
     } else if (s.name().equals("griddepcontrol")) {
-      // It acts only in a dependent launch or the one before it, and a scenario has neither.
-      s.takeOne("wait", "launch_dependents");
+      out.emit(
+          s.takeOne("wait", "launch_dependents").equals("wait")
+              ? new Instruction.AwaitPrimary()
+              : new Instruction.LaunchDependents());
     } else if (s.name().equals("nanosleep")) {
       s.takeOne("u32");
       s.expect(1);

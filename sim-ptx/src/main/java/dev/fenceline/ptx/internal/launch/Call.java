@@ -2,9 +2,11 @@ package dev.fenceline.ptx.internal.launch;
 
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Site;
 import dev.fenceline.ptx.internal.module.Routine;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One launch of a kernel on one GPU.
@@ -15,6 +17,7 @@ import java.util.Optional;
  * @param after as a {@link dev.fenceline.internal.program.Launch} has it: positions among the
  *     launches that the builder was given
  * @param dependent whether it may overlap the kernel before it in its stream
+ * @param line where a whole program's host made it
  */
 public record Call(
     Routine kernel,
@@ -27,7 +30,8 @@ public record Call(
     int sharedBytes,
     List<byte[]> arguments,
     List<Integer> after,
-    boolean dependent) {
+    boolean dependent,
+    @Nullable Site line) {
   private static final int MOST_IN_BLOCK = 1024;
   private static final int DEEPEST_BLOCK = 64;
   private static final int TALLEST_GRID = 65_535;
@@ -54,7 +58,8 @@ public record Call(
         sharedBytes,
         arguments,
         List.of(),
-        false);
+        false,
+        null);
   }
 
   Optional<Extent> explicitCluster() {

@@ -7,21 +7,17 @@ import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Check;
 import dev.fenceline.internal.program.Instruction.Compute;
 import dev.fenceline.internal.program.Instruction.Load;
-import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.kernel.Type;
-import dev.fenceline.ptx.internal.launch.HostWaits.Queue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 
-/**
- * Checks what buffers hold in the end. A host thread follows the last launch of each stream and
- * says so; one more waits for them all, and reads.
- */
+/** Checks what buffers hold in the end, by a host thread that follows every launch. */
 final class FinalCheck {
   /** Up to this many elements get a check each, which spares a search the reads of a table. */
   private static final int MOST_UNROLLED = 1 << 12;
@@ -48,22 +44,13 @@ final class FinalCheck {
     expected.add(new Expected(buffer, gpu, values, site));
   }
 
-  List<Launch> launches(List<Call> calls, Memory memory) {
+  /** The thread's code, unless nothing is expected. */
+  Optional<Code> code(Memory memory) {
     if (expected.isEmpty()) {
-      return List.of();
+      return Optional.empty();
     }
-    List<Queue> streams = Queue.of(calls);
-    int round = calls.stream().mapToInt(Call::round).max().orElse(1);
-    HostWaits ended = new HostWaits(memory.hidden("streams ended", streams.size()));
-    Site site = expected.get(0).site();
-    List<Launch> launches = new ArrayList<>();
     List<Instruction> code = new ArrayList<>();
-    for (int i = 1; i < streams.size(); i++) {
-      Code signal = new Code(List.of(ended.signal(i)), 0, pc -> site);
-      launches.add(streams.get(i).onHost(Launch.FINAL_CHECK, round, signal));
-      ended.await(i, code);
-    }
-    List<Site> sites = new ArrayList<>(Collections.nCopies(code.size(), site));
+    List<Site> sites = new ArrayList<>();
     boolean few = expected.stream().mapToLong(each -> each.values().size()).sum() <= MOST_UNROLLED;
     for (Expected each : expected) {
       if (few) {
@@ -73,13 +60,7 @@ final class FinalCheck {
       }
       sites.addAll(Collections.nCopies(code.size() - sites.size(), each.site()));
     }
-    launches.add(
-        (streams.isEmpty() ? new Queue(0, 0) : streams.get(0))
-            .onHost(
-                Launch.FINAL_CHECK,
-                round,
-                new Code(code, few ? 1 : GOES_ON.index() + 1, sites::get)));
-    return launches;
+    return Optional.of(new Code(code, few ? 1 : GOES_ON.index() + 1, sites::get));
   }
 
   private static void unrolled(Expected each, List<Instruction> code) {

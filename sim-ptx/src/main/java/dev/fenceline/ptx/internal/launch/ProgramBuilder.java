@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Cancellation;
+import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
@@ -24,6 +25,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -40,7 +42,8 @@ public final class ProgramBuilder {
   private final FinalCheck finalCheck = new FinalCheck();
   private final Set<String> gaps = new LinkedHashSet<>();
   private long blocksInAll;
-  private SetupEnd setup = new SetupEnd(0, Site.of("", 0, ""));
+  private int setupCalls;
+  private Site setupSite = Site.of("", 0, "");
 
   public ProgramBuilder(PtxModule module, Machine machine) {
     this(module, machine, Grounds.usual());
@@ -81,15 +84,17 @@ public final class ProgramBuilder {
 
   /** Makes the launches so far end, on every GPU, before any later one starts. */
   public void endSetup(Site site) {
-    setup = new SetupEnd(calls.size(), site);
+    setupCalls = calls.size();
+    setupSite = site;
   }
 
   /**
    * Adds a launch, after the earlier ones of its GPU and stream.
    *
+   * @return its position, for {@link Call#after}
    * @throws BadInputException if it cannot be launched; the message has no place
    */
-  public void launch(Call call) {
+  public int launch(Call call) {
     call.validate();
     blocksInAll += call.blocks().size();
     if (blocksInAll > Program.MAX_BLOCKS) {
@@ -101,6 +106,7 @@ public final class ProgramBuilder {
               .formatted(call.clusterShape().size(), machine.slots()));
     }
     calls.add(call);
+    return calls.size() - 1;
   }
 
   /** Hears that a launch has one thread only because nobody gave it a size. */
@@ -125,22 +131,8 @@ public final class ProgramBuilder {
    */
   public Program build(String name, SourceText sources) {
     List<SortedMap<Integer, Long>> inputs = calls.stream().map(this::globalInputs).toList();
-    List<Launch> between = setup.launches(calls, memory);
-    List<Launch> afterwards = finalCheck.launches(calls, memory);
+    Optional<Code> check = finalCheck.code(memory);
     memory.close();
-    int[] occupancy =
-        Occupancy.of(
-            calls.stream()
-                .map(
-                    call ->
-                        new Occupancy.Demand(
-                            call.gpu(),
-                            call.stream(),
-                            call.blocks().size(),
-                            call.threads().size(),
-                            sharedBytes(call)))
-                .toList(),
-            machine.sms());
     List<Launch> launches = new ArrayList<>();
     Map<List<Object>, Blocks> alike = new HashMap<>();
     for (int i = 0; i < calls.size(); i++) {
@@ -150,8 +142,8 @@ public final class ProgramBuilder {
       Decoded kernel = decoded(call);
       gaps.addAll(kernel.gaps());
       common.put(requireNonNull(kernel.inputs().get(Input.SHARED_BASE)), memory.sharedBase());
-      long onSm =
-          machine.blocksPerSm() == Machine.BY_OCCUPANCY ? occupancy[i] : machine.blocksPerSm();
+      int occupancy = Occupancy.of(call.threads().size(), sharedBytes(call));
+      long onSm = machine.blocksPerSm() == Machine.BY_OCCUPANCY ? occupancy : machine.blocksPerSm();
       common.put(
           requireNonNull(kernel.inputs().get(Input.SMS)),
           machine.sms() > 0 ? machine.sms() : call.blocks().size());
@@ -185,13 +177,15 @@ public final class ProgramBuilder {
               call.round(),
               false,
               blocks,
-              occupancy[i],
+              occupancy,
               call.after(),
-              call.dependent()));
+              call.dependent(),
+              call.line()));
     }
-    launches.addAll(setup.calls(), between);
-    launches.addAll(afterwards);
-    return new Program(name, machine, memory.regions(), launches, null, List.copyOf(gaps), grounds);
+    List<Launch> all =
+        Occupancy.shared(HostSteps.withSetup(launches, setupCalls, setupSite), machine.sms());
+    check.ifPresent(code -> all.add(HostSteps.afterAll(all, Launch.FINAL_CHECK, code)));
+    return new Program(name, machine, memory.regions(), all, null, List.copyOf(gaps), grounds);
   }
 
   /**

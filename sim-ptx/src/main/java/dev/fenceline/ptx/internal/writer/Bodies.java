@@ -106,6 +106,8 @@ final class Bodies {
     } else if (instruction instanceof Instruction.Fork || instruction instanceof Instruction.Join) {
       throw new UnprintableException("asynchronous work, such as a network put,");
     } else if (!(instruction instanceof Instruction.Limit
+        || instruction instanceof Instruction.AwaitPrimary
+        || instruction instanceof Instruction.LaunchDependents
         || instruction instanceof Instruction.Warning)) {
       throw new UnprintableException("the instruction " + instruction.getClass().getSimpleName());
     }

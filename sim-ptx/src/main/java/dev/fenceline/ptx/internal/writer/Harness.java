@@ -160,14 +160,20 @@ final class Harness implements Surroundings {
     List<Integer> bodyOf = new ArrayList<>();
     for (DeviceMemoryMap.Role role : layout.roles()) {
       int launch = role.launch();
-      int previous = threads.previousLaunch(launch);
+      List<Integer> predecessors = threads.order().predecessors(launch);
+      if (predecessors.size() > 1
+          || predecessors.stream().anyMatch(other -> gpuOf(other) != gpuOf(launch))) {
+        throw new UnprintableException(
+            "a launch that waits for several launches, or for one of another GPU,");
+      }
+      int previous = predecessors.isEmpty() ? -1 : predecessors.get(0);
       roles.addAll(
           List.of(
               bodyOf.size(),
               role.threads().size(),
               role.block(),
-              threads.program().launches().get(launch).gpu(),
-              threads.isFollowed(launch) ? layout.counterOf(launch) : 0,
+              gpuOf(launch),
+              threads.order().isFollowed(launch) ? layout.counterOf(launch) : 0,
               previous < 0 ? 0 : layout.counterOf(previous),
               previous < 0 ? 0 : threads.launchSize(previous),
               0));
@@ -175,6 +181,10 @@ final class Harness implements Surroundings {
           .forEach(thread -> bodyOf.add(requireNonNull(numbers.get(threads.place(thread).code()))));
     }
     return table("roleTable", roles) + table("bodyTable", bodyOf);
+  }
+
+  private int gpuOf(int launch) {
+    return threads.program().launches().get(launch).gpu();
   }
 
   private static String table(String name, List<Integer> words) {
