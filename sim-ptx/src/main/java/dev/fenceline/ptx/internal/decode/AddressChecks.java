@@ -3,6 +3,7 @@ package dev.fenceline.ptx.internal.decode;
 import static dev.fenceline.internal.program.Operator.LT;
 import static dev.fenceline.internal.program.Operator.SUB;
 import static dev.fenceline.kernel.Type.U64;
+import static dev.fenceline.ptx.internal.decode.SharedWindow.FULL_ALIGNMENT;
 
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Operand;
@@ -18,7 +19,6 @@ import java.util.List;
  */
 final class AddressChecks {
   private static final int LEAST_DYNAMIC_ALIGNMENT = 16;
-  private static final int FULL_ALIGNMENT = 1024;
 
   private record Access(
       Emitter.Insertion before, Object holder, Operand address, boolean global, int bytes) {}
@@ -54,10 +54,11 @@ final class AddressChecks {
   /** Adds the checks, once the whole kernel is decoded. */
   void insert() {
     List<Declaration> variables = List.copyOf(symbols.variables().keySet());
-    dynamicOffset = dynamicOffset(variables);
+    dynamicOffset = dynamicOffset(variables, false);
     for (Access access : accesses) {
       out.insert(access.before(), () -> check(access, variables));
     }
+    symbols.addresses().window().insert(variable -> skew(variable, variables));
   }
 
   /**
@@ -68,24 +69,37 @@ final class AddressChecks {
   }
 
   /**
+   * To tensor copies and descriptors, a variable is no more aligned than it declares. Its generic
+   * address is, so the two agree only as long as nothing looks at the low bits of that.
+   */
+  private int skew(Declaration variable, List<Declaration> variables) {
+    if (variable.count() == 0) {
+      return dynamicOffset(variables, symbols.addresses().window().hasTiles());
+    }
+    return !symbols.addresses().window().hasTiles()
+            || (provenance.showsGenericLowBits() && isAlignedByReading(variable))
+        ? 0
+        : alignmentOf(variable) % FULL_ALIGNMENT;
+  }
+
+  private static int alignmentOf(Declaration variable) {
+    return Math.max(
+        LEAST_DYNAMIC_ALIGNMENT, Math.max(variable.alignment(), variable.elementBytes()));
+  }
+
+  /**
    * A kernel that looks at the low bits of its address finds it no more aligned than it declares.
    */
-  private int dynamicOffset(List<Declaration> variables) {
+  private int dynamicOffset(List<Declaration> variables, boolean forTiles) {
     List<Declaration> shared = variables.stream().filter(Declaration::takesSharedMemory).toList();
     List<Declaration> dynamic = shared.stream().filter(variable -> variable.count() == 0).toList();
-    int declared =
-        dynamic.stream()
-            .mapToInt(
-                variable ->
-                    Math.max(
-                        LEAST_DYNAMIC_ALIGNMENT,
-                        Math.max(variable.alignment(), variable.elementBytes())))
-            .max()
-            .orElse(0);
+    int declared = dynamic.stream().mapToInt(AddressChecks::alignmentOf).max().orElse(0);
     boolean matters =
         declared < FULL_ALIGNMENT
             && dynamic.stream()
-                .anyMatch(variable -> provenance.reaches(variable, Provenance.Place.LOW_BITS));
+                .anyMatch(
+                    variable ->
+                        forTiles || provenance.reaches(variable, Provenance.Place.LOW_BITS));
     return !matters
             || (dynamic.size() == shared.size()
                 && out.grounds().holds(Assumption.ALIGNED_DYNAMIC_SHARED))

@@ -7,11 +7,11 @@ import static dev.fenceline.internal.program.Operator.GT;
 import static dev.fenceline.internal.program.Operator.LT;
 import static dev.fenceline.internal.program.Operator.MIN;
 import static dev.fenceline.internal.program.Operator.MOVE;
-import static dev.fenceline.internal.program.Operator.MUL;
 import static dev.fenceline.internal.program.Operator.NE;
 import static dev.fenceline.internal.program.Operator.SHL;
 import static dev.fenceline.internal.program.Operator.SHR;
 import static dev.fenceline.internal.program.Operator.SUB;
+import static dev.fenceline.kernel.Type.S32;
 import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
@@ -32,8 +32,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves between state spaces. Only shared memory has addresses of its own, in 32 bits: from the
- * top, the block of the cluster if it is another one, the variable, and the offset.
+ * Moves between state spaces. Only shared memory has addresses of its own, in 32 bits: the rank of
+ * its block from bit 24 up, and below that an offset in the {@link SharedWindow}.
  */
 public final class Addresses {
   public static final int MOST_SHARED_VARIABLES = 255;
@@ -51,13 +51,16 @@ public final class Addresses {
   /** Names a shared variable that is none of the kernel's own. */
   private static final String LIFETIME = "the block's start";
 
-  private static final int VARIABLE_SHIFT = 19;
-  private static final int PEER_SHIFT = 27;
-  private static final long PER_VARIABLE = (1L << Region.OFFSET_BITS) - (1L << VARIABLE_SHIFT);
-  private static final long PER_PEER = (1L << Region.PEER_SHIFT) - (1L << PEER_SHIFT);
+  private static final int RANK_SHIFT = 24;
+
+  /** The instructions by which a block can reach another's shared memory. */
+  private static final Pattern TO_PEERS =
+      Pattern.compile(
+          "mapa|multicast::cluster|(st|red)\\.async|cta_group::2|\\b(ld|st|atom|red|mbarrier)\\.[\\w.:]*shared::cluster");
 
   private final Emitter out;
   private final Symbols symbols;
+  private final SharedWindow window;
 
   /** A block writes this as it starts, and another reads it unless a cluster barrier has passed. */
   private final @Nullable Declaration lifetime;
@@ -69,14 +72,11 @@ public final class Addresses {
     this.out = out;
     this.symbols = symbols;
     allStarted = out.newCounter();
+    window = new SharedWindow(out, symbols);
     boolean reachesPeers =
         module
-            .operationsNear(Pattern.compile("mapa|multicast::cluster|st\\.async"))
-            .anyMatch(
-                operation ->
-                    operation.opcode().startsWith("mapa")
-                        || operation.opcode().startsWith("st.async")
-                        || operation.opcode().contains("multicast::cluster"));
+            .operationsNear(TO_PEERS)
+            .anyMatch(operation -> TO_PEERS.matcher(operation.opcode()).find());
     lifetime =
         reachesPeers
             ? new Declaration(
@@ -103,10 +103,13 @@ public final class Addresses {
   /** The generic address that an operand in brackets names. */
   Operand of(Step step, int position, String space) {
     Argument inside = step.bracketed(position, 1).get(0);
-    boolean shared =
-        space.startsWith("shared")
-            || (step.meaning(inside).orElse(null) instanceof Names.Variable variable
-                && variable.declaration().space().equals("shared"));
+    if (inside instanceof Argument.Name named
+        && step.meaning(inside).orElse(null) instanceof Names.Variable variable
+        && variable.declaration().space().equals("shared")) {
+      window.startOf(variable.declaration());
+      return out.op(ADD, U64, symbols.addressOf(variable.declaration()), named.offset());
+    }
+    boolean shared = space.startsWith("shared");
     Operand address = shared ? fromShared(step.value(inside, U64)) : step.value(inside, U64);
     if (space.isEmpty() || space.equals("shared::cluster")) {
       requireAlive(address);
@@ -134,31 +137,57 @@ public final class Addresses {
     }
   }
 
-  Operand fromShared(Operand address) {
-    Operand low = out.op(MOVE, U32, address);
-    Operand rounded = out.op(ADD, U32, low, 1L << (VARIABLE_SHIFT - 1));
-    Operand variable = out.field(rounded, VARIABLE_SHIFT, PEER_SHIFT - VARIABLE_SHIFT);
-    Operand generic =
-        out.op(
-            ADD,
-            U64,
-            out.op(ADD, U64, low, out.input(Input.SHARED_BASE)),
-            out.op(MUL, U64, variable, PER_VARIABLE));
+  SharedWindow window() {
+    return window;
+  }
+
+  /** A shared variable's address in its own state space. */
+  Operand sharedAddressOf(Declaration variable) {
+    Operand start = window.startOf(variable);
     return lifetime == null
-        ? generic
-        : out.op(
-            ADD, U64, generic, out.op(MUL, U64, out.op(SHR, U32, rounded, PEER_SHIFT), PER_PEER));
+        ? start
+        : out.op(ADD, U32, start, out.op(SHL, U32, ownRank(), RANK_SHIFT));
+  }
+
+  /** The generic address of the offset that a matrix descriptor holds. */
+  Operand inOwnBlock(Operand offset) {
+    window.noteTiles(true);
+    return window.toGeneric(offset);
+  }
+
+  Operand fromShared(Operand address) {
+    if (lifetime == null) {
+      return window.toGeneric(out.op(MOVE, S32, address));
+    }
+    // An offset a little below 0 stays with its block.
+    Operand rank = out.op(SHR, U32, out.op(ADD, U32, address, 1L << (RANK_SHIFT - 2)), RANK_SHIFT);
+    Operand own = window.toGeneric(out.op(SUB, S32, address, out.op(SHL, U32, rank, RANK_SHIFT)));
+    return out.op(ADD, U64, own, out.op(SHL, U64, peerOfRank(rank), Region.PEER_SHIFT));
   }
 
   Operand toShared(Operand generic) {
-    Operand own = out.op(SUB, U64, generic, out.input(Input.SHARED_BASE));
-    Operand address = out.op(SUB, U64, own, out.op(MUL, U64, variableOf(generic), PER_VARIABLE));
-    return out.op(
-        MOVE,
-        U32,
-        lifetime == null
-            ? address
-            : out.op(SUB, U64, address, out.op(MUL, U64, peerOf(generic), PER_PEER)));
+    // Whatever names another block lies above the 32 bits.
+    Operand offset = out.op(MOVE, U32, window.toOffset(generic));
+    return lifetime == null
+        ? offset
+        : out.op(ADD, U32, offset, out.op(SHL, U32, rankOf(generic), RANK_SHIFT));
+  }
+
+  /** The rank of the block that has a shared address. */
+  Operand rankOf(Operand generic) {
+    Operand peer = peerOf(generic);
+    return out.select(peer, out.op(SUB, U32, peer, 1), ownRank());
+  }
+
+  private Operand ownRank() {
+    return symbols.special("%cluster_ctarank");
+  }
+
+  private Operand peerOfRank(Operand rank) {
+    return out.select(
+        out.op(EQ, U32, rank, ownRank()),
+        Operand.ZERO,
+        out.op(ADD, U32, out.op(MIN, U32, rank, Region.MOST_PEERS), 1));
   }
 
   Operand isShared(Operand generic) {
@@ -175,11 +204,7 @@ public final class Addresses {
 
   /** The same place in the shared memory of the block with a rank. */
   Operand inBlock(Operand generic, Operand rank) {
-    Operand peer =
-        out.select(
-            out.op(EQ, U32, rank, symbols.special("%cluster_ctarank")),
-            Operand.ZERO,
-            out.op(ADD, U32, out.op(MIN, U32, rank, Region.MOST_PEERS), 1));
+    Operand peer = peerOfRank(rank);
     return out.op(
         ADD,
         U64,

@@ -42,7 +42,7 @@ import java.util.stream.Stream;
 /** Loads, stores and atomics, their multimem forms, and the instructions on addresses. */
 final class MemoryAccesses {
   private final Emitter out;
-  private final Symbols symbols;
+
   private final Addresses addresses;
   private final AddressChecks checks;
 
@@ -54,7 +54,7 @@ final class MemoryAccesses {
     this.checks = checks;
     narrow = new NarrowAtomics(out);
     this.out = out;
-    this.symbols = symbols;
+
     this.gpus = gpus;
     addresses = symbols.addresses();
   }
@@ -415,8 +415,7 @@ final class MemoryAccesses {
       Operand mapped = addresses.inBlock(address, s.value(2));
       s.result(shared ? addresses.toShared(mapped) : mapped);
     } else {
-      Operand peer = addresses.peerOf(address);
-      s.result(out.select(peer, out.op(SUB, U32, peer, 1), symbols.special("%cluster_ctarank")));
+      s.result(addresses.rankOf(address));
     }
   }
 }

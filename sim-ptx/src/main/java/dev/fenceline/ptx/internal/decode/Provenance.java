@@ -35,6 +35,9 @@ final class Provenance {
   private final Map<Object, List<Object>> next = new HashMap<>();
   private final Map<Object, Set<Object>> reached = new HashMap<>();
 
+  /** The results of conversions from generic addresses. */
+  private final Set<Object> inSpace = new HashSet<>();
+
   /** Call this before the instruction's qualifiers are taken. */
   void follow(Step s) {
     if (s.count() < 2) {
@@ -51,6 +54,8 @@ final class Provenance {
           && !s.has("to")
           && (s.has("shared") || s.has("shared::cta") || s.has("shared::cluster"))) {
         targets.forEach(target -> link(Place.GENERIC_SHARED, target));
+      } else if (s.name().equals("cvta") && s.has("to")) {
+        inSpace.addAll(targets);
       } else if (ALIGNING.contains(s.name())) {
         targets.add(Place.LOW_BITS);
       }
@@ -83,18 +88,23 @@ final class Provenance {
     return from(place).contains(holder);
   }
 
+  /** Whether the kernel masks or divides the generic address of some shared memory. */
+  boolean showsGenericLowBits() {
+    return search(Place.GENERIC_SHARED, inSpace).contains(Place.LOW_BITS);
+  }
+
   private Set<Object> from(Object source) {
-    return reached.computeIfAbsent(
-        source,
-        unused -> {
-          Set<Object> found = new HashSet<>(Set.of(source));
-          for (Deque<Object> pending = new ArrayDeque<>(found); !pending.isEmpty(); ) {
-            next.getOrDefault(pending.pop(), List.of()).stream()
-                .filter(found::add)
-                .forEach(pending::push);
-          }
-          return found;
-        });
+    return reached.computeIfAbsent(source, unused -> search(source, Set.of()));
+  }
+
+  private Set<Object> search(Object source, Set<Object> avoided) {
+    Set<Object> found = new HashSet<>(Set.of(source));
+    for (Deque<Object> pending = new ArrayDeque<>(found); !pending.isEmpty(); ) {
+      next.getOrDefault(pending.pop(), List.of()).stream()
+          .filter(holder -> !avoided.contains(holder) && found.add(holder))
+          .forEach(pending::push);
+    }
+    return found;
   }
 
   private void link(Object source, Object target) {

@@ -103,16 +103,16 @@ public final class Symbols {
     } else if (meaning instanceof Names.Own own) {
       return Emitter.number(own.slab().address());
     } else if (meaning instanceof Names.Variable variable) {
-      Operand address = addressOf(variable.declaration());
-      return variable.declaration().space().equals("shared")
-          ? addresses.toShared(address)
-          : address;
+      Declaration declared = variable.declaration();
+      return declared.space().equals("shared")
+          ? addresses.sharedAddressOf(declared)
+          : addressOf(declared);
     } else if (module.routines().containsKey(name)) {
       return Emitter.number(addressOf(module, name));
     } else if (name.equals("WARP_SZ")) {
       return Emitter.number(Warps.SIZE);
     } else if (name.equals("%reserved_smem_offset_1")) {
-      return addresses.toShared(addressOf(reservedShared(step)));
+      return addresses.sharedAddressOf(reservedShared(step));
     } else if (name.equals("%warpid")) {
       // A warp may get any of the SM's slots, so these count down from the last.
       Operand last = out.op(SUB, U32, special("%nwarpid"), 1);
