@@ -7,6 +7,7 @@ import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.model.Counterexample;
 import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.program.Acceptance;
 import dev.fenceline.internal.program.Question;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
@@ -125,6 +126,8 @@ public final class SearchResults {
 
   private final Threads threads;
   private final Listener listener;
+  private final Acceptance acceptance;
+  private final Set<FindingKey> accepted = new HashSet<>();
   private final Map<FindingKey, Counterexample> findings = new LinkedHashMap<>();
   private final Map<List<Object>, FindingKey> keys = new HashMap<>();
   private final Set<List<Long>> outcomes = new LinkedHashSet<>();
@@ -139,16 +142,23 @@ public final class SearchResults {
   private long assertions;
 
   public SearchResults(Threads threads, Listener listener) {
+    this(threads, listener, Acceptance.NONE);
+  }
+
+  /** An accepted finding is not listed, and the listener does not hear of it. */
+  public SearchResults(Threads threads, Listener listener, Acceptance acceptance) {
+    this.acceptance = acceptance;
     this.threads = threads;
     this.listener = listener;
     reached = new BitSet[threads.count()];
     Arrays.setAll(reached, unused -> new BitSet());
   }
 
-  /** A tally that knows of the same results, and has counted nothing. */
+  /** A tally that knows of the same results, and has counted nothing. It accepts no more. */
   public SearchResults copy(Listener other) {
     SearchResults copy = new SearchResults(threads, other);
     copy.findings.putAll(findings);
+    copy.accepted.addAll(accepted);
     copy.keys.putAll(keys);
     copy.outcomes.addAll(outcomes);
     copy.doubts.putAll(doubts);
@@ -160,7 +170,7 @@ public final class SearchResults {
 
   /** A number that grows with each result that {@link #add} would not carry over. */
   public int version() {
-    return findings.size() + doubts.size() + gaps.size();
+    return findings.size() + accepted.size() + doubts.size() + gaps.size();
   }
 
   /** Takes in the work of a copy, and the counts that are to stand for it. */
@@ -202,17 +212,27 @@ public final class SearchResults {
   }
 
   public boolean isNew(FindingKind kind, List<Point> points) {
-    return !findings.containsKey(
+    return isNew(
         keys.computeIfAbsent(
             List.of(kind, points), unused -> FindingKey.of(threads, kind, points)));
   }
 
+  private boolean isNew(FindingKey key) {
+    return !findings.containsKey(key) && !accepted.contains(key);
+  }
+
   public void found(Counterexample counterexample) {
     FindingKey key = FindingKey.of(counterexample);
-    if (findings.putIfAbsent(key, counterexample) == null) {
-      if (key.kind() == FindingKind.RACE) {
-        racing.addAll(key.sites());
-      }
+    if (!isNew(key)) {
+      return;
+    }
+    if (key.kind() == FindingKind.RACE) {
+      racing.addAll(key.sites());
+    }
+    if (acceptance.accepts(key.kind(), key.sites())) {
+      accepted.add(key);
+    } else {
+      findings.put(key, counterexample);
       listener.found(counterexample);
     }
   }

@@ -2,6 +2,7 @@ package dev.fenceline.internal.report;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Result;
 import dev.fenceline.check.Verdict;
@@ -10,6 +11,7 @@ import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.text.TextReport;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param assertions the most assertions that one execution ran
  * @param unreached synchronising lines that no execution ran; empty unless coverage is exhaustive
  * @param answer for a litmus test
+ * @param accepted findings that the verdict leaves aside
  */
 public record Report(
     String name,
@@ -36,7 +39,8 @@ public record Report(
     long assertions,
     List<Site> unreached,
     List<Diagnosis> findings,
-    @Nullable Answer answer)
+    @Nullable Answer answer,
+    List<Accepted> accepted)
     implements Result {
   /** The caveat of a search that had found what it was asked for. */
   public static final String STOPPED_AT_FAILURE = "the search stopped at a failure; --all goes on";
@@ -86,6 +90,49 @@ public record Report(
 
   /** A value for each column, and whether they satisfy the condition's formula. */
   public record Outcome(List<Long> values, boolean satisfies) {}
+
+  /** A finding that was met, or not ruled out, and that the user has accepted for some reason. */
+  public record Accepted(FindingKind kind, List<Site> sites, String reason) {
+    /** Such as "race at a.cu:3 and a.cu:7". */
+    public String describe() {
+      List<String> lines =
+          sites.stream().map(site -> site.file() + ":" + site.line()).distinct().toList();
+      return kind.name().toLowerCase(Locale.ROOT)
+          + (lines.isEmpty() ? "" : " at " + String.join(" and ", lines));
+    }
+  }
+
+  /** One with nothing accepted. */
+  public Report(
+      String name,
+      MemoryModel model,
+      String size,
+      Verdict verdict,
+      Coverage coverage,
+      List<String> caveats,
+      List<String> notes,
+      List<String> assumptions,
+      long executions,
+      long assertions,
+      List<Site> unreached,
+      List<Diagnosis> findings,
+      @Nullable Answer answer) {
+    this(
+        name,
+        model,
+        size,
+        verdict,
+        coverage,
+        caveats,
+        notes,
+        assumptions,
+        executions,
+        assertions,
+        unreached,
+        findings,
+        answer,
+        List.of());
+  }
 
   public static ReportBuilder builder(String name, MemoryModel model) {
     return new ReportBuilder(name, model);

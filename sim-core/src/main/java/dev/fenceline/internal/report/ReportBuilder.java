@@ -21,6 +21,7 @@ public final class ReportBuilder {
   private List<Site> unreached = List.of();
   private List<Diagnosis> findings = List.of();
   private Report.@Nullable Answer answer;
+  private List<Report.Accepted> accepted = List.of();
 
   ReportBuilder(String name, MemoryModel model) {
     this.name = name;
@@ -40,6 +41,7 @@ public final class ReportBuilder {
     unreached = report.unreached();
     findings = report.findings();
     answer = report.answer();
+    accepted = report.accepted();
   }
 
   public ReportBuilder size(String size) {
@@ -97,6 +99,11 @@ public final class ReportBuilder {
     return this;
   }
 
+  public ReportBuilder accepted(List<Report.Accepted> accepted) {
+    this.accepted = accepted;
+    return this;
+  }
+
   public Report build() {
     return new Report(
         name,
@@ -111,6 +118,7 @@ public final class ReportBuilder {
         assertions,
         unreached,
         findings,
-        answer);
+        answer,
+        accepted);
   }
 }

@@ -2,6 +2,7 @@ package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Parallelism;
+import dev.fenceline.internal.program.Acceptance;
 import dev.fenceline.internal.report.Diagnosis;
 import java.time.Duration;
 import java.util.List;
@@ -19,6 +20,7 @@ import java.util.function.Predicate;
  * @param strict whether to turn off the readings that are on by default
  * @param resizer builds the same program at other sizes
  * @param followsUp whether a failure is followed by searches for what it needs and what clears it
+ * @param acceptance the findings of a kernel that do not count; a litmus test must be given none
  */
 public record Options(
     MemoryModel model,
@@ -31,7 +33,8 @@ public record Options(
     boolean strict,
     Parallelism pace,
     Resizer resizer,
-    boolean followsUp) {
+    boolean followsUp,
+    Acceptance acceptance) {
   public static final Predicate<List<Diagnosis>> FIRST_FAILURE = findings -> !findings.isEmpty();
   public static final Predicate<List<Diagnosis>> ALL_FAILURES = findings -> false;
   public static final Options DEFAULT =
@@ -46,7 +49,8 @@ public record Options(
           false,
           Parallelism.ALONE,
           Resizer.NONE,
-          true);
+          true,
+          Acceptance.NONE);
 
   public Options withModel(MemoryModel other) {
     return new Options(
@@ -60,7 +64,8 @@ public record Options(
         strict,
         pace,
         resizer,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 
   public Options withAssumptions(List<String> other) {
@@ -75,7 +80,8 @@ public record Options(
         strict,
         pace,
         resizer,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 
   public Options withTimeout(Duration other) {
@@ -90,7 +96,8 @@ public record Options(
         strict,
         pace,
         resizer,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 
   public Options withBound(int other) {
@@ -105,7 +112,8 @@ public record Options(
         strict,
         pace,
         resizer,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 
   public Options withEnough(Predicate<List<Diagnosis>> other) {
@@ -120,7 +128,8 @@ public record Options(
         strict,
         pace,
         resizer,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 
   public Options withCancelled(BooleanSupplier other) {
@@ -135,7 +144,8 @@ public record Options(
         strict,
         pace,
         resizer,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 
   public Options withReductions(boolean other) {
@@ -150,7 +160,8 @@ public record Options(
         strict,
         pace,
         resizer,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 
   public Options withStrict(boolean other) {
@@ -165,7 +176,8 @@ public record Options(
         other,
         pace,
         resizer,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 
   public Options at(Parallelism other) {
@@ -180,7 +192,8 @@ public record Options(
         strict,
         other,
         resizer,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 
   public Options withoutFollowUps() {
@@ -195,7 +208,24 @@ public record Options(
         strict,
         pace,
         resizer,
-        false);
+        false,
+        acceptance);
+  }
+
+  public Options withAcceptance(Acceptance other) {
+    return new Options(
+        model,
+        assumptions,
+        timeout,
+        bound,
+        enough,
+        cancelled,
+        reductions,
+        strict,
+        pace,
+        resizer,
+        followsUp,
+        other);
   }
 
   public Options withResizer(Resizer other) {
@@ -210,6 +240,7 @@ public record Options(
         strict,
         pace,
         other,
-        followsUp);
+        followsUp,
+        acceptance);
   }
 }

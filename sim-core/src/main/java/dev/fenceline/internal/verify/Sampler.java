@@ -59,6 +59,7 @@ public final class Sampler {
             hardware,
             options.model(),
             grants,
+            options.acceptance(),
             findings -> options.enough().test(words.explain(findings)),
             deadline);
   }
@@ -78,7 +79,12 @@ public final class Sampler {
    * Runs with the seeds from {@code seed} up: the first with realistic timing, the rest hunting.
    */
   public Sample runMany(long seed, long runs, int workers) {
-    return sample(Simulator.runMany(program, setup, seed, runs, workers));
+    return runFrom(Schedule.realistic(seed), runs, workers);
+  }
+
+  /** One run as a schedule says, and then hunting ones with the seeds after its own. */
+  public Sample runFrom(Schedule first, long runs, int workers) {
+    return sample(Simulator.runFrom(program, setup, first, runs, workers));
   }
 
   /** One run, exactly as the schedule says. */

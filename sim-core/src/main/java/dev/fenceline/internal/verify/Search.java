@@ -322,7 +322,7 @@ final class Search {
       BiPredicate<Interpreter, SearchResults> engine) {
     Budget budget = new Budget(expired, work);
     while (true) {
-      SearchResults tally = new SearchResults(threads, hears);
+      SearchResults tally = new SearchResults(threads, hears, options.acceptance());
       Semantics semantics = new Semantics(threads, model, grants);
       End end;
       try {

@@ -118,7 +118,7 @@ final class Summary {
   static List<String> notesOnPass(Program program) {
     return Sizes.rounds(program) == 1 && waitsForMemory(program)
         ? List.of(
-            "there was only one launch, and bugs in the reuse of flags and buffers need three; try --set repeat=3")
+            "there was only one launch, and bugs in the reuse of flags and buffers need three; try --sweep repeat=1..3")
         : List.of();
   }
 

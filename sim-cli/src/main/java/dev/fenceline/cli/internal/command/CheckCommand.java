@@ -10,6 +10,7 @@ import dev.fenceline.internal.verify.Verifier;
 import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code fenceline check}. */
@@ -19,6 +20,13 @@ final class CheckCommand extends InputsCommand {
       names = "--no-reductions",
       description = "Also explore executions that differ in nothing that matters; slower.")
   boolean noReductions;
+
+  @Mixin BaselineOptions baseline = new BaselineOptions();
+
+  @Override
+  BaselineOptions baseline() {
+    return baseline;
+  }
 
   @Override
   boolean reduces() {

@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.command;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.cli.internal.io.Printable;
 import dev.fenceline.cli.internal.io.Resources;
 import dev.fenceline.cli.internal.result.ExitCode;
 import dev.fenceline.cli.internal.result.Outcome;
@@ -43,7 +44,7 @@ public final class Commands {
       code = dispatch(console, arguments);
     } catch (RuntimeException | Error e) {
       Outcome.Refused refused = Outcome.Refused.of("fenceline", e);
-      console.err().println(refused.message());
+      console.err().println(Printable.lines(refused.message()));
       code = refused.exitCode();
     }
     // This flushes too. Results that were lost must not look like a pass.
@@ -78,7 +79,7 @@ public final class Commands {
       }
       return ((Subcommand) parsed.subcommand().commandSpec().userObject()).run(console);
     } catch (ParameterException e) {
-      console.err().println(usageMistake(e));
+      console.err().println(Printable.lines(usageMistake(e)));
       return ExitCode.BAD_INPUT;
     }
   }
@@ -120,7 +121,7 @@ public final class Commands {
   static final class Version implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"fenceline " + Resources.text(Commands.class, "version.txt").strip()};
+      return new String[] {"fenceline " + Resources.version()};
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.result.DeviceRun;
+import dev.fenceline.cli.internal.result.Job;
 import dev.fenceline.cli.internal.result.Simulation;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Report;
@@ -15,6 +16,10 @@ interface Engine {
     Answer(Report report, Optional<Simulation> simulation) {
       this(report, simulation, Optional.empty());
     }
+
+    Answer with(Report other) {
+      return new Answer(other, simulation.map(made -> made.with(other)), device);
+    }
   }
 
   /** Whether it makes runs, where a check searches. */
@@ -23,6 +28,11 @@ interface Engine {
   /** Whether it takes the scenarios of a folder that are marked for the simulator. */
   default boolean simulates() {
     return samples();
+  }
+
+  /** The engine for one job, where that turns on its size or its share of the runs. */
+  default Engine forJob(Job job) {
+    return this;
   }
 
   Answer run(String file, Program program, Options options, Costs costs);

@@ -8,7 +8,10 @@ import picocli.CommandLine.Option;
 
 /** The {@code --format} option, for each command that prints results. */
 final class FormatOption {
-  @Option(names = "--format", paramLabel = "FORMAT", description = "text (default), json or junit.")
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "text (default), json, junit, sarif or gcc.")
   String format = "text";
 
   @Mixin TextOptions text = new TextOptions();

@@ -3,17 +3,22 @@ package dev.fenceline.cli.internal.command;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.cli.internal.baseline.Baseline;
 import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.input.Programs;
 import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.io.StoppedException;
+import dev.fenceline.cli.internal.result.Job;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.result.Simulation;
 import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.Setting;
+import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.cli.internal.scenario.Target;
+import dev.fenceline.internal.program.Acceptance;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.FindingRecorder;
 import dev.fenceline.internal.verify.Options;
 import java.time.Duration;
 import java.util.List;
@@ -41,6 +46,7 @@ record InputChecker(
     Duration timeout,
     int bound,
     boolean worded,
+    Optional<Baseline> baseline,
     BooleanSupplier interrupted,
     ProgressLine progress) {
   private static final String OUT_OF_MEMORY =
@@ -62,11 +68,17 @@ record InputChecker(
         usual.timeout(),
         usual.bound(),
         true,
+        Optional.empty(),
         interrupted,
         ProgressLine.NONE);
   }
 
   Outcome check(Input input) {
+    return check(Job.of(input));
+  }
+
+  Outcome check(Job job) {
+    Input input = job.input();
     if (input instanceof Input.Unreadable unreadable) {
       return failed(input.file(), null, unreadable.cause());
     }
@@ -74,11 +86,21 @@ record InputChecker(
     if (!engine.simulates() && ready.fromFolder() && ready.scenario().forSimulation()) {
       return new Outcome.Skipped(input.file(), "it is marked `command: simulate`");
     }
-    Scenario scenario = ready.scenario().with(overrides, granted).on(machine);
+    Scenario sized =
+        ready.scenario().with(overrides, granted).with(job.swept(), List.of()).on(machine);
+    // A litmus test asks for its outcomes, so there is nothing to accept.
+    Optional<Baseline.Use> use =
+        baseline.filter(unused -> !(sized.source() instanceof Source.Litmus)).map(Baseline::use);
+    Scenario scenario = use.isPresent() ? sized.withoutExpectation() : sized;
+    Options options =
+        options(scenario).withAcceptance(use.map(Baseline.Use::acceptance).orElse(Acceptance.NONE));
     try {
       Engine.Answer answer =
           new Watchdog(timeout, interrupted, progress)
-              .call(input.file(), clock -> run(input.file(), scenario, clock));
+              .call(job.label(), clock -> run(job, scenario, options, clock));
+      if (use.isPresent()) {
+        answer = answer.with(answer.report().toBuilder().accepted(use.get().accepted()).build());
+      }
       return judged(input.file(), scenario, answer);
     } catch (StoppedException e) {
       return unsearched(input.file(), scenario, requireNonNull(e.getMessage()));
@@ -89,16 +111,21 @@ record InputChecker(
     }
   }
 
-  private Engine.Answer run(String file, Scenario scenario, InputClock clock) {
+  private Engine.Answer run(Job job, Scenario scenario, Options options, InputClock clock) {
     return Programs.run(
         scenario,
         clock,
-        (program, resizer) ->
-            engine.run(
-                file,
-                program,
-                clock.handOver(options(scenario).withResizer(resizer)),
-                scenario.costs()));
+        (program, resizer) -> {
+          Engine.Answer answer =
+              FindingRecorder.run(
+                  clock.handOver(options.withResizer(resizer)),
+                  each ->
+                      engine.forJob(job).run(job.input().file(), program, each, scenario.costs()),
+                  Engine.Answer::report);
+          return job.swept().isEmpty() && !engine.samples()
+              ? answer.with(SweepHints.added(answer.report(), program, resizer))
+              : answer;
+        });
   }
 
   private Options options(Scenario scenario) {

@@ -2,7 +2,10 @@ package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.cli.internal.input.Input;
+import dev.fenceline.cli.internal.io.Printable;
 import dev.fenceline.cli.internal.result.ExitCode;
+import dev.fenceline.cli.internal.result.Job;
+import dev.fenceline.cli.internal.result.JobResult;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.result.Printer;
 import dev.fenceline.cli.internal.scenario.Given;
@@ -84,6 +87,8 @@ abstract class InputsCommand implements Subcommand {
       description = "Save the execution found, for `fenceline replay`.")
   @Nullable Path witness;
 
+  @Mixin JobOptions jobs = new JobOptions();
+
   @Mixin FormatOption format = new FormatOption();
 
   @Mixin ReportOption report = new ReportOption();
@@ -99,6 +104,16 @@ abstract class InputsCommand implements Subcommand {
   /** Whether a search may leave out executions that differ in nothing that matters. */
   boolean reduces() {
     return true;
+  }
+
+  /** The baseline's options; none is given, unless the command has them. */
+  BaselineOptions baseline() {
+    return new BaselineOptions();
+  }
+
+  /** How many runs of an input there are for shards to share. */
+  int sharedRuns() {
+    return 1;
   }
 
   /** How many inputs may be at work together. */
@@ -122,6 +137,7 @@ abstract class InputsCommand implements Subcommand {
     words.addAll(strict ? List.of("--strict") : List.of());
     words.addAll(all ? List.of("--all") : List.of());
     words.addAll(timeout.equals("60s") ? List.of() : List.of("--timeout", timeout));
+    words.addAll(baseline().asGiven());
     return words;
   }
 
@@ -129,12 +145,17 @@ abstract class InputsCommand implements Subcommand {
   public final ExitCode run(Console console) {
     int workerCount = Given.in("--workers", workers).count("workers", MAX_WORKERS);
     ProgressLine progress = format.text.progress(console);
-    List<Input> inputs = arguments.inputs();
+    List<Setting> settings = Setting.fromOptions(overrides);
+    List<Job> everyJob = jobs.all(baseline().without(arguments.inputs()), settings);
+    List<Job> ownJobs = jobs.own(everyJob, sharedRuns());
+    // A shard prints each result as the whole call would.
+    List<Input> inputs = everyJob.stream().map(Job::input).toList();
+    Engine engine = engine(inputs, Math.max(1, workerCount / Math.max(1, ownJobs.size())));
     InputChecker checker =
         new InputChecker(
-            engine(inputs, Math.max(1, workerCount / inputs.size())),
+            engine,
             Optional.ofNullable(machine).map(name -> Target.named(Given.in("--machine", name))),
-            Setting.fromOptions(overrides),
+            settings,
             Grants.read(assumptions.stream().map(names -> Given.in("--assume", names)).toList()),
             Given.in("--model", model).constant("model", MemoryModel.class),
             all,
@@ -143,41 +164,56 @@ abstract class InputsCommand implements Subcommand {
             Durations.read(Given.in("--timeout", timeout)),
             Given.in("--bound", bound).count("bound", Integer.MAX_VALUE),
             !format.isJson() || report.isGiven(),
+            baseline().open(everyJob, jobs.shard != null),
             console.interrupted(),
             progress);
-    Printer printer = format.printer(console, inputs.size());
+    Printer printer =
+        format.printer(
+            console,
+            ownJobs.isEmpty()
+                ? 0
+                : Math.max(inputs.size(), ownJobs.get(0).swept().isEmpty() ? 1 : 2));
+    SweepSummary sweep = new SweepSummary();
     Optional<WitnessOutput> saved =
         Optional.ofNullable(witness).map(target -> new WitnessOutput(target, inputs));
 
     report.requireSafe(inputs);
     report.requireApart("--witness", witness);
+    baseline().requireApart(witness, report);
     ExitCode code = ExitCode.OK;
     try (Workers pool = new Workers(sideBySide(workerCount))) {
-      Deque<CompletableFuture<Outcome>> pending = new ArrayDeque<>();
-      inputs.forEach(input -> pending.add(pool.start(() -> checker.check(input))));
-      for (Input input : inputs) {
-        Outcome outcome = pending.remove().join();
+      Deque<CompletableFuture<JobResult>> pending = new ArrayDeque<>();
+      ownJobs.forEach(job -> pending.add(pool.start(() -> JobResult.timed(job, checker::check))));
+      for (Job job : ownJobs) {
+        JobResult result = pending.remove().join();
+        Outcome outcome = result.labelled();
         ExitCode own =
             progress.aside(
                 () -> {
-                  printer.print(outcome);
+                  printer.print(result);
                   console.out().flush();
                   return outcome.exitCode();
                 });
         saved.ifPresent(output -> output.consider(outcome));
-        report.add(outcome, input.paths());
+        report.add(outcome, job.input().paths());
+        sweep.add(result);
         consider(outcome);
         code = code.and(own);
       }
     }
     printer.finish();
+    (format.isText() ? console.out() : console.err()).print(sweep.text());
     console.out().flush();
+    if (ownJobs.isEmpty()) {
+      console.err().println("This shard has nothing to check.");
+    }
     try {
+      baseline().finish(code, !engine.samples() && jobs.shard == null, console.err());
       saved.ifPresent(output -> output.save(console.err()));
       save(console.err());
       report.save(console.err());
     } catch (BadInputException e) {
-      console.err().println(e.getMessage());
+      console.err().println(Printable.lines(String.valueOf(e.getMessage())));
       return code.and(ExitCode.BAD_INPUT);
     }
     return code;

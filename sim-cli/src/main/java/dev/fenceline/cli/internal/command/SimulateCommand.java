@@ -6,6 +6,7 @@ import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.cli.internal.io.OutputFiles;
 import dev.fenceline.cli.internal.result.ChromeTrace;
+import dev.fenceline.cli.internal.result.Job;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.result.Simulation;
 import dev.fenceline.cli.internal.scenario.Given;
@@ -26,6 +27,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code fenceline simulate}. */
@@ -58,16 +60,41 @@ final class SimulateCommand extends InputsCommand {
 
   private Optional<String> traced = Optional.empty();
 
+  @Mixin BaselineOptions baseline = new BaselineOptions();
+
+  @Override
+  BaselineOptions baseline() {
+    return baseline;
+  }
+
+  @Override
+  int sharedRuns() {
+    return Given.in("--runs", runs).count("runs", Integer.MAX_VALUE);
+  }
+
   @Override
   Engine engine(List<Input> inputs, int workersEach) {
-    int count = Given.in("--runs", runs).count("runs", Integer.MAX_VALUE);
+    int count = sharedRuns();
     Optional<Schedule> only = Optional.ofNullable(schedule).map(word -> only(word, count));
     long first =
         Given.in("--seed", seed).number("seed", 0, only.isPresent() ? Long.MAX_VALUE : MAX_SEED);
     if (trace != null) {
       requireTraceable(trace, inputs);
     }
+    return engine(only.orElse(Schedule.realistic(first)), count, List.of(), workersEach);
+  }
+
+  /** Makes a run by one schedule, and then hunts with the seeds after it. */
+  private Engine engine(Schedule first, int count, List<String> size, int workersEach) {
     return new Engine() {
+      @Override
+      public Engine forJob(Job job) {
+        Job.Runs own = job.runs().orElse(new Job.Runs(0, count));
+        Schedule start =
+            own.skipped() == 0 ? first : Schedule.hunting(first.seed() + own.skipped());
+        return engine(start, own.count(), job.size(), workersEach);
+      }
+
       @Override
       public boolean samples() {
         return true;
@@ -81,14 +108,14 @@ final class SimulateCommand extends InputsCommand {
         TraceListener listener = tracer.isPresent() ? tracer.get() : TraceListener.NONE;
         options.pace().progress().phase("simulating", Double.NaN);
         Sample sample;
-        if (count == 1) {
-          sample = sampler.run(only.orElse(Schedule.realistic(first)), listener);
+        if (sharedRuns() == 1) {
+          sample = sampler.run(first, listener);
         } else {
-          sample = sampler.runMany(first, count, workersEach);
+          sample = sampler.runFrom(first, count, workersEach);
           if (tracer.isPresent()) {
             // The runs may have used up the time, so this one gets a quarter more.
             new Sampler(program, options.withTimeout(options.timeout().dividedBy(4)), costs)
-                .run(sample.notable().orElse(Schedule.realistic(first)), listener);
+                .run(sample.notable().orElse(first), listener);
           }
         }
         return new Answer(
@@ -96,7 +123,7 @@ final class SimulateCommand extends InputsCommand {
             Optional.of(
                 new Simulation(
                     sample,
-                    sample.notable().map(run -> repeat(file, run)),
+                    sample.notable().map(run -> repeat(file, size, run)),
                     tracer.map(ChromeTrace::text))));
       }
     };
@@ -128,8 +155,9 @@ final class SimulateCommand extends InputsCommand {
     }
   }
 
-  private String repeat(String file, Schedule run) {
+  private String repeat(String file, List<String> size, Schedule run) {
     List<String> words = new ArrayList<>(optionsAsGiven());
+    words.addAll(size);
     words.addAll(List.of("--seed", Long.toString(run.seed())));
     if (run.hunts()) {
       words.addAll(List.of("--schedule", run.token()));

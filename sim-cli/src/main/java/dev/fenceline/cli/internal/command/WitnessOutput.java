@@ -1,7 +1,9 @@
 package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.input.Input;
+import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.cli.internal.io.OutputFiles;
+import dev.fenceline.cli.internal.io.Printable;
 import dev.fenceline.cli.internal.result.ExitCode;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.witness.WitnessFile;
@@ -40,9 +42,12 @@ final class WitnessOutput {
       err.println("There is no execution to save, so " + target + " was not written.");
       return;
     }
-    OutputFiles.replace(target, WitnessFile.encode(chosen.report()).orElseThrow());
+    OutputFiles.replace(
+        target,
+        WitnessFile.encode(chosen.report(), FileNames.canonical(target).resolveSibling("."))
+            .orElseThrow());
     err.println(
         "Saved the execution of %s. To see it in full: fenceline replay %s"
-            .formatted(chosen.file(), ShellWords.quote(target)));
+            .formatted(Printable.line(chosen.file()), Printable.line(ShellWords.quote(target))));
   }
 }

@@ -1,6 +1,7 @@
 package dev.fenceline.cli.internal.io;
 
 import dev.fenceline.internal.BadInputException;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -57,6 +58,19 @@ public final class FileNames {
     } catch (IOException absent) {
       return path.toAbsolutePath().normalize();
     }
+  }
+
+  /** The way from a folder to a file, with {@code /} on every system. */
+  public static String from(Path folder, Path file) {
+    Path start = canonical(folder);
+    Path end = canonical(file);
+    Path way = Objects.equals(start.getRoot(), end.getRoot()) ? start.relativize(end) : end;
+    return way.toString().replace(File.separatorChar, '/');
+  }
+
+  /** The way from the current folder. */
+  public static String fromHere(Path file) {
+    return from(Path.of(""), file);
   }
 
   /** The names beside a path that does not exist, to suggest one from. */

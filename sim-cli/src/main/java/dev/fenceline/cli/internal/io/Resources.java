@@ -10,6 +10,11 @@ import java.util.Optional;
 public final class Resources {
   private Resources() {}
 
+  /** Fenceline's own version. */
+  public static String version() {
+    return text(Resources.class, "version.txt").strip();
+  }
+
   /** A resource that is known to be there, by its name as seen from a class. */
   public static String text(Class<?> neighbour, String name) {
     return find(neighbour, name)

@@ -6,7 +6,9 @@ import java.io.PrintWriter;
 public enum Format {
   TEXT,
   JSON,
-  JUNIT;
+  JUNIT,
+  SARIF,
+  GCC;
 
   /** Results go to {@code out}, and remarks that a format has no place for to {@code err}. */
   public Printer printer(PrintWriter out, PrintWriter err, int inputs) {
@@ -18,6 +20,8 @@ public enum Format {
       case TEXT -> new TextPrinter(out, err, inputs > 1, style);
       case JSON -> new JsonPrinter(out, err);
       case JUNIT -> new JunitPrinter(out);
+      case SARIF -> new SarifPrinter(out, err);
+      case GCC -> new GccPrinter(out, err);
     };
   }
 }

@@ -2,7 +2,9 @@ package dev.fenceline.cli.internal.result;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.fenceline.cli.internal.io.Printable;
 import dev.fenceline.cli.internal.scenario.Expectation;
+import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
@@ -14,6 +16,7 @@ import java.io.UncheckedIOException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** One JSON object a line for each input. Scripts rely on these keys. */
 final class JsonPrinter implements Printer {
@@ -30,8 +33,17 @@ final class JsonPrinter implements Printer {
 
   @Override
   public void print(Outcome outcome) {
+    print(outcome, List.of(), Optional.empty());
+  }
+
+  @Override
+  public void print(JobResult result) {
+    print(result.outcome(), result.job().swept(), result.job().runs());
+  }
+
+  private void print(Outcome outcome, List<Setting> swept, Optional<Job.Runs> runs) {
     if (outcome instanceof Outcome.Skipped skipped) {
-      err.println(skipped.notice());
+      err.println(Printable.line(skipped.notice()));
       return;
     }
     StringWriter line = new StringWriter();
@@ -39,6 +51,16 @@ final class JsonPrinter implements Printer {
       json.writeStartObject();
       json.writeNumberField("format", FORMAT);
       json.writeStringField("file", outcome.file());
+      if (!swept.isEmpty()) {
+        json.writeObjectFieldStart("set");
+        for (Setting setting : swept) {
+          json.writeStringField(setting.key().text(), setting.value().text());
+        }
+        json.writeEndObject();
+      }
+      if (runs.isPresent()) {
+        json.writeNumberField("firstRun", runs.get().skipped() + 1);
+      }
       if (outcome instanceof Outcome.Judged judged) {
         write(json, judged);
       } else if (outcome instanceof Outcome.Refused refused) {
@@ -64,9 +86,20 @@ final class JsonPrinter implements Printer {
     json.writeNumberField("executions", report.executions());
     json.writeArrayFieldStart("findings");
     for (Diagnosis finding : report.findings()) {
-      write(json, finding);
+      write(json, finding, report);
     }
     json.writeEndArray();
+    if (!report.accepted().isEmpty()) {
+      json.writeArrayFieldStart("accepted");
+      for (Report.Accepted accepted : report.accepted()) {
+        json.writeStartObject();
+        json.writeStringField("kind", word(accepted.kind()));
+        json.writeStringField("reason", accepted.reason());
+        write(json, accepted.sites());
+        json.writeEndObject();
+      }
+      json.writeEndArray();
+    }
     if (report.answer() != null) {
       write(json, report.answer(), report.coverage());
     }
@@ -93,25 +126,36 @@ final class JsonPrinter implements Printer {
     }
   }
 
-  private static void write(JsonGenerator json, Diagnosis finding) throws IOException {
+  private static void write(JsonGenerator json, Diagnosis finding, Report report)
+      throws IOException {
     json.writeStartObject();
     json.writeStringField("kind", word(finding.kind()));
     json.writeStringField("message", finding.message());
+    json.writeStringField("severity", word(Remark.Severity.of(finding, report)));
+    json.writeStringField("why", Remark.why(finding));
+    json.writeStringField("fix", Remark.fix(finding));
+    json.writeStringField("fixTried", word(finding.trial()).replace('_', '-'));
     json.writeFieldName("needsWeakMemory");
     if (finding.needsWeakMemory().isPresent()) {
       json.writeBoolean(finding.needsWeakMemory().get());
     } else {
       json.writeNull();
     }
+    write(json, finding.sites());
+    json.writeEndObject();
+  }
+
+  private static void write(JsonGenerator json, List<Site> sites) throws IOException {
     json.writeArrayFieldStart("sites");
-    for (Site site : finding.sites()) {
+    for (Site site : sites) {
       json.writeStartObject();
       json.writeStringField("file", site.file());
       json.writeNumberField("line", site.line());
+      json.writeStringField("path", SourcePositions.path(site));
+      json.writeStringField("function", site.own().function());
       json.writeEndObject();
     }
     json.writeEndArray();
-    json.writeEndObject();
   }
 
   private static void write(JsonGenerator json, Report.Answer answer, Report.Coverage coverage)

@@ -4,6 +4,7 @@ import dev.fenceline.cli.internal.scenario.Expectation;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
 import java.io.PrintWriter;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -22,7 +23,8 @@ final class JunitPrinter implements Printer {
       Pattern.compile("[^\\t\\n\\r\\x20-\\x{D7FF}\\x{E000}-\\x{FFFD}\\x{10000}-\\x{10FFFF}]");
 
   /** A test case, whose one child is the given element. */
-  private record Case(String file, String element, String type, String message, String text) {}
+  private record Case(
+      String file, String element, String type, String message, String text, Duration took) {}
 
   private final PrintWriter out;
   private final List<Case> cases = new ArrayList<>();
@@ -33,6 +35,15 @@ final class JunitPrinter implements Printer {
 
   @Override
   public void print(Outcome outcome) {
+    add(outcome, Duration.ZERO);
+  }
+
+  @Override
+  public void print(JobResult result) {
+    add(result.labelled(), result.took());
+  }
+
+  private void add(Outcome outcome, Duration took) {
     String file = outcome.file();
     String type = outcome.exitCode().name().toLowerCase(Locale.ROOT);
     if (outcome instanceof Outcome.Judged judged) {
@@ -42,11 +53,11 @@ final class JunitPrinter implements Printer {
             case FAILED -> "failure";
             default -> "error";
           };
-      cases.add(new Case(file, element, type, headline(judged), judged.textWithComparison()));
+      cases.add(new Case(file, element, type, headline(judged), judged.textWithComparison(), took));
     } else if (outcome instanceof Outcome.Refused refused) {
-      cases.add(new Case(file, "error", type, refused.message(), refused.message()));
+      cases.add(new Case(file, "error", type, refused.message(), refused.message(), took));
     } else if (outcome instanceof Outcome.Skipped skipped) {
-      cases.add(new Case(file, "skipped", type, skipped.reason(), ""));
+      cases.add(new Case(file, "skipped", type, skipped.reason(), "", took));
     }
   }
 
@@ -72,6 +83,8 @@ final class JunitPrinter implements Printer {
       xml.writeAttribute("failures", count("failure"));
       xml.writeAttribute("errors", count("error"));
       xml.writeAttribute("skipped", count("skipped"));
+      xml.writeAttribute(
+          "time", seconds(cases.stream().map(Case::took).reduce(Duration.ZERO, Duration::plus)));
       for (Case one : cases) {
         write(xml, one);
       }
@@ -89,6 +102,7 @@ final class JunitPrinter implements Printer {
     xml.writeStartElement("testcase");
     xml.writeAttribute("classname", "fenceline");
     xml.writeAttribute("name", legal(one.file()));
+    xml.writeAttribute("time", seconds(one.took()));
     xml.writeStartElement(one.element());
     if (!one.element().equals("system-out")) {
       xml.writeAttribute("message", legal(one.message()));
@@ -103,6 +117,10 @@ final class JunitPrinter implements Printer {
 
   private String count(String element) {
     return Long.toString(cases.stream().filter(one -> one.element().equals(element)).count());
+  }
+
+  private static String seconds(Duration took) {
+    return String.format(Locale.ROOT, "%.3f", took.toMillis() / 1000.0);
   }
 
   private static String legal(String text) {

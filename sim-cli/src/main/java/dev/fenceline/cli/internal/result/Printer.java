@@ -4,6 +4,11 @@ package dev.fenceline.cli.internal.result;
 public interface Printer {
   void print(Outcome outcome);
 
+  /** The same, with what else is known of it. */
+  default void print(JobResult result) {
+    print(result.labelled());
+  }
+
   /** Called once, after the last outcome. */
   default void finish() {}
 }

@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.result;
 
+import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.Sample;
 import java.util.Optional;
 
@@ -10,6 +11,13 @@ import java.util.Optional;
  * @param trace the text for {@code --trace}, if that was asked for
  */
 public record Simulation(Sample sample, Optional<String> repeatCommand, Optional<String> trace) {
+  public Simulation with(Report report) {
+    return new Simulation(
+        new Sample(report, sample.campaign(), sample.notable(), sample.timing()),
+        repeatCommand,
+        trace);
+  }
+
   public String text() {
     return sample.report().text()
         + sample.timing()

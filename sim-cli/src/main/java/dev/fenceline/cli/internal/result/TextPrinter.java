@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.result;
 
+import dev.fenceline.cli.internal.io.Printable;
 import dev.fenceline.internal.report.text.TextReport;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -29,17 +30,23 @@ final class TextPrinter implements Printer {
     inputs++;
     if (outcome instanceof Outcome.Skipped skip) {
       skipped++;
-      out.print(style.quiet() ? "" : skip.notice() + (several ? "\n\n" : "\n"));
+      out.print(style.quiet() ? "" : Printable.line(skip.notice()) + (several ? "\n\n" : "\n"));
     } else {
-      files.computeIfAbsent(outcome.exitCode(), code -> new ArrayList<>()).add(outcome.file());
+      files
+          .computeIfAbsent(outcome.exitCode(), code -> new ArrayList<>())
+          .add(Printable.line(outcome.file()));
     }
     if (outcome instanceof Outcome.Judged judged) {
-      String text = style.quiet() ? briefly(judged) : judged.textWithComparison();
+      String text =
+          Printable.about(
+              judged.file(), style.quiet() ? briefly(judged) : judged.textWithComparison());
       out.print(
           style.show(
-              several && !text.isEmpty() ? "== " + judged.file() + "\n" + text + "\n" : text));
+              several && !text.isEmpty()
+                  ? "== " + Printable.line(judged.file()) + "\n" + text + "\n"
+                  : text));
     } else if (outcome instanceof Outcome.Refused refused) {
-      err.println(refused.message());
+      err.println(Printable.about(refused.file(), refused.message()));
     }
     out.flush();
   }

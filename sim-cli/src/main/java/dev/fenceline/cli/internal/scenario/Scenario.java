@@ -59,6 +59,11 @@ public record Scenario(
             name, source, settings, assumptions, strict, Optional.empty(), forSimulation, other);
   }
 
+  public Scenario withoutExpectation() {
+    return new Scenario(
+        name, source, settings, assumptions, strict, Optional.empty(), forSimulation, machine);
+  }
+
   public Costs costs() {
     return machine.map(Target::costs).orElse(Costs.DEFAULT);
   }

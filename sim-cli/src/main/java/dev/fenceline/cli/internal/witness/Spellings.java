@@ -3,6 +3,7 @@ package dev.fenceline.cli.internal.witness;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.OutcomeTable;
 import dev.fenceline.internal.report.Picture;
 import dev.fenceline.internal.report.Report;
@@ -40,6 +41,16 @@ final class Spellings {
       case ASSERTION -> "assertion";
       case HANG -> "hang";
       case MISUSE -> "misuse";
+    };
+  }
+
+  static String trial(Diagnosis.Trial trial) {
+    return switch (trial) {
+      case NOT_TRIED -> "not-tried";
+      case PASSED -> "passed";
+      case ANOTHER_FAILURE -> "another-failure";
+      case UNDECIDED -> "undecided";
+      case FAILED -> "failed";
     };
   }
 

@@ -5,6 +5,7 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Report;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Optional;
 
@@ -17,7 +18,14 @@ public final class WitnessFile {
 
   /** The file's text, or nothing when there is no execution to show. */
   public static Optional<String> encode(Report report) {
-    return hasExecution(report) ? Optional.of(WitnessWriter.write(report)) : Optional.empty();
+    return encode(report, Path.of(""));
+  }
+
+  /** The same, for a file in some folder, from which the paths of its sources then start. */
+  public static Optional<String> encode(Report report, Path folder) {
+    return hasExecution(report)
+        ? Optional.of(WitnessWriter.write(report, folder))
+        : Optional.empty();
   }
 
   public static boolean hasExecution(Report report) {
@@ -46,7 +54,7 @@ public final class WitnessFile {
               + FORMAT
               + ". Use a newer Fenceline.");
     }
-    Report report = WitnessReader.read(root);
+    Report report = WitnessReader.read(root, Path.of(fileName));
     root.refuseUnreadKeys();
     return report;
   }

@@ -3,12 +3,15 @@ package dev.fenceline.cli.internal.witness;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.LazyPicture;
 import dev.fenceline.internal.report.OutcomeTable;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.report.Trace;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -23,8 +26,8 @@ final class WitnessReader {
     this.sites = sites;
   }
 
-  static Report read(WitnessValue root) {
-    WitnessReader reader = new WitnessReader(root.get("sites").list(WitnessReader::siteEntry));
+  static Report read(WitnessValue root, Path file) {
+    WitnessReader reader = new WitnessReader(root.get("sites").list(site -> siteEntry(site, file)));
     return Report.builder(
             root.get("name").string(),
             root.get("model").oneOf(MemoryModel.values(), Spellings::model))
@@ -42,7 +45,7 @@ final class WitnessReader {
         .build();
   }
 
-  private static Site siteEntry(WitnessValue json) {
+  private static Site siteEntry(WitnessValue json, Path file) {
     List<Site.Frame> frames =
         json.get("frames")
             .list(
@@ -51,9 +54,18 @@ final class WitnessReader {
                         frame.get("file").string(),
                         (int) frame.get("line").number(Integer.MIN_VALUE, Integer.MAX_VALUE),
                         frame.get("function").string(),
-                        frame.get("text").string()));
+                        frame.get("text").string(),
+                        frame.find("path").map(path -> beside(file, path)).orElse("")));
     json.get("frames").expect(!frames.isEmpty(), "at least one frame");
     return new Site(frames, (int) json.get("main").number(0, frames.size() - 1));
+  }
+
+  private static String beside(Path file, WitnessValue path) {
+    try {
+      return FileNames.canonical(file).resolveSibling(path.string()).toString();
+    } catch (InvalidPathException ofAnotherSystem) {
+      return "";
+    }
   }
 
   private Site site(WitnessValue position) {
@@ -81,7 +93,11 @@ final class WitnessReader {
                         link.find("site").map(this::site).orElse(null))),
         trace(json.get("trace"), pictures.read(json, "picture")),
         json.find("needsWeakMemory").map(WitnessValue::truth),
-        json.get("clearedBy").list(WitnessValue::string));
+        json.get("clearedBy").list(WitnessValue::string),
+        List.of(),
+        json.find("fixTried")
+            .map(word -> word.oneOf(Diagnosis.Trial.values(), Spellings::trial))
+            .orElse(Diagnosis.Trial.NOT_TRIED));
   }
 
   private Trace trace(WitnessValue json, LazyPicture drawing) {

@@ -1,5 +1,7 @@
 package dev.fenceline.cli.internal.witness;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
@@ -7,6 +9,7 @@ import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.OutcomeTable;
@@ -15,10 +18,12 @@ import dev.fenceline.internal.report.Trace;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Writes format 1, field by field, so that no renaming in Java can change it. */
 final class WitnessWriter {
@@ -30,19 +35,23 @@ final class WitnessWriter {
   /** A page has no use for whole traces, and its script would round 64-bit numbers. */
   private final boolean forPage;
 
-  private WitnessWriter(JsonGenerator out, MemoryModel model, boolean forPage) {
+  /** Where the file goes, and so where its paths start; a page has none. */
+  private final @Nullable Path folder;
+
+  private WitnessWriter(JsonGenerator out, MemoryModel model, @Nullable Path folder) {
     this.out = out;
-    this.forPage = forPage;
+    this.folder = folder;
+    forPage = folder == null;
     pictures = new PictureWriter(out, model, this::position);
   }
 
   static Collection<Site> writeForPage(JsonGenerator out, Report report) throws IOException {
-    WitnessWriter writer = new WitnessWriter(out, report.model(), true);
+    WitnessWriter writer = new WitnessWriter(out, report.model(), null);
     writer.report(report);
     return writer.sites.keySet();
   }
 
-  static String write(Report report) {
+  static String write(Report report, Path folder) {
     StringWriter text = new StringWriter();
     JsonFactory factory = JsonFactory.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
     try (JsonGenerator out = factory.createGenerator(text)) {
@@ -50,7 +59,7 @@ final class WitnessWriter {
           Separators.createDefaultInstance().withObjectFieldValueSpacing(Separators.Spacing.AFTER);
       out.setPrettyPrinter(
           new DefaultPrettyPrinter(separators).withObjectIndenter(new DefaultIndenter(" ", "\n")));
-      new WitnessWriter(out, report.model(), false).report(report);
+      new WitnessWriter(out, report.model(), folder).report(report);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -102,6 +111,9 @@ final class WitnessWriter {
             out.writeNumberField("site", position(link.site()));
           }
         });
+    if (finding.trial() != Diagnosis.Trial.NOT_TRIED) {
+      out.writeStringField("fixTried", Spellings.trial(finding.trial()));
+    }
     if (finding.needsWeakMemory().isPresent()) {
       out.writeBooleanField("needsWeakMemory", finding.needsWeakMemory().get());
     }
@@ -206,7 +218,19 @@ final class WitnessWriter {
           out.writeNumberField("line", frame.line());
           out.writeStringField("function", frame.function());
           out.writeStringField("text", frame.text());
+          if (folder != null && isNear(folder, frame.path())) {
+            out.writeStringField("path", FileNames.from(folder, Path.of(frame.path())));
+          }
         });
+  }
+
+  /** A way that leads through the root would tell all of a file's absolute path. */
+  private static boolean isNear(Path folder, String path) {
+    Path top = FileNames.canonical(folder);
+    while (top.getNameCount() > 1) {
+      top = requireNonNull(top.getParent());
+    }
+    return !path.isEmpty() && FileNames.canonical(Path.of(path)).startsWith(top);
   }
 
   private int position(Site site) {

@@ -54,8 +54,9 @@ class PrinterTest {
             """
             {"format":1,"file":"a","name":"k","verdict":"fail","coverage":"bounded","caveats":[],\
             "assumptions":[],"executions":12,"findings":[{"kind":"race",\
-            "message":"a <b> & \\"c\\"","needsWeakMemory":null,\
-            "sites":[{"file":"K.java","line":12}]}],\
+            "message":"a <b> & \\"c\\"","severity":"warning","why":"","fix":"",\
+            "fixTried":"not-tried","needsWeakMemory":null,\
+            "sites":[{"file":"K.java","line":12,"path":"K.java","function":""}]}],\
             "condition":{"holds":true,"outcomes":[{"P1:r0":1,"x":-2}]},"expectMet":true}\
             """);
     assertThat(lines.get(1)).doesNotContain("expectMet");

@@ -74,7 +74,7 @@ final class FindingConfirmer {
     Recordings recordings = new Recordings(player, played);
     for (Suspect suspect : played.suspects()) {
       FindingKey key = played.keyOf(suspect);
-      if (findings.containsKey(key)) {
+      if (findings.containsKey(key) || setup.acceptance().accepts(key.kind(), key.sites())) {
         continue;
       }
       confirm(played, suspect, recordings, player.semantics())

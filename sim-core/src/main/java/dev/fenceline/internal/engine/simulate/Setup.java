@@ -2,6 +2,7 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Acceptance;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -16,14 +17,16 @@ public record Setup(
     Hardware hardware,
     MemoryModel model,
     List<Grant> grants,
+    Acceptance acceptance,
     Predicate<List<SampledFinding>> enough,
     BooleanSupplier expired) {
   Setup with(MemoryModel other, BooleanSupplier over) {
-    return new Setup(hardware, other, grants, enough, over);
+    return new Setup(hardware, other, grants, acceptance, enough, over);
   }
 
   /** Assumes nothing, stops at the first finding, and never runs out of time. */
   public static Setup of(Hardware hardware, MemoryModel model) {
-    return new Setup(hardware, model, List.of(), findings -> !findings.isEmpty(), () -> false);
+    return new Setup(
+        hardware, model, List.of(), Acceptance.NONE, findings -> !findings.isEmpty(), () -> false);
   }
 }

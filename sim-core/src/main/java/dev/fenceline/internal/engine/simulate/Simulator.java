@@ -65,12 +65,18 @@ public final class Simulator {
    * Runs with the seeds from {@code seed} up: the first with realistic timing, the rest hunting.
    */
   public static Campaign runMany(Program program, Setup setup, long seed, long runs, int workers) {
-    return new Simulator(program, setup).campaign(seed, runs, workers);
+    return runFrom(program, setup, Schedule.realistic(seed), runs, workers);
   }
 
-  private Campaign campaign(long seed, long runs, int workers) {
+  /** One run as a schedule says, and then hunting ones with the seeds after its own. */
+  public static Campaign runFrom(
+      Program program, Setup setup, Schedule first, long runs, int workers) {
+    return new Simulator(program, setup).campaign(first, runs, workers);
+  }
+
+  private Campaign campaign(Schedule start, long runs, int workers) {
     FindingConfirmer judge = new FindingConfirmer(setup);
-    RawRun played = judge(player.play(Schedule.realistic(seed)), player, judge);
+    RawRun played = judge(player.play(start), player, judge);
     RunResult first = report(played, judge);
     RawRun failing = null;
     Map<List<Long>, Campaign.Outcome> outcomes =
@@ -79,7 +85,7 @@ public final class Simulator {
     long events = 0;
     long hash = 0;
     boolean late = false;
-    try (SeededRuns rest = new SeededRuns(layouts, setup, seed + 1, runs - 1, workers)) {
+    try (SeededRuns rest = new SeededRuns(layouts, setup, start.seed() + 1, runs - 1, workers)) {
       while (true) {
         RunResult result = played.result();
         count++;

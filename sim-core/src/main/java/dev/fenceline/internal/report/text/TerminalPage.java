@@ -16,7 +16,7 @@ public final class TerminalPage {
   private final StringBuilder text = new StringBuilder();
 
   /** Writes controls, and characters that would hide or reorder text, as escapes. */
-  static String clean(String raw) {
+  public static String clean(String raw) {
     StringBuilder clean = new StringBuilder();
     raw.codePoints()
         .forEach(

@@ -99,7 +99,11 @@ public final class TextReport {
             : "";
     return switch (report.verdict()) {
       case PASS ->
-          "no race, wrong value, hang or misuse" + (isSampled() ? " was seen" : "") + model;
+          (report.accepted().isEmpty()
+                  ? "no race, wrong value, hang or misuse"
+                  : "nothing but accepted findings")
+              + (isSampled() ? " was seen" : "")
+              + model;
       case FAIL -> (kinds.isEmpty() ? "fails" : kinds.get(0)) + model + others;
       case INCONCLUSIVE -> "neither proved nor refuted" + model;
     };
@@ -159,6 +163,12 @@ public final class TextReport {
                       + (report.executions() > 1 ? " in the one with most" : "")));
     } else {
       page.wrap(2, "Search: ", (sized ? report.size() + "; " : "") + explored);
+    }
+    for (Report.Accepted accepted : report.accepted()) {
+      page.wrap(
+          2,
+          "Accepted: ",
+          accepted.describe() + (accepted.reason().isBlank() ? "" : ": " + accepted.reason()));
     }
     if (!report.assumptions().isEmpty()) {
       page.wrap(2, "Assuming: ", String.join(", ", report.assumptions()));

@@ -94,7 +94,8 @@ final class Kernels {
 
   static Setup assuming(List<String> assumptions) {
     List<Grant> grants = Assumptions.parse(assumptions);
-    return new Setup(Hardware.GENERIC, MemoryModel.PTX, grants, PTX.enough(), PTX.expired());
+    return new Setup(
+        Hardware.GENERIC, MemoryModel.PTX, grants, PTX.acceptance(), PTX.enough(), PTX.expired());
   }
 
   static List<Diagnosis> explained(RunResult run) {
