@@ -1,5 +1,6 @@
 package dev.fenceline.internal.execution;
 
+import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
 import java.util.Objects;
@@ -85,6 +86,16 @@ public record Event(
   /** Whether it is an arrival that does not release all that is before it. A departure is one. */
   public boolean isRelaxedArrival() {
     return action instanceof Action.Arrive arrive && arrive.relaxed();
+  }
+
+  /** The tcgen05 operation whose access it is, if it is one. */
+  public @Nullable TensorCoreAccess tensorCore() {
+    return action instanceof Action.Access access ? access.mode().tensorCore() : null;
+  }
+
+  /** Whether it is such an access, or a fence or a wait for them. */
+  public boolean isOfTensorCores() {
+    return action instanceof Action.RestrictedFence fence ? fence.restriction().isOfTensorCores() : tensorCore() != null;
   }
 
   /** The action of an event that is known to read or write. */

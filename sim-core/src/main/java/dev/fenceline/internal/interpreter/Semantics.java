@@ -127,8 +127,11 @@ public final class Semantics {
         && (written.proxy() == Proxy.FABRIC || written.proxy() == Proxy.ASYNC)) {
       return written;
     }
-    Mode mode = written;
-    if (polled && !mode.order().isStrong() && holds.test(Assumption.PLAIN_FLAGS)) {
+    if (written.tensorCore() != null) {
+      // Sequential consistency knows no proxies, but does not complete an operation any sooner.
+      return new Mode(Order.WEAK, Scope.CTA, Proxy.GENERIC, false, false, written.tensorCore());
+    }
+    Mode mode = written; if (polled && !mode.order().isStrong() && holds.test(Assumption.PLAIN_FLAGS)) {
       mode = new Mode(Order.RELAXED, Scope.SYS, mode.proxy());
     }
     boolean strong = mode.order().isStrong();

@@ -13,6 +13,9 @@ import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
+import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.function.BiPredicate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -29,6 +32,7 @@ public final class Causality implements CellFacts {
   private final CausalGraph link;
   private final List<Integer> proxyFences;
   private final RestrictedOrder restricted;
+ private final Long2ObjectMap<List<Integer>> tensorCoreEvents;
   private final Budget budget;
 
   /** Program order, meetings and reads-from, once a note of a phase has asked for them. */
@@ -62,9 +66,14 @@ public final class Causality implements CellFacts {
             .filter(id -> ProxyRule.isProxyFence(execution.event(id)))
             .boxed()
             .toList();
-    for (int read = 0; read < execution.size(); read++) {
-      if (MoralStrength.startsAcquirePattern(execution.event(read))) {
-        addSynchronisation(read);
+    tensorCoreEvents = new Long2ObjectOpenHashMap<>();
+    for (int id = 0; id < execution.size(); id++) {
+      long key = TensorCoreOrder.keyOf(execution.threads(), execution.event(id));
+      if (key != TensorCoreOrder.UNLISTED) {
+        tensorCoreEvents.computeIfAbsent(key, unused -> new ArrayList<>()).add(id);
+      }
+    }
+    for (int read = 0; read < execution.size(); read++) { if (MoralStrength.startsAcquirePattern(execution.event(read))) { addSynchronisation(read);
       } else if (execution.event(read).meets(SyncPoint.Kind.CLUSTER_BARRIER)) {
         addRelaxedArrivals(read);
       }
@@ -77,7 +86,7 @@ public final class Causality implements CellFacts {
     proxyFences = other.proxyFences;
     budget = other.budget;
     fencing = other.fencing;
-    restricted = other.restricted;
+    restricted = other.restricted; tensorCoreEvents = other.tensorCoreEvents;
     observers = other.observers;
     base = other.base.with(fenceOrder);
     link = other.link == other.base ? base : other.link.with(fenceOrder);
@@ -181,11 +190,19 @@ public final class Causality implements CellFacts {
     return link.edges();
   }
 
+  /** The rules of tcgen05, for some relation that stands for base causality. */
+  public TensorCoreOrder<Integer> tensorCores(BiPredicate<Integer, Integer> before) {
+    return new TensorCoreOrder<>(execution.threads(), execution::event, before, key -> tensorCoreEvents.getOrDefault(key, List.of()));
+  }
+
   /** Proxy-preserved base causality, between accesses of one cell. */
   public boolean proxyPreserved(int a, int b) {
     Threads threads = execution.threads();
     Event first = execution.event(a);
     Event second = execution.event(b);
+    if (first.tensorCore() != null) {
+      return tensorCores(this::base).orders(a, b);
+    }
     if (base(a, b) && ProxyRule.needsNoFence(threads, first, second)) {
       return true;
     }

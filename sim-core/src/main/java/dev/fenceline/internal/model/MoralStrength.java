@@ -1,5 +1,6 @@
 package dev.fenceline.internal.model;
 
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.program.Assumption;
@@ -16,7 +17,9 @@ public final class MoralStrength {
 
   /** Whether two accesses or fences are morally strong. */
   public static boolean morallyStrong(Threads threads, Event a, Event b) {
-    return areAlike(a, b) && (a.thread() == b.thread() || areInScope(threads, a, b));
+    // A thread's tcgen05 operations are not in program order.
+    boolean own = a.thread() == b.thread() && a.tensorCore() == null;
+    return areAlike(a, b) && ((own && b.tensorCore() == null) || areInScope(threads, a, b));
   }
 
   private static boolean areInScope(Threads threads, Event a, Event b) {
@@ -78,7 +81,7 @@ public final class MoralStrength {
     if (event.action() instanceof Action.Fence fence) {
       return fence.order();
     } else if (event.action() instanceof Action.RestrictedFence fence) {
-      return fence.restriction().releases() ? Order.RELEASE : Order.ACQUIRE;
+      Restriction kind = fence.restriction(); return kind.releases() ? Order.RELEASE : kind.acquires() ? Order.ACQUIRE : Order.WEAK;
     }
     return event.isAccess() ? event.access().mode().order() : Order.WEAK;
   }

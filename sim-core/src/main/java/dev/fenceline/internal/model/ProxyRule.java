@@ -1,5 +1,7 @@
 package dev.fenceline.internal.model;
 
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.internal.execution.AccessClass;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
@@ -39,7 +41,7 @@ public final class ProxyRule {
   /** Whether base causality from {@code a} to {@code b}, of one cell, needs no proxy fence. */
   public static boolean needsNoFence(Threads threads, Event a, Event b) {
     Proxy proxy = proxy(a);
-    return MoralStrength.sameAddress(a.access(), b.access())
+    return a.tensorCore() == null && MoralStrength.sameAddress(a.access(), b.access())
         && proxy == proxy(b)
         && (proxy == Proxy.GENERIC
             || sameBlock(threads, a, b)
@@ -94,7 +96,17 @@ public final class ProxyRule {
         return true;
       }
     }
-    return false;
+    return eventOf.apply(a).isWrite()
+        && eventOf.apply(a).access().mode().equals(Mode.COPIED)
+        && feedsTensorCores(threads.instruction(eventOf.apply(b).thread(), eventOf.apply(b).pc()))
+        && base.test(a, b)
+        && threads.holds(Assumption.CP_ASYNC_OPERANDS);
+  }
+
+  /** Whether an instruction reads matrices from shared memory. */
+  public static boolean feedsTensorCores(Instruction instruction) {
+    return instruction instanceof Instruction.TileOperation work
+        && (work.queue() == WorkQueue.WGMMA || work.queue() == WorkQueue.TCGEN05);
   }
 
   /**

@@ -37,7 +37,8 @@ public final class RestrictedOrder {
     boolean own = access.thread() == end.thread();
     return switch (fence.restriction()) {
       case OWN_SHARED -> own && AccessClass.OWN_SHARED.includes(threads, access);
-      case CLUSTER_SHARED -> AccessClass.SHARED.includes(threads, access);
+      case CLUSTER_SHARED -> AccessClass.SHARED.includes(threads, access) || access.isOfTensorCores();
+case BEFORE_THREAD_SYNC, AFTER_THREAD_SYNC, COMMITTED, WAIT_FOR_LOADS, WAIT_FOR_STORES -> access.isOfTensorCores();
       case MBARRIER_INIT -> own && AccessClass.MBARRIER_INIT.includes(threads, access);
       case COPIES ->
           access.thread() < end.thread()
@@ -51,10 +52,10 @@ public final class RestrictedOrder {
 
   /**
    * Whether base causality and these edges lead from an access to an event. A restricted release
-   * passes on nothing that came by another of them.
+   * passes on nothing that came by another of them, unless it is tcgen05's.
    */
   boolean orders(int access, int later, BiPredicate<Integer, Integer> base) {
-    if (edges.isEmpty() || !execution.event(access).isAccess()) {
+    if (edges.isEmpty() || !(execution.event(access).isAccess() || execution.event(access).isOfTensorCores())) {
       return false;
     }
     List<Orders.Edge> left =
@@ -69,7 +70,8 @@ public final class RestrictedOrder {
       }
       List<Orders.Edge> untaken = new ArrayList<>();
       for (Orders.Edge edge : left) {
-        if ((from == access || !isRestricted(execution.event(edge.from())))
+        Event head = execution.event(edge.from());
+ if ((from == access || !isRestricted(head) || head.isOfTensorCores())
             && (from == edge.from() || base.test(from, edge.from()))) {
           reached.add(edge.to());
         } else {

@@ -46,7 +46,19 @@ public final class FencedClocks {
     }
   }
 
+  /** The band in which the prover keeps what is known of tcgen05 operations. */
+  private static final int TENSOR_CORES = Band.values().length;
+
   private FencedClocks() {}
+
+  public static int keyOfTensorCores(int key) {
+    return TENSOR_CORES * KEYS + key;
+  }
+
+  /** Only the times of such keys. */
+  public static Clock ofTensorCores(Clock clock) {
+    return clock.band(TENSOR_CORES, TENSOR_CORES);
+  }
 
   /** What an alias fence adds to the clock that it has. */
   public static Clock ofAliasFence(Clock before) {

@@ -91,6 +91,13 @@ public final class Patterns<H> {
             fences, new Observed<>(observed.address, observed.heads, observed.older, true));
   }
 
+  /** The same for one that covers other accesses, and so has no use for what the last one did. */
+  public void acquireAfresh(Acquirer<H> thread) {
+    for (Observed<H> at = observed; at != null; at = at.older) {
+      synchronise(at.heads, Scope.CLUSTER, thread);
+    }
+  }
+
   /**
    * The heads of a strong write: its release sequence.
    *

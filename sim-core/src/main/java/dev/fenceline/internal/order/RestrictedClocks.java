@@ -32,16 +32,22 @@ public final class RestrictedClocks {
       case MBARRIER_INIT ->
           Clock.ZERO.with(key(threads, AccessClass.MBARRIER_INIT, head.thread()), head.step());
       case COPIES -> copies(threads, head.thread(), before);
-      case CLUSTER_SHARED -> throw new IllegalArgumentException("an acquire heads nothing");
+      case BEFORE_THREAD_SYNC, COMMITTED -> ofTensorCores(threads, head.thread(), before.with(head.thread(), head.step()));
+default -> throw new IllegalArgumentException(fence.restriction() + " heads nothing");
     };
   }
 
-  /** What a thread's restricted acquire gains of that: the accesses to shared memory. */
-  public static Clock acquired(Threads threads, int thread, Clock released) {
+  /** What a restricted acquire gains of that. */
+  public static Clock acquired(Threads threads, Event point, Clock released) {
+    int thread = point.thread();
+    if (point.isOfTensorCores()) {
+      return ofTensorCores(threads, thread, released);
+    }
     ClockBuilder gained = new ClockBuilder(null);
     for (int block : threads.clusterOf(thread)) {
       for (int other = block, end = threads.place(block).blockEnd(); other < end; other++) {
         add(gained, key(threads, AccessClass.SHARED, other), released.get(other));
+add(gained, key(threads, AccessClass.TENSOR_CORES, other), released.get(other));
         for (AccessClass kind : CLASSES) {
           add(gained, key(threads, kind, other), released.get(key(threads, kind, other)));
         }
@@ -59,6 +65,17 @@ public final class RestrictedClocks {
       }
     }
     return false;
+  }
+
+  private static Clock ofTensorCores(Threads threads, int thread, Clock whole) {
+    ClockBuilder part = new ClockBuilder(null);
+    for (int block : threads.clusterOf(thread)) {
+      for (int other = block, end = threads.place(block).blockEnd(); other < end; other++) {
+        int key = key(threads, AccessClass.TENSOR_CORES, other);
+        add(part, key, Math.max(whole.get(other), whole.get(key)));
+      }
+    }
+    return part.build();
   }
 
   private static Clock copies(Threads threads, int agent, Clock before) {

@@ -23,6 +23,8 @@ public enum Assumption {
   PLAIN_MULTICAST(
       Standing.OFF,
       "multicast and unicast addresses need no alias fence, and a plain store to a multicast address is a multimem.st"),
+  IMPLIED_TCGEN05_FENCES(
+      Standing.OFF, "every tcgen05 operation and wait has the two thread_sync fences around it"),
   COOP_PATTERNS(
       Standing.READING,
       "a release or acquire pattern through the fabric may span threads joined by a barrier"),
@@ -51,6 +53,10 @@ public enum Assumption {
   CLUSTER_MBARRIERS(
       Standing.READING,
       "mbarrier arrivals and waits with the default scope reach the cluster, and one thread hands back a stage for its warpgroup"),
+  RELEASING_COMMITS(
+      Standing.READING, "the arrival of tcgen05.commit releases what came before it, as mbarrier.arrive does"),
+  CP_ASYNC_OPERANDS(
+      Standing.READING, "wgmma and tcgen05 need no proxy fence to read what cp.async has written"),
   LONG_WATCHDOG(
       Standing.READING, "a watchdog that takes over a millisecond to trap fires only in a hang"),
   MULTIMEM_POLLS(

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.program;
 
+import org.jspecify.annotations.Nullable;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -10,8 +11,9 @@ import dev.fenceline.kernel.Scope;
  * @param undivided whether a vector is one access that does not tear, as PTX's {@code .b128} is
  * @param isVolatile whether it is CUDA's {@code volatile}, which is strong only on a word whose
  *     value is tested
+ * @param tensorCore the tcgen05 operation that makes it, if one does
  */
-public record Mode(Order order, Scope scope, Proxy proxy, boolean undivided, boolean isVolatile) {
+public record Mode(Order order, Scope scope, Proxy proxy, boolean undivided, boolean isVolatile, @Nullable TensorCoreAccess tensorCore) {
   public static final Mode VOLATILE =
       new Mode(Order.RELAXED, Scope.SYS, Proxy.GENERIC, false, true);
 
@@ -24,12 +26,23 @@ public record Mode(Order order, Scope scope, Proxy proxy, boolean undivided, boo
 
   public static final Mode WEAK = of(Order.WEAK, Scope.CTA);
 
+  /** The store of a {@code cp.async}. It is as weak, but a reading tells it from others. */
+  public static final Mode COPIED = of(Order.WEAK, Scope.GPU);
+
+  public Mode(Order order, Scope scope, Proxy proxy, boolean undivided, boolean isVolatile) {
+    this(order, scope, proxy, undivided, isVolatile, null);
+  }
+
   public Mode(Order order, Scope scope, Proxy proxy) {
     this(order, scope, proxy, false, false);
   }
 
   public static Mode of(Order order, Scope scope) {
     return new Mode(order, scope, Proxy.GENERIC);
+  }
+
+  public static Mode of(TensorCoreAccess access) {
+    return new Mode(Order.WEAK, Scope.CTA, Proxy.ASYNC, false, false, access);
   }
 
   /** The same, for a vector that does not tear. */

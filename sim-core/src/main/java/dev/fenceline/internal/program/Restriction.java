@@ -9,7 +9,16 @@ public enum Restriction {
   /** Releases the thread's own {@code mbarrier.init}. */
   MBARRIER_INIT("fence.mbarrier_init"),
   /** In an agent, releases the accesses of its issuer's agents that it follows (8.9.1.1). */
-  COPIES("cp.async.mbarrier.arrive");
+  COPIES("cp.async.mbarrier.arrive"),
+  /** Releases what is known of tcgen05 operations (9.7.16.6.3). */
+  BEFORE_THREAD_SYNC("tcgen05.fence::before_thread_sync"),
+  /** Acquires that. */
+  AFTER_THREAD_SYNC("tcgen05.fence::after_thread_sync"),
+  /** In an agent, completes its issuer's earlier tcgen05 operations, and releases as well. */
+  COMMITTED("tcgen05.commit"),
+  /** These complete a warp's accesses to tensor memory, and form no pattern. */
+  WAIT_FOR_LOADS("tcgen05.wait::ld"),
+  WAIT_FOR_STORES("tcgen05.wait::st");
 
   private final String ptx;
 
@@ -18,7 +27,15 @@ public enum Restriction {
   }
 
   public boolean releases() {
-    return this != CLUSTER_SHARED;
+    return !acquires() && this != WAIT_FOR_LOADS && this != WAIT_FOR_STORES;
+  }
+
+  public boolean acquires() {
+    return this == CLUSTER_SHARED || this == AFTER_THREAD_SYNC;
+  }
+
+  public boolean isOfTensorCores() {
+    return compareTo(BEFORE_THREAD_SYNC) >= 0;
   }
 
   public String ptx() {

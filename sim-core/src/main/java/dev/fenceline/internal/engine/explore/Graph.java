@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.explore;
 
+import dev.fenceline.internal.model.TensorCoreOrder;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.execution.Action;
@@ -33,7 +34,7 @@ final class Graph {
 
   final List<Suspect> suspects = new ArrayList<>();
   final List<TornReads.Tear> tears = new ArrayList<>();
-  final Cause cause = new Cause(this);
+  final Cause cause;
 
   /** The threads that are between the halves of an atomic. */
   final BitSet midAtomic = new BitSet();
@@ -42,7 +43,8 @@ final class Graph {
   private final @Nullable Node[] last;
   private final Long2ObjectMap<Location> locations = new Long2ObjectOpenHashMap<>();
   private final Map<SyncPoint, List<Node>> arrivals = new HashMap<>();
-  private int wideReleases;
+  private final Long2ObjectMap<List<Node>> tensorCoreEvents = new Long2ObjectOpenHashMap<>(0);
+ private int wideReleases;
   private int spanning;
   private int counted;
   private int keyed;
@@ -50,7 +52,7 @@ final class Graph {
 
   Graph(Threads threads, @Nullable ThreadState[] starts) {
     this.threads = threads;
-    this.starts = starts;
+    this.starts = starts; cause = new Cause(this, threads);
     last = new Node[starts.length];
   }
 
@@ -193,8 +195,17 @@ final class Graph {
     }
   }
 
+  /** Those with a key of {@link TensorCoreOrder}. */
+  List<Node> tensorCoreEvents(long key) {
+    return tensorCoreEvents.computeIfAbsent(key, unused -> new ArrayList<>());
+  }
+
   /** The list that keeps such nodes, if there is one. */
   private @Nullable List<Node> kindOf(Node node) {
+    long key = TensorCoreOrder.keyOf(threads, node.event);
+    if (key != TensorCoreOrder.UNLISTED) {
+      return tensorCoreEvents(key);
+    }
     if (node.event.isRead()) {
       boolean unordered =
           node.source != null

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.explore;
 
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Fabric;
@@ -73,7 +74,10 @@ final class Synchronisation {
     if (fence.restriction().releases()) {
       node.patterns =
           node.patterns.releasingSome(node, earlier -> earlier.event.action().equals(fence));
-    } else {
+    } else if (fence.restriction() == Restriction.AFTER_THREAD_SYNC) {
+      node.patterns.acquireAfresh(new Acquire(node));
+      node.pastAfter = node.past;
+    } else if (fence.restriction().acquires()) {
       node.patterns = node.patterns.acquiringSome(new Acquire(node));
       node.pastAfter = node.past;
     }
@@ -218,7 +222,7 @@ final class Synchronisation {
       if (acquiresSome || RestrictedOrder.isRestricted(head.event)) {
         Clock released = RestrictedClocks.released(threads, head.event, head.past.base());
         Clock gained =
-            acquiresSome ? RestrictedClocks.acquired(threads, point.thread(), released) : released;
+            acquiresSome ? RestrictedClocks.acquired(threads, point.event, released) : released;
         point.past = point.past.join(new Past(gained, Clock.ZERO, Clock.ZERO), cache);
       } else {
         receive(point, head, true);

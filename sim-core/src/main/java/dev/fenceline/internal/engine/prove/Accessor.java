@@ -1,5 +1,8 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.FencedClocks.Band;
 import dev.fenceline.internal.program.Assumption;
@@ -45,6 +48,12 @@ final class Accessor {
   /** The fabric operation that makes the access, if one does. Its issuer has since gone on. */
   @Nullable FabricTransfer transfer;
 
+  /** The tcgen05 operation that makes it, if one does. */
+  TensorCores.@Nullable Issue tensorCore;
+
+  /** For a store that an equal one may race with, a clock that is after all that it replaces. */
+  @Nullable Clock replacesAfter;
+
   private final ProofRun run;
 
   Accessor(ProofRun run) {
@@ -66,7 +75,7 @@ final class Accessor {
     stride = 0;
     lane = Integer.numberOfTrailingZeros(active);
     fenced = by.common;
-    transfer = null;
+    transfer = null; replacesAfter = null; tensorCore = null;
     allFenced = null;
     inShared = false;
     queued = false;
@@ -109,6 +118,9 @@ final class Accessor {
 
   boolean follows(WarpAccess access, int itsLane) {
     int other = access.keyOf(itsLane);
+    if (access.tensorCore != null) {
+      return run.restricted.tensorCores.orders(access.tensorCore, other, access.time, this);
+    }
     if (path.isAsync()
         && access.path.isAsync()
         && (inShared || access.place.distance(place()) == Scope.CTA)) {
@@ -116,7 +128,16 @@ final class Accessor {
     }
     return followsThroughFabric(access.route, access.place, other, access.time)
         || (followsFenced(access.route, other, access.time)
-            && (access.path != WarpAccess.Path.FETCH || run.fences.mayUse(access, warp, lane)));
+            && (access.path != WarpAccess.Path.FETCH || run.fences.mayUse(access, warp, lane)))
+        || (takesOperandFrom(access) && issuerFollows(other, access.time) && run.grounds.holds(Assumption.CP_ASYNC_OPERANDS));
+  }
+
+  /** Whether this reads a matrix that a {@code cp.async} wrote. Such threads share their code. */
+  private boolean takesOperandFrom(WarpAccess access) {
+    return ProxyRule.feedsTensorCores(warp.code.steps[pc].instruction)
+        && access.place.launch() == place().launch()
+        && warp.code.steps[access.pc].instruction instanceof Store store
+        && store.mode().equals(Mode.COPIED);
   }
 
   /** Whether {@link #fenced} alone shows that an access is before each lane's. */
@@ -125,7 +146,7 @@ final class Accessor {
   }
 
   boolean allFollow(WarpAccess access) {
-    return (access.path != WarpAccess.Path.FETCH || run.fences.trustsFetches())
+    return access.tensorCore == null && (access.path != WarpAccess.Path.FETCH || run.fences.trustsFetches())
         && access.isIn(fenced, keyFor(access.route, 0));
   }
 

@@ -141,6 +141,10 @@ final class Qualifiers {
     return step.unit;
   }
 
+  boolean excusesEqualValues(Warp warp, int pc) {
+    return !grants.isEmpty() && holds(Assumption.SAME_VALUE_RACES, warp, pc);
+  }
+
   boolean fencesLaunch(Warp warp, int pc) {
     return holds(Assumption.LAUNCH_FENCES, warp, pc);
   }

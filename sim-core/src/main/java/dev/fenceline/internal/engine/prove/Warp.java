@@ -87,6 +87,9 @@ final class Warp {
   /** Accesses that are all before {@link #common}. */
   @Nullable WarpAccess known;
 
+  /** Null until it has run a tcgen05 instruction. */
+  TensorCores.@Nullable Progress tensorCores;
+
   /** For an agent, the accesses of those that it has joined, and of theirs. */
   Clock joinedAgents = Clock.ZERO;
 

@@ -44,6 +44,10 @@ final class WarpAccess {
   final long base;
 
   final int stride;
+  final TensorCores.@Nullable Issue tensorCore;
+ /** As in {@link Accessor}. */
+  final @Nullable Clock replacesAfter;
+
   final int length;
   final @Nullable WarpAccess next;
 
@@ -63,8 +67,7 @@ final class WarpAccess {
         by.time,
         by.pc,
         by.base,
-        by.stride,
-        next);
+        by.stride, by.tensorCore, by.replacesAfter, next);
   }
 
   private WarpAccess(
@@ -77,8 +80,7 @@ final class WarpAccess {
       int time,
       int pc,
       long base,
-      int stride,
-      @Nullable WarpAccess next) {
+      int stride, TensorCores.@Nullable Issue tensorCore, @Nullable Clock replacesAfter, @Nullable WarpAccess next) {
     this.place = place;
     this.path = path;
     this.route = route;
@@ -88,13 +90,13 @@ final class WarpAccess {
     this.time = time;
     this.pc = pc;
     this.base = base;
-    this.stride = stride;
+    this.stride = stride; this.replacesAfter = replacesAfter; this.tensorCore = tensorCore;
     this.next = next;
     length = next == null ? 1 : next.length + 1;
   }
 
   WarpAccess before(@Nullable WarpAccess rest) {
-    return new WarpAccess(place, path, route, key, thread, lanes, time, pc, base, stride, rest);
+    return new WarpAccess(place, path, route, key, thread, lanes, time, pc, base, stride, tensorCore, replacesAfter, rest);
   }
 
   int lanesAt(long offset) {

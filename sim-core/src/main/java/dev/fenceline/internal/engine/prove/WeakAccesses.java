@@ -27,7 +27,7 @@ final class WeakAccesses {
   private static final int READ_ENTRIES = 8;
 
   private final ProofRun run;
-  private final Accessor by;
+  private final Accessor by; private final RepeatedStores repeated;
 
   // For one instruction: lists that are all before it, and the last entry that it made.
   private @Nullable WarpAccess clearedWrites;
@@ -46,7 +46,7 @@ final class WeakAccesses {
 
   WeakAccesses(ProofRun run, Accessor by) {
     this.run = run;
-    this.by = by;
+    this.by = by; repeated = new RepeatedStores(by);
   }
 
   /** Runs a load or a store. */
@@ -104,7 +104,9 @@ final class WeakAccesses {
   /** Sets the accessor to some lanes that access memory with some qualifiers. */
   void begin(Warp warp, int lanes, int pc, Mode mode, boolean writes) {
     by.of(warp, lanes, pc);
-    if (mode.proxy() != Proxy.GENERIC) {
+    if (mode.tensorCore() != null) {
+      by.tensorCore = run.restricted.tensorCores.issue(warp, by.lane, mode.tensorCore());
+    } else if (mode.proxy() != Proxy.GENERIC) {
       if (writes
           || (mode.proxy() != Proxy.TEXTURE && mode.proxy() != Proxy.CONSTANT)
           || warp.isAgent()) {
@@ -159,8 +161,9 @@ final class WeakAccesses {
 
   void write(Page page, long offset, int bytes, int lane) {
     int first = page.granuleOf(offset);
-    by.lane = lane;
-    show(page, offset, bytes, true);
+    by.lane = lane; show(page, offset, bytes, true);
+    // Whoever follows a tcgen05 operation follows those that it does.
+    boolean hides = !by.path.isOfTransfer() || by.tensorCore != null;
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
       long at = offset + ((long) (granule - first) << page.shift);
       requireAfterAll(page, granule, at);
@@ -170,14 +173,13 @@ final class WeakAccesses {
         // What a copy follows is not before those who see it complete, so that history stays.
         page.setWord(granule, by.path.isOfTransfer() ? word : null);
       }
-      WarpAccess kept = by.path.isOfTransfer() ? page.writes[granule] : null;
+      WarpAccess kept = hides ? null : page.writes[granule];
       if (made == null || kept != replaced) {
         replaced = kept;
         made = new WarpAccess(by, withoutQueue(kept));
       }
       page.writes[granule] = made;
-      if (!by.path.isOfTransfer()) {
-        page.reads[granule] = null;
+      if (hides) { page.reads[granule] = null;
       }
     }
   }
@@ -232,9 +234,7 @@ final class WeakAccesses {
     int width = type.bytes();
     int spare = Long.SIZE - Byte.SIZE * width;
     long keep = type.isSigned() ? -1 : -1L >>> spare;
-    long[] registers = warp.registers;
-
-    if (!writes
+    long[] registers = warp.registers; boolean mayRepeat = writes && run.qualifiers.excusesEqualValues(warp, step.pc); if (!writes
         && stride == bytes
         && lanes == -1
         && base >>> Page.BITS == (base + span - 1) >>> Page.BITS) {
@@ -246,7 +246,9 @@ final class WeakAccesses {
       long offset = base + (long) stride * lane;
       Page page = storage.page(offset, bytes);
       if (writes) {
-        write(page, offset, bytes, lane);
+        if (!(mayRepeat && repeated.store(page, offset, step, lane))) {
+          write(page, offset, bytes, lane);
+        }
         for (int i = 1; i < step.inputs.length; i++) {
           page.set(offset + (i - 1L) * width, width, warp.read(step.inputs[i], lane));
         }
@@ -343,7 +345,7 @@ final class WeakAccesses {
       for (int others = earlier; others != 0; others &= others - 1) {
         int other = Integer.numberOfTrailingZeros(others);
         if (by.follows(access, other)
-            || (!access.path.isOfTransfer()
+            || (!access.path.isOfTransfer() && access.tensorCore == null
                 && run.restricted.order(
                     page.storage, access.at(other), access.keyOf(other), access.time, by))) {
           continue;
@@ -359,8 +361,7 @@ final class WeakAccesses {
 
   /** Whether each lane meets only an access of its own in an entry. */
   private boolean isOwn(WarpAccess access) {
-    return access.key == by.key
-        && access.path == WarpAccess.Path.GENERIC
+    return access.key == by.key && access.tensorCore == null && access.path == WarpAccess.Path.GENERIC
         && access.route.isDirect()
         && (by.stride > 0
             ? access.stride == by.stride && access.base == by.base
@@ -436,6 +437,9 @@ final class WeakAccesses {
             && access.stride == by.stride
             && access.base == by.base
             && (by.stride > 0 || (access.lanes & ~by.lanes) == 0);
+    if (access.tensorCore != null || by.tensorCore != null) {
+      return repeats && access.tensorCore != null && by.tensorCore != null && access.tensorCore.access.equals(by.tensorCore.access);
+    }
     // A restricted release passes on this read without those that it follows.
     return access.route == by.route
         && (repeats

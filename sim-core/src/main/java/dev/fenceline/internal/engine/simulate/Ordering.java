@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Fabric;
@@ -42,7 +43,7 @@ final class Ordering {
   final @Nullable JoinCache cache;
   private final LaunchIndex layout;
   private final Threads threads;
-  private final Superseded superseded;
+  private final Superseded superseded; private final TensorCoreEvents tensorCores;
   private final @Nullable FabricSightings fabric;
 
   /** All that is before the last {@code fence.sc} that covered each instance of each scope. */
@@ -56,7 +57,7 @@ final class Ordering {
   Ordering(LaunchIndex layout, Superseded superseded) {
     this.layout = layout;
     this.superseded = superseded;
-    threads = layout.threads;
+    threads = layout.threads; tensorCores = new TensorCoreEvents(threads);
     cache = threads.count() < CACHED_FROM ? null : new JoinCache();
     fabric = threads.usesFabric() ? new FabricSightings(threads, cache) : null;
   }
@@ -75,7 +76,9 @@ final class Ordering {
     Action.Access access = event.access();
     Mode mode = access.mode();
     boolean strong = mode.order().isStrong();
-    if (!strong && mode.proxy() == Proxy.GENERIC) {
+    if (mode.tensorCore() != null) {
+      return -(SeededHash.mix(access.region(), mode.tensorCore().operation().ordinal(), mode.tensorCore().accumulator()) >>> 1 | 1);
+    } else if (!strong && mode.proxy() == Proxy.GENERIC) {
       return -1L - access.region();
     }
     Scope scope = strong ? mode.scope() : Scope.CTA;
@@ -104,6 +107,9 @@ final class Ordering {
 
   /** Proxy-preserved base causality, between accesses of one cell. */
   boolean preserved(Stamp a, ClockedEvent b) {
+    if (!a.generic && a instanceof ClockedEvent act && act.event.tensorCore() != null) {
+      return tensorCores.orders(act, b);
+    }
     if (threads.restrictsOrder() && !a.isBefore(b) && isOrderedByRestricted(a, b)) {
       return true;
     }
@@ -155,7 +161,7 @@ final class Ordering {
 
   /** As {@link #isSeenBy}, whatever the proxies. */
   boolean mayBeSeenBy(Write write, ClockedEvent access) {
-    if (write.isLinkedTo(access)
+    if (write.isLinkedTo(access) || (write.event.tensorCore() != null && preserved(write, access))
         || (threads.restrictsOrder()
             && RestrictedClocks.orders(threads, write.event, access.clock::knows))) {
       return true;
@@ -172,6 +178,7 @@ final class Ordering {
   ClockedEvent read(SimulatedThread runner, ClockedEvent read, @Nullable Write source) {
     Event event = read.event;
     if (!MoralStrength.order(event).isStrong()) {
+      tensorCores.note(read);
       return read;
     }
     if (source != null && observes(event, source)) {
@@ -304,9 +311,12 @@ final class Ordering {
           runner.patterns.releasingSome(
               new ClockedEvent(event, released, kindOf(event)),
               earlier -> earlier.event.action().equals(fence));
-    } else {
+    } else if (fence.restriction() == Restriction.AFTER_THREAD_SYNC) {
+      runner.patterns.acquireAfresh(new Acquire(runner, event));
+    } else if (fence.restriction().acquires()) {
       runner.patterns = runner.patterns.acquiringSome(new Acquire(runner, event));
     }
+    tensorCores.note(act(runner, event));
   }
 
   /** A proxy, alias or fabric fence. */
@@ -401,7 +411,7 @@ final class Ordering {
         Clock released = head.clock.base(cache).with(head.thread, stepNamed(head));
         runner.clock =
             runner.clock.join(
-                LinkedClock.of(RestrictedClocks.acquired(threads, runner.thread, released)), cache);
+                LinkedClock.of(RestrictedClocks.acquired(threads, point, released)), cache);
         return;
       }
       if (head instanceof Write element) {

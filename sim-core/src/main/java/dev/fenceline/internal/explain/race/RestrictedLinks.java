@@ -27,7 +27,7 @@ final class RestrictedLinks {
                 id ->
                     (run.event(id).isRelaxedArrival()
                             && run.event(id).meets(SyncPoint.Kind.CLUSTER_BARRIER))
-                        || !RestrictedOrder.covers(run.threads(), run.event(id), run.event(first)))
+                        || !(run.event(id).isOfTensorCores() || RestrictedOrder.covers(run.threads(), run.event(id), run.event(first))))
             .toArray();
     if (narrow.length == 0) {
       return false;
@@ -59,7 +59,7 @@ final class RestrictedLinks {
           case OWN_SHARED -> "its thread's accesses to its own block's shared memory";
           case CLUSTER_SHARED -> "accesses to shared memory";
           case MBARRIER_INIT -> "its thread's mbarrier.init";
-          case COPIES -> "its thread's cp.async";
+          default -> "its thread's cp.async";
         };
     causes.add(
         "Too narrow: "

@@ -168,7 +168,7 @@ final class Copies {
                   out.op(AND, U8, out.op(LT, U32, read, bytes), out.op(NE, U32, read, 0)),
                   () -> readPart(data, from, read));
               out.emit(
-                  new Store(data.stream().map(Emitter::register).toList(), U32, to, Mode.WEAK));
+                  new Store(data.stream().map(Emitter::register).toList(), U32, to, Mode.COPIED));
               join(0);
             });
     out.set(agents.get(0), agent);
