@@ -20,10 +20,11 @@ public enum AccessClass {
         event.isAccess() ? threads.ownerOfStorage(event.access().cell() >>> Integer.SIZE) : -1;
     return owner >= 0
         && switch (this) {
-          
           case OWN_SHARED -> owner == threads.place(event.thread()).blockId();
           case MBARRIER_INIT ->
               threads.instruction(event.thread(), event.pc()) instanceof Instruction.Mbarrier change
-                  && change.kind() == Instruction.Mbarrier.Kind.INIT; default -> true; };
+                  && change.kind() == Instruction.Mbarrier.Kind.INIT;
+          default -> true;
+        };
   }
 }

@@ -1,7 +1,7 @@
 package dev.fenceline.internal.execution;
 
-import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.internal.program.Taint;
+import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.internal.program.Threads;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -95,7 +95,9 @@ public record Event(
 
   /** Whether it is such an access, or a fence or a wait for them. */
   public boolean isOfTensorCores() {
-    return action instanceof Action.RestrictedFence fence ? fence.restriction().isOfTensorCores() : tensorCore() != null;
+    return action instanceof Action.RestrictedFence fence
+        ? fence.restriction().isOfTensorCores()
+        : tensorCore() != null;
   }
 
   /** The action of an event that is known to read or write. */

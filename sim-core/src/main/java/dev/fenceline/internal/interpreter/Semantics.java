@@ -131,7 +131,8 @@ public final class Semantics {
       // Sequential consistency knows no proxies, but does not complete an operation any sooner.
       return new Mode(Order.WEAK, Scope.CTA, Proxy.GENERIC, false, false, written.tensorCore());
     }
-    Mode mode = written; if (polled && !mode.order().isStrong() && holds.test(Assumption.PLAIN_FLAGS)) {
+    Mode mode = written;
+    if (polled && !mode.order().isStrong() && holds.test(Assumption.PLAIN_FLAGS)) {
       mode = new Mode(Order.RELAXED, Scope.SYS, mode.proxy());
     }
     boolean strong = mode.order().isStrong();

@@ -15,11 +15,11 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
-import java.util.function.BiPredicate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -32,7 +32,7 @@ public final class Causality implements CellFacts {
   private final CausalGraph link;
   private final List<Integer> proxyFences;
   private final RestrictedOrder restricted;
- private final Long2ObjectMap<List<Integer>> tensorCoreEvents;
+  private final Long2ObjectMap<List<Integer>> tensorCoreEvents;
   private final Budget budget;
 
   /** Program order, meetings and reads-from, once a note of a phase has asked for them. */
@@ -73,7 +73,9 @@ public final class Causality implements CellFacts {
         tensorCoreEvents.computeIfAbsent(key, unused -> new ArrayList<>()).add(id);
       }
     }
-    for (int read = 0; read < execution.size(); read++) { if (MoralStrength.startsAcquirePattern(execution.event(read))) { addSynchronisation(read);
+    for (int read = 0; read < execution.size(); read++) {
+      if (MoralStrength.startsAcquirePattern(execution.event(read))) {
+        addSynchronisation(read);
       } else if (execution.event(read).meets(SyncPoint.Kind.CLUSTER_BARRIER)) {
         addRelaxedArrivals(read);
       }
@@ -86,7 +88,8 @@ public final class Causality implements CellFacts {
     proxyFences = other.proxyFences;
     budget = other.budget;
     fencing = other.fencing;
-    restricted = other.restricted; tensorCoreEvents = other.tensorCoreEvents;
+    restricted = other.restricted;
+    tensorCoreEvents = other.tensorCoreEvents;
     observers = other.observers;
     base = other.base.with(fenceOrder);
     link = other.link == other.base ? base : other.link.with(fenceOrder);
@@ -192,7 +195,11 @@ public final class Causality implements CellFacts {
 
   /** The rules of tcgen05, for some relation that stands for base causality. */
   public TensorCoreOrder<Integer> tensorCores(BiPredicate<Integer, Integer> before) {
-    return new TensorCoreOrder<>(execution.threads(), execution::event, before, key -> tensorCoreEvents.getOrDefault(key, List.of()));
+    return new TensorCoreOrder<>(
+        execution.threads(),
+        execution::event,
+        before,
+        key -> tensorCoreEvents.getOrDefault(key, List.of()));
   }
 
   /** Proxy-preserved base causality, between accesses of one cell. */

@@ -1,11 +1,11 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
@@ -81,7 +81,8 @@ public final class MoralStrength {
     if (event.action() instanceof Action.Fence fence) {
       return fence.order();
     } else if (event.action() instanceof Action.RestrictedFence fence) {
-      Restriction kind = fence.restriction(); return kind.releases() ? Order.RELEASE : kind.acquires() ? Order.ACQUIRE : Order.WEAK;
+      Restriction kind = fence.restriction();
+      return kind.releases() ? Order.RELEASE : kind.acquires() ? Order.ACQUIRE : Order.WEAK;
     }
     return event.isAccess() ? event.access().mode().order() : Order.WEAK;
   }

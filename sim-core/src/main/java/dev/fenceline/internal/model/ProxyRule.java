@@ -1,15 +1,15 @@
 package dev.fenceline.internal.model;
 
-import dev.fenceline.internal.program.Mode;
-import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.internal.execution.AccessClass;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
@@ -41,7 +41,8 @@ public final class ProxyRule {
   /** Whether base causality from {@code a} to {@code b}, of one cell, needs no proxy fence. */
   public static boolean needsNoFence(Threads threads, Event a, Event b) {
     Proxy proxy = proxy(a);
-    return a.tensorCore() == null && MoralStrength.sameAddress(a.access(), b.access())
+    return a.tensorCore() == null
+        && MoralStrength.sameAddress(a.access(), b.access())
         && proxy == proxy(b)
         && (proxy == Proxy.GENERIC
             || sameBlock(threads, a, b)

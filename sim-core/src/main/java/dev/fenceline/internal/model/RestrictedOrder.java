@@ -37,8 +37,10 @@ public final class RestrictedOrder {
     boolean own = access.thread() == end.thread();
     return switch (fence.restriction()) {
       case OWN_SHARED -> own && AccessClass.OWN_SHARED.includes(threads, access);
-      case CLUSTER_SHARED -> AccessClass.SHARED.includes(threads, access) || access.isOfTensorCores();
-case BEFORE_THREAD_SYNC, AFTER_THREAD_SYNC, COMMITTED, WAIT_FOR_LOADS, WAIT_FOR_STORES -> access.isOfTensorCores();
+      case CLUSTER_SHARED ->
+          AccessClass.SHARED.includes(threads, access) || access.isOfTensorCores();
+      case BEFORE_THREAD_SYNC, AFTER_THREAD_SYNC, COMMITTED, WAIT_FOR_LOADS, WAIT_FOR_STORES ->
+          access.isOfTensorCores();
       case MBARRIER_INIT -> own && AccessClass.MBARRIER_INIT.includes(threads, access);
       case COPIES ->
           access.thread() < end.thread()
@@ -55,7 +57,8 @@ case BEFORE_THREAD_SYNC, AFTER_THREAD_SYNC, COMMITTED, WAIT_FOR_LOADS, WAIT_FOR_
    * passes on nothing that came by another of them, unless it is tcgen05's.
    */
   boolean orders(int access, int later, BiPredicate<Integer, Integer> base) {
-    if (edges.isEmpty() || !(execution.event(access).isAccess() || execution.event(access).isOfTensorCores())) {
+    if (edges.isEmpty()
+        || !(execution.event(access).isAccess() || execution.event(access).isOfTensorCores())) {
       return false;
     }
     List<Orders.Edge> left =
@@ -71,7 +74,7 @@ case BEFORE_THREAD_SYNC, AFTER_THREAD_SYNC, COMMITTED, WAIT_FOR_LOADS, WAIT_FOR_
       List<Orders.Edge> untaken = new ArrayList<>();
       for (Orders.Edge edge : left) {
         Event head = execution.event(edge.from());
- if ((from == access || !isRestricted(head) || head.isOfTensorCores())
+        if ((from == access || !isRestricted(head) || head.isOfTensorCores())
             && (from == edge.from() || base.test(from, edge.from()))) {
           reached.add(edge.to());
         } else {

@@ -174,7 +174,8 @@ public final class TensorCoreOrder<T> {
     int[] counts = new int[Machine.WARP];
     List<T> waits = new ArrayList<>();
     for (T fence : all) {
-      if (is(fence, kind) && counts[threads.place(event(fence).thread()).thread() % Machine.WARP]++ == earlier) {
+      if (is(fence, kind)
+          && counts[threads.place(event(fence).thread()).thread() % Machine.WARP]++ == earlier) {
         waits.add(fence);
       }
     }

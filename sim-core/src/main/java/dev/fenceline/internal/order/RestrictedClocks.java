@@ -32,8 +32,9 @@ public final class RestrictedClocks {
       case MBARRIER_INIT ->
           Clock.ZERO.with(key(threads, AccessClass.MBARRIER_INIT, head.thread()), head.step());
       case COPIES -> copies(threads, head.thread(), before);
-      case BEFORE_THREAD_SYNC, COMMITTED -> ofTensorCores(threads, head.thread(), before.with(head.thread(), head.step()));
-default -> throw new IllegalArgumentException(fence.restriction() + " heads nothing");
+      case BEFORE_THREAD_SYNC, COMMITTED ->
+          ofTensorCores(threads, head.thread(), before.with(head.thread(), head.step()));
+      default -> throw new IllegalArgumentException(fence.restriction() + " heads nothing");
     };
   }
 
@@ -47,7 +48,7 @@ default -> throw new IllegalArgumentException(fence.restriction() + " heads noth
     for (int block : threads.clusterOf(thread)) {
       for (int other = block, end = threads.place(block).blockEnd(); other < end; other++) {
         add(gained, key(threads, AccessClass.SHARED, other), released.get(other));
-add(gained, key(threads, AccessClass.TENSOR_CORES, other), released.get(other));
+        add(gained, key(threads, AccessClass.TENSOR_CORES, other), released.get(other));
         for (AccessClass kind : CLASSES) {
           add(gained, key(threads, kind, other), released.get(key(threads, kind, other)));
         }

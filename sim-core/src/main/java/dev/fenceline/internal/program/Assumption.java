@@ -54,7 +54,8 @@ public enum Assumption {
       Standing.READING,
       "mbarrier arrivals and waits with the default scope reach the cluster, and one thread hands back a stage for its warpgroup"),
   RELEASING_COMMITS(
-      Standing.READING, "the arrival of tcgen05.commit releases what came before it, as mbarrier.arrive does"),
+      Standing.READING,
+      "the arrival of tcgen05.commit releases what came before it, as mbarrier.arrive does"),
   CP_ASYNC_OPERANDS(
       Standing.READING, "wgmma and tcgen05 need no proxy fence to read what cp.async has written"),
   LONG_WATCHDOG(

@@ -1,9 +1,9 @@
 package dev.fenceline.internal.program;
 
-import org.jspecify.annotations.Nullable;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The qualifiers of a memory access. The scope of a weak one means nothing.
@@ -13,7 +13,13 @@ import dev.fenceline.kernel.Scope;
  *     value is tested
  * @param tensorCore the tcgen05 operation that makes it, if one does
  */
-public record Mode(Order order, Scope scope, Proxy proxy, boolean undivided, boolean isVolatile, @Nullable TensorCoreAccess tensorCore) {
+public record Mode(
+    Order order,
+    Scope scope,
+    Proxy proxy,
+    boolean undivided,
+    boolean isVolatile,
+    @Nullable TensorCoreAccess tensorCore) {
   public static final Mode VOLATILE =
       new Mode(Order.RELAXED, Scope.SYS, Proxy.GENERIC, false, true);
 

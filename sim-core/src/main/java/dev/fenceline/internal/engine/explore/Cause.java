@@ -1,21 +1,25 @@
 package dev.fenceline.internal.engine.explore;
 
-import dev.fenceline.internal.model.TensorCoreOrder;
-import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.execution.PhaseNotes;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.model.TensorCoreOrder;
 import dev.fenceline.internal.order.RestrictedClocks;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Threads;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Causality between a graph's accesses, from their clocks. It leaves out the fence order. */
 final class Cause {
-  private final Graph graph; private final TensorCoreOrder<Node> tensorCores;
+  private final Graph graph;
+  private final TensorCoreOrder<Node> tensorCores;
 
   Cause(Graph graph, Threads threads) {
-    this.graph = graph; tensorCores = new TensorCoreOrder<>(threads, node -> node.event, this::isBefore, graph::tensorCoreEvents); }
+    this.graph = graph;
+    tensorCores =
+        new TensorCoreOrder<>(threads, node -> node.event, this::isBefore, graph::tensorCoreEvents);
+  }
 
   boolean morallyStrong(Node a, Node b) {
     return MoralStrength.morallyStrong(graph.threads, a.event, b.event);
@@ -31,8 +35,10 @@ final class Cause {
   }
 
   boolean proxyPreserved(Node a, Node b) {
-    if (a.event.tensorCore() != null) { return tensorCores.orders(a, b); }
- boolean before = isBefore(a, b);
+    if (a.event.tensorCore() != null) {
+      return tensorCores.orders(a, b);
+    }
+    boolean before = isBefore(a, b);
     if (before && ProxyRule.needsNoFence(graph.threads, a.event, b.event)) {
       return true;
     }

@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.explore;
 
-import dev.fenceline.internal.model.TensorCoreOrder;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.execution.Action;
@@ -10,6 +9,7 @@ import dev.fenceline.internal.interpreter.SyncInstructions;
 import dev.fenceline.internal.interpreter.ThreadState;
 import dev.fenceline.internal.model.FenceOrder;
 import dev.fenceline.internal.model.ProxyRule;
+import dev.fenceline.internal.model.TensorCoreOrder;
 import dev.fenceline.internal.program.Threads;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
@@ -44,7 +44,7 @@ final class Graph {
   private final Long2ObjectMap<Location> locations = new Long2ObjectOpenHashMap<>();
   private final Map<SyncPoint, List<Node>> arrivals = new HashMap<>();
   private final Long2ObjectMap<List<Node>> tensorCoreEvents = new Long2ObjectOpenHashMap<>(0);
- private int wideReleases;
+  private int wideReleases;
   private int spanning;
   private int counted;
   private int keyed;
@@ -52,7 +52,8 @@ final class Graph {
 
   Graph(Threads threads, @Nullable ThreadState[] starts) {
     this.threads = threads;
-    this.starts = starts; cause = new Cause(this, threads);
+    this.starts = starts;
+    cause = new Cause(this, threads);
     last = new Node[starts.length];
   }
 

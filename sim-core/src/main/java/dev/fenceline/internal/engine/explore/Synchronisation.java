@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.explore;
 
-import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Fabric;
@@ -12,6 +11,7 @@ import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.order.RestrictedClocks;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;

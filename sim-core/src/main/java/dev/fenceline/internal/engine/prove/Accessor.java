@@ -1,11 +1,11 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.model.ProxyRule;
-import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.FencedClocks.Band;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Instruction.Store;
+import dev.fenceline.internal.program.Mode;
 import dev.fenceline.kernel.Scope;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +75,9 @@ final class Accessor {
     stride = 0;
     lane = Integer.numberOfTrailingZeros(active);
     fenced = by.common;
-    transfer = null; replacesAfter = null; tensorCore = null;
+    transfer = null;
+    replacesAfter = null;
+    tensorCore = null;
     allFenced = null;
     inShared = false;
     queued = false;
@@ -129,7 +131,9 @@ final class Accessor {
     return followsThroughFabric(access.route, access.place, other, access.time)
         || (followsFenced(access.route, other, access.time)
             && (access.path != WarpAccess.Path.FETCH || run.fences.mayUse(access, warp, lane)))
-        || (takesOperandFrom(access) && issuerFollows(other, access.time) && run.grounds.holds(Assumption.CP_ASYNC_OPERANDS));
+        || (takesOperandFrom(access)
+            && issuerFollows(other, access.time)
+            && run.grounds.holds(Assumption.CP_ASYNC_OPERANDS));
   }
 
   /** Whether this reads a matrix that a {@code cp.async} wrote. Such threads share their code. */
@@ -146,7 +150,8 @@ final class Accessor {
   }
 
   boolean allFollow(WarpAccess access) {
-    return access.tensorCore == null && (access.path != WarpAccess.Path.FETCH || run.fences.trustsFetches())
+    return access.tensorCore == null
+        && (access.path != WarpAccess.Path.FETCH || run.fences.trustsFetches())
         && access.isIn(fenced, keyFor(access.route, 0));
   }
 

@@ -1,11 +1,12 @@
 package dev.fenceline.internal.engine.prove;
 
 import org.jspecify.annotations.Nullable;
+
 /**
- * Unordered plain stores of one value, where {@code same-value-races} is granted. The first replaces
- * the history of its bytes as any store does, so the others must show in another way that they follow
- * that history: by a barrier that the first had passed too. All stay listed, as later accesses must
- * follow each.
+ * Unordered plain stores of one value, where {@code same-value-races} is granted. The first
+ * replaces the history of its bytes as any store does, so the others must show in another way that
+ * they follow that history: by a barrier that the first had passed too. All stay listed, as later
+ * accesses must follow each.
  */
 final class RepeatedStores {
   /** Enough for every thread of a block. */
@@ -24,7 +25,10 @@ final class RepeatedStores {
   boolean store(Page page, long offset, Step step, int lane) {
     int first = page.granuleOf(offset);
     int end = first + (step.bytes() >> page.shift);
-    if (!by.route.isDirect() || by.tensorCore != null || page.readingLaunches != null || page.symbols != null) {
+    if (!by.route.isDirect()
+        || by.tensorCore != null
+        || page.readingLaunches != null
+        || page.symbols != null) {
       return false;
     }
     boolean equal = isEqual(page, offset, step, lane);

@@ -31,7 +31,8 @@ final class RestrictedFences {
     private final List<Acquired> inOrder = new ArrayList<>();
   }
 
-  final TensorCores tensorCores; private final ProofRun run;
+  final TensorCores tensorCores;
+  private final ProofRun run;
 
   /** The key that says up to when a thread's accesses of some kind are known. */
   private final Map<Covered, Integer> keys = new HashMap<>();
@@ -39,10 +40,15 @@ final class RestrictedFences {
   private final Set<Position> initialisations = new HashSet<>();
 
   RestrictedFences(ProofRun run) {
-    this.run = run; tensorCores = new TensorCores(run); }
+    this.run = run;
+    tensorCores = new TensorCores(run);
+  }
 
   void run(Warp warp, int lane, Restriction restriction) {
-    if (restriction.isOfTensorCores()) { tensorCores.fence(warp, lane, restriction); return; } else if (!restriction.releases()) {
+    if (restriction.isOfTensorCores()) {
+      tensorCores.fence(warp, lane, restriction);
+      return;
+    } else if (!restriction.releases()) {
       warp.patterns[lane] = warp.patterns[lane].acquiringSome(new Acquire(warp, lane));
       return;
     }

@@ -65,7 +65,8 @@ final class TensorCores {
     @SuppressWarnings("ReferenceEquality")
     private boolean isPipelinedWith(Issue later) {
       return access.isPipelinedWith(later.access)
-          && ((of == later.of && lane == later.lane) || later.fenced.knows(of.issueKeys[lane], time));
+          && ((of == later.of && lane == later.lane)
+              || later.fenced.knows(of.issueKeys[lane], time));
     }
   }
 
@@ -132,7 +133,8 @@ final class TensorCores {
     Progress of = earlier.of;
     if (earlier.access.isOfWarp()) {
       boolean loads = earlier.access.operation() == TensorCoreAccess.Operation.LOAD;
-      return (of == by.warp.tensorCores && (loads ? of.loadsAwaited : of.storesAwaited) >= earlier.time)
+      return (of == by.warp.tensorCores
+              && (loads ? of.loadsAwaited : of.storesAwaited) >= earlier.time)
           || known.knows(loads ? of.loadKey : of.storeKey, earlier.time);
     }
     if (earlier == later || (later != null && earlier.isPipelinedWith(later))) {

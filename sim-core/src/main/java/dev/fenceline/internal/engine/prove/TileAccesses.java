@@ -1,7 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.internal.program.tile.Tile;
 import dev.fenceline.internal.program.tile.TileData;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +72,8 @@ final class TileAccesses {
   private void forEachPart(
       Warp warp, int lane, int pc, Stamp stamp, Tile tile, boolean writes, Visitor visitor) {
     TensorCoreAccess access = tile.mode().tensorCore();
-    TensorCores.Issue issue = access == null ? null : run.restricted.tensorCores.issue(warp, lane, access);
+    TensorCores.Issue issue =
+        access == null ? null : run.restricted.tensorCores.issue(warp, lane, access);
     @Nullable Storage storage = null;
     long base = 0;
     for (int i = 0; i < tile.runs(); i++) {
@@ -80,8 +81,9 @@ final class TileAccesses {
       int length = tile.bytes(i);
       if (storage == null || address < base || address - base > storage.region.bytes() - length) {
         storage = run.addresses.require(warp, lane, pc, address, length, 1, writes);
-        base = address - run.addresses.offset; begin(warp, lane, pc, stamp, storage);
- by.tensorCore = issue;
+        base = address - run.addresses.offset;
+        begin(warp, lane, pc, stamp, storage);
+        by.tensorCore = issue;
       }
       int granule = Tile.widestAt(address | length, length);
       for (int done = 0, bytes; done < length; done += bytes) {

@@ -45,7 +45,8 @@ final class WarpAccess {
 
   final int stride;
   final TensorCores.@Nullable Issue tensorCore;
- /** As in {@link Accessor}. */
+
+  /** As in {@link Accessor}. */
   final @Nullable Clock replacesAfter;
 
   final int length;
@@ -67,7 +68,10 @@ final class WarpAccess {
         by.time,
         by.pc,
         by.base,
-        by.stride, by.tensorCore, by.replacesAfter, next);
+        by.stride,
+        by.tensorCore,
+        by.replacesAfter,
+        next);
   }
 
   private WarpAccess(
@@ -80,7 +84,10 @@ final class WarpAccess {
       int time,
       int pc,
       long base,
-      int stride, TensorCores.@Nullable Issue tensorCore, @Nullable Clock replacesAfter, @Nullable WarpAccess next) {
+      int stride,
+      TensorCores.@Nullable Issue tensorCore,
+      @Nullable Clock replacesAfter,
+      @Nullable WarpAccess next) {
     this.place = place;
     this.path = path;
     this.route = route;
@@ -90,13 +97,28 @@ final class WarpAccess {
     this.time = time;
     this.pc = pc;
     this.base = base;
-    this.stride = stride; this.replacesAfter = replacesAfter; this.tensorCore = tensorCore;
+    this.stride = stride;
+    this.replacesAfter = replacesAfter;
+    this.tensorCore = tensorCore;
     this.next = next;
     length = next == null ? 1 : next.length + 1;
   }
 
   WarpAccess before(@Nullable WarpAccess rest) {
-    return new WarpAccess(place, path, route, key, thread, lanes, time, pc, base, stride, tensorCore, replacesAfter, rest);
+    return new WarpAccess(
+        place,
+        path,
+        route,
+        key,
+        thread,
+        lanes,
+        time,
+        pc,
+        base,
+        stride,
+        tensorCore,
+        replacesAfter,
+        rest);
   }
 
   int lanesAt(long offset) {

@@ -27,7 +27,8 @@ final class WeakAccesses {
   private static final int READ_ENTRIES = 8;
 
   private final ProofRun run;
-  private final Accessor by; private final RepeatedStores repeated;
+  private final Accessor by;
+  private final RepeatedStores repeated;
 
   // For one instruction: lists that are all before it, and the last entry that it made.
   private @Nullable WarpAccess clearedWrites;
@@ -46,7 +47,8 @@ final class WeakAccesses {
 
   WeakAccesses(ProofRun run, Accessor by) {
     this.run = run;
-    this.by = by; repeated = new RepeatedStores(by);
+    this.by = by;
+    repeated = new RepeatedStores(by);
   }
 
   /** Runs a load or a store. */
@@ -161,7 +163,8 @@ final class WeakAccesses {
 
   void write(Page page, long offset, int bytes, int lane) {
     int first = page.granuleOf(offset);
-    by.lane = lane; show(page, offset, bytes, true);
+    by.lane = lane;
+    show(page, offset, bytes, true);
     // Whoever follows a tcgen05 operation follows those that it does.
     boolean hides = !by.path.isOfTransfer() || by.tensorCore != null;
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
@@ -179,7 +182,8 @@ final class WeakAccesses {
         made = new WarpAccess(by, withoutQueue(kept));
       }
       page.writes[granule] = made;
-      if (hides) { page.reads[granule] = null;
+      if (hides) {
+        page.reads[granule] = null;
       }
     }
   }
@@ -234,7 +238,9 @@ final class WeakAccesses {
     int width = type.bytes();
     int spare = Long.SIZE - Byte.SIZE * width;
     long keep = type.isSigned() ? -1 : -1L >>> spare;
-    long[] registers = warp.registers; boolean mayRepeat = writes && run.qualifiers.excusesEqualValues(warp, step.pc); if (!writes
+    long[] registers = warp.registers;
+    boolean mayRepeat = writes && run.qualifiers.excusesEqualValues(warp, step.pc);
+    if (!writes
         && stride == bytes
         && lanes == -1
         && base >>> Page.BITS == (base + span - 1) >>> Page.BITS) {
@@ -345,7 +351,8 @@ final class WeakAccesses {
       for (int others = earlier; others != 0; others &= others - 1) {
         int other = Integer.numberOfTrailingZeros(others);
         if (by.follows(access, other)
-            || (!access.path.isOfTransfer() && access.tensorCore == null
+            || (!access.path.isOfTransfer()
+                && access.tensorCore == null
                 && run.restricted.order(
                     page.storage, access.at(other), access.keyOf(other), access.time, by))) {
           continue;
@@ -361,7 +368,9 @@ final class WeakAccesses {
 
   /** Whether each lane meets only an access of its own in an entry. */
   private boolean isOwn(WarpAccess access) {
-    return access.key == by.key && access.tensorCore == null && access.path == WarpAccess.Path.GENERIC
+    return access.key == by.key
+        && access.tensorCore == null
+        && access.path == WarpAccess.Path.GENERIC
         && access.route.isDirect()
         && (by.stride > 0
             ? access.stride == by.stride && access.base == by.base
@@ -438,7 +447,10 @@ final class WeakAccesses {
             && access.base == by.base
             && (by.stride > 0 || (access.lanes & ~by.lanes) == 0);
     if (access.tensorCore != null || by.tensorCore != null) {
-      return repeats && access.tensorCore != null && by.tensorCore != null && access.tensorCore.access.equals(by.tensorCore.access);
+      return repeats
+          && access.tensorCore != null
+          && by.tensorCore != null
+          && access.tensorCore.access.equals(by.tensorCore.access);
     }
     // A restricted release passes on this read without those that it follows.
     return access.route == by.route

@@ -21,7 +21,8 @@ class ClockedEvent extends Stamp {
         step,
         event.pc(),
         event.isAccess() ? event.access().region() : -1,
-        !event.isAccess() || (event.access().mode().proxy() == Proxy.GENERIC && event.tensorCore() == null));
+        !event.isAccess()
+            || (event.access().mode().proxy() == Proxy.GENERIC && event.tensorCore() == null));
     this.event = event;
     this.clock = clock;
     this.kind = kind;

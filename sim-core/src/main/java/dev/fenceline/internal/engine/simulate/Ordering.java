@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.simulate;
 
-import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Fabric;
@@ -15,6 +14,7 @@ import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.order.RestrictedClocks;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Mode;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
@@ -43,7 +43,8 @@ final class Ordering {
   final @Nullable JoinCache cache;
   private final LaunchIndex layout;
   private final Threads threads;
-  private final Superseded superseded; private final TensorCoreEvents tensorCores;
+  private final Superseded superseded;
+  private final TensorCoreEvents tensorCores;
   private final @Nullable FabricSightings fabric;
 
   /** All that is before the last {@code fence.sc} that covered each instance of each scope. */
@@ -57,7 +58,8 @@ final class Ordering {
   Ordering(LaunchIndex layout, Superseded superseded) {
     this.layout = layout;
     this.superseded = superseded;
-    threads = layout.threads; tensorCores = new TensorCoreEvents(threads);
+    threads = layout.threads;
+    tensorCores = new TensorCoreEvents(threads);
     cache = threads.count() < CACHED_FROM ? null : new JoinCache();
     fabric = threads.usesFabric() ? new FabricSightings(threads, cache) : null;
   }
@@ -77,7 +79,12 @@ final class Ordering {
     Mode mode = access.mode();
     boolean strong = mode.order().isStrong();
     if (mode.tensorCore() != null) {
-      return -(SeededHash.mix(access.region(), mode.tensorCore().operation().ordinal(), mode.tensorCore().accumulator()) >>> 1 | 1);
+      return -(SeededHash.mix(
+                  access.region(),
+                  mode.tensorCore().operation().ordinal(),
+                  mode.tensorCore().accumulator())
+              >>> 1
+          | 1);
     } else if (!strong && mode.proxy() == Proxy.GENERIC) {
       return -1L - access.region();
     }
@@ -161,7 +168,8 @@ final class Ordering {
 
   /** As {@link #isSeenBy}, whatever the proxies. */
   boolean mayBeSeenBy(Write write, ClockedEvent access) {
-    if (write.isLinkedTo(access) || (write.event.tensorCore() != null && preserved(write, access))
+    if (write.isLinkedTo(access)
+        || (write.event.tensorCore() != null && preserved(write, access))
         || (threads.restrictsOrder()
             && RestrictedClocks.orders(threads, write.event, access.clock::knows))) {
       return true;

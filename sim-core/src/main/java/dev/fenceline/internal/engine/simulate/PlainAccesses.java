@@ -37,7 +37,8 @@ final class PlainAccesses {
         || access.mode().order().isStrong()
         || access.mode().isVolatile()
         || access.mode().proxy() != Proxy.GENERIC
-        || access.mode().tensorCore() != null || runner.isAgent
+        || access.mode().tensorCore() != null
+        || runner.isAgent
         || runner.state.waitingSince() >= 0
         || world.promises.concerns(events[0])) {
       return false;

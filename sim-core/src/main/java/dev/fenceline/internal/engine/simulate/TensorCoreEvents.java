@@ -1,12 +1,13 @@
 package dev.fenceline.internal.engine.simulate;
 
+import dev.fenceline.internal.model.TensorCoreOrder;
+import dev.fenceline.internal.order.RestrictedClocks;
+import dev.fenceline.internal.program.Threads;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.fenceline.internal.order.RestrictedClocks;
-import dev.fenceline.internal.model.TensorCoreOrder;
-import dev.fenceline.internal.program.Threads;
+
 /** The fences and the operations of tcgen05 in a run, which order its accesses. */
 final class TensorCoreEvents {
   private final Threads threads;

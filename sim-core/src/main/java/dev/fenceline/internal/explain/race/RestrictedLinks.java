@@ -27,7 +27,9 @@ final class RestrictedLinks {
                 id ->
                     (run.event(id).isRelaxedArrival()
                             && run.event(id).meets(SyncPoint.Kind.CLUSTER_BARRIER))
-                        || !(run.event(id).isOfTensorCores() || RestrictedOrder.covers(run.threads(), run.event(id), run.event(first))))
+                        || !(run.event(id).isOfTensorCores()
+                            || RestrictedOrder.covers(
+                                run.threads(), run.event(id), run.event(first))))
             .toArray();
     if (narrow.length == 0) {
       return false;
