@@ -8,6 +8,7 @@ import dev.fenceline.internal.Suggestions;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.tile.TensorMap;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.launch.Datum;
 import dev.fenceline.ptx.internal.launch.Memory;
@@ -82,6 +83,14 @@ final class Contents {
         || sizes.bindings().params().containsKey(name.text())) {
       throw name.mistake(
           "`%s` already stands for a number; give the buffer another name".formatted(name.text()));
+    } else if (buffer.isTensorMap()) {
+      data.tensorMaps().declare(buffer);
+      buffers.put(
+          name.text(),
+          Data.at(
+              name,
+              () -> memory.buffer(name.text(), Type.U64, gpu -> TensorMap.BYTES / Long.BYTES)));
+      return;
     }
     Given count =
         buffer
@@ -180,7 +189,10 @@ final class Contents {
   private void fill(CudaPlan.Buffer declared, Bindings bindings, SourceText sources) {
     Memory.Buffer buffer = Objects.requireNonNull(buffers.get(declared.name().text()));
     SourceType struct = struct(declared).orElse(null);
-    if (struct != null) {
+    if (declared.isTensorMap()) {
+      memory.fill(buffer, bindings.rank(), data.tensorMaps().encode(declared, bindings));
+      return;
+    } else if (struct != null) {
       fillStructs(declared, buffer, struct, bindings);
       return;
     }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
@@ -40,12 +41,24 @@ final class Data {
   private final int gpus;
   private final Grounds grounds;
   private final Map<String, Memory.Buffer> buffers;
+  private final TensorMaps tensorMaps = new TensorMaps(this);
 
   Data(Memory memory, int gpus, Map<String, Memory.Buffer> buffers, Grounds grounds) {
     this.grounds = grounds;
     this.memory = memory;
     this.gpus = gpus;
     this.buffers = buffers;
+  }
+
+  TensorMaps tensorMaps() {
+    return tensorMaps;
+  }
+
+  /** The type of the buffer whose name a value starts with. */
+  Optional<Type> typeOf(Given pointer) {
+    Matcher start = START.matcher(pointer.text());
+    return Optional.ofNullable(start.matches() ? buffers.get(start.group(1)) : null)
+        .map(Memory.Buffer::type);
   }
 
   /** Gives a place to a mistake that has none. */

@@ -6,6 +6,7 @@ import dev.fenceline.cli.internal.scenario.Initialiser;
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.Suggestions;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.tile.TensorMap;
 import dev.fenceline.ptx.internal.launch.Call;
 import dev.fenceline.ptx.internal.launch.Datum;
 import dev.fenceline.ptx.internal.launch.Extent;
@@ -200,7 +201,14 @@ record Launches(
     List<byte[]> arguments = new ArrayList<>();
     int given = 0;
     for (CudaPlan.Values argument : launch.arguments()) {
-      if (argument.whole().namesFields()) {
+      Optional<byte[]> map = data.tensorMaps().named(argument.whole(), bindings);
+      if (map.isPresent()
+          && given < parameters.size()
+          && parameters.get(given).bytes() == TensorMap.BYTES) {
+        arguments.add(map.get());
+        given++;
+        continue;
+      } else if (argument.whole().namesFields()) {
         int position = given++;
         if (position < parameters.size()) {
           arguments.add(struct(launch, kernel, position, argument.whole(), bindings));

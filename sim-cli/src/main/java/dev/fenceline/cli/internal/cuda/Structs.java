@@ -3,6 +3,7 @@ package dev.fenceline.cli.internal.cuda;
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.cli.internal.scenario.Initialiser;
 import dev.fenceline.internal.Cancellation;
+import dev.fenceline.internal.program.tile.TensorMap;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.module.SourceType;
 import java.math.BigInteger;
@@ -79,7 +80,14 @@ final class Structs {
 
   private void fill(Slot slot, Initialiser value, Bindings bindings) {
     Cancellation.check();
-    if (slot.type instanceof SourceType.Array array) {
+    byte[] map =
+        slot.type.bytes() == TensorMap.BYTES
+            ? data.tensorMaps().named(value, bindings).orElse(null)
+            : null;
+    if (map != null) {
+      System.arraycopy(map, 0, bytes, slot.offset, map.length);
+      written.set(slot.firstBit(), slot.endBit());
+    } else if (slot.type instanceof SourceType.Array array) {
       array(slot, array, value, bindings);
     } else if (slot.type instanceof SourceType.Struct struct) {
       struct(slot, struct, value, bindings);

@@ -25,11 +25,13 @@ public record CudaPlan(
     List<Global> globals,
     List<Launch> setup,
     List<Launch> launches) {
+  public static final String TENSOR_MAP = "tensorMap";
+
   /** The types of a buffer that need no compiler. */
   public static final List<String> TYPES =
       Stream.concat(
               Stream.of(Type.values()).map(type -> type.name().toLowerCase(Locale.ROOT)),
-              Stream.of("ptr"))
+              Stream.of("ptr", TENSOR_MAP))
           .toList();
 
   public List<Launch> everyLaunch() {
@@ -93,6 +95,7 @@ public record CudaPlan(
       Optional<Given> count,
       Optional<Values> initial,
       Optional<Values> expected,
+      boolean isTensorMap,
       Position position) {}
 
   /** An entry of {@code globals}. */

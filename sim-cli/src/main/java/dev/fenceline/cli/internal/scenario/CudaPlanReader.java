@@ -102,6 +102,17 @@ final class CudaPlanReader {
             .orElseThrow(
                 () -> name.mistake("`%s` needs a `type`, such as `u32`".formatted(name.text())));
     Optional<CudaPlan.Values> initial = fields.node("init").map(CudaPlanReader::values);
+    if (type.among(List.of(CudaPlan.TENSOR_MAP)).isPresent()) {
+      return new CudaPlan.Buffer(
+          name,
+          Type.U64,
+          Optional.empty(),
+          fields.value("count"),
+          initial,
+          values(fields, "final"),
+          true,
+          entry.key().position());
+    }
     boolean isStruct = !isPtx && type.among(CudaPlan.TYPES).isEmpty();
     if (!isStruct) {
       initial.ifPresent(
@@ -119,6 +130,7 @@ final class CudaPlanReader {
         fields.value("count"),
         initial,
         values(fields, "final"),
+        false,
         fields.node("final").orElse(entry.key()).position());
   }
 
