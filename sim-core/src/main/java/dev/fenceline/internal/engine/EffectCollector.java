@@ -8,6 +8,7 @@ import dev.fenceline.internal.program.Effect;
 import dev.fenceline.internal.program.Footprint;
 import dev.fenceline.internal.program.Image;
 import dev.fenceline.internal.program.ImageEditor;
+import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Ranges;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
@@ -36,7 +37,6 @@ public final class EffectCollector implements SearchResults.Listener {
   /** Past this many, the results of executions are not told apart. */
   public static final int MOST_VARIANTS = 64;
 
-  private final Threads threads;
   private final List<Region> regions;
   private final Long2ObjectMap<Action.Access> cells = new Long2ObjectLinkedOpenHashMap<>();
   private final LongSet written = new LongOpenHashSet();
@@ -49,9 +49,8 @@ public final class EffectCollector implements SearchResults.Listener {
   /** The cells in which the results that are not kept may differ from the first. */
   private final LongSet varying = new LongOpenHashSet();
 
-  public EffectCollector(Threads threads) {
-    this.threads = threads;
-    regions = threads.program().regions();
+  public EffectCollector(Program program) {
+    regions = program.regions();
   }
 
   @Override
@@ -106,13 +105,14 @@ public final class EffectCollector implements SearchResults.Listener {
     return varying.isEmpty();
   }
 
-  public List<Effect> variants() {
+  /** Each distinct result, given what the numbers of the threads mean. */
+  public List<Effect> variants(Threads threads) {
     Footprint footprint =
         new Footprint(rangesOf(cells.keySet()), rangesOf(written), rangesOf(strong));
     Set<Long> differing = new HashSet<>();
     variants.keySet().forEach(values -> differing.addAll(differences(values)));
     return variants.values().stream()
-        .map(writes -> effectOf(writes, footprint, differing))
+        .map(writes -> effectOf(threads, writes, footprint, differing))
         .toList();
   }
 
@@ -141,7 +141,8 @@ public final class EffectCollector implements SearchResults.Listener {
     return List.of(write.value(), Optional.ofNullable(write.taint()));
   }
 
-  private Effect effectOf(List<Event> writes, Footprint footprint, Set<Long> differing) {
+  private Effect effectOf(
+      Threads threads, List<Event> writes, Footprint footprint, Set<Long> differing) {
     Map<Integer, ImageEditor> editors = new TreeMap<>();
     footprint.written().regions().stream()
         .forEach(region -> editors.put(region, requireNonNull(regions.get(region).image()).edit()));

@@ -69,6 +69,11 @@ public enum Assumption {
   ALIGNED_VARIABLES(
       Standing.READING,
       "a variable whose address the kernel masks or divides is aligned for its widest access"),
+  REPEATED_QUERY(
+      Standing.READING,
+      "a host that repeats a query, with no new work between, waits for its answer"),
+  UNUSED_READBACK(
+      Standing.READING, "the host makes no use of bytes that it reads back and that nothing wrote"),
   USUAL_ROUNDING(
       Standing.READING,
       "an approximate instruction or a matrix product gives the exact result, rounded, and a float sum over replicas rounds as in the orders that were tried");

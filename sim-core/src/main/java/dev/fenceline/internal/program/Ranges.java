@@ -48,7 +48,7 @@ public final class Ranges {
   }
 
   public boolean overlaps(long start, long end) {
-    return next(start) < end;
+    return start < end && next(start) < end;
   }
 
   public boolean overlaps(Ranges other) {

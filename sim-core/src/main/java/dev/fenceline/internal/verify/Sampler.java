@@ -14,6 +14,7 @@ import dev.fenceline.internal.engine.simulate.Setup;
 import dev.fenceline.internal.engine.simulate.Simulator;
 import dev.fenceline.internal.explain.Explainer;
 import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Effect;
 import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Program;
@@ -103,6 +104,11 @@ public final class Sampler {
                 : List.of(new Campaign.Outcome(run.outcome(), 1, schedule)),
             run.counts().events(),
             run.traceHash()));
+  }
+
+  /** What a run does to the memory of a whole program, if it ends well. */
+  Optional<Effect> effect(Schedule schedule) {
+    return Simulator.effect(program, setup, schedule);
   }
 
   /** A litmus test's races are listed, but do not fail it. */

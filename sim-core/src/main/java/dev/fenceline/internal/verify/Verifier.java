@@ -45,9 +45,14 @@ public final class Verifier {
 
   /** Checks within the options' budget. A failure is a result, not an exception. */
   public static Report check(Program given, Options options) {
+    return check(given, options, Verifier::decide);
+  }
+
+  /** The same, with another way to decide each reading of the program. */
+  static Report check(Program given, Options options, Alternatives.Check each) {
     Program program = Assumptions.applied(given, options);
     Deadline deadline = new Deadline(options.timeout(), options.cancelled());
-    Report report = Alternatives.check(program, options, deadline, Verifier::decide);
+    Report report = Alternatives.check(program, options, deadline, each);
     return report.verdict() == Verdict.PASS
         ? Reliance.listed(report, program, options, deadline)
         : withClearingTried(report, program, options, deadline);
@@ -78,7 +83,7 @@ public final class Verifier {
                 .toList());
   }
 
-  private static Report decide(Program program, Options options, Deadline deadline) {
+  static Report decide(Program program, Options options, Deadline deadline) {
     return triesProof(program, options)
         ? new Verifier(program, options, deadline).checkKernel()
         : new Exploration(program, options).run(deadline);

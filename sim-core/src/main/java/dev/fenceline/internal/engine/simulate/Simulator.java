@@ -54,11 +54,11 @@ public final class Simulator {
   public static Optional<Effect> effect(Program program, Setup setup, Schedule schedule) {
     Replayer player = new Simulator(program, setup).player;
     RawRun played = player.play(schedule);
-    EffectCollector effects = new EffectCollector(played.result().threads());
+    EffectCollector effects = new EffectCollector(program);
     if (played.suspects().isEmpty() && played.result().end() == RunResult.End.FINISHED) {
       player.replayFor(effects);
     }
-    return effects.variants().stream().findFirst();
+    return effects.variants(played.result().threads()).stream().findFirst();
   }
 
   /**

@@ -1,19 +1,15 @@
 package dev.fenceline.ptx.internal.launch;
 
-import static dev.fenceline.kernel.Type.S64;
 import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.internal.BadInputException;
-import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.decode.Addresses;
-import dev.fenceline.ptx.internal.decode.Symbols;
-import dev.fenceline.ptx.internal.module.Argument;
 import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.SourceName;
@@ -30,7 +26,7 @@ import java.util.stream.IntStream;
 /** The regions of a CUDA program. A buffer or variable has one for each GPU, in rank order. */
 public final class Memory {
   private static final int MOST_REGIONS = 1 << 21;
-  private static final int MOST_INITIAL_BYTES = 1 << 26;
+
   private static final int MOST_SHARED_BYTES = 228 << 10;
 
   /** A buffer of the scenario. */
@@ -53,7 +49,8 @@ public final class Memory {
   private final Map<List<Object>, byte[]> given = new HashMap<>();
   private int firstShared = -1;
 
-  Memory(PtxModule module, int gpus) {
+  Memory(PtxModule module, int gpus, List<Region> first) {
+    regions.addAll(first);
     this.module = module;
     this.gpus = gpus;
   }
@@ -175,8 +172,12 @@ public final class Memory {
       Declaration variable = unfilled.pop();
       int size = Fields.elementOf(variable).bytes();
       for (int gpu = 0; gpu < gpus; gpu++) {
+        int own = gpu;
         byte[] bytes = given.get(List.of(variable, gpu));
-        byte[] contents = bytes != null ? bytes : initial(variable, gpu);
+        byte[] contents =
+            bytes != null
+                ? bytes
+                : Initialisers.of(module, variable, named -> addressOf(named, own));
         fill((int) Region.regionOf(addressOf(variable, gpu)), words(contents, size), 0);
       }
     }
@@ -233,38 +234,6 @@ public final class Memory {
 
   List<Region> regions() {
     return regions;
-  }
-
-  private byte[] initial(Declaration variable, int gpu) {
-    int size = variable.elementBytes();
-    if ((long) variable.initial().size() * size > MOST_INITIAL_BYTES) {
-      throw variable.spot().mistake("the initial value is larger than the limit of 64 MiB");
-    }
-    byte[] bytes = new byte[variable.initial().size() * size];
-    for (int i = 0; i < variable.initial().size(); i++) {
-      Fields.put(bytes, (long) i * size, size, bitsOf(variable.initial().get(i), variable, gpu));
-    }
-    return bytes;
-  }
-
-  private long bitsOf(Argument value, Declaration variable, int gpu) {
-    Type type = Fields.elementOf(variable);
-    if (value instanceof Argument.Whole whole) {
-      return type.isFloat() ? Arithmetic.convert(type, S64, whole.value()) : whole.value();
-    } else if (value instanceof Argument.Real real) {
-      return real.as(type);
-    } else if (value instanceof Argument.ByteOf part) {
-      return bitsOf(part.address(), variable, gpu) >>> part.shift();
-    } else if (value instanceof Argument.Name name && module.variables().containsKey(name.text())) {
-      return addressOf(module.variables().get(name.text()), gpu) + name.offset();
-    } else if (value instanceof Argument.Name name && module.routines().containsKey(name.text())) {
-      return Symbols.addressOf(module, name.text());
-    }
-    throw variable
-        .spot()
-        .mistake(
-            "the initial value of `%s` names something that the module does not define"
-                .formatted(SourceName.of(variable.name())));
   }
 
   private int place(Object key, IntSupplier allocate) {

@@ -10,6 +10,7 @@ import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.ptx.internal.decode.Decoded;
 import dev.fenceline.ptx.internal.decode.Decoder;
@@ -21,7 +22,9 @@ import dev.fenceline.ptx.internal.module.Routine;
 import dev.fenceline.ptx.internal.module.SourceName;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,13 +35,43 @@ import java.util.TreeMap;
 
 /** Builds the program in which some launches run a module's kernels. */
 public final class ProgramBuilder {
-  private final PtxModule module;
+  /** What the host of a whole program has set up for its launches. */
+  public interface Loader {
+    /** The first regions of the program. */
+    List<Region> regions();
+
+    PtxModule moduleOf(Routine kernel);
+
+    /** None for a variable that is to be made for these launches alone. */
+    Optional<Long> addressOf(Routine kernel, Declaration variable, int gpu);
+  }
+
+  private record Alone(PtxModule module) implements Loader {
+    @Override
+    public List<Region> regions() {
+      return List.of();
+    }
+
+    @Override
+    public PtxModule moduleOf(Routine kernel) {
+      return module;
+    }
+
+    @Override
+    public Optional<Long> addressOf(Routine kernel, Declaration variable, int gpu) {
+      return Optional.empty();
+    }
+  }
+
+  private final Loader loader;
   private final Machine machine;
   private final Grounds grounds;
   private final Memory memory;
-  private final Map<String, Decoded> decoded = new HashMap<>();
+  private final IdentityHashMap<Routine, Decoded> decoded = new IdentityHashMap<>();
   private final Map<List<Object>, ParameterUse> uses = new HashMap<>();
   private final List<Call> calls = new ArrayList<>();
+  private final Set<Call> notCooperative = Collections.newSetFromMap(new IdentityHashMap<>());
+  private final SortedMap<Integer, Launch> ofHost = new TreeMap<>();
   private final FinalCheck finalCheck = new FinalCheck();
   private final Set<String> gaps = new LinkedHashSet<>();
   private long blocksInAll;
@@ -50,10 +83,18 @@ public final class ProgramBuilder {
   }
 
   public ProgramBuilder(PtxModule module, Machine machine, Grounds grounds) {
+    this(new Alone(module), module, machine, grounds);
+  }
+
+  public ProgramBuilder(Loader loader, Machine machine, Grounds grounds) {
+    this(loader, new PtxModule("", Map.of(), Map.of()), machine, grounds);
+  }
+
+  private ProgramBuilder(Loader loader, PtxModule module, Machine machine, Grounds grounds) {
     this.grounds = grounds;
-    this.module = module;
+    this.loader = loader;
     this.machine = machine;
-    memory = new Memory(module, machine.gpus());
+    memory = new Memory(module, machine.gpus(), loader.regions());
   }
 
   public Memory memory() {
@@ -106,7 +147,27 @@ public final class ProgramBuilder {
               .formatted(call.clusterShape().size(), machine.slots()));
     }
     calls.add(call);
-    return calls.size() - 1;
+    return calls.size() + ofHost.size() - 1;
+  }
+
+  /** As for a whole program, in which only a cooperative launch has a grid barrier. */
+  public void launch(Call call, boolean cooperative) {
+    launch(call);
+    if (!cooperative) {
+      notCooperative.add(call);
+    }
+  }
+
+  /** Adds work of the host's. */
+  public void launch(Launch launch) {
+    ofHost.put(calls.size() + ofHost.size(), launch);
+  }
+
+  public long staticSharedBytes(Routine kernel) {
+    return decoded(kernel).variables().keySet().stream()
+        .filter(Declaration::takesSharedMemory)
+        .mapToLong(Declaration::bytes)
+        .sum();
   }
 
   /** Hears that a launch has one thread only because nobody gave it a size. */
@@ -162,7 +223,7 @@ public final class ProgramBuilder {
       Blocks blocks =
           alike.computeIfAbsent(
               List.of(
-                  call.kernel().name(),
+                  kernel.kernel(),
                   call.blocks(),
                   call.threads(),
                   call.cluster(),
@@ -182,6 +243,7 @@ public final class ProgramBuilder {
               call.dependent(),
               call.line()));
     }
+    ofHost.forEach(launches::add);
     List<Launch> all =
         Occupancy.shared(HostSteps.withSetup(launches, setupCalls, setupSite), machine.sms());
     check.ifPresent(code -> all.add(HostSteps.afterAll(all, Launch.FINAL_CHECK, code)));
@@ -194,12 +256,7 @@ public final class ProgramBuilder {
    * @throws BadInputException if CUDA would refuse so much
    */
   private long sharedBytes(Call call) {
-    long bytes =
-        call.sharedBytes()
-            + decoded(call).variables().keySet().stream()
-                .filter(Declaration::takesSharedMemory)
-                .mapToLong(Declaration::bytes)
-                .sum();
+    long bytes = call.sharedBytes() + staticSharedBytes(call.kernel());
     if (bytes > Occupancy.MOST_SHARED_BYTES) {
       throw call.kernel()
           .spot()
@@ -211,9 +268,12 @@ public final class ProgramBuilder {
   }
 
   private Decoded decoded(Call call) {
+    return decoded(call.kernel());
+  }
+
+  private Decoded decoded(Routine kernel) {
     return decoded.computeIfAbsent(
-        call.kernel().name(),
-        unused -> Decoder.decode(module, call.kernel(), machine.gpus(), grounds));
+        kernel, unused -> Decoder.decode(loader.moduleOf(kernel), kernel, machine.gpus(), grounds));
   }
 
   private SortedMap<Integer, Long> globalInputs(Call call) {
@@ -233,7 +293,11 @@ public final class ProgramBuilder {
         .forEach(
             (variable, register) -> {
               if (!variable.space().equals("shared")) {
-                inputs.put(register, memory.addressOf(variable, call.gpu()));
+                inputs.put(
+                    register,
+                    loader
+                        .addressOf(call.kernel(), variable, call.gpu())
+                        .orElseGet(() -> memory.addressOf(variable, call.gpu())));
               }
             });
     // A cooperative launch gets the address of its grid's barrier in these two.
@@ -243,11 +307,14 @@ public final class ProgramBuilder {
             (name, register) -> {
               if (name.startsWith("%envreg")) {
                 long address =
-                    memory
-                        .hidden(
-                            "grid.sync" + (call.stream() == 0 ? "" : " of stream " + call.stream()),
-                            2)
-                        .address(call.gpu());
+                    notCooperative.contains(call)
+                        ? 0
+                        : memory
+                            .hidden(
+                                "grid.sync"
+                                    + (call.stream() == 0 ? "" : " of stream " + call.stream()),
+                                2)
+                            .address(call.gpu());
                 inputs.put(
                     register,
                     name.endsWith("1") ? address >>> Integer.SIZE : address & 0xFFFF_FFFFL);

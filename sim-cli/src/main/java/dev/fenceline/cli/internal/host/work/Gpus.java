@@ -1,6 +1,7 @@
 package dev.fenceline.cli.internal.host.work;
 
 import dev.fenceline.cli.internal.host.work.Task.Ticket;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.ptx.internal.module.PtxModule;
@@ -30,6 +31,12 @@ public interface Gpus {
    */
   Allocation variable(PtxModule module, String name, int gpu);
 
+  /** A {@code __managed__} variable, which must be asked for before any other use of its module. */
+  Allocation managedVariable(PtxModule module, String name);
+
+  /** Whether a reading or an assumption is on. A pass lists the readings that were asked about. */
+  boolean holds(Assumption assumption);
+
   /** The allocation, freed or not, that an address of the host or of a GPU lies in. */
   Optional<Allocation> find(long address);
 
@@ -57,7 +64,7 @@ public interface Gpus {
    * The host is about to access a protected page; it may be unprotected on return.
    *
    * @param hostAddress may lie beside an allocation, on the same page
-   * @param bytes 0 for one instruction, whose width is unknown
+   * @param bytes exactly how many, or 0 for an instruction whose width is unknown
    */
   void touch(long hostAddress, long bytes, boolean writes, Site site);
 

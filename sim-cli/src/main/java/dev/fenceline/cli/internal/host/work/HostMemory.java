@@ -13,5 +13,8 @@ public interface HostMemory {
   /** From now on, each access by the host to these pages is told to {@link Gpus#touch}. */
   void protect(long address, long bytes);
 
+  /** From now on, only its writes are. */
+  void allowReads(long address, long bytes);
+
   void unprotect(long address, long bytes);
 }

@@ -1,6 +1,7 @@
 package dev.fenceline.cli.internal.host.work;
 
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.ptx.internal.module.SourceText;
 import java.util.function.Function;
 
 /** A built program, which can be run as often as its check needs. */
@@ -16,6 +17,9 @@ public interface HostProgram {
       return status == 0 && signal.isEmpty();
     }
   }
+
+  /** The text of its kernels' lines. */
+  SourceText sources();
 
   /**
    * Runs the host code from its start. The process is gone when this returns or throws.

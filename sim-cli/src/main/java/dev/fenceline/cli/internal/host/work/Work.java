@@ -46,6 +46,9 @@ public sealed interface Work {
   /** A free, which counts as a write of the whole allocation. */
   record Free(Allocation allocation) implements Work {}
 
+  /** An allocation in stream order, which counts as a write and leaves it unwritten. */
+  record Allocate(Allocation allocation) implements Work {}
+
   /** Only joins its predecessors, as an event or an empty node of a graph does. */
   record Nothing() implements Work {}
 }
