@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.result;
 
+import dev.fenceline.cli.internal.io.Printable;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.Sample;
 import java.util.Optional;
@@ -21,6 +22,8 @@ public record Simulation(Sample sample, Optional<String> repeatCommand, Optional
   public String text() {
     return sample.report().text()
         + sample.timing()
-        + repeatCommand.map(command -> "\nTo repeat the run:\n  " + command + "\n").orElse("");
+        + repeatCommand
+            .map(command -> "\nTo repeat the run:\n  " + Printable.line(command) + "\n")
+            .orElse("");
   }
 }
