@@ -51,7 +51,7 @@ final class ArrivalCounts {
       Version version = new Version(last, true, run.joins);
       version.updates = new UpdateSet(operation);
       version.unordered = true;
-      version.rounded = last.rounded;
+      version.rounded = last.rounded && run.keeps(Rule.UNKNOWN_SUMS_STAY_UNKNOWN);
       run.chains.push(word, version);
     } else {
       last.updates.add(operation);

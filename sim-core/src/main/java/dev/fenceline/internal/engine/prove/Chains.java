@@ -81,6 +81,7 @@ final class Chains {
 
   /** An atomic whose result nobody uses. */
   void update(SyncWord word, StrongWrite write, Operation operation) {
+    write.update = operation;
     if (run.arrivals.update(word, write, operation)) {
       return;
     }
@@ -168,7 +169,9 @@ final class Chains {
   void rememberTries(SyncWord word, Scope scope) {
     StrongRead read = new StrongRead(by, scope);
     read.open = false;
-    remember(word, read);
+    if (run.keeps(Rule.FAILED_SWAPS_ARE_READS)) {
+      remember(word, read);
+    }
   }
 
   /** Requires that a read gain no less from a later version than from its least source. */
@@ -380,6 +383,7 @@ final class Chains {
                             && !run.hasRoutes
                             && gatesAnyOf(read, version.past(run.joins)))
                         || isBeforeAny(read, version))));
+    alike = alike || UnequalUpdates.endAlike(run, read, version);
     if (!alike && run.keeps(Rule.LATER_WRITES_END_ALIKE)) {
       run.doubt(Attempt.Reason.CONTESTED, word, read.position(), write.position());
     }

@@ -124,7 +124,9 @@ final class GroupStandings {
     List<GroupTry.SharedAccess> all = new ArrayList<>(failed.accesses);
     goal.accesses.stream().filter(access -> access.barriers() == 0).forEach(all::add);
     Block block = members.get(0).warp().block;
-    boolean alone = block.launch.blockOfRank(block.place.cluster(), 1) < 0 && !run.copies.areUsed();
+    boolean alone =
+        (block.standIn != null || block.launch.blockOfRank(block.place.cluster(), 1) < 0)
+            && !run.copies.areUsed();
     for (GroupTry.SharedAccess store : failed.accesses) {
       if (store.writes()
           && (!alone

@@ -41,7 +41,7 @@ final class GroupWaits {
     Loops loops = warp.code.loops();
     int bit = 1 << lane;
     if (!loops.meetsOthers(step.pc)
-        || run.open != null
+        || (run.open != null && !run.open.waitsInGroups(warp, lane, loops.meetsBlock(step.pc)))
         || warp.isAgent()
         || (warp.readsAlone & bit) != 0) {
       warp.readsAlone &= ~bit;
@@ -160,6 +160,9 @@ final class GroupWaits {
         Probe probe = probes.get(members.size());
         probe.aimAt(warp, lane);
         int pc = warp.pcs[lane] - (at[0] >>> lane & 1);
+        if (run.open != null) {
+          run.open.symbols.settle(warp, lane, pc);
+        }
         members.add(new GroupTry.Member(warp, lane, probe, pc, (warp.parked >>> lane & 1) != 0));
       }
     }

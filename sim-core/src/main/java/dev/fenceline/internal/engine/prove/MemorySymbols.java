@@ -27,7 +27,7 @@ final class MemorySymbols {
   PageSymbols of(Page page) {
     anyPage = true;
     if (page.symbols == null) {
-      page.symbols = new PageSymbols();
+      page.symbols = new PageSymbols(page);
     }
     return page.symbols;
   }
@@ -39,7 +39,9 @@ final class MemorySymbols {
 
   /** Runs a plain load or store. */
   void run(Warp warp, Step step, Mode mode, int lanes) {
-    if (!locks.anyOpen() || warp.block.waits().sections.isEmpty()) {
+    if (!locks.anyOpen()
+        || warp.block.waits().sections.isEmpty()
+        || !run.keeps(Rule.SECTIONS_HOLD_SINGLE_LANES)) {
       runTogether(warp, step, mode, lanes);
       return;
     }
@@ -106,6 +108,17 @@ final class MemorySymbols {
     } else if (!symbols.pin(offset, bytes) && run.keeps(Rule.RESULTS_AGREE)) {
       throw run.refuse(Attempt.Reason.CONTESTED, page.storage.wordAt(offset), by.position());
     }
+  }
+
+  /** Whether the run knows some bytes, and a thread may store them once its block has met. */
+  static boolean areOrdinary(Page page, long offset, int bytes) {
+    PageSymbols symbols = page.symbols;
+    for (int i = 0; symbols != null && i < bytes; i++) {
+      if (symbols.guardAt(offset + i) != null || symbols.get(offset + i, 1) != null) {
+        return false;
+      }
+    }
+    return symbols == null || symbols.start == null || !symbols.start.forbids(offset, bytes);
   }
 
   /** From now on some bytes are judged as if they had never been accessed under a lock. */

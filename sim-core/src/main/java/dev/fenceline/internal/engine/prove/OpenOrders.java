@@ -85,13 +85,19 @@ final class OpenOrders {
 
   /** Whether a try must end before an instruction, as only the interpreter can run it. */
   boolean stopsTry(Warp warp, int lane, Step step) {
-    return (warp.symbols != null
-            && (Symbols.concern(warp, lane, step.inputs)
-                || Symbols.concern(warp, lane, step.outputs)))
+    return Symbols.concern(warp, lane, step)
         || (warp.detours != null && winners.stopsTry(warp, lane, step))
         || (step.kind == Step.Kind.LOAD
             && !run.qualifiers.mode(warp, step, false).order().isStrong()
             && (memory.concern(warp) || locks.anyOpen()));
+  }
+
+  /** Whether a lane has beside it all those whom a wait of its warp, or its block, would meet. */
+  boolean waitsInGroups(Warp warp, int lane, boolean ofBlock) {
+    StandIn standIn = warp.block.standIn;
+    Drawer.Unit needed = ofBlock ? Drawer.Unit.BLOCK : Drawer.Unit.WARP;
+    return !Winners.isOnDetour(warp, lane)
+        && (standIn == null || standIn.unit().compareTo(needed) >= 0);
   }
 
   /** Runs a lane's strong access if its order is left open; returns whether it did. */
@@ -238,6 +244,9 @@ final class OpenOrders {
 
   private void other(Warp warp, Step step, int active) {
     Instruction instruction = step.instruction;
+    if (instruction instanceof Instruction.AwaitPrimary && warp.block.launch.primary == null) {
+      return;
+    }
     BlockWaits waits = warp.block.waits();
 
     if (instruction instanceof Barrier barrier && barrier.level() == Scope.CTA) {

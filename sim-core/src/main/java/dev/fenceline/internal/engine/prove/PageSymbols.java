@@ -18,6 +18,12 @@ final class PageSymbols {
   private @Nullable Stored @Nullable [] stored;
   private @Nullable GuardedWord @Nullable [] guards;
 
+  private final int size;
+
+  PageSymbols(Page page) {
+    size = page.writes.length << page.shift;
+  }
+
   /** Null if the bytes are the same in every execution. */
   @Nullable Symbol get(long offset, int bytes) {
     if (stored == null) {
@@ -46,7 +52,7 @@ final class PageSymbols {
 
   void set(long offset, int bytes, @Nullable Symbol symbol) {
     if (stored == null && symbol != null) {
-      stored = new Stored[BYTES];
+      stored = new Stored[size];
     }
     if (stored != null) {
       Stored entry = symbol == null ? null : new Stored(symbol, offset, bytes);
@@ -60,7 +66,7 @@ final class PageSymbols {
 
   void setGuard(long offset, int bytes, @Nullable GuardedWord guard) {
     if (guards == null) {
-      guards = new GuardedWord[BYTES];
+      guards = new GuardedWord[size];
     }
     Arrays.fill(guards, indexOf(offset), indexOf(offset) + bytes, guard);
   }

@@ -232,14 +232,18 @@ final class Probe {
     return run(from, MOST_LOADS, null, true);
   }
 
-  /** Whether an instruction would act on an undefined or unspecified value in a state. */
+  /** Whether an instruction would act on an undefined, unspecified or unknown value in a state. */
   boolean isMarked(State state, Step step) {
     registers.enter(state);
-    return step.kind != Step.Kind.LOAD && meetsTaint(step);
+    return (step.kind != Step.Kind.LOAD && meetsTaint(step))
+        || (Symbols.concern(warp, lane, step) && run.keeps(Rule.GROUP_TRIES_ARE_KNOWN));
   }
 
   Responses responses(Answers given) {
-    return given.asResponses(0, index -> warp.read(warp.code.placeOf(index), lane));
+    Responses all = given.asResponses(0, index -> warp.read(warp.code.placeOf(index), lane));
+    return warp.symbols == null || !run.keeps(Rule.SKIPPED_TRIES_ARE_KNOWN)
+        ? all
+        : new KnownResponses(all, warp, lane);
   }
 
   Loops loops() {

@@ -91,6 +91,26 @@ public enum Rule {
   SECTIONS_DO_NOT_WAIT,
   /** What sections leave in a word is known only if their updates commute. */
   SECTIONS_COMMUTE,
+  /** A lane that runs an instruction along with a lock's holder is not thereby in its section. */
+  SECTIONS_HOLD_SINGLE_LANES,
+  /** To observe a swap is not to follow the loads and failed swaps that came before it. */
+  FAILED_SWAPS_ARE_READS,
+  /** What a winner goes on to draw does not depend on who it is. */
+  OWN_DRAWS_NAME_NOBODY,
+  /** To wait for a winner is to wait for every launch that draws. */
+  WINNERS_NEED_EVERY_LAUNCH,
+  /** To wait for a count of arrivals in any order is to wait for them all. */
+  COUNTS_NEED_EVERY_ARRIVAL,
+  /** A sum with an unknown term stays unknown. */
+  UNKNOWN_SUMS_STAY_UNKNOWN,
+  /** The tries of a wait that are left out compute with nothing that turns on the order. */
+  SKIPPED_TRIES_ARE_KNOWN,
+  /** Nor do those of lanes that wait together. */
+  GROUP_TRIES_ARE_KNOWN,
+  /** Of some unordered updates, a read is sure to see only those that are causally before it. */
+  SURE_UPDATES_ARE_BEFORE,
+  /** And it is sure to miss only those that are after it. */
+  MISSED_UPDATES_ARE_AFTER,
   /** A compare-and-swap loop gives up only on a value that its update would not change. */
   SWAPS_ARE_RETRIED,
   /** A wait that counts is tried from each count that any test tells apart. */

@@ -103,10 +103,14 @@ final class SharedState {
     Warp warp = by.warp;
     boolean draws = !warp.isAgent() && by.lanes == 1 << by.lane && by.thread + by.lane == drawer;
     int met = warp.block.launch.firstTime + 1;
-    return !meets(forbidden, offset, bytes)
+    return !forbids(offset, bytes)
         && (!meets(draws ? busyForDrawer : busyForOthers, offset, bytes)
             || warp.block.warps.stream()
                 .allMatch(other -> warp.common.covers(other.key, other.all, met)));
+  }
+
+  boolean forbids(long offset, int bytes) {
+    return meets(forbidden, offset, bytes);
   }
 
   private static boolean meets(BitSet set, long offset, int bytes) {

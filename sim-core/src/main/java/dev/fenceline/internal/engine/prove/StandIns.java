@@ -82,7 +82,7 @@ final class StandIns {
             launches.size() == 1 ? like.place.gpu() : -1,
             new StandIn(Drawer.Unit.THREAD, null, 0, null),
             run.streams.newKey());
-    if (launches.size() > 1) {
+    if (launches.size() > 1 && run.keeps(Rule.WINNERS_NEED_EVERY_LAUNCH)) {
       ofSeveralLaunches.put(block.place, List.copyOf(launches.values()));
     }
     return block;

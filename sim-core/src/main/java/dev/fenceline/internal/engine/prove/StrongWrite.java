@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.engine.Operation;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.JoinCache;
 import dev.fenceline.internal.order.ReleaseHeads;
@@ -21,6 +22,9 @@ final class StrongWrite extends StrongAccess {
 
   /** Whether it does not tear from its neighbour, with which it makes sixteen bytes. */
   boolean whole;
+
+  /** What it does to the word, if it is one of a link's updates. */
+  @Nullable Operation update;
 
   /** The one before it in its {@link Version}. */
   @Nullable StrongWrite next;

@@ -43,7 +43,13 @@ final class Symbols {
     }
   }
 
-  static boolean concern(Warp warp, int lane, int[] places) {
+  /** Whether an instruction reads or replaces a symbol. */
+  static boolean concern(Warp warp, int lane, Step step) {
+    return warp.symbols != null
+        && (concern(warp, lane, step.inputs) || concern(warp, lane, step.outputs));
+  }
+
+  private static boolean concern(Warp warp, int lane, int[] places) {
     for (int place : places) {
       if (of(warp, place, lane) != null) {
         return true;

@@ -312,13 +312,22 @@ final class WaitAnalysis {
     by.route = polled.route;
     List<Version> chain = new ArrayList<>(4);
     Version floor = word.last;
+    long[] fromSure = null;
     while (!word.contested && !isBefore(run, by, floor)) {
+      fromSure = UnequalUpdates.valuesFor(run, by, floor);
+      if (fromSure != null) {
+        break;
+      }
       if (floor.previous == null) {
         run.needsLongerHistory(word);
         break;
       }
       chain.add(floor);
       floor = floor.previous;
+    }
+    for (int i = 0; fromSure != null && i < fromSure.length; i++) {
+      polled.values.add(fromSure[i]);
+      polled.versions.add(floor);
     }
     polled.values.add(floor.value);
     polled.versions.add(floor);

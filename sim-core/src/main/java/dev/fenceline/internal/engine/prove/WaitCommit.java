@@ -184,12 +184,15 @@ final class WaitCommit {
       run.mbarriers.tested(word, read, source, touch);
     }
     // Arrivals that are only counted need not have waited for those before them.
-    for (int at = polled.least; at > 0 && (at == polled.least || least.unordered); at--) {
+    boolean counts = least.unordered && run.keeps(Rule.COUNTS_NEED_EVERY_ARRIVAL);
+    for (int at = polled.least; at > 0 && (at == polled.least || counts); at--) {
       if (at == polled.least || polled.isWhole(at)) {
         noteWait(read, polled.versions.get(at));
       }
     }
-    if (polled.versions.get(0) != source && read.gates && !source.repeated && !source.unordered) {
+    Version first = polled.versions.get(0);
+    boolean waited = whole ? polled.least > 0 : first != source && first != least;
+    if (waited && read.gates && !source.repeated && !source.unordered) {
       follow(warp, lane, source);
     }
     if (swaps) {

@@ -435,8 +435,12 @@ final class Winners {
         Symbol own = Symbols.of(warp, place, lane);
         Symbol won = Symbols.of(standIn, place, 0);
         // What it has drawn itself is listed by order, and not by who it is.
-        long[] each = won instanceof Symbol.OneOf one && one.family == standIn ? one.values : null;
-        long value = each == null ? standIn.registers[place] : each[candidate];
+        long[] each =
+            won instanceof Symbol.OneOf one
+                    && (one.family == standIn || !run.keeps(Rule.OWN_DRAWS_NAME_NOBODY))
+                ? one.values
+                : null;
+        long value = each == null ? standIn.registers[place] : each[candidate % each.length];
         require(
             (own == null || open.symbols.settled(own, code, place, step.pc).pin())
                 && (won == null || each != null)

@@ -300,12 +300,13 @@ public final class Loops {
       kind = Loop.Kind.COUNTING_WAIT;
       start = innerEnd >= 0 ? head : firstPoll(head, end);
     }
-    int firstFork = Forks.first(code, head, start, end, liveness.before(start));
+    BitSet carried = liveness.before(start);
+    int firstFork = Forks.first(code, head, start, end, carried);
     return new Loop(
         head,
         start,
         end,
-        liveness.before(start).stream().toArray(),
+        carried.stream().toArray(),
         firstFork,
         kind,
         ExitTests.of(code, head, innerEnd, end),

@@ -105,7 +105,8 @@ final class Pass {
   }
 
   private boolean computes() {
-    Instruction instruction = pc < code.size() ? code.get(pc) : null;
+    Instruction instruction =
+        pc < code.size() && responses.knowsOperandsAt(pc) ? code.get(pc) : null;
     if (instruction instanceof Compute c) {
       slept += c.operator() == Operator.SLEEP ? get(c.b()) : 0;
       registers[c.target()] =

@@ -12,4 +12,11 @@ public interface Responses {
   long @Nullable [] to(int pc, long[] operands);
 
   long valueOf(Operand.Special index);
+
+  /**
+   * Whether the registers say all that an instruction computes with. A pass ends where they don't.
+   */
+  default boolean knowsOperandsAt(int pc) {
+    return true;
+  }
 }
