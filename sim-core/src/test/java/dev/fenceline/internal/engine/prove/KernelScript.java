@@ -29,7 +29,7 @@ final class KernelScript {
   static final Operand BLOCK = Operand.Special.BLOCK_INDEX;
   static final Operand THREAD = Operand.Special.THREAD_INDEX;
 
-  private final List<Instruction> code = new ArrayList<>();
+  final List<Instruction> code = new ArrayList<>();
   private int registers;
 
   static Operand number(long bits) {
@@ -97,9 +97,9 @@ final class KernelScript {
     return old;
   }
 
-  Operand shuffle(int lanes, Operand value, Operand lane) {
+  Operand exchange(Exchange.Kind kind, Operand lanes, Operand value, Operand lane) {
     Operand.Register result = register();
-    add(new Exchange(result.index(), Exchange.Kind.SHUFFLE, number(lanes), value, lane));
+    add(new Exchange(result.index(), kind, lanes, value, lane));
     return result;
   }
 

@@ -3,6 +3,7 @@ package dev.fenceline.internal.engine.prove;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Load;
@@ -34,15 +35,17 @@ class VolatilePropertyTest {
     Map<String, Integer> counts = new TreeMap<>();
     List<String> wrong = new ArrayList<>();
     for (long seed = 0; seed < PROGRAMS; seed++) {
-      RandomProtocol drawn = new RandomProtocol(seed);
-      Program program = madeVolatile(drawn.program, new Random(seed));
-      Options options = ProverPropertyTest.unreduced(drawn);
+      ProofProperties.Drawn drawn = ProverPropertyTest.protocol(seed);
+      Program program = madeVolatile(drawn.program(), new Random(seed));
+      Options options = ProofProperties.unreduced(drawn);
       Verdict verdict = QuickCheck.of(program, options).verdict();
-      boolean proved = ProverPropertyTest.prover(drawn).prove(program) instanceof Attempt.Proved;
+      boolean proved =
+          ProofProperties.prover(drawn, Budget.unlimited()).prove(program)
+              instanceof Attempt.Proved;
       if (proved && verdict == Verdict.FAIL) {
         wrong.add("wrong proof of seed " + seed);
       } else if (verdict == Verdict.PASS
-          && drawn.assumptions.isEmpty()
+          && drawn.assumptions().isEmpty()
           && Sampler.sample(program, options, 2).verdict() == Verdict.FAIL) {
         wrong.add("false alarm in a simulation of seed " + seed);
       }
