@@ -56,6 +56,9 @@ public final class UnsupportedFeatures {
         || instruction instanceof Instruction.Drain) {
       return Optional.of("an asynchronous transfer");
     }
+    if (instruction instanceof Instruction.Multiply) {
+      return Optional.of("a matrix product");
+    }
     if (instruction instanceof Instruction.Mbarrier
         || instruction instanceof Instruction.TestPhase) {
       return Optional.of("an mbarrier");

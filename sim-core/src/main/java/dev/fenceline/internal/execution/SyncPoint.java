@@ -91,6 +91,10 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
     return kind == Kind.EXCHANGE && Instruction.Exchange.isAttendance(id);
   }
 
+  public boolean isOfProduct() {
+    return kind == Kind.EXCHANGE && Instruction.Multiply.isMeeting(id);
+  }
+
   /** Whether the departure of a member that has not arrived counts as its arrival. */
   public boolean excusesDeparted() {
     return kind == Kind.CLUSTER_BARRIER || isAttendance();

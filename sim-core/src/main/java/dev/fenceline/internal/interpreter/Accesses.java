@@ -180,7 +180,7 @@ public final class Accesses {
         (loaded, old, write) -> {
           Word result = Word.compute(operator, type, old, operand, Word.ZERO);
           Instruction transfer = threads.instruction(loaded.thread, loaded.pc);
-          if (!TaintedUses.stop(loaded, transfer, 1, result, Taint.stored(result.taint()))) {
+          if (!TaintedUses.stop(loaded, interpreter.code(loaded.thread), transfer, 1, result, Taint.stored(result.taint()))) {
             write.accept(result, then);
           }
         });
@@ -275,7 +275,7 @@ public final class Accesses {
         Word.compute(
             operator, atomic.type(), operator == Operator.EXCH ? Word.ZERO : old, operand, compare);
     Taint used = operator == Operator.CAS ? old.taint() : Taint.stored(result.taint());
-    if (TaintedUses.stop(state, atomic, 1, old, used)) {
+    if (TaintedUses.stop(state, interpreter.code(state.thread), atomic, 1, old, used)) {
       return;
     }
     if (atomic.target() != Instruction.NO_TARGET) {

@@ -55,6 +55,7 @@ final class Dispatcher {
   private final Mbarriers mbarriers;
   private final Transfers transfers;
   private final TileIssuer tiles;
+  private final WarpProducts products;
   private final BlockExit blockExit;
 
   Dispatcher(Interpreter interpreter) {
@@ -65,6 +66,7 @@ final class Dispatcher {
     mbarriers = new Mbarriers(interpreter, accesses);
     transfers = new Transfers(interpreter, accesses, mbarriers);
     tiles = new TileIssuer(interpreter, accesses, transfers);
+    products = new WarpProducts(interpreter);
     blockExit = new BlockExit(interpreter, accesses);
   }
 
@@ -126,6 +128,8 @@ final class Dispatcher {
       meetings.launchDependents(state);
     } else if (instruction instanceof Exchange exchange) {
       meetings.exchange(state, exchange);
+    } else if (instruction instanceof Instruction.Multiply multiply) {
+      products.run(state, multiply);
     } else if (instruction instanceof Fork fork) {
       meetings.fork(state, fork);
     } else if (instruction instanceof Join join) {

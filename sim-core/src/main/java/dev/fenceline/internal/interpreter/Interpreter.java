@@ -216,7 +216,7 @@ public final class Interpreter {
   /** The thread after its next event, which is given with its value. */
   public ThreadState resume(ThreadState before, Event event) {
     ThreadState state = before.copy();
-    if (event.value() != state.next().value() || event.taint() != null) {
+    if (event.value() != state.next().value() || event.hasMoreThanValue()) {
       state.batch = state.batch.clone();
       state.batch[state.position] = event;
     }
@@ -436,7 +436,7 @@ public final class Interpreter {
 
   private boolean isStopped(ThreadState state, Instruction next, Loops own) {
     return (own.mayTimeOut() && WaitTime.stops(this, state, next))
-        || (state.registers.tainted && TaintedUses.stop(state, next));
+        || (state.registers.tainted && TaintedUses.stop(state, code(state.thread), next));
   }
 
   private void noteAnswer(ThreadState state, long[] operands, Instruction instruction) {

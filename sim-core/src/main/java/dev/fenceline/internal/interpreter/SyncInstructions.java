@@ -82,6 +82,10 @@ public final class SyncInstructions {
 
   /** A wait with that value, and with its mark. */
   public static Event passing(Threads threads, Event wait, List<Event> arrivals) {
+    SyncPoint meeting = ((Action.Wait) wait.action()).meeting();
+    if (meeting.isOfProduct()) {
+      return wait.withAction(new Action.Wait(meeting, 0, arrivals));
+    }
     return wait.withValue(result(threads, wait, arrivals))
         .withTaint(taintOfResult(threads, wait, arrivals));
   }
@@ -110,7 +114,7 @@ public final class SyncInstructions {
   public static Exchange.Kind kindOf(Threads threads, Event event) {
     SyncPoint meeting =
         event.action() instanceof Action.Wait wait ? wait.meeting() : Misuses.meetingOf(event);
-    if (meeting.isRollCall()) {
+    if (meeting.isRollCall() || meeting.isOfProduct()) {
       return Exchange.Kind.ALL;
     }
     Exchange.Kind kind = ((Exchange) threads.instruction(event.thread(), event.pc())).kind();

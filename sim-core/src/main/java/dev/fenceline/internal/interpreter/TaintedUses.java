@@ -1,5 +1,6 @@
 package dev.fenceline.internal.interpreter;
 
+import dev.fenceline.internal.program.Code;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.interpreter.loop.LoopWatch;
 import dev.fenceline.internal.program.Instruction;
@@ -18,7 +19,7 @@ public final class TaintedUses {
   private TaintedUses() {}
 
   /** Returns whether the thread has stopped at a misuse, in place of running an instruction. */
-  static boolean stop(ThreadState state, Instruction instruction) {
+  static boolean stop(ThreadState state, Code code, Instruction instruction) {
     List<Operand> operands =
         instruction instanceof Instruction.Compute ? List.of() : Operands.of(instruction);
     for (int position = 0; position < operands.size(); position++) {
@@ -27,7 +28,7 @@ public final class TaintedUses {
         Taint taint = word.taint();
         if (taint != null
             && stop(
-                state, instruction, position, word, Taint.actedOn(instruction, position, taint))) {
+                state, code, instruction, position, word, Taint.actedOn(instruction, position, taint))) {
           return true;
         }
       }
@@ -37,7 +38,7 @@ public final class TaintedUses {
 
   /** The same, for one value on which the instruction acts. */
   static boolean stop(
-      ThreadState state, Instruction instruction, int position, Word word, @Nullable Taint used) {
+      ThreadState state, Code code, Instruction instruction, int position, Word word, @Nullable Taint used) {
     if (used != null && used.isUndefined()) {
       Interpreter.trap(
           state, FindingKind.MISUSE, used.describeUse(instruction, position), word.sources());
@@ -47,7 +48,7 @@ public final class TaintedUses {
           state,
           Taint.nameUse(instruction, position)
               + " turns on "
-              + UnknownProducts.describe(List.of()));
+              + UnknownProducts.describe(UnknownProducts.in(code).mapToObj(code.sites()::at).toList()));
       return true;
     } else if (used != null && state.unspecified == null) {
       state.unspecified = new Unspecified(state.pc, used.describeUse(instruction, position));

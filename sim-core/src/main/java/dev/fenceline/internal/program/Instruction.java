@@ -1,5 +1,6 @@
 package dev.fenceline.internal.program;
 
+import dev.fenceline.internal.program.matrix.ProductForm;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.tile.TileWork;
 import dev.fenceline.internal.program.tile.WorkQueue;
@@ -235,6 +236,31 @@ public sealed interface Instruction {
       SUM,
       /** Adds 0 to each such sum until one is 0, as a thread does that has exited. */
       LEAVE
+    }
+  }
+
+  /**
+   * A lane's part in a matrix product, for which the lanes of its warp or warpgroup meet. It orders
+   * no memory.
+   *
+   * @param inputs in the order that the form gives
+   */
+  record Multiply(List<Integer> targets, ProductForm form, List<Operand> inputs)
+      implements Instruction {
+    public static final String APART =
+        "other threads are at another matrix instruction; `.aligned` needs the whole warp, or for wgmma the warpgroup, at the same one";
+
+    private static final long OF_WARP = 28;
+    private static final long OF_WARPGROUP = 29;
+
+    /** As {@link Exchange#meetingId}, for some warps from a first one. */
+    public static long meetingId(int first, int warps) {
+      return Barrier.warpId(first, -1) | (warps == 1 ? OF_WARP : OF_WARPGROUP) << Exchange.QUALIFIERS_SHIFT;
+    }
+
+    public static boolean isMeeting(long id) {
+      long qualifiers = id >>> Exchange.QUALIFIERS_SHIFT;
+      return qualifiers == OF_WARP || qualifiers == OF_WARPGROUP;
     }
   }
 

@@ -36,6 +36,8 @@ public final class Operands {
       return load.targets();
     } else if (instruction instanceof TileOperation operation) {
       return operation.targets();
+    } else if (instruction instanceof Instruction.Multiply multiply) {
+      return multiply.targets();
     } else if (instruction instanceof Convert convert) {
       target = convert.target();
     } else if (instruction instanceof Atomic atomic) {
@@ -85,6 +87,8 @@ public final class Operands {
       return List.of(branch.condition());
     } else if (instruction instanceof Check check) {
       return List.of(check.actual(), check.expected(), check.index());
+    } else if (instruction instanceof Instruction.Multiply multiply) {
+      return multiply.inputs();
     } else if (instruction instanceof Join join) {
       return List.of(join.handle());
     } else if (instruction instanceof Transfer transfer) {
@@ -155,6 +159,11 @@ public final class Operands {
           in.apply(i.value()),
           in.apply(i.lane()),
           i.qualifiers());
+    } else if (instruction instanceof Instruction.Multiply i) {
+      return new Instruction.Multiply(
+          i.targets().stream().map(out::applyAsInt).toList(),
+          i.form(),
+          i.inputs().stream().map(in).toList());
     } else if (instruction instanceof Check i) {
       return new Check(
           i.type(),
@@ -280,6 +289,7 @@ public final class Operands {
     }
     return instruction instanceof Store
         || instruction instanceof Barrier
+        || instruction instanceof Instruction.Multiply
         || instruction instanceof Fork
         || instruction instanceof Instruction.Asynchronous
         || instruction instanceof Mbarrier

@@ -177,6 +177,8 @@ public record Taint(long bits, Origin origin, boolean computed) {
       Taint operand = cut(taint, atomic.type());
       boolean copies = atomic.operator() == Operator.EXCH || atomic.operator() == Operator.CAS;
       return position > 1 ? operand : stored(copies ? operand : spread(operand, -1));
+    } else if (instruction instanceof Instruction.Multiply multiply) {
+      return position < multiply.form().firstOfA() ? taint : null;
     } else if (instruction instanceof Check check) {
       return cut(taint, check.type());
     }

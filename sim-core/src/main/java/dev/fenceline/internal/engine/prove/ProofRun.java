@@ -63,6 +63,7 @@ final class ProofRun {
   final GroupWaits groups;
   final RestrictedFences restricted = new RestrictedFences(this);
   final BlockExits exits = new BlockExits(this);
+  final Products products = new Products(this);
   final Barriers barriers;
   final Exchanges exchanges;
   final MbarrierOperations mbarriers;

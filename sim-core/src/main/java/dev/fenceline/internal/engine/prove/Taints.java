@@ -1,5 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.matrix.UnknownProducts;
+import java.util.stream.IntStream;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.Image;
 import dev.fenceline.internal.program.Instruction.Atomic;
@@ -189,6 +191,12 @@ final class Taints {
       if (used != null && used.isUndefined()) {
         // The write that it missed may yet come, and race.
         run.failLater(FindingKind.MISUSE, warp.at(lane, step.pc));
+      } else if (used != null && used.isUnknown()) {
+        throw run.refuse(
+            Attempt.Reason.UNKNOWN,
+            IntStream.concat(IntStream.of(step.pc), UnknownProducts.in(warp.code.code))
+                .mapToObj(pc -> warp.at(lane, pc))
+                .toArray(Position[]::new));
       } else if (used != null && unspecified == null) {
         unspecified = warp.at(lane, step.pc);
       }

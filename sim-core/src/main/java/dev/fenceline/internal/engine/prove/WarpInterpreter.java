@@ -222,6 +222,8 @@ final class WarpInterpreter {
       exit(warp, step, active);
     } else if (instruction instanceof Exchange) {
       run.exchanges.arrive(warp, step, active);
+    } else if (instruction instanceof Instruction.Multiply) {
+      run.products.arrive(warp, step, active);
     } else if (instruction instanceof Instruction.Depart) {
       warp.moveTo(step.pc + 1, active);
       run.exchanges.depart(warp, active);

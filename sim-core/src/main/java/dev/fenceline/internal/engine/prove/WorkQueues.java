@@ -1,5 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
+import static java.util.Objects.requireNonNull;
+import java.util.List;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
@@ -30,6 +32,9 @@ final class WorkQueues {
     final int key;
 
     int count;
+
+    /** The keys of other warps' reads, if to wait for its own is to wait for as many of those. */
+    private int[] shared = {};
 
     private Issued(int key) {
       this.key = key;
@@ -87,6 +92,16 @@ final class WorkQueues {
     }
     issued.count++;
     return issued;
+  }
+
+  /** From now on, each of some warps that issue alike waits for the others' operations too. */
+  void share(List<Warp> warps, WorkQueue queue) {
+    List<Issued> all = warps.stream().map(warp -> requireNonNull(groupsOf(warp, 0, queue)).issued).toList();
+    for (Issued own : all) {
+      if (own.shared.length == 0) {
+        own.shared = all.stream().mapToInt(each -> each.key).filter(key -> key != own.key).toArray();
+      }
+    }
   }
 
   /** Hears of work with a key of its own, which some thread must wait for. */
@@ -163,6 +178,9 @@ final class WorkQueues {
     if (count > groups.read) {
       groups.read = count;
       warp.causal[lane] = warp.causal[lane].after(Clock.ZERO, key, count, run.joins);
+      for (int other : groups.issued.shared) {
+        warp.causal[lane] = warp.causal[lane].after(Clock.ZERO, other, count, run.joins);
+      }
     }
     if (count > groups.complete && !readsOnly) {
       groups.complete = count;

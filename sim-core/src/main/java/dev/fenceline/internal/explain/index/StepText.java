@@ -90,7 +90,7 @@ public final class StepText {
       }
       case CLUSTER_BARRIER -> "cluster barrier";
       case EXCHANGE ->
-          meeting.isOfBlock()
+          meeting.isOfProduct() ? "matrix product" : meeting.isOfBlock()
               ? "count of a block barrier"
               : meeting.isAttendance() ? "meeting of a warp's lanes" : "warp vote or shuffle";
       case HANDOVER -> "result of asynchronous work";

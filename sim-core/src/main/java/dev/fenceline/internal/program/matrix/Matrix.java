@@ -1,5 +1,6 @@
 package dev.fenceline.internal.program.matrix;
 
+import dev.fenceline.internal.program.tile.TileData;
 import dev.fenceline.internal.program.Taint;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,31 @@ public final class Matrix {
     largest = new double[rows];
     unit = new double[rows];
     Arrays.fill(unit, Double.POSITIVE_INFINITY);
+  }
+
+  /** The matrix in the chunks that a {@link MatrixDescriptor} gives, from a position in some data. */
+  public static Matrix of(
+      Element element, int rows, int depth, boolean transposed, TileData data, int from) {
+    Matrix matrix = new Matrix(element, rows, depth);
+    int bits = element.bits();
+    int perWord = Long.SIZE / bits;
+    int perChunk = 2 * perWord;
+    int inner = transposed ? depth : depth / perChunk;
+    for (int at = 0; at < rows * depth / perWord; at++) {
+      long word = data.get(from + at * Long.BYTES, Long.BYTES);
+      Taint mark = data.taint(from + at * Long.BYTES, Long.BYTES);
+      int outer = at / 2 / inner;
+      int within = at / 2 % inner;
+      int first = (transposed ? outer : within) * perChunk + at % 2 * perWord;
+      for (int i = 0; i < perWord; i++) {
+        int row = transposed ? first + i : outer;
+        matrix.set(row, transposed ? within : first + i, word >>> (i * bits));
+        if (mark != null && mark.bits() >>> (i * bits) << -bits != 0) {
+          matrix.mark(row, mark);
+        }
+      }
+    }
+    return matrix;
   }
 
   /** Sets one element, once, from the lowest bits of a word. */

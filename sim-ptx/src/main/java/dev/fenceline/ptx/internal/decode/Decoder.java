@@ -99,6 +99,7 @@ public final class Decoder {
     symbols.addresses().markLifetime(true);
     out.emit(new Exit());
     Graph graph = out.graph();
+    operations.productRegisters().check(graph);
     symbols.activeLanes().track(graph);
     Kernel whole =
         new Kernel(graph, memory, calls, requireNonNull(out.inputs().get(Input.EARLY_EXITS)));
@@ -202,6 +203,11 @@ public final class Decoder {
       case "exit" -> out.jump(exit);
       case "trap", "brkpt" -> out.emit(new Trap(FindingKind.ASSERTION, "the kernel traps"));
       case "call" -> call(s, frame);
+      case "mov", "selp" -> {
+        strings.follow(s);
+        operations.productRegisters().moves(out.nodesOf(() -> operations.decode(s)));
+        return;
+      }
       default -> {
         strings.follow(s);
         operations.decode(s);

@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.decode;
 
+import org.jspecify.annotations.Nullable;
 import static dev.fenceline.internal.program.Operator.AND;
 import static dev.fenceline.internal.program.Operator.EQ;
 import static dev.fenceline.internal.program.Operator.MOVE;
@@ -49,6 +50,7 @@ final class Emitter {
   private Origin origin;
   private int registers;
   private int nodes;
+  private @Nullable List<Node> placed;
 
   Emitter(Origin origin, Grounds grounds) {
     this.grounds = grounds;
@@ -177,7 +179,19 @@ final class Emitter {
 
   void place(Node node) {
     nodes++;
+    if (placed != null) {
+      placed.add(node);
+    }
     last = last.then(node);
+  }
+
+  /** Runs some code, and gives the nodes that it has placed. */
+  List<Node> nodesOf(Runnable code) {
+    List<Node> own = new ArrayList<>();
+    placed = own;
+    code.run();
+    placed = null;
+    return own;
   }
 
   void branch(Operand condition, Node destination) {

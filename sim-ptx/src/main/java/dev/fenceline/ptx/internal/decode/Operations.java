@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.decode;
 
+import dev.fenceline.ptx.internal.flow.ProductRegisters;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
@@ -26,6 +27,8 @@ final class Operations {
   private final Synchronisation synchronisation;
   private final MbarrierSteps mbarriers;
   private final Copies copies;
+  private final WarpMatrices matrices;
+  private final WarpgroupProducts products;
   private final RegisterPool pool;
 
   Operations(Emitter out, Symbols symbols, Routine kernel, int gpus) {
@@ -40,6 +43,8 @@ final class Operations {
     conversions = new Conversions(out, reals);
     accesses = new MemoryAccesses(out, symbols, checks, gpus);
     warps = new Warps(out, symbols);
+    matrices = new WarpMatrices(out, symbols, checks, warps);
+    products = new WarpgroupProducts(out, symbols.addresses(), warps);
     synchronisation = new Synchronisation(out, symbols.addresses(), warps);
     mbarriers = new MbarrierSteps(out, symbols.addresses());
     copies = new Copies(out, symbols.addresses(), checks, warps, gpus);
@@ -66,11 +71,14 @@ final class Operations {
     } else if (s.name().equals("createpolicy")) {
       s.result(Operand.ZERO);
       return;
+    } else if (s.name().equals("wgmma")) {
+      products.decode(s);
     } else if (s.name().equals("cvt")) {
       conversions.decode(s);
     } else if (s.name().equals("mbarrier")) {
       mbarriers.decode(s);
     } else if (!(bits.decode(s)
+        || matrices.decode(s)
         || copies.decode(s)
         || accesses.decode(s)
         || comparisons.decode(s)
@@ -84,6 +92,10 @@ final class Operations {
 
   int dynamicOffset() {
     return checks.dynamicOffset();
+  }
+
+  ProductRegisters productRegisters() {
+    return products.registers();
   }
 
   /** Ends the kernel. */

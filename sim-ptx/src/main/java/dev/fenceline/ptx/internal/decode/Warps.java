@@ -1,5 +1,9 @@
 package dev.fenceline.ptx.internal.decode;
 
+import dev.fenceline.ptx.internal.module.Spot;
+import java.util.HashMap;
+import java.util.Map;
+import dev.fenceline.internal.program.Instruction.Multiply;
 import static dev.fenceline.internal.program.Operator.ADD;
 import static dev.fenceline.internal.program.Operator.AND;
 import static dev.fenceline.internal.program.Operator.EQ;
@@ -35,10 +39,11 @@ final class Warps {
 
   /** Lanes meet only at shuffles of one form (PTX ISA 9.7.9.6). */
   private static final List<String> FORMS =
-      List.of("idx", "up", "down", "bfly", "match", "redux", "bar");
+      List.of("idx", "up", "down", "bfly", "match", "redux", "bar", "matrix");
 
   private final Emitter out;
   private final Symbols symbols;
+  private final Map<Spot, Integer> matrixSteps = new HashMap<>();
   private boolean takesAttendance;
 
   Warps(Emitter out, Symbols symbols) {
@@ -91,6 +96,31 @@ final class Warps {
             out.misuse(
                 out.op(NE, U32, fromFirst(lanes, Emitter.number(number)), number),
                 "other lanes of the warp are at another barrier instruction; `bar` and any `.aligned` barrier need them all at the same one"));
+  }
+
+  /** Makes it a misuse if a matrix instruction is run by a warp that lacks some lanes. */
+  void requireAll(Step s) {
+    s.takeOne("sync");
+    s.take("aligned");
+    out.misuse(
+        out.op(NE, U32, wholeWarp(), -1), "`%s` needs all 32 lanes of a warp".formatted(s.name()));
+  }
+
+  /** The same, and they must be at this one. A product checks that by itself. */
+  void align(Step s) {
+    requireAll(s);
+    long number = matrixSteps.computeIfAbsent(s.spot(), unused -> matrixSteps.size());
+    out.when(
+        out.input(Input.LANES_DIVERGE),
+        () ->
+            out.misuse(
+                out.op(NE, U32, fromLane(Emitter.number(number), Operand.ZERO), number),
+                Multiply.APART));
+  }
+
+  /** A shuffle within a matrix instruction. */
+  Operand fromLane(Operand value, Operand lane) {
+    return shuffleFrom("matrix", Emitter.number(0xFFFF_FFFFL), value, lane);
   }
 
   /** Has only the first lane turn the number of votes for, and of lanes, into a value for all. */

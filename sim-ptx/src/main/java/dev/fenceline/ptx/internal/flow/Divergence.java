@@ -1,5 +1,6 @@
 package dev.fenceline.ptx.internal.flow;
 
+import dev.fenceline.internal.program.Instruction.Multiply;
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
@@ -48,7 +49,7 @@ final class Divergence {
   boolean inWarp() {
     return mayPart(
         Machine.WARP,
-        node -> node.instruction instanceof Barrier || node.instruction instanceof Exchange);
+        node -> node.instruction instanceof Barrier || node.instruction instanceof Exchange || node.instruction instanceof Multiply);
   }
 
   /** Whether some meeting depends on a branch that differs within a run of so many threads. */
