@@ -180,7 +180,13 @@ public final class Accesses {
         (loaded, old, write) -> {
           Word result = Word.compute(operator, type, old, operand, Word.ZERO);
           Instruction transfer = threads.instruction(loaded.thread, loaded.pc);
-          if (!TaintedUses.stop(loaded, interpreter.code(loaded.thread), transfer, 1, result, Taint.stored(result.taint()))) {
+          if (!TaintedUses.stop(
+              loaded,
+              interpreter.code(loaded.thread),
+              transfer,
+              1,
+              result,
+              Taint.stored(result.taint()))) {
             write.accept(result, then);
           }
         });

@@ -1,8 +1,8 @@
 package dev.fenceline.internal.interpreter;
 
-import dev.fenceline.internal.program.Code;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.interpreter.loop.LoopWatch;
+import dev.fenceline.internal.program.Code;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
@@ -28,7 +28,12 @@ public final class TaintedUses {
         Taint taint = word.taint();
         if (taint != null
             && stop(
-                state, code, instruction, position, word, Taint.actedOn(instruction, position, taint))) {
+                state,
+                code,
+                instruction,
+                position,
+                word,
+                Taint.actedOn(instruction, position, taint))) {
           return true;
         }
       }
@@ -38,7 +43,12 @@ public final class TaintedUses {
 
   /** The same, for one value on which the instruction acts. */
   static boolean stop(
-      ThreadState state, Code code, Instruction instruction, int position, Word word, @Nullable Taint used) {
+      ThreadState state,
+      Code code,
+      Instruction instruction,
+      int position,
+      Word word,
+      @Nullable Taint used) {
     if (used != null && used.isUndefined()) {
       Interpreter.trap(
           state, FindingKind.MISUSE, used.describeUse(instruction, position), word.sources());
@@ -48,7 +58,8 @@ public final class TaintedUses {
           state,
           Taint.nameUse(instruction, position)
               + " turns on "
-              + UnknownProducts.describe(UnknownProducts.in(code).mapToObj(code.sites()::at).toList()));
+              + UnknownProducts.describe(
+                  UnknownProducts.in(code).mapToObj(code.sites()::at).toList()));
       return true;
     } else if (used != null && state.unspecified == null) {
       state.unspecified = new Unspecified(state.pc, used.describeUse(instruction, position));

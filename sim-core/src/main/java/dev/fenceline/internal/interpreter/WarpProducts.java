@@ -1,11 +1,5 @@
 package dev.fenceline.internal.interpreter;
 
-import dev.fenceline.internal.interpreter.async.Transfers;
-import dev.fenceline.internal.program.Assumption;
-import dev.fenceline.internal.program.matrix.ProductForm;
-import dev.fenceline.internal.program.matrix.SharedFactors;
-import java.util.Map;
-import java.util.HashMap;
 import static dev.fenceline.internal.program.Machine.WARP;
 
 import dev.fenceline.check.FindingKind;
@@ -13,21 +7,29 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Sources;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.interpreter.async.Transfers;
 import dev.fenceline.internal.interpreter.loop.LoopWatch;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction.Multiply;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.program.matrix.Fragments;
+import dev.fenceline.internal.program.matrix.ProductForm;
+import dev.fenceline.internal.program.matrix.SharedFactors;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a product as one exchange: each lane shows the others its factors, and works out its part. */
+/**
+ * Runs a product as one exchange: each lane shows the others its factors, and works out its part.
+ */
 final class WarpProducts {
   private static final int MOST_KEPT = 256;
 
- private record Taken(SharedFactors shared, long tile) {}
+  private record Taken(SharedFactors shared, long tile) {}
 
   private final Interpreter interpreter;
   private final Threads threads;
@@ -43,7 +45,7 @@ final class WarpProducts {
   void run(ThreadState state, Multiply multiply) {
     Threads.Place place = threads.place(state.thread);
     int warps = multiply.form().warps();
- long id = Multiply.meetingId(place.thread() / WARP / warps * warps, warps);
+    long id = Multiply.meetingId(place.thread() / WARP / warps * warps, warps);
     SyncPoint meeting =
         new SyncPoint(
             SyncPoint.Kind.EXCHANGE,
@@ -80,7 +82,8 @@ final class WarpProducts {
     List<Long> otherTiles = new ArrayList<>(0);
     for (Event arrival : arrivals) {
       List<Action.Shown> shown = ((Action.Arrive) arrival.action()).shown();
-      String broken = arrival.pc() == state.pc ? brokenRule(state, multiply, shown) : Multiply.APART;
+      String broken =
+          arrival.pc() == state.pc ? brokenRule(state, multiply, shown) : Multiply.APART;
       if (broken != null) {
         Interpreter.trap(state, FindingKind.MISUSE, broken, Sources.of(wait.index()));
         return;
@@ -97,7 +100,8 @@ final class WarpProducts {
       // Nothing runs ahead of the meeting, so no lane is still at a wait that came before it.
       state.control = state.control.union(Sources.of(wait.index()));
       read = factors(form.shared(), byLane.get(0).get(ProductForm.TILE).bits());
-      if (threads.clusterOf(state.thread).size() > 1 && threads.holds(Assumption.CLUSTER_MBARRIERS)) {
+      if (threads.clusterOf(state.thread).size() > 1
+          && threads.holds(Assumption.CLUSTER_MBARRIERS)) {
         otherTiles.forEach(tile -> Transfers.adopt(interpreter, state, tile));
       }
     }
@@ -111,7 +115,8 @@ final class WarpProducts {
     state.advance();
   }
 
-  private @Nullable String brokenRule(ThreadState state, Multiply multiply, List<Action.Shown> other) {
+  private @Nullable String brokenRule(
+      ThreadState state, Multiply multiply, List<Action.Shown> other) {
     for (int at = ProductForm.DESCRIPTOR_OF_A;
         multiply.form().shared() != null && at <= ProductForm.DESCRIPTOR_OF_B;
         at++) {
@@ -126,7 +131,8 @@ final class WarpProducts {
     if (recent.size() > MOST_KEPT) {
       recent.clear();
     }
-    return recent.computeIfAbsent(new Taken(shared, tile), unused -> shared.factors(interpreter.tileResults().get(tile)));
+    return recent.computeIfAbsent(
+        new Taken(shared, tile), unused -> shared.factors(interpreter.tileResults().get(tile)));
   }
 
   /** The warp as one lane sees it. */
@@ -163,7 +169,8 @@ final class WarpProducts {
 
     @Override
     public void result(int lane, int target, long bits, @Nullable Taint mark) {
-      state.registers.set(multiply.targets().get(target), new Word(bits, sources, met, false, mark));
+      state.registers.set(
+          multiply.targets().get(target), new Word(bits, sources, met, false, mark));
     }
 
     private Word own(int position) {

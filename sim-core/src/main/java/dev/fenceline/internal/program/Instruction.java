@@ -1,7 +1,7 @@
 package dev.fenceline.internal.program;
 
-import dev.fenceline.internal.program.matrix.ProductForm;
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.matrix.ProductForm;
 import dev.fenceline.internal.program.tile.TileWork;
 import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Order;
@@ -255,7 +255,8 @@ public sealed interface Instruction {
 
     /** As {@link Exchange#meetingId}, for some warps from a first one. */
     public static long meetingId(int first, int warps) {
-      return Barrier.warpId(first, -1) | (warps == 1 ? OF_WARP : OF_WARPGROUP) << Exchange.QUALIFIERS_SHIFT;
+      return Barrier.warpId(first, -1)
+          | (warps == 1 ? OF_WARP : OF_WARPGROUP) << Exchange.QUALIFIERS_SHIFT;
     }
 
     public static boolean isMeeting(long id) {

@@ -261,7 +261,7 @@ class CudaScenarioTest {
       delimiter = '|',
       textBlock =
           """
-      wgmma.fence.sync.aligned;               | the instruction `wgmma.fence.sync.aligned` is not supported
+      vabsdiff4.u32.u32.u32 %r1, %r1, %r1;    | the instruction `vabsdiff4.u32.u32.u32` is not supported
       ld.global.novel.u32 %r0, [%d0];         | `.novel` in `ld.global.novel.u32` is not supported
       mov.u32 %r0, %pm0;                      | `%pm0` is not declared, or is a special register
       call malloc, (%d0);                     | this calls `malloc`

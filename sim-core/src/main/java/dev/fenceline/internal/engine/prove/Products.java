@@ -99,7 +99,8 @@ final class Products {
         form,
         form.shared() == null
             ? null
-            : form.shared().factors(run.tiles.result(warp, warp.read(step.inputs[ProductForm.TILE], 0))),
+            : form.shared()
+                .factors(run.tiles.result(warp, warp.read(step.inputs[ProductForm.TILE], 0))),
         step.outputs.length,
         new WholeWarp(warp, step),
         ALL,

@@ -1,7 +1,5 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.matrix.UnknownProducts;
-import java.util.stream.IntStream;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.Image;
 import dev.fenceline.internal.program.Instruction.Atomic;
@@ -10,10 +8,12 @@ import dev.fenceline.internal.program.Instruction.Convert;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Taint;
+import dev.fenceline.internal.program.matrix.UnknownProducts;
 import dev.fenceline.internal.program.tile.Tile;
 import dev.fenceline.internal.program.tile.TileData;
 import dev.fenceline.kernel.Type;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -176,6 +176,10 @@ final class Taints {
         throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(lane, step.pc));
       }
       left = atomic.operator() == Operator.EXCH ? left : Taint.spread(left, -1);
+    }
+    // Two unknown values are not equal, whatever their bits.
+    if (value != null && value.isUnknown() && step.kind == Step.Kind.STORE) {
+      throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(lane, step.pc));
     }
     if (value != null && contested.add(storage.region.name())) {
       run.again = true;

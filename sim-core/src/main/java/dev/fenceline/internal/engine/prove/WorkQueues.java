@@ -1,7 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
 import static java.util.Objects.requireNonNull;
-import java.util.List;
+
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.order.Clock;
 import dev.fenceline.internal.order.ClockBuilder;
@@ -12,6 +12,7 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -96,10 +97,12 @@ final class WorkQueues {
 
   /** From now on, each of some warps that issue alike waits for the others' operations too. */
   void share(List<Warp> warps, WorkQueue queue) {
-    List<Issued> all = warps.stream().map(warp -> requireNonNull(groupsOf(warp, 0, queue)).issued).toList();
+    List<Issued> all =
+        warps.stream().map(warp -> requireNonNull(groupsOf(warp, 0, queue)).issued).toList();
     for (Issued own : all) {
       if (own.shared.length == 0) {
-        own.shared = all.stream().mapToInt(each -> each.key).filter(key -> key != own.key).toArray();
+        own.shared =
+            all.stream().mapToInt(each -> each.key).filter(key -> key != own.key).toArray();
       }
     }
   }

@@ -118,7 +118,8 @@ final class StuckBarriers {
             thread -> {
               int index = threads.place(thread).thread();
               return warp < 0
-                  || (index / Machine.WARP >= warp && index / Machine.WARP < warp + Math.max(1, meeting.members() / Machine.WARP)
+                  || (index / Machine.WARP >= warp
+                      && index / Machine.WARP < warp + Math.max(1, meeting.members() / Machine.WARP)
                       && (meeting.id() >>> (index % Machine.WARP) & 1) != 0);
             });
   }

@@ -90,9 +90,11 @@ public final class StepText {
       }
       case CLUSTER_BARRIER -> "cluster barrier";
       case EXCHANGE ->
-          meeting.isOfProduct() ? "matrix product" : meeting.isOfBlock()
-              ? "count of a block barrier"
-              : meeting.isAttendance() ? "meeting of a warp's lanes" : "warp vote or shuffle";
+          meeting.isOfProduct()
+              ? "matrix product"
+              : meeting.isOfBlock()
+                  ? "count of a block barrier"
+                  : meeting.isAttendance() ? "meeting of a warp's lanes" : "warp vote or shuffle";
       case HANDOVER -> "result of asynchronous work";
       case DEPARTURE -> "exit";
       case LAUNCH -> "end of the launch";

@@ -157,12 +157,18 @@ public final class Transfers {
     await(state, agents, false, then);
   }
 
-  /** Makes the work with a result, of another warp, part of the group that a thread has just added to. */
+  /**
+   * Makes the work with a result, of another warp, part of the group that a thread has just added
+   * to.
+   */
   public static void adopt(Interpreter interpreter, ThreadState state, long result) {
     List<PendingTransfers.Entry> open = state.transfers.open();
     state.transfers =
         state.transfers.with(
-            interpreter.tileResults().agentOf(result), open.get(open.size() - 1).transfer(), 0, true);
+            interpreter.tileResults().agentOf(result),
+            open.get(open.size() - 1).transfer(),
+            0,
+            true);
   }
 
   public void drain(ThreadState state, Drain drain) {

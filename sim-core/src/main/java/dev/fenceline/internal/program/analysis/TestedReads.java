@@ -131,7 +131,10 @@ public final class TestedReads {
       if (instruction instanceof Load load && load.address() instanceof Operand.Constant) {
         variables.add(load.address());
       }
-    } else if (feeds && (computes(instruction) || instruction instanceof Exchange || instruction instanceof Instruction.Multiply)) {
+    } else if (feeds
+        && (computes(instruction)
+            || instruction instanceof Exchange
+            || instruction instanceof Instruction.Multiply)) {
       Operands.read(instruction).forEach(wanted::set);
     }
   }

@@ -32,7 +32,12 @@ public final class Fragments {
    * @param read what a warpgroup's product has taken from shared memory
    */
   public static void multiply(
-      ProductForm form, SharedFactors.@Nullable Read read, int targets, Lanes lanes, int wanted, Grounds grounds) {
+      ProductForm form,
+      SharedFactors.@Nullable Read read,
+      int targets,
+      Lanes lanes,
+      int wanted,
+      Grounds grounds) {
     if (form.isUnknown()) {
       for (int left = wanted; left != 0; left &= left - 1) {
         for (int target = 0; target < targets; target++) {
@@ -41,8 +46,14 @@ public final class Fragments {
       }
       return;
     }
-    Matrix a = read != null && read.a() != null ? read.a() : gather(lanes, form.firstOfA(), form.a(), form.m(), form.k(), true);
-    Matrix b = read != null ? read.b() : gather(lanes, form.firstOfB(), form.b(), form.n(), form.k(), false);
+    Matrix a =
+        read != null && read.a() != null
+            ? read.a()
+            : gather(lanes, form.firstOfA(), form.a(), form.m(), form.k(), true);
+    Matrix b =
+        read != null
+            ? read.b()
+            : gather(lanes, form.firstOfB(), form.b(), form.n(), form.k(), false);
     Multiplication product =
         new Multiplication(a, b, form.d(), form.negates(), form.saturates(), grounds);
     long[] bits = new long[targets];

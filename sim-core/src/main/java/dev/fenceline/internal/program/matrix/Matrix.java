@@ -1,7 +1,7 @@
 package dev.fenceline.internal.program.matrix;
 
-import dev.fenceline.internal.program.tile.TileData;
 import dev.fenceline.internal.program.Taint;
+import dev.fenceline.internal.program.tile.TileData;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +30,9 @@ public final class Matrix {
     Arrays.fill(unit, Double.POSITIVE_INFINITY);
   }
 
-  /** The matrix in the chunks that a {@link MatrixDescriptor} gives, from a position in some data. */
+  /**
+   * The matrix in the chunks that a {@link MatrixDescriptor} gives, from a position in some data.
+   */
   public static Matrix of(
       Element element, int rows, int depth, boolean transposed, TileData data, int from) {
     Matrix matrix = new Matrix(element, rows, depth);

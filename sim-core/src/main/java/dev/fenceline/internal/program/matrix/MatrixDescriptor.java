@@ -11,7 +11,8 @@ import dev.fenceline.internal.program.tile.TileMisuse;
  *
  * @param start an offset in the shared window
  */
-public record MatrixDescriptor(int start, int leading, int stride, Swizzle swizzle, boolean transposed) {
+public record MatrixDescriptor(
+    int start, int leading, int stride, Swizzle swizzle, boolean transposed) {
   private static final int FIELD = (1 << 14) - 1;
   private static final int GROUP = 8;
 
@@ -24,7 +25,8 @@ public record MatrixDescriptor(int start, int leading, int stride, Swizzle swizz
     if ((bits >>> 49 & 7) != 0 && swizzle != Swizzle.NONE) {
       throw TileMisuse.unsupported("a matrix descriptor with a base offset is not supported");
     }
-    return new MatrixDescriptor(field(bits, 0), field(bits, 16), field(bits, 32), swizzle, transposed);
+    return new MatrixDescriptor(
+        field(bits, 0), field(bits, 16), field(bits, 32), swizzle, transposed);
   }
 
   /**
@@ -36,13 +38,17 @@ public record MatrixDescriptor(int start, int leading, int stride, Swizzle swizz
     int perChunk = CHUNK * Byte.SIZE / element.bits();
     int inner = transposed ? depth : depth / perChunk;
     if (!transposed && swizzle != Swizzle.NONE && inner * CHUNK > swizzle.width()) {
-      throw TileMisuse.unsupported("a row of a matrix that is longer than its swizzle is not supported");
+      throw TileMisuse.unsupported(
+          "a row of a matrix that is longer than its swizzle is not supported");
     }
     int[] offsets = new int[rows * depth / perChunk];
-    for (int i = 0, outer = transposed ? firstRow / perChunk : firstRow; i < offsets.length; outer++) {
+    for (int i = 0, outer = transposed ? firstRow / perChunk : firstRow;
+        i < offsets.length;
+        outer++) {
       for (int within = 0; within < inner; within++) {
         offsets[i++] =
-            (int) swizzle.apply(start + (transposed ? across(outer, within) : along(outer, within)));
+            (int)
+                swizzle.apply(start + (transposed ? across(outer, within) : along(outer, within)));
       }
     }
     return offsets;

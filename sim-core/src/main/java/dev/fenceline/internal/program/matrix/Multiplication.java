@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Assumption#USUAL_ROUNDING}, or is marked.
  */
 public final class Multiplication {
-  /** An H100 keeps no more than this of a sum of 8-bit floats, whatever the accumulator's type. */
+  /** GPUs may keep no more than this of a sum of 8-bit floats, whatever the accumulator's type. */
   private static final int BITS_OF_FP8_SUMS = 13;
 
   private static final double LARGEST_HALF = 65504;

@@ -1,6 +1,5 @@
 package dev.fenceline.internal.program.matrix;
 
-import org.jspecify.annotations.Nullable;
 import static dev.fenceline.internal.program.tile.Swizzle.CHUNK;
 
 import dev.fenceline.internal.program.tile.Swizzle;
@@ -10,6 +9,7 @@ import dev.fenceline.internal.program.tile.TilePlan;
 import dev.fenceline.internal.program.tile.TileWork;
 import dev.fenceline.kernel.Proxy;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one warp reads for a {@code wgmma}: all of B and then, unless they are in registers, its own
@@ -59,7 +59,11 @@ public record SharedFactors(
     if (hasA) {
       MatrixDescriptor ofA = descriptor(inputs[3], transposesA);
       int firstRow = (int) inputs[0] * ROWS_OF_WARP;
-      add(tile, bytesOfB(), inputs[4] - ofA.start(), ofA.chunks(a, firstRow, ROWS_OF_WARP, depthOfA()));
+      add(
+          tile,
+          bytesOfB(),
+          inputs[4] - ofA.start(),
+          ofA.chunks(a, firstRow, ROWS_OF_WARP, depthOfA()));
     }
     return new TilePlan(List.of(tile), List.of(), 0, read -> read);
   }

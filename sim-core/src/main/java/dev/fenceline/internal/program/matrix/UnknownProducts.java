@@ -1,11 +1,11 @@
 package dev.fenceline.internal.program.matrix;
 
-import java.util.stream.IntStream;
-import dev.fenceline.internal.program.Instruction.Multiply;
 import dev.fenceline.internal.program.Code;
+import dev.fenceline.internal.program.Instruction.Multiply;
 import dev.fenceline.internal.program.Site;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Says where an unknown value may come from. */
 public final class UnknownProducts {
@@ -14,7 +14,8 @@ public final class UnknownProducts {
   /** The products of some code that are not computed. */
   public static IntStream in(Code code) {
     return IntStream.range(0, code.instructions().size())
-        .filter(pc -> code.instructions().get(pc) instanceof Multiply one && one.form().isUnknown());
+        .filter(
+            pc -> code.instructions().get(pc) instanceof Multiply one && one.form().isUnknown());
   }
 
   public static String describe(List<Site> origins) {

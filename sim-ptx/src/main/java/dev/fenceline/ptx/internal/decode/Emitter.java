@@ -1,6 +1,5 @@
 package dev.fenceline.ptx.internal.decode;
 
-import org.jspecify.annotations.Nullable;
 import static dev.fenceline.internal.program.Operator.AND;
 import static dev.fenceline.internal.program.Operator.EQ;
 import static dev.fenceline.internal.program.Operator.MOVE;
@@ -35,6 +34,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Appends instructions to a flow graph. */
 final class Emitter {

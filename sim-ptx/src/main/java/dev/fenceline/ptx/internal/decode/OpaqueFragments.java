@@ -136,7 +136,8 @@ final class OpaqueFragments {
       }
     }
     boolean spare = element == Element.F16 && !layout.sum();
-    List<Argument> items = s.vector(loads ? 0 : 1, spare ? REGISTERS_OF_HALVES : layout.registers());
+    List<Argument> items =
+        s.vector(loads ? 0 : 1, spare ? REGISTERS_OF_HALVES : layout.registers());
     int bits = Format.bits(type);
     for (int register = 0; register < layout.registers(); register++) {
       List<Operand> parts = new ArrayList<>();
@@ -144,14 +145,16 @@ final class OpaqueFragments {
         Operand address = address(layout, base, stride, register * element.perRegister() + part);
         if (loads) {
           parts.add(
-              out.define(target -> new Load(List.of(target), type, address, Mode.WEAK, Operand.ONE)));
+              out.define(
+                  target -> new Load(List.of(target), type, address, Mode.WEAK, Operand.ONE)));
         } else {
           Operand value = out.field(s.value(items.get(register), type), part * bits, bits);
           out.emit(new Store(List.of(value), type, address, Mode.WEAK));
         }
       }
       for (int copy = register; loads && copy < items.size(); copy += layout.registers()) {
-        out.set(s.target(items.get(copy)), parts.size() == 1 ? parts.get(0) : out.pack(parts, bits));
+        out.set(
+            s.target(items.get(copy)), parts.size() == 1 ? parts.get(0) : out.pack(parts, bits));
       }
     }
   }
@@ -166,7 +169,8 @@ final class OpaqueFragments {
     long left = (long) LANES_OF_ROW * run * (layout.downFirst() ? block / down : block % along);
     Operand lane = symbols.special("%laneid");
     Operand row = out.op(ADD, U64, out.op(SHR, U32, lane, 2), top);
-    Operand column = out.op(ADD, U64, out.op(MUL, U64, out.field(lane, 0, 2), run), left + index % run);
+    Operand column =
+        out.op(ADD, U64, out.op(MUL, U64, out.field(lane, 0, 2), run), left + index % run);
     Operand elements =
         out.op(
             ADD,

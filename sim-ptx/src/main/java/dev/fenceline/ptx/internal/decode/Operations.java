@@ -1,10 +1,10 @@
 package dev.fenceline.ptx.internal.decode;
 
-import dev.fenceline.ptx.internal.flow.ProductRegisters;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Type;
+import dev.fenceline.ptx.internal.flow.ProductRegisters;
 import dev.fenceline.ptx.internal.module.Routine;
 import java.util.Set;
 

@@ -26,7 +26,8 @@ import java.util.stream.Stream;
 /** {@code mma}, {@code ldmatrix}, {@code stmatrix} and {@code movmatrix}: PTX ISA 9.7.14.5. */
 final class WarpMatrices {
   private static final int ROW_BYTES = 16;
-  private static final Pattern NOT_COMPUTED = Pattern.compile("sp(::.*)?|block_scale|e[23]m[123]|xor");
+  private static final Pattern NOT_COMPUTED =
+      Pattern.compile("sp(::.*)?|block_scale|e[23]m[123]|xor");
 
   private final Emitter out;
   private final Symbols symbols;
@@ -139,7 +140,8 @@ final class WarpMatrices {
         out.set(s.target(items.get(matrix)), transposes ? transposed(value) : value);
       } else {
         Operand value = s.value(items.get(matrix), U32);
-        out.emit(new Store(List.of(transposes ? transposed(value) : value), U32, address, Mode.WEAK));
+        out.emit(
+            new Store(List.of(transposes ? transposed(value) : value), U32, address, Mode.WEAK));
       }
     }
   }

@@ -55,7 +55,11 @@ final class WarpgroupProducts {
   void decode(Step s) {
     String operation = s.takeOne("mma_async", "fence", "commit_group", "wait_group");
     out.misuse(
-        out.op(GE, U32, out.op(OR, U32, out.input(Input.THREAD), THREADS - 1), out.input(Input.BLOCK_SIZE)),
+        out.op(
+            GE,
+            U32,
+            out.op(OR, U32, out.input(Input.THREAD), THREADS - 1),
+            out.input(Input.BLOCK_SIZE)),
         "`wgmma` needs a whole warpgroup: four warps, the first a multiple of four");
     if (operation.equals("mma_async")) {
       warps.requireAll(s);
@@ -77,7 +81,8 @@ final class WarpgroupProducts {
       default -> {
         long pending = s.immediate(0);
         if (pending < 0 || pending > ProductRegisters.MOST_PENDING) {
-          throw s.mistake("at most %s groups may stay pending".formatted(ProductRegisters.MOST_PENDING));
+          throw s.mistake(
+              "at most %s groups may stay pending".formatted(ProductRegisters.MOST_PENDING));
         }
         out.emit(new Instruction.Drain(Proxy.ASYNC, false, (int) pending, WorkQueue.WGMMA));
         Operand ended = out.op(SUB, S64, groups, pending);
@@ -102,11 +107,13 @@ final class WarpgroupProducts {
     Operand tile =
         out.define(
             target -> new Instruction.TileOperation(shared, places, WorkQueue.WGMMA, null, target));
-    List<Operand> inputs = new ArrayList<>(List.of(tile, ofA, ofB, s.predicate(shared.sparse() ? 5 : 3)));
+    List<Operand> inputs =
+        new ArrayList<>(List.of(tile, ofA, ofB, s.predicate(shared.sparse() ? 5 : 3)));
     if (!shared.hasA()) {
       inputs.addAll(MatrixTypes.values(s, 1, shared.registersOfA(), form.a()));
     }
-    List<Integer> targets = MatrixTypes.targets(s, ProductForm.registers(form.m(), form.n(), form.d()));
+    List<Integer> targets =
+        MatrixTypes.targets(s, ProductForm.registers(form.m(), form.n(), form.d()));
     targets.forEach(target -> inputs.add(Emitter.register(target)));
     out.emit(new Multiply(targets, form, inputs));
   }

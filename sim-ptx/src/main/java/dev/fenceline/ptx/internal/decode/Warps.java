@@ -1,9 +1,5 @@
 package dev.fenceline.ptx.internal.decode;
 
-import dev.fenceline.ptx.internal.module.Spot;
-import java.util.HashMap;
-import java.util.Map;
-import dev.fenceline.internal.program.Instruction.Multiply;
 import static dev.fenceline.internal.program.Operator.ADD;
 import static dev.fenceline.internal.program.Operator.AND;
 import static dev.fenceline.internal.program.Operator.EQ;
@@ -24,13 +20,17 @@ import static dev.fenceline.kernel.Type.U8;
 import dev.fenceline.internal.program.Choices;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
+import dev.fenceline.internal.program.Instruction.Multiply;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
+import dev.fenceline.ptx.internal.module.Spot;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.BinaryOperator;
 
 /** What the lanes of a warp do together. A mask counts only the lanes that are there. */

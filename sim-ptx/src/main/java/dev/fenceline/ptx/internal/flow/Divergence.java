@@ -1,10 +1,10 @@
 package dev.fenceline.ptx.internal.flow;
 
-import dev.fenceline.internal.program.Instruction.Multiply;
 import dev.fenceline.internal.Cancellation;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Load;
+import dev.fenceline.internal.program.Instruction.Multiply;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operands;
@@ -49,7 +49,10 @@ final class Divergence {
   boolean inWarp() {
     return mayPart(
         Machine.WARP,
-        node -> node.instruction instanceof Barrier || node.instruction instanceof Exchange || node.instruction instanceof Multiply);
+        node ->
+            node.instruction instanceof Barrier
+                || node.instruction instanceof Exchange
+                || node.instruction instanceof Multiply);
   }
 
   /** Whether some meeting depends on a branch that differs within a run of so many threads. */

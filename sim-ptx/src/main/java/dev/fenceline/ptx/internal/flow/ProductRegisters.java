@@ -79,7 +79,8 @@ public final class ProductRegisters {
       return;
     }
     List<List<Node>> predecessors = graph.predecessors();
-    int oldest = graph.nodes().stream().mapToInt(ProductRegisters::leavesPending).max().orElse(0) + 1;
+    int oldest =
+        graph.nodes().stream().mapToInt(ProductRegisters::leavesPending).max().orElse(0) + 1;
     List<Suspects> suspects = new ArrayList<>();
     for (Node product : products) {
       Set<Node> after = new LinkedHashSet<>();
@@ -105,7 +106,9 @@ public final class ProductRegisters {
       String rule =
           "this touches a register of the wgmma at %s, which may still be running; commit that and wait for its group (wgmma.wait_group) first"
               .formatted(product.origin.describe());
-      suspects.afterIt().forEach(node -> checks.add(() -> require(graph, node, group, ended, rule)));
+      suspects
+          .afterIt()
+          .forEach(node -> checks.add(() -> require(graph, node, group, ended, rule)));
     }
     if (!suspects.beforeIt().isEmpty()) {
       int touched = note(graph, List.copyOf(suspects.beforeIt()), fences, starts);
@@ -121,7 +124,8 @@ public final class ProductRegisters {
     int register = graph.newRegister();
     starts.add(Node.move(register, Operand.ZERO, nodes.get(0).origin));
     for (Node node : nodes) {
-      node.prepend(PrivateMemory.step(register, ADD, S64, new Operand.Register(counter), Operand.ONE));
+      node.prepend(
+          PrivateMemory.step(register, ADD, S64, new Operand.Register(counter), Operand.ONE));
     }
     return register;
   }
@@ -132,12 +136,18 @@ public final class ProductRegisters {
     node.prepend(new Instruction.Branch(new Operand.Register(early), 0));
     node.taking(new Node(new Instruction.Trap(FindingKind.MISUSE, rule), node.origin));
     node.prepend(
-        PrivateMemory.step(early, GT, S64, new Operand.Register(noted), new Operand.Register(counter)));
+        PrivateMemory.step(
+            early, GT, S64, new Operand.Register(noted), new Operand.Register(counter)));
   }
 
   /** Follows a product's results, or else its factor, which may be read, up to the waits. */
   private void inFlight(
-      Node product, BitSet start, boolean results, int oldest, List<List<Node>> predecessors, Set<Node> found) {
+      Node product,
+      BitSet start,
+      boolean results,
+      int oldest,
+      List<List<Node>> predecessors,
+      Set<Node> found) {
     Map<Place, BitSet> seen = new HashMap<>();
     Deque<Visit> pending = new ArrayDeque<>(List.of(new Visit(product.next, 0, start)));
     while (!pending.isEmpty()) {
@@ -158,7 +168,8 @@ public final class ProductRegisters {
       }
       node.writes().forEach(register -> busy.set(register, reads && moves.contains(node)));
       boolean closes =
-          node.instruction instanceof Instruction.Submit submit && submit.queue() == WorkQueue.WGMMA;
+          node.instruction instanceof Instruction.Submit submit
+              && submit.queue() == WorkQueue.WGMMA;
       spread(node.successors(), Math.min(oldest, visit.age() + (closes ? 1 : 0)), busy, pending);
     }
   }
@@ -177,7 +188,9 @@ public final class ProductRegisters {
       Visit visit = pending.pop();
       Node node = visit.node();
       BitSet wanted = visit.registers();
-      if (node.writes().contains(fences) || (node.forks() && !isNew(visit, seen)) || wanted.isEmpty()) {
+      if (node.writes().contains(fences)
+          || (node.forks() && !isNew(visit, seen))
+          || wanted.isEmpty()) {
         continue;
       }
       boolean writes = node.writes().stream().anyMatch(wanted::get);
@@ -199,7 +212,8 @@ public final class ProductRegisters {
   /** Leaves a visit only the registers that no earlier one brought, and says if there are any. */
   private static boolean isNew(Visit visit, Map<Place, BitSet> seen) {
     Cancellation.check();
-    BitSet known = seen.computeIfAbsent(new Place(visit.node(), visit.age()), unused -> new BitSet());
+    BitSet known =
+        seen.computeIfAbsent(new Place(visit.node(), visit.age()), unused -> new BitSet());
     visit.registers().andNot(known);
     known.or(visit.registers());
     return !visit.registers().isEmpty();

@@ -1,13 +1,13 @@
 package dev.fenceline.ptx.internal.launch;
 
-import java.util.stream.Stream;
-import java.util.Locale;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A kernel that runs one matrix instruction on random values, small enough for every sum to be
@@ -39,19 +39,26 @@ record MatrixKernel(String name, int threads, String body, int results) {
         m16n8k16.f64.f64.f64 m8n8k16.s32.s8.u8 m16n8k16.s32.u8.u8 m16n8k32.s32.s8.s8
         m16n8k32.s32.u8.s8.satfinite m8n8k32.s32.s4.u4 m16n8k64.s32.u4.s4 m16n8k256.s32.b1.b1.and.popc
         """
-            .split("\\s+")) {
+            .strip()
+            .split("\\s+", -1)) {
       all.add(mma(form));
     }
     for (String form : List.of("x1", "x2", "x4", "x1.trans", "x4.trans")) {
       all.addAll(List.of(move("ld", form), move("st", form)));
     }
-    all.add(new MatrixKernel("movmatrix", 32, random("%x1", "", 1) + "movmatrix.sync.aligned.m8n8.trans.b16 %x0, %x1;", 1));
+    all.add(
+        new MatrixKernel(
+            "movmatrix",
+            32,
+            random("%x1", "", 1) + "movmatrix.sync.aligned.m8n8.trans.b16 %x0, %x1;",
+            1));
     for (String form :
         """
         m16n16k16.f32.f16.row.col m16n16k16.f16.f16.col.row m8n32k16.f32.bf16.row.row
         m32n8k16.s32.s8.col.col m16n16k8.f32.tf32.col.row m8n8k4.f64.f64.row.col m8n8k32.s32.u4.row.col
         """
-            .split("\\s+")) {
+            .strip()
+            .split("\\s+", -1)) {
       all.add(wmma(form));
     }
     for (int swizzle = 0; swizzle < 4; swizzle++) {
@@ -61,7 +68,8 @@ record MatrixKernel(String name, int threads, String body, int results) {
           m64n40k16.f32.f16.f16/r/1,1,1 m64n16k8.f32.tf32.tf32/-1,1 m64n16k32.f32.e4m3.e5m2/1,1
           m64n16k32.s32.s8.u8/
           """
-              .split("\\s+")) {
+              .strip()
+              .split("\\s+", -1)) {
         all.add(wgmma(form, swizzle));
       }
     }
@@ -70,7 +78,8 @@ record MatrixKernel(String name, int threads, String body, int results) {
         m64n256k16.f32.f16.f16/1,1,0,1 m64n8k8.f32.tf32.tf32/r/1,1 m64n8k32.f16.e5m2.e4m3/r/1,1
         m64n8k32.s32.u8.s8.satfinite/r/ m64n8k256.s32.b1.b1.and.popc/
         """
-            .split("\\s+")) {
+            .strip()
+            .split("\\s+", -1)) {
       all.add(wgmma(form, 1));
     }
     for (String form :
@@ -79,7 +88,8 @@ record MatrixKernel(String name, int threads, String body, int results) {
         rn.satfinite.relu.e5m2x2.f32 rn.satfinite.relu.e4m3x2.f16x2 rn.satfinite.e5m2x2.f16x2
         rn.f16x2.e4m3x2 rn.relu.f16x2.e5m2x2
         """
-            .split("\\s+")) {
+            .strip()
+            .split("\\s+", -1)) {
       all.add(conversion(form));
     }
     all.add(
@@ -100,7 +110,8 @@ record MatrixKernel(String name, int threads, String body, int results) {
             .mapToObj(
                 i ->
                     hashes
-                        ? "mad.lo.u32 %h, %h, 0x9E3779B1, %x#; shr.u32 %u, %h, 15; xor.b32 %h, %h, %u;\n".replace("#", "" + i)
+                        ? "mad.lo.u32 %h, %h, 0x9E3779B1, %x#; shr.u32 %u, %h, 15; xor.b32 %h, %h, %u;\n"
+                            .replace("#", "" + i)
                         : "st.global.u32 [%%p+%d], %%x%d;\n".formatted(4 + 4 * i, i))
             .collect(Collectors.joining());
     return """
@@ -124,7 +135,8 @@ record MatrixKernel(String name, int threads, String body, int results) {
   }
 
   OneKernel launch(boolean hashes) {
-    return new OneKernel(1, hashes ? 1 : 1 + (long) threads * results, PtxModule.read("k.ptx", ptx(hashes)), "k")
+    return new OneKernel(
+            1, hashes ? 1 : 1 + (long) threads * results, PtxModule.read("k.ptx", ptx(hashes)), "k")
         .launch(1, 1, threads);
   }
 
@@ -165,7 +177,8 @@ record MatrixKernel(String name, int threads, String body, int results) {
             + "bar.sync 0; mad.lo.u32 %i, %t, 13, 5; and.b32 %i, %i, 31; mad.lo.u32 %i, %i, 48, %s;\n"
             + "setp.ge.u32 %%q, %%t, %d; @%%q mov.u32 %%i, 3;\n".formatted(8 * count);
     if (way.equals("ld")) {
-      return new MatrixKernel("ldmatrix." + form, 32, body + instruction + list("x", count) + ", [%i];", count);
+      return new MatrixKernel(
+          "ldmatrix." + form, 32, body + instruction + list("x", count) + ", [%i];", count);
     }
     StringBuilder stores = new StringBuilder(body);
     String values = fragment(stores, "a", 32 * count, "s32");
@@ -180,8 +193,10 @@ record MatrixKernel(String name, int threads, String body, int results) {
     String d = parts[1];
     String type = parts[2];
     boolean halves = type.equals("f16");
-    String a = list(type.equals("f64") ? "A" : "a", halves ? 8 : registers(size[0] * size[2], type));
-    String b = list(type.equals("f64") ? "B" : "b", halves ? 8 : registers(size[1] * size[2], type));
+    String a =
+        list(type.equals("f64") ? "A" : "a", halves ? 8 : registers(size[0] * size[2], type));
+    String b =
+        list(type.equals("f64") ? "B" : "b", halves ? 8 : registers(size[1] * size[2], type));
     String c = list(d.equals("f64") ? "X" : "x", registers(size[0] * size[1], d));
     String text =
         """
@@ -204,10 +219,15 @@ record MatrixKernel(String name, int threads, String body, int results) {
       text = text.replace("{" + i + "}", parts[i]);
     }
     return new MatrixKernel(
-        "wmma." + form, 32, fill(32, 0, WINDOW, type) + fill(32, WINDOW, 8192, d) + text + readBack(WINDOW, 8), 8);
+        "wmma." + form,
+        32,
+        fill(32, 0, WINDOW, type) + fill(32, WINDOW, 8192, d) + text + readBack(WINDOW, 8),
+        8);
   }
 
-  /** Two products in a row, of which the first leaves out the accumulators in every other layout. */
+  /**
+   * Two products in a row, of which the first leaves out the accumulators in every other layout.
+   */
   private static MatrixKernel wgmma(String form, int swizzle) {
     String opcode = form.substring(0, form.indexOf('/'));
     String last = form.substring(form.lastIndexOf('/') + 1);
@@ -218,9 +238,13 @@ record MatrixKernel(String name, int threads, String body, int results) {
     String a = form.contains("/r/") ? fragment(body, "a", 16 * size[2], parts[2]) : "%da";
     String d = fragment(body, "x", 16 * size[1], parts[1]);
     int width = List.of(16, 128, 64, 32).get(swizzle);
-    long layout = (long) swizzle << 62 | (long) (swizzle == 0 ? 17 : width / 2) << 32 | (swizzle == 0 ? 8L : width) << 16;
+    long layout =
+        (long) swizzle << 62
+            | (long) (swizzle == 0 ? 17 : width / 2) << 32
+            | (swizzle == 0 ? 8L : width) << 16;
     String product =
-        "wgmma.mma_async.sync.aligned.%s %s, %s, %%db, #%s;\n".formatted(opcode, d, a, last.isEmpty() ? "" : ", " + last);
+        "wgmma.mma_async.sync.aligned.%s %s, %s, %%db, #%s;\n"
+            .formatted(opcode, d, a, last.isEmpty() ? "" : ", " + last);
     // The second is further along a row of the swizzle, or else in the next pattern.
     boolean transposes = last.matches("-?1,-?1,.*1.*");
     body.append(
@@ -231,19 +255,32 @@ record MatrixKernel(String name, int threads, String body, int results) {
         """
             .replace("LAYOUT", "0x" + Long.toHexString(layout)));
     body.append(product.replace("#", "" + swizzle % 2));
-    body.append("add.u64 %da, %da, #; add.u64 %db, %db, #;\n".replace("#", width > 32 && !transposes ? "2" : "64"));
+    body.append(
+        "add.u64 %da, %da, #; add.u64 %db, %db, #;\n"
+            .replace("#", width > 32 && !transposes ? "2" : "64"));
     body.append(product.replace("#", "1"));
     body.append("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
-    return new MatrixKernel("wgmma." + form + " swizzle " + width, 128, body.toString(), registers(16 * size[1], parts[1]));
+    return new MatrixKernel(
+        "wgmma." + form + " swizzle " + width,
+        128,
+        body.toString(),
+        registers(16 * size[1], parts[1]));
   }
 
   /** Of any bits, of values near the range of 8-bit floats, of ties, and of the largest and NaN. */
   private static MatrixKernel conversion(String form) {
     StringBuilder body = new StringBuilder();
     List<String> masks =
-        List.of("-1 0", "0x87FFFFFF 0x38000000", "0x87F80000 0x40000000", "0x83F8F000 0x34000000", "0x80403001 0x7F800000", "0x80001FFF 0x7F7FE000");
+        List.of(
+            "-1 0",
+            "0x87FFFFFF 0x38000000",
+            "0x87F80000 0x40000000",
+            "0x83F8F000 0x34000000",
+            "0x80403001 0x7F800000",
+            "0x80001FFF 0x7F7FE000");
     for (int i = 0; i < masks.size(); i++) {
-      body.append(masked("%a0", masks.get(i), "%t", 2 * i) + masked("%a1", masks.get(i), "%t", 2 * i + 1));
+      body.append(
+          masked("%a0", masks.get(i), "%t", 2 * i) + masked("%a1", masks.get(i), "%t", 2 * i + 1));
       String text =
           form.contains("tf32")
               ? "cvt.F %x#, %a0;"
@@ -263,7 +300,8 @@ record MatrixKernel(String name, int threads, String body, int results) {
     String wideName = name.toUpperCase(Locale.ROOT);
     for (int i = 0; i < count; i++) {
       body.append(random(wide ? "%v" : "%" + name + i, type, 256 * name.charAt(0) + i));
-      body.append(wide ? "mov.b32 %%u, 0; mov.b64 %%%s%d, {%%u, %%v};\n".formatted(wideName, i) : "");
+      body.append(
+          wide ? "mov.b32 %%u, 0; mov.b64 %%%s%d, {%%u, %%v};\n".formatted(wideName, i) : "");
     }
     return list(wide ? wideName : name, count);
   }
@@ -271,7 +309,9 @@ record MatrixKernel(String name, int threads, String body, int results) {
   private static String fill(int threads, int from, int bytes, String type) {
     return "{ mad.lo.u32 %%i, %%t, 4, %d;\nFILL: ".formatted(from)
         + masked("%v", VALUES.getOrDefault(type, "-1 0"), "%i", 0)
-        + (type.equals("f64") ? "and.b32 %u, %i, 4; setp.eq.u32 %q, %u, 0; @%q mov.b32 %v, 0;\n" : "")
+        + (type.equals("f64")
+            ? "and.b32 %u, %i, 4; setp.eq.u32 %q, %u, 0; @%q mov.b32 %v, 0;\n"
+            : "")
         + "add.u32 %%u, %%s, %%i; st.shared.u32 [%%u], %%v; add.u32 %%i, %%i, %d; setp.lt.u32 %%q, %%i, %d; @%%q bra FILL; }\n"
             .formatted(4 * threads, from + bytes);
   }
@@ -298,7 +338,9 @@ record MatrixKernel(String name, int threads, String body, int results) {
   }
 
   private static String list(String name, int count) {
-    return IntStream.range(0, count).mapToObj(i -> "%" + name + i).collect(Collectors.joining(",", "{", "}"));
+    return IntStream.range(0, count)
+        .mapToObj(i -> "%" + name + i)
+        .collect(Collectors.joining(",", "{", "}"));
   }
 
   private static int registers(int elements, String type) {

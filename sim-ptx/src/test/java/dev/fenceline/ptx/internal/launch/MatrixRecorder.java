@@ -1,8 +1,8 @@
 package dev.fenceline.ptx.internal.launch;
 
 /**
- * Prints a Python program that runs each {@link MatrixKernel} on an sm_90a GPU, and prints the lines
- * of {@code matrices.txt}. With an argument, it prints all results in place of their hash.
+ * Prints a Python program that runs each {@link MatrixKernel} on an sm_90a GPU, and prints the
+ * lines of {@code matrices.txt}. With an argument, it prints all results in place of their hash.
  */
 final class MatrixRecorder {
   private static final String RUN =
