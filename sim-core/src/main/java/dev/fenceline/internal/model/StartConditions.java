@@ -1,5 +1,7 @@
 package dev.fenceline.internal.model;
 
+import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.execution.SyncPoint;
 import dev.fenceline.internal.program.LaunchOrder;
@@ -41,7 +43,10 @@ public final class StartConditions {
         .filter(launch -> order.primary(launch) >= 0)
         .forEach(unstarted::set);
     // A loose read may as well take another write, which need not follow the launch.
-    Digraph graph = Dependencies.plus(new Causality(execution), execution::isLoose);
+    Digraph graph =
+        Dependencies.plus(
+            new Causality(execution),
+            read -> execution.isLoose(read) && (!over || execution.writesAt(read).length > 1));
     for (int left = -1; left != unstarted.cardinality(); ) {
       left = unstarted.cardinality();
       ruledOut = graph.reachedFrom(starts());
@@ -65,7 +70,12 @@ public final class StartConditions {
   private IntList starts() {
     IntList gates = new IntArrayList();
     for (int id = 0; id < execution.size(); id++) {
-      if (unstarted.get(threads.place(execution.event(id).thread()).launch())) {
+      Event event = execution.event(id);
+      boolean waitsToStart =
+          event.action() instanceof Action.Wait
+              && event.meets(SyncPoint.Kind.LAUNCH)
+              && !event.awaitsPrimary(threads);
+      if (unstarted.get(threads.place(event.thread()).launch()) && !waitsToStart) {
         gates.add(Dependencies.gate(execution, id));
       }
     }

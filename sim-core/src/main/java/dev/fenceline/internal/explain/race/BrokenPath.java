@@ -228,8 +228,9 @@ final class BrokenPath {
 
   private int find(int from, Predicate<Event> serves) {
     for (int at = from; at < path.events().size(); at++) {
-      if (serves.test(run.event(path.events().get(at)))) {
-        causes.show(path.events().get(at));
+      int id = path.events().get(at);
+      if (serves.test(run.event(id)) && !LaunchLinks.isOwnWait(run, id, path.first())) {
+        causes.show(id);
         return at;
       }
     }

@@ -42,6 +42,14 @@ final class LaunchLinks {
     later = launchOf(second);
   }
 
+  /** Whether an event is a wait for the primary of an access's launch, and so no fence for it. */
+  static boolean isOwnWait(ExecutionIndex run, int id, int access) {
+    Threads threads = run.threads();
+    return run.event(id).awaitsPrimary(threads)
+        && threads.place(run.event(id).thread()).launch()
+            == threads.place(run.event(access).thread()).launch();
+  }
+
   /** Whether the second access is in a dependent launch, and no wait puts it after the first's. */
   boolean lacksWait() {
     return order.isPrerequisite(earlier, later)
@@ -62,6 +70,14 @@ final class LaunchLinks {
             || a.isHostCall()
             || b.isHostCall()
             || (!a.name().equals(b.name()) && !Spins.anyIn(threads)));
+  }
+
+  /** Whether the two launches have signalled along a path, with no other's help. */
+  boolean isBetweenThem(OrderingPath path) {
+    return path.isReal()
+        && path.events().stream()
+            .map(this::launchOf)
+            .allMatch(launch -> launch == earlier || launch == later);
   }
 
   void explainEvent(Causes causes) {
@@ -126,12 +142,9 @@ final class LaunchLinks {
       return;
     }
     Event access = run.event(second);
-    List<Instruction> code = run.code(access.thread());
-    int[] waits =
-        IntStream.range(0, code.size())
-            .filter(pc -> code.get(pc) instanceof Instruction.AwaitPrimary)
-            .toArray();
-    OptionalInt ahead = IntStream.of(waits).filter(pc -> pc > access.pc()).findFirst();
+    int[] waits = waitsIn(threads.place(access.thread()).code().instructions()).toArray();
+    OptionalInt ahead =
+        waitsIn(run.code(access.thread())).filter(pc -> pc > access.pc()).findFirst();
     String overlap =
         name(later)
             + " is a dependent launch, so it can run while "
@@ -172,6 +185,11 @@ final class LaunchLinks {
           "before this line",
           second);
     }
+  }
+
+  private static IntStream waitsIn(List<Instruction> code) {
+    return IntStream.range(0, code.size())
+        .filter(pc -> code.get(pc) instanceof Instruction.AwaitPrimary);
   }
 
   /** Whether the second access's thread, or the one that issued it, has waited before it. */

@@ -109,9 +109,9 @@ public final class MissingLinks {
       launches.explainWait(causes);
       return true;
     } else if (launches.lacksEvent()
-        && Stream.of(first, second).noneMatch(id -> signals.polls(id) || waitBefore(id) >= 0)
-        && path(first, second).filter(OrderingPath::isReal).isEmpty()
-        && path(second, first).filter(OrderingPath::isReal).isEmpty()) {
+        && Stream.of(first, second).noneMatch(signals::polls)
+        && path(first, second).filter(launches::isBetweenThem).isEmpty()
+        && path(second, first).filter(launches::isBetweenThem).isEmpty()) {
       launches.explainEvent(causes);
       return true;
     }

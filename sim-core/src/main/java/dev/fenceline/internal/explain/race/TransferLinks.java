@@ -182,7 +182,8 @@ final class TransferLinks {
         id ->
             ProxyRule.fencesProxyOf(run.threads(), run.event(id), event)
                 || (access == second && ProxyRule.stages(run.threads(), run.event(id), event));
-    if (events(serves.and(this::isBetween)).isEmpty()) {
+    if (events(serves.and(this::isBetween).and(id -> !LaunchLinks.isOwnWait(run, id, first)))
+        .isEmpty()) {
       found = true;
       causes.addInstruction(
           "There is no async proxy fence between "

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.differential.LaunchGraph;
 import dev.fenceline.internal.differential.Sketch;
 import dev.fenceline.internal.differential.Sketches;
 import dev.fenceline.internal.differential.TransferSketch;
@@ -70,6 +71,12 @@ class AxiomsPropertyTest {
   void everyRunHonoursItsAssumptions(
       @ForAll("sketches") Sketch sketch, @ForAll("assumptions") List<String> assumptions) {
     Audit.runs(sketch.program(), Kernels.assuming(assumptions), SEEDS);
+  }
+
+  @Property(seed = "9")
+  void everyRunOfALaunchGraphSatisfiesPtx(@ForAll long seed) {
+    Audit.runs(
+        LaunchGraph.draw(seed).program(), Setup.of(Hardware.GENERIC, MemoryModel.PTX), SEEDS);
   }
 
   @Property(seed = "4")
