@@ -95,6 +95,7 @@ public final class ThreadState {
   public long @Nullable [] asked;
   public @Nullable WaitTime waitTime;
   public boolean excused;
+  public boolean gaveUp;
 
   /** See {@link StoredCounts}. Never changed once set. */
   public @Nullable BitSet storesCounts;
@@ -159,6 +160,11 @@ public final class ThreadState {
   /** Whether it has come to a watchdog's trap, in an execution that is taken not to happen. */
   public boolean isExcused() {
     return excused;
+  }
+
+  /** Whether it has stopped with no fault, at something that is not modelled. */
+  public boolean hasGivenUp() {
+    return gaveUp;
   }
 
   public boolean isRunning() {

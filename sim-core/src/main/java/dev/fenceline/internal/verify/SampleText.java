@@ -32,6 +32,8 @@ final class SampleText {
         + switch (caveat.reason()) {
           case SURPLUS_ARRIVAL -> InconclusiveReasons.SURPLUS_ARRIVAL;
           case ENDLESS_LOOP -> "this loop had not ended after a million iterations";
+          case GAVE_UP ->
+              "this acts on an unknown value, or does what is not modelled; `check` says which";
           case OUT_OF_TIME ->
               "time ran out; try a longer --timeout, fewer --runs, or a smaller size with --set";
           case REJECTED ->

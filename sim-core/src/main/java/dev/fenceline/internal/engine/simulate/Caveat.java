@@ -17,6 +17,8 @@ public record Caveat(Reason reason, @Nullable Site site, long seed) {
     /** More threads reached one phase of a barrier than it counts. */
     SURPLUS_ARRIVAL,
     ENDLESS_LOOP,
+    /** A thread has come to something that is not modelled. */
+    GAVE_UP,
     OUT_OF_TIME,
     /** The axioms do not allow a run that has a finding. */
     REJECTED,

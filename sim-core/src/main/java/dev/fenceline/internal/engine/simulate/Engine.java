@@ -258,6 +258,8 @@ final class Engine {
     } else if (runner.state.status() == ThreadState.Status.RUNAWAY) {
       world.caveats.putIfAbsent(
           Caveat.Reason.ENDLESS_LOOP, new Point(runner.thread, runner.state.pc()));
+    } else if (runner.state.hasGivenUp()) {
+      world.caveats.putIfAbsent(Caveat.Reason.GAVE_UP, new Point(runner.thread, runner.state.pc()));
     } else if (runner.state.status() == ThreadState.Status.DONE) {
       assertions += runner.state.checks();
       if (outcomes != null) {

@@ -179,6 +179,7 @@ public final class LoopWatch {
   /** Ends a thread whose course cannot be followed, and with it any claim to have seen all. */
   public static void giveUp(ThreadState state, String reason) {
     state.doubt(reason);
+    state.gaveUp = true;
     state.status = ThreadState.Status.TRAPPED;
   }
 

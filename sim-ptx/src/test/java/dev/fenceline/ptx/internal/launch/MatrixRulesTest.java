@@ -121,10 +121,9 @@ class MatrixRulesTest {
   }
 
   private static void holds(Program program, String verdict, String words) {
-    Report report =
-        verdict.equals("pass")
-            ? Sampler.sample(program, Options.DEFAULT, 1)
-            : Verifier.check(program, Options.DEFAULT);
+    Report sampled = Sampler.sample(program, Options.DEFAULT, 1);
+    assertThat(Verdicts.of(sampled)).isEqualTo(verdict);
+    Report report = verdict.equals("pass") ? sampled : Verifier.check(program, Options.DEFAULT);
     assertThat(Verdicts.of(report)).isEqualTo(verdict);
     assertThat(report.findings().toString() + report.caveats())
         .contains(words == null ? "" : words);
