@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,6 +91,10 @@ public final class Grounds {
 
   Grounds edited() {
     return new Grounds(on, asked, null, fixed || reader != null, choices);
+  }
+
+  Grounds reading(UnaryOperator<Program> then) {
+    return new Grounds(on, asked, reader == null ? null : reader.andThen(then), fixed, choices);
   }
 
   Program change(Program program, Set<Assumption> wanted) {

@@ -4,6 +4,7 @@ import dev.fenceline.internal.BadInputException;
 import java.util.List;
 import java.util.Set;
 import java.util.function.IntUnaryOperator;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,6 +91,18 @@ public record Program(
 
   public Program withLaunches(List<Launch> replaced) {
     return new Program(name, machine, regions, replaced, question, gaps, grounds.edited());
+  }
+
+  /** The same program with other launches, which are made in the same way when it is read again. */
+  Program edited(UnaryOperator<List<Launch>> edit) {
+    return new Program(
+        name,
+        machine,
+        regions,
+        edit.apply(launches),
+        question,
+        gaps,
+        grounds.reading(again -> again.edited(edit)));
   }
 
   /** The same program with just these program-wide readings and assumptions on. */

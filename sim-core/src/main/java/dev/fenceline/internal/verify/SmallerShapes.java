@@ -40,7 +40,14 @@ final class SmallerShapes {
 
   private static final int MOST_GROWTH = 2;
 
-  private record Shape(Map<String, Integer> sizes, Program program) {}
+  /**
+   * @param partial whether some blocks have been left out
+   */
+  private record Shape(Map<String, Integer> sizes, Program program, boolean partial) {
+    Shape(Map<String, Integer> sizes, Program program) {
+      this(sizes, program, false);
+    }
+  }
 
   /**
    * @param searched whether the search came to its end, so that a larger one may too
@@ -69,6 +76,10 @@ final class SmallerShapes {
     if (Sizes.threads(shape.program()) > Verifier.SOON_SEARCHED) {
       shape = shrink(shape, suspect, false);
     }
+    Optional<Report> few = showInFewBlocks(shape, suspect);
+    if (few.isPresent()) {
+      return few;
+    }
     Confirmation smallest = confirm(shape, suspect, deadline);
     // A program that is soon searched itself loses nothing by a suspect that stays unconfirmed.
     return smallest.report().isEmpty()
@@ -76,6 +87,23 @@ final class SmallerShapes {
             && Sizes.threads(asked.program()) > Verifier.SOON_SEARCHED
         ? showNear(shape, suspect)
         : smallest.report();
+  }
+
+  /** For a shape that would not shrink, as that of a whole program never does. */
+  private Optional<Report> showInFewBlocks(Shape shape, Attempt.Suspect suspect) {
+    Program whole = shape.program();
+    if (Sizes.threads(whole) <= Verifier.SMALL) {
+      return Optional.empty();
+    }
+    return (shape.sizes().equals(asked.sizes())
+            ? Optional.of(suspect)
+            : alike(whole, suspect, false))
+        .stream()
+            .flatMap(own -> FewerBlocks.around(own, whole))
+            .filter(few -> failsAlike(few, whole, suspect, false))
+            .findFirst()
+            .flatMap(
+                few -> confirm(new Shape(shape.sizes(), few, true), suspect, deadline).report());
   }
 
   /**
@@ -246,22 +274,31 @@ final class SmallerShapes {
   private boolean failsAlike(
       Program smaller, Program larger, Attempt.Suspect suspect, boolean strict) {
     try {
-      if (Sizes.threads(smaller) >= Sizes.threads(larger)
-          && smaller.machine().equals(larger.machine())) {
-        return false;
-      }
-      return Verifier.prover(options, deadline, PHASE).refuteBriefly(smaller, strict)
-              instanceof Attempt.Failed failed
-          && failed.suspects().stream().anyMatch(found -> isAlike(found, suspect))
-          && failed.suspects().stream()
+      return (Sizes.threads(smaller) < Sizes.threads(larger)
+              || !smaller.machine().equals(larger.machine()))
+          && alike(smaller, suspect, strict).isPresent();
+    } catch (BadInputException refused) {
+      return false;
+    }
+  }
+
+  private Optional<Attempt.Suspect> alike(
+      Program program, Attempt.Suspect suspect, boolean strict) {
+    try {
+      if (!(Verifier.prover(options, deadline, PHASE).refuteBriefly(program, strict)
+              instanceof Attempt.Failed failed)
+          || failed.suspects().stream()
               .map(Attempt.Suspect::kind)
-              .noneMatch(
+              .anyMatch(
                   kind ->
                       strict
                           && kind != suspect.kind()
-                          && (kind == FindingKind.HANG || kind == FindingKind.MISUSE));
-    } catch (BadInputException | Budget.Spent gaveUp) {
-      return false;
+                          && (kind == FindingKind.HANG || kind == FindingKind.MISUSE))) {
+        return Optional.empty();
+      }
+      return failed.suspects().stream().filter(found -> isAlike(found, suspect)).findFirst();
+    } catch (Budget.Spent gaveUp) {
+      return Optional.empty();
     }
   }
 
@@ -305,6 +342,11 @@ final class SmallerShapes {
       notes.add(
           "shown at %s (%s), the smallest shape found to fail in the same way"
               .formatted(Sizes.of(shape.program()), settings(shape.sizes())));
+    } else if (shape.partial()) {
+      notes.add(
+          "the trace is of a run with only the blocks at fault; one with all of them fails in the same way");
+    }
+    if (!shape.sizes().equals(asked.sizes()) || shape.partial()) {
       findings = withClearingTried(findings, notes);
       if (report.coverage() == Report.Coverage.EXHAUSTIVE) {
         caveats.add("only that smaller shape was searched for further failures");
@@ -312,7 +354,9 @@ final class SmallerShapes {
     }
     notes.addAll(report.notes());
     boolean whole =
-        shape.sizes().equals(asked.sizes()) && report.coverage() == Report.Coverage.EXHAUSTIVE;
+        shape.sizes().equals(asked.sizes())
+            && !shape.partial()
+            && report.coverage() == Report.Coverage.EXHAUSTIVE;
     return report.toBuilder()
         .size(Sizes.of(asked.program()))
         .verdict(Verdict.FAIL)

@@ -3,6 +3,7 @@ package dev.fenceline.internal.engine.prove;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.Site;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -32,18 +33,20 @@ public sealed interface Attempt {
   record Failed(List<Suspect> suspects) implements Attempt {}
 
   /**
-   * One failure of a run, in terms that are the same at any size.
+   * One failure of a run, in terms that are the same at any size, but for its blocks.
    *
    * @param forced for a race, whether waits put the accesses in order, though nothing synchronises
    * @param acrossRounds for a race, whether the accesses are in different repeats of the launches
    * @param afterStaleValues whether a contested read was given other values than the latest
+   * @param blocks by the position of their launch, those at fault
    */
   record Suspect(
       FindingKind kind,
       Set<Site> sites,
       boolean forced,
       boolean acrossRounds,
-      boolean afterStaleValues) {}
+      boolean afterStaleValues,
+      Map<Integer, Set<Integer>> blocks) {}
 
   /**
    * One run cannot stand for all, and none that was tried failed.

@@ -263,7 +263,11 @@ public final class Prover {
         new LinkedHashSet<>(sitesOf(program, failure.positions())),
         failure.forced(),
         rounds > 1,
-        failure.afterStaleValues());
+        failure.afterStaleValues(),
+        failure.positions().stream()
+            .collect(
+                Collectors.groupingBy(
+                    Position::launch, Collectors.mapping(Position::block, Collectors.toSet()))));
   }
 
   private static List<Site> sitesOf(Program program, List<Position> positions) {

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.explain.index;
 
 import dev.fenceline.internal.execution.Action;
+import dev.fenceline.internal.program.ChosenBlocks;
 import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Launch;
@@ -51,7 +52,7 @@ public final class Names {
     String name =
         launch.host()
             ? "host thread " + place.thread() + " of GPU " + launch.gpu()
-            : "GPU " + launch.gpu() + " block " + place.block() + " thread " + place.thread();
+            : "GPU " + launch.gpu() + " block " + blockOf(thread) + " thread " + place.thread();
     return name + launchSuffix(place.launch());
   }
 
@@ -73,7 +74,7 @@ public final class Names {
     String agent = place.agent() == 0 ? "" : thread(thread).replaceFirst(" of .*", " of ");
     return new Picture.Column(
         gpu,
-        (launch.host() ? "host" : "block " + place.block()) + launchSuffix(place.launch()),
+        (launch.host() ? "host" : "block " + blockOf(thread)) + launchSuffix(place.launch()),
         agent + "thread " + place.thread());
   }
 
@@ -88,18 +89,22 @@ public final class Names {
     return "GPU "
         + threads.launchOf(thread).gpu()
         + " block "
-        + place.block()
+        + blockOf(thread)
         + launchSuffix(place.launch());
   }
 
   /** Such as "flags[1] on GPU 0" or "data[4..7] on GPU 1". */
   String memory(int regionNumber, long offset, long bytes) {
     Region region = program.regions().get(regionNumber);
-    int size = region.type().bytes();
+    // Nothing but its accesses tells the elements of what a host has allocated.
+    int size =
+        region.image() == null
+            ? region.type().bytes()
+            : (int) Long.lowestOneBit(offset | bytes | Long.BYTES);
     long first = offset / size;
     long last = (offset + bytes - 1) / size;
     String name = region.name();
-    if (region.count() > 1) {
+    if (region.bytes() > size) {
       name += first == last ? "[" + first + "]" : "[" + first + ".." + last + "]";
     }
     if (bytes < size) {
@@ -134,6 +139,10 @@ public final class Names {
               : 0;
     }
     return turn;
+  }
+
+  private int blockOf(int thread) {
+    return ChosenBlocks.indexOf(threads.launchOf(thread), threads.place(thread).block());
   }
 
   private String launchSuffix(int index) {

@@ -38,6 +38,7 @@ final class Findings {
   private final Set<String> assumptions = new LinkedHashSet<>();
   private final Set<String> caveats = new LinkedHashSet<>();
   private final Set<String> doubts = new LinkedHashSet<>();
+  private final Set<Report.Accepted> accepted = new LinkedHashSet<>();
   private @Nullable Failure failure;
   private long launches;
   private long assertions;
@@ -67,6 +68,7 @@ final class Findings {
 
   void passed(Report batch) {
     assumptions.addAll(batch.assumptions());
+    accepted.addAll(batch.accepted());
     assertions = Math.max(assertions, batch.assertions());
     if (batch.coverage() != Report.Coverage.SAMPLED) {
       caveats.addAll(batch.caveats());
@@ -159,6 +161,7 @@ final class Findings {
             .caveats(limits)
             .notes(notes)
             .assumptions(doubts.isEmpty() ? List.copyOf(assumptions) : options.assumptions())
+            .accepted(List.copyOf(accepted))
             .executions(runs)
             .assertions(assertions)
             .build();
