@@ -58,6 +58,12 @@
       <version>3.2</version>
     </dependency>
     <dependency>
+      <!-- nvcc compresses the PTX in a built program. -->
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
+    </dependency>
+    <dependency>
       <groupId>com.networknt</groupId>
       <artifactId>json-schema-validator</artifactId>
       <version>2.0.8</version>

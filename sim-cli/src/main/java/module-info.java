@@ -1,7 +1,10 @@
 /**
  * The {@code fenceline} command. It compiles Java kernels against the class path, so run it there.
  */
+// The decompressor has only an automatic name.
+@SuppressWarnings("requires-automatic")
 module dev.fenceline.cli {
+  requires aircompressor;
   requires com.fasterxml.jackson.core;
   requires dev.fenceline.core;
   requires dev.fenceline.models;

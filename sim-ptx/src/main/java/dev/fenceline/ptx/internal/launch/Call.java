@@ -71,7 +71,7 @@ public record Call(
   }
 
   /** Refuses what CUDA would not launch. */
-  void validate() {
+  public void validate() {
     Extent shape = clusterShape();
     long most = Math.min(MOST_IN_BLOCK, tuning("maxntid").map(Extent::size).orElse(Long.MAX_VALUE));
     if (threads.size() > most) {

@@ -1,0 +1,36 @@
+package dev.fenceline.cli.internal.host.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fenceline.internal.program.Site;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BufferNamesTest {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "OK(cudaMalloc(&slot, 4));||slot",
+        "cudaMalloc((void **)&plan[i].d_Data, n);||d_Data",
+        "cudaMallocHost(reinterpret_cast<void**>(&inbox[gpu]), n);||inbox",
+        "cudaHostRegister(values.data(), n, 0);||values",
+        "thrust::device_vector<int> keys(n);||keys",
+        "cudaMalloc(&copy, n);|int* out = onDevice(result, 3);|out",
+        "cudaMalloc(&own, n);|bool right = runTest(argc, argv);|own",
+        "cudaMalloc(&own, n);|right = runTest(argc, argv);|own",
+        "ALLOCATE_ALL;||buffer@t.cu:3"
+      })
+  void memoryIsNamedAfterItsVariable(String line, String caller, String name) {
+    Site site =
+        new Site(
+            List.of(
+                new Site.Frame("t.cu", 3, "helper", line),
+                new Site.Frame("t.cu", 9, "main", String.valueOf(caller))),
+            0);
+    BufferNames names = new BufferNames();
+    assertThat(List.of(names.next(site, 0), names.next(site, 1), names.next(site, 0)))
+        .containsExactly(name, name, name + "#2");
+  }
+}
