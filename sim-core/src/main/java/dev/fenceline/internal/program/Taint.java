@@ -38,6 +38,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
     ELECTED_LANE("the lane that elect.sync picks, where the program elects with several masks"),
     CLOCK("the clock"),
     ORDER("the order in which the threads of an earlier launch ran"),
+    RACE("an accepted race"),
     TRIES("the number of tries that a wait took"),
     ROUNDING(
         "the last bits of an approximate result, of a matrix product, or of a float sum over replicas");
@@ -64,6 +65,8 @@ public record Taint(long bits, Origin origin, boolean computed) {
   public static final Taint UNWRITTEN = new Taint(-1, Origin.UNWRITTEN_SHARED, false);
 
   public static final Taint UNKNOWN = new Taint(-1, Origin.UNKNOWN_PRODUCT, true);
+
+  public static final Taint RACY = new Taint(-1, Origin.RACE, true);
 
   private static final List<Origin> ORIGINS = List.of(Origin.values());
 

@@ -42,6 +42,9 @@ final class Page {
   /** Null until an open order has to do with it. */
   @Nullable PageSymbols symbols;
 
+  /** Null unless some of it has an accepted race. */
+  @Nullable RacyHistory @Nullable [] racy;
+
   /** How many entries have been made for reads since the last write. */
   int readEntries;
 
@@ -157,6 +160,7 @@ final class Page {
     writes = spread(writes, by);
     reads = spread(reads, by);
     words = words == null ? null : spread(words, by);
+    racy = racy == null ? null : spread(racy, by);
   }
 
   private static <T> @Nullable T[] spread(@Nullable T[] entries, int by) {

@@ -74,6 +74,11 @@ final class ProofRun {
   final ArrivalCounts arrivals;
   final Agents agents;
   final Taints taints;
+
+  /** Null if no finding is accepted. */
+  final @Nullable AcceptedFindings accepted;
+
+
   final Residency residency;
   final Coverage coverage;
   final Streams streams;
@@ -140,6 +145,7 @@ final class ProofRun {
     agents = new Agents(this);
     taints = new Taints(this, plan.tainted);
     LaunchOrder order = new LaunchOrder(program.launches());
+    accepted = plan.racy.acceptsNothing() ? null : new AcceptedFindings(this, by, program, plan.racy);
     residency = new Residency(program, order, plan.slotsOf);
     coverage = new Coverage(program);
     streams = new Streams(this, program, order);
@@ -165,6 +171,7 @@ final class ProofRun {
     } catch (Stop stop) {
       // The fields say why.
     }
+    again |= plan.racy.callForAnotherRun(this);
   }
 
   boolean keeps(Rule rule) {
@@ -240,6 +247,23 @@ final class ProofRun {
 
   /** Hears that the accessor races with an earlier access, which has a key and a time. */
   void race(Position first, int key, int time, Accessor second) {
+    if (accepted != null && accepted.seemsAccepted(first, second)) {
+      accepted.cannotFollow(first, second.position());
+    } else {
+      failAtRace(first, key, time, second);
+    }
+  }
+
+  /** The same, where one of the two is a weak access that {@link WeakAccesses} is judging. */
+  void weakRace(Position first, int key, int time, Accessor second) {
+    if (accepted == null) {
+      failAtRace(first, key, time, second);
+    } else {
+      accepted.races.race(first, key, time);
+    }
+  }
+
+  void failAtRace(Position first, int key, int time, Accessor second) {
     boolean forced = second.warp.forced[second.lane].knows(key, time);
     boolean isNew = races < MOST_RACES;
     for (int i = 0; i < races && isNew; i++) {
@@ -271,7 +295,9 @@ final class ProofRun {
   }
 
   private void note(FindingKind kind, Position position) {
-    if (failures.stream().noneMatch(failure -> failure.kind() == kind)) {
+    if (accepted != null && accepted.seemsAccepted(kind, position)) {
+      accepted.cannotFollow(position);
+    } else if (failures.stream().noneMatch(failure -> failure.kind() == kind)) {
       failures.add(new Failure(kind, List.of(position), false, tookStaleValues));
     }
   }
@@ -443,6 +469,9 @@ final class ProofRun {
     }
     if (open != null && failures.isEmpty()) {
       open.finish();
+    }
+    if (accepted != null) {
+      accepted.races.finish();
     }
     Optional<Position> wait =
         failures.isEmpty() && keeps(Rule.RESIDENCY) ? residency.waitInDoubt() : Optional.empty();

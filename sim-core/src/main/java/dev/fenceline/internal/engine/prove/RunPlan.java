@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Acceptance;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.Grant;
@@ -55,6 +56,7 @@ final class RunPlan {
 
   final OpenPlan open = new OpenPlan();
 
+  RacyWords racy = new RacyWords(Acceptance.NONE);
   int history = SHORT_HISTORY;
   long mostPasses = Long.MAX_VALUE;
 

@@ -154,6 +154,9 @@ final class Taints {
     if (!contested.isEmpty() && strong && contested.contains(storage.region.name())) {
       return true;
     }
+    if (!strong && run.accepted != null && run.accepted.races.areAt(storage, offset, bytes)) {
+      return true;
+    }
     // A strong read judges unwritten memory by itself, as a write may yet come.
     for (int done = 0; done < bytes && (storage.taints != null || !strong); done += Long.BYTES) {
       int width = Math.min(bytes, Long.BYTES);
@@ -192,6 +195,9 @@ final class Taints {
     for (int position = 0; position < step.inputs.length; position++) {
       Taint taint = of(warp, step.inputs[position], lane);
       Taint used = taint == null ? null : Taint.actedOn(step.instruction, position, taint);
+      if (used != null && run.accepted != null && run.accepted.seesToUse(warp, step, lane, position, used)) {
+        continue;
+      }
       if (used != null && used.isUndefined()) {
         // The write that it missed may yet come, and race.
         run.failLater(FindingKind.MISUSE, warp.at(lane, step.pc));
@@ -241,11 +247,11 @@ final class Taints {
     return taint;
   }
 
-  private static @Nullable Taint stored(Storage storage, long offset, int bytes) {
+  static @Nullable Taint stored(Storage storage, long offset, int bytes) {
     return storage.taints == null ? null : storage.taints.get(offset, bytes);
   }
 
-  private void put(Storage storage, long offset, int bytes, @Nullable Taint taint) {
+  void put(Storage storage, long offset, int bytes, @Nullable Taint taint) {
     if (storage.taints == null && taint != null) {
       storage.taints = new TaintedBytes();
       inMemory = true;

@@ -295,7 +295,7 @@ final class WarpInterpreter {
       int lane = Integer.numberOfTrailingZeros(left);
       if (Arithmetic.normalise(
               type, warp.read(step.inputs[0], lane) ^ warp.read(step.inputs[1], lane))
-          != 0) {
+          != 0 && (run.accepted == null || !run.accepted.accepts(FindingKind.ASSERTION, warp, step.pc))) {
         run.failLater(FindingKind.ASSERTION, warp.at(lane, step.pc));
       }
     }

@@ -137,6 +137,9 @@ final class WeakAccesses {
   /** Judges and records the accessor's read of some bytes of one page. */
   void read(Page page, long offset, int bytes, int lanes) {
     show(page, offset, bytes, false);
+    if (run.accepted != null) {
+      run.accepted.races.access(page, offset, bytes, lanes, false, false);
+    }
     int first = page.granuleOf(offset);
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
       long at = offset + ((long) (granule - first) << page.shift);
@@ -151,7 +154,7 @@ final class WeakAccesses {
       }
       if (page.startsUndefined && writes == null && page.isUnwritten(granule)) {
         sawUnwritten = true;
-        if (!copies && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null) {
+        if (!copies && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null && (run.accepted == null || !run.accepted.races.acceptsUnwritten(lanes))) {
           run.failLater(FindingKind.MISUSE, by.position());
         }
       }
@@ -165,6 +168,9 @@ final class WeakAccesses {
     int first = page.granuleOf(offset);
     by.lane = lane;
     show(page, offset, bytes, true);
+    if (run.accepted != null) {
+      run.accepted.races.access(page, offset, bytes, 1 << lane, true, false);
+    }
     // Whoever follows a tcgen05 operation follows those that it does.
     boolean hides = !by.path.isOfTransfer() || by.tensorCore != null;
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
@@ -192,6 +198,9 @@ final class WeakAccesses {
   void beforeStrong(Page page, long offset, int bytes, Scope scope, boolean writes) {
     begin();
     show(page, offset, bytes, false);
+    if (run.accepted != null) {
+      run.accepted.races.access(page, offset, bytes, 1 << by.lane, writes, true);
+    }
     meetsFabricReads = scope == Scope.SYS;
     int first = page.granuleOf(offset);
     for (int granule = first; granule < first + (bytes >> page.shift); granule++) {
@@ -221,11 +230,17 @@ final class WeakAccesses {
     by.base = base;
     by.stride = stride;
     copies = !step.usesAtOnce;
+    if (run.accepted != null) {
+      run.accepted.races.beginPlain();
+    }
     move(warp, step, lanes, storage, span);
     boolean tainted = sawUnwritten || storage.taints != null || (writes && warp.taints != null);
     for (int left = tainted ? lanes : 0; left != 0; left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);
       run.taints.accessed(warp, step, lane, storage, base + (long) stride * lane);
+    }
+    if (run.accepted != null) {
+      run.accepted.races.endPlain(step, storage);
     }
   }
 
@@ -252,7 +267,7 @@ final class WeakAccesses {
       long offset = base + (long) stride * lane;
       Page page = storage.page(offset, bytes);
       if (writes) {
-        if (!(mayRepeat && repeated.store(page, offset, step, lane))) {
+        if (!(mayRepeat && (run.accepted == null || !run.accepted.races.areAt(storage, offset, bytes)) && repeated.store(page, offset, step, lane))) {
           write(page, offset, bytes, lane);
         }
         for (int i = 1; i < step.inputs.length; i++) {
@@ -290,7 +305,7 @@ final class WeakAccesses {
 
   /** Records a read of some granules if they are like those before, which needs no judging. */
   private boolean repeatsLast(Page page, int first, int granules) {
-    if (made == null || page.words != null || (clearedWrites == null && page.startsUndefined)) {
+    if (made == null || page.words != null || page.racy != null || (clearedWrites == null && page.startsUndefined)) {
       return false;
     }
     for (int granule = first; granule < first + granules; granule++) {
@@ -350,20 +365,24 @@ final class WeakAccesses {
       by.lane = Integer.numberOfTrailingZeros(left);
       for (int others = earlier; others != 0; others &= others - 1) {
         int other = Integer.numberOfTrailingZeros(others);
-        if (by.follows(access, other)
-            || (!access.path.isOfTransfer()
-                && access.tensorCore == null
-                && run.restricted.order(
-                    page.storage, access.at(other), access.keyOf(other), access.time, by))) {
+        if (follows(page, access, other)) {
           continue;
         }
         if (access.route.fabric() && meetsFabricReads) {
           run.doubt(Attempt.Reason.CONTESTED, access.at(other), by.position());
         } else {
-          run.race(access.at(other), access.keyOf(other), access.time, by);
+          run.weakRace(access.at(other), access.keyOf(other), access.time, by);
         }
       }
     }
+  }
+
+  /** Whether the accessor's lane follows one lane of an access. */
+  boolean follows(Page page, WarpAccess access, int lane) {
+    return by.follows(access, lane)
+        || (!access.path.isOfTransfer() && access.tensorCore == null
+            && run.restricted.order(
+                page.storage, access.at(lane), access.keyOf(lane), access.time, by));
   }
 
   /** Whether each lane meets only an access of its own in an entry. */
@@ -392,7 +411,7 @@ final class WeakAccesses {
   }
 
   /** Whoever follows this read then follows those that it follows, unless it is a copy's. */
-  private @Nullable WarpAccess pruned(@Nullable WarpAccess reads) {
+  @Nullable WarpAccess pruned(@Nullable WarpAccess reads) {
     if (by.path.isOfTransfer()) {
       return withoutQueue(reads);
     }

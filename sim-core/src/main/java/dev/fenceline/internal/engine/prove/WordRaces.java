@@ -142,7 +142,7 @@ final class WordRaces {
       // A read through the fabric is strong, and may take either value.
       run.doubt(Attempt.Reason.CONTESTED, word, unordered.position(), by.position());
     } else if (unordered != null) {
-      run.race(unordered.position(), unordered.key, unordered.time, by);
+      race(unordered, strong);
     } else if (!reachedEnd) {
       run.needsLongerHistory(word);
     }
@@ -178,8 +178,16 @@ final class WordRaces {
   private void requireAfterReads(SyncWord word, @Nullable StrongAccess strong, boolean all) {
     for (StrongRead read = word.reads; read != null; read = read.next) {
       if ((all || read.writes) && races(read, strong)) {
-        run.race(read.position(), read.key, read.time, by);
+        race(read, strong);
       }
+    }
+  }
+
+  private void race(StrongAccess earlier, @Nullable StrongAccess strong) {
+    if (strong == null) {
+      run.weakRace(earlier.position(), earlier.key, earlier.time, by);
+    } else {
+      run.race(earlier.position(), earlier.key, earlier.time, by);
     }
   }
 
