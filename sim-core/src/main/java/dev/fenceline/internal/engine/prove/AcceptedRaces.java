@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Taint;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.FindingKind;
@@ -8,6 +7,7 @@ import dev.fenceline.internal.engine.prove.RacyHistory.Group;
 import dev.fenceline.internal.engine.prove.RacyHistory.Manner;
 import dev.fenceline.internal.engine.prove.RacyHistory.Origin;
 import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.program.Taint;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -76,7 +76,8 @@ final class AcceptedRaces {
         } else {
           // A load that acts on its value at once has been judged for unwritten memory.
           Taint own = step.usesAtOnce ? null : Taints.of(by.warp, step.outputs[i], lane);
-          Taints.set(by.warp, step.outputs[i], lane, Taint.cut(Taint.union(own, taint), step.type()));
+          Taints.set(
+              by.warp, step.outputs[i], lane, Taint.cut(Taint.union(own, taint), step.type()));
         }
       }
     }
@@ -107,7 +108,10 @@ final class AcceptedRaces {
             writes,
             strong ? Manner.STRONG : isPlain && by.tensorCore == null ? Manner.PLAIN : Manner.OTHER,
             by.place().launch(),
-            !by.path.isOfTransfer() && by.route.isDirect() && !by.warp.isAgent() && by.tensorCore == null);
+            !by.path.isOfTransfer()
+                && by.route.isDirect()
+                && !by.warp.isAgent()
+                && by.tensorCore == null);
     int lane = by.lane;
     for (long granule = offset; granule < offset + bytes; granule += 1L << page.shift) {
       if (hasAny(racyInPage, granule, 1 << page.shift)) {
@@ -240,7 +244,8 @@ final class AcceptedRaces {
 
   /** The run may have made the write first, where another execution does not. */
   private void requireWritten(RacyHistory history, long at, int lanes) {
-    boolean undefined = page.startsUndefined && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null;
+    boolean undefined =
+        page.startsUndefined && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null;
     for (int left = undefined ? lanes : 0; left != 0; left &= left - 1) {
       by.lane = Integer.numberOfTrailingZeros(left);
       if (history.isWrittenBefore(by, at)) {
@@ -269,7 +274,8 @@ final class AcceptedRaces {
   private boolean leavesAsItIs(Step step) {
     int width = step.type().bytes();
     for (int i = 1; i < step.inputs.length; i++) {
-      long value = by.warp.read(step.inputs[i], by.lane) & (-1L >>> (Long.SIZE - Byte.SIZE * width));
+      long value =
+          by.warp.read(step.inputs[i], by.lane) & (-1L >>> (Long.SIZE - Byte.SIZE * width));
       if (page.get(offset + (i - 1L) * width, width) != value) {
         return false;
       }
@@ -288,7 +294,10 @@ final class AcceptedRaces {
   private @Nullable Taint storedMark() {
     Taint taint = null;
     for (int done = 0; done < bytes; done += Long.BYTES) {
-      taint = Taint.union(taint, Taints.stored(page.storage, offset + done, Math.min(Long.BYTES, bytes - done)));
+      taint =
+          Taint.union(
+              taint,
+              Taints.stored(page.storage, offset + done, Math.min(Long.BYTES, bytes - done)));
     }
     return taint;
   }

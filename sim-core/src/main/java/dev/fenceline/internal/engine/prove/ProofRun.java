@@ -78,7 +78,6 @@ final class ProofRun {
   /** Null if no finding is accepted. */
   final @Nullable AcceptedFindings accepted;
 
-
   final Residency residency;
   final Coverage coverage;
   final Streams streams;
@@ -145,7 +144,8 @@ final class ProofRun {
     agents = new Agents(this);
     taints = new Taints(this, plan.tainted);
     LaunchOrder order = new LaunchOrder(program.launches());
-    accepted = plan.racy.acceptsNothing() ? null : new AcceptedFindings(this, by, program, plan.racy);
+    accepted =
+        plan.racy.acceptsNothing() ? null : new AcceptedFindings(this, by, program, plan.racy);
     residency = new Residency(program, order, plan.slotsOf);
     coverage = new Coverage(program);
     streams = new Streams(this, program, order);

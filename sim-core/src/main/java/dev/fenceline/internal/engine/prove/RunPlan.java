@@ -1,9 +1,9 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Acceptance;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Acceptance;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -195,7 +195,9 @@ final class Taints {
     for (int position = 0; position < step.inputs.length; position++) {
       Taint taint = of(warp, step.inputs[position], lane);
       Taint used = taint == null ? null : Taint.actedOn(step.instruction, position, taint);
-      if (used != null && run.accepted != null && run.accepted.seesToUse(warp, step, lane, position, used)) {
+      if (used != null
+          && run.accepted != null
+          && run.accepted.seesToUse(warp, step, lane, position, used)) {
         continue;
       }
       if (used != null && used.isUndefined()) {

@@ -294,8 +294,10 @@ final class WarpInterpreter {
     for (int left = active; left != 0; left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);
       if (Arithmetic.normalise(
-              type, warp.read(step.inputs[0], lane) ^ warp.read(step.inputs[1], lane))
-          != 0 && (run.accepted == null || !run.accepted.accepts(FindingKind.ASSERTION, warp, step.pc))) {
+                  type, warp.read(step.inputs[0], lane) ^ warp.read(step.inputs[1], lane))
+              != 0
+          && (run.accepted == null
+              || !run.accepted.accepts(FindingKind.ASSERTION, warp, step.pc))) {
         run.failLater(FindingKind.ASSERTION, warp.at(lane, step.pc));
       }
     }

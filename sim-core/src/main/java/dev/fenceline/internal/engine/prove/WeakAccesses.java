@@ -154,7 +154,9 @@ final class WeakAccesses {
       }
       if (page.startsUndefined && writes == null && page.isUnwritten(granule)) {
         sawUnwritten = true;
-        if (!copies && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null && (run.accepted == null || !run.accepted.races.acceptsUnwritten(lanes))) {
+        if (!copies
+            && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null
+            && (run.accepted == null || !run.accepted.races.acceptsUnwritten(lanes))) {
           run.failLater(FindingKind.MISUSE, by.position());
         }
       }
@@ -267,7 +269,9 @@ final class WeakAccesses {
       long offset = base + (long) stride * lane;
       Page page = storage.page(offset, bytes);
       if (writes) {
-        if (!(mayRepeat && (run.accepted == null || !run.accepted.races.areAt(storage, offset, bytes)) && repeated.store(page, offset, step, lane))) {
+        if (!(mayRepeat
+            && (run.accepted == null || !run.accepted.races.areAt(storage, offset, bytes))
+            && repeated.store(page, offset, step, lane))) {
           write(page, offset, bytes, lane);
         }
         for (int i = 1; i < step.inputs.length; i++) {
@@ -305,7 +309,10 @@ final class WeakAccesses {
 
   /** Records a read of some granules if they are like those before, which needs no judging. */
   private boolean repeatsLast(Page page, int first, int granules) {
-    if (made == null || page.words != null || page.racy != null || (clearedWrites == null && page.startsUndefined)) {
+    if (made == null
+        || page.words != null
+        || page.racy != null
+        || (clearedWrites == null && page.startsUndefined)) {
       return false;
     }
     for (int granule = first; granule < first + granules; granule++) {
@@ -380,7 +387,8 @@ final class WeakAccesses {
   /** Whether the accessor's lane follows one lane of an access. */
   boolean follows(Page page, WarpAccess access, int lane) {
     return by.follows(access, lane)
-        || (!access.path.isOfTransfer() && access.tensorCore == null
+        || (!access.path.isOfTransfer()
+            && access.tensorCore == null
             && run.restricted.order(
                 page.storage, access.at(lane), access.keyOf(lane), access.time, by));
   }
