@@ -13,5 +13,7 @@ public enum Proxy {
   /** Bulk copies, and the shared-memory side of fabric operations. */
   ASYNC,
   /** The remote side of fabric operations. */
-  FABRIC
+  FABRIC,
+  /** The reads of tensor maps by tensor copies. */
+  TENSORMAP
 }

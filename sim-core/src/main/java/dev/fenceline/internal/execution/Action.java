@@ -67,6 +67,9 @@ public sealed interface Action {
   /** One half of a bridge into, out of or within the fabric proxy. */
   record FabricFence(Order order, Proxy producer, Proxy consumer) implements Action {}
 
+  /** A release into the tensormap proxy, or an acquire there of the map at an address. */
+  record TensormapFence(Order order, Scope scope, long map) implements Action {}
+
   /** Orders accesses through different addresses. */
   record AliasFence() implements Action {}
 

@@ -21,6 +21,7 @@ import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
+import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
 import java.util.Arrays;
 import java.util.List;
@@ -158,6 +159,36 @@ public final class Accesses {
         then);
   }
 
+  /** Reads the note that the thread's block keeps, out of the program's reach, on a tensor map. */
+  public void readNote(ThreadState state, long map, BiConsumer<ThreadState, Word[]> then) {
+    read(state, noteOn(state, map), 1, then);
+  }
+
+  public void writeNote(ThreadState state, long map, Consumer<ThreadState> then) {
+    write(state, noteOn(state, map), new Word[] {Word.constant(1)}, then);
+  }
+
+  private Span noteOn(ThreadState state, long map) {
+    int region = 0;
+    while (sharedRank[region] != 0) {
+      region++;
+    }
+    long storage = threads.sharedStorage(threads.place(state.thread).blockId(), 0);
+    return new Span(
+        region,
+        0,
+        AccessPartition.name(storage, PhaseNotes.offsetFor(map)),
+        Type.U64,
+        AccessPartition.WORD,
+        new int[] {AccessPartition.WORD},
+        Mode.of(Order.RELAXED, Scope.CTA),
+        Sources.NONE);
+  }
+
+  public boolean hasSharedMemory() {
+    return sharedCount > 0;
+  }
+
   /** An atomic whose write, if it has one, is up to the caller. */
   public void update(ThreadState state, Word address, Type type, Mode mode, Modifier modifier) {
     update(state, address, type, mode, Role.ATOMIC, modifier);
@@ -193,10 +224,12 @@ public final class Accesses {
   }
 
   public boolean isShared(long address) {
+    return isIn(Region.Space.SHARED, address);
+  }
+
+  public boolean isIn(Region.Space space, long address) {
     long index = Region.regionOf(address);
-    return index >= 0
-        && index < regions.size()
-        && regions.get((int) index).space() == Region.Space.SHARED;
+    return index >= 0 && index < regions.size() && regions.get((int) index).space() == space;
   }
 
   private void read(

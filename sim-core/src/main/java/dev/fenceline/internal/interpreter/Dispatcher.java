@@ -141,6 +141,8 @@ final class Dispatcher {
       transfers.issue(state, transfer);
     } else if (instruction instanceof Instruction.TileOperation operation) {
       tiles.issue(state, operation);
+    } else if (instruction instanceof Instruction.TensormapFence fence) {
+      tiles.fence(state, fence);
 
     } else if (instruction instanceof Submit submit) {
       transfers.submit(state, submit);

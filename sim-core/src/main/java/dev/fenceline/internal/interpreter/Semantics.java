@@ -124,7 +124,9 @@ public final class Semantics {
       Predicate<Assumption> holds) {
     // The assumptions about flags speak of a thread's own loads and stores, not of transfers.
     if (model == MemoryModel.PTX
-        && (written.proxy() == Proxy.FABRIC || written.proxy() == Proxy.ASYNC)) {
+        && (written.proxy() == Proxy.FABRIC
+            || written.proxy() == Proxy.ASYNC
+            || written.proxy() == Proxy.TENSORMAP)) {
       return written;
     }
     if (written.tensorCore() != null) {

@@ -9,6 +9,7 @@ import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.tile.TensorMap;
 import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
@@ -35,6 +36,7 @@ public final class ProxyRule {
     return action instanceof Action.ProxyFence
         || action instanceof Action.AliasFence
         || action instanceof Action.FabricFence
+        || action instanceof Action.TensormapFence
         || isLaunchBoundary(event);
   }
 
@@ -178,7 +180,10 @@ public final class ProxyRule {
     }
     if (proxy(second) == Proxy.FABRIC) {
       route.addAll(bridge(Proxy.GENERIC, Proxy.FABRIC));
-    } else if (proxy(second) != Proxy.GENERIC) {
+    } else if (proxy(second) == Proxy.TENSORMAP) {
+      route.add(new Stop(fence -> releasesMap(threads, fence, second), false));
+      route.add(new Stop(fence -> acquiresMap(threads, fence, first, second), false));
+    } else if (proxy(second) != Proxy.GENERIC && !isCopyAfterMapRead(threads, first, second)) {
       route.add(
           new Stop(
               fence -> fencesProxyOf(threads, fence, second) || stages(threads, fence, second),
@@ -186,6 +191,30 @@ public final class ProxyRule {
     }
     boolean withinFabric = proxy(first) == Proxy.FABRIC && proxy(second) == Proxy.FABRIC;
     return withinFabric ? List.of(bridge(Proxy.FABRIC, Proxy.FABRIC), route) : List.of(route);
+  }
+
+  /** Whether a fence passes earlier writes on to a copy's read of its map. A launch's end does. */
+  public static boolean releasesMap(Threads threads, Event fence, Event read) {
+    return isLaunchBoundary(fence)
+        || (fence.action() instanceof Action.TensormapFence named
+            && named.order().releases()
+            && named.scope().includes(threads.distance(fence.thread(), read.thread())));
+  }
+
+  /** Whether a fence lets that read see a write that has been released. No launch does. */
+  public static boolean acquiresMap(Threads threads, Event fence, Event write, Event read) {
+    long address = Region.address(read.access().region(), read.access().offset());
+    return fence.action() instanceof Action.TensormapFence named
+        && named.order().acquires()
+        && Long.compareUnsigned(address - named.map(), TensorMap.BYTES) < 0
+        && named.scope().includes(threads.distance(fence.thread(), write.thread()))
+        && sameBlock(threads, fence, read);
+  }
+
+  private static boolean isCopyAfterMapRead(Threads threads, Event first, Event second) {
+    return proxy(first) == Proxy.TENSORMAP
+        && proxy(second) == Proxy.ASYNC
+        && sameBlock(threads, first, second);
   }
 
   private static List<Stop> bridge(Proxy producer, Proxy consumer) {
@@ -198,7 +227,7 @@ public final class ProxyRule {
 
   /** Whether the completion of an async access carries it into the generic proxy by itself. */
   public static boolean completionFences(Threads threads, Event access) {
-    return proxy(access) == Proxy.ASYNC
+    return (proxy(access) == Proxy.ASYNC || proxy(access) == Proxy.TENSORMAP)
         && threads.instruction(access.thread(), access.pc())
             instanceof Instruction.Asynchronous transfer
         && (access.isRead()

@@ -90,6 +90,13 @@ public sealed interface Instruction {
     }
   }
 
+  /**
+   * Releases earlier writes to the tensormap proxy, or acquires one map there for its block.
+   *
+   * @param map {@link Operand#ZERO} for a release
+   */
+  record TensormapFence(Order order, Scope scope, Operand map) implements Instruction {}
+
   /** Orders accesses to one location through different addresses. */
   record AliasFence() implements Instruction {}
 

@@ -95,6 +95,8 @@ public final class Operands {
       return transfer.operands();
     } else if (instruction instanceof TileOperation operation) {
       return operation.operands();
+    } else if (instruction instanceof Instruction.TensormapFence fence) {
+      return List.of(fence.map());
 
     } else if (instruction instanceof Mbarrier mbarrier) {
       return List.of(mbarrier.address(), mbarrier.count(), mbarrier.tx());
@@ -192,6 +194,8 @@ public final class Operands {
           i.type(),
           mbarrier == null ? null : in.apply(mbarrier),
           i.mayFail());
+    } else if (instruction instanceof Instruction.TensormapFence i) {
+      return new Instruction.TensormapFence(i.order(), i.scope(), in.apply(i.map()));
     } else if (instruction instanceof TileOperation i) {
       Operand mbarrier = i.mbarrier();
       return new TileOperation(
@@ -304,6 +308,7 @@ public final class Operands {
         || instruction instanceof Instruction.RestrictedFence
         || instruction instanceof Instruction.ProxyFence
         || instruction instanceof Instruction.AliasFence
+        || instruction instanceof Instruction.TensormapFence
         || instruction instanceof Instruction.FabricFence
         || instruction instanceof Mbarrier
         || instruction instanceof TestPhase

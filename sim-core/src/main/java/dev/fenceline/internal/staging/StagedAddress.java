@@ -71,7 +71,10 @@ record StagedAddress(Base base, StagedValue offset, Type type, Proxy proxy) impl
 
   @Override
   public Address via(Proxy other) {
-    if (other == Proxy.ASYNC || other == Proxy.FABRIC) {
+    if (other == Proxy.TENSORMAP) {
+      throw new Refusal(
+          "only tensor copies, which need CUDA or PTX, go through the TENSORMAP proxy");
+    } else if (other == Proxy.ASYNC || other == Proxy.FABRIC) {
       throw new Refusal(
           "loads and stores cannot go through the "
               + other

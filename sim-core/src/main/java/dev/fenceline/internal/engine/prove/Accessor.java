@@ -45,6 +45,9 @@ final class Accessor {
   /** For such work, the key of its reads. */
   int readKey;
 
+  /** For a bulk or tensor reduction, what it does. */
+  WarpAccess.@Nullable Reduction reduction;
+
   /** The fabric operation that makes the access, if one does. Its issuer has since gone on. */
   @Nullable FabricTransfer transfer;
 
@@ -81,6 +84,7 @@ final class Accessor {
     allFenced = null;
     inShared = false;
     queued = false;
+    reduction = null;
     route =
         run.hasRoutes && by.code.steps[at].takesAliases()
             ? run.addresses.routeOf(by.read(by.code.steps[at].inputs[0], lane), false)

@@ -27,6 +27,7 @@ final class Block {
   /** By key, the queues of asynchronous work that a thread has used. */
   final Int2ObjectMap<WorkQueues.OfThread> copies = new Int2ObjectOpenHashMap<>(0);
 
+  final TensormapFences.Acquires tensormaps = new TensormapFences.Acquires();
   final AsyncProxyFences proxyFences = new AsyncProxyFences();
   final PrimaryWaits primaryWaits = new PrimaryWaits();
   final CarriedPatterns fabric = new CarriedPatterns();

@@ -69,6 +69,7 @@ final class ProofRun {
   final MbarrierOperations mbarriers;
   final WorkQueues copies = new WorkQueues(this);
   final TileOperations tiles;
+  final TensormapFences tensormaps;
   final FabricOperations fabric;
   final ProxyFences fences;
   final ArrivalCounts arrivals;
@@ -138,6 +139,7 @@ final class ProofRun {
     exchanges = new Exchanges(this);
     mbarriers = new MbarrierOperations(this, by);
     tiles = new TileOperations(this, by);
+    tensormaps = new TensormapFences(this, by);
     fabric = new FabricOperations(this, by);
     fences = new ProxyFences(this);
     arrivals = new ArrivalCounts(this, by);

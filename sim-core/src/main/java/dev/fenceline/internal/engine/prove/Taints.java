@@ -235,7 +235,7 @@ final class Taints {
   }
 
   /** The mark of an aligned element, which covers what nothing has written. */
-  private static @Nullable Taint at(Storage storage, long offset, int bytes) {
+  static @Nullable Taint at(Storage storage, long offset, int bytes) {
     Taint taint = stored(storage, offset, bytes);
     Page page = storage.page(offset, Page.WIDEST_GRANULE);
     int granule = Math.min(bytes, 1 << page.shift);

@@ -1,9 +1,11 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.internal.program.tile.Tile;
 import dev.fenceline.internal.program.tile.TileData;
+import dev.fenceline.kernel.Proxy;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and writes a tile as one access, whose granules mostly share one history. */
@@ -23,10 +25,12 @@ final class TileAccesses {
 
   private final ProofRun run;
   private final Accessor by;
+  private final TileReductions reductions;
 
   TileAccesses(ProofRun run, Accessor by) {
     this.run = run;
     this.by = by;
+    reductions = new TileReductions(run, by);
   }
 
   TileData read(Warp warp, int lane, int pc, Stamp stamp, Tile tile) {
@@ -50,7 +54,16 @@ final class TileAccesses {
 
   void write(Warp warp, int lane, int pc, Stamp stamp, Tile tile, TileData data) {
     if (tile.reduces()) {
-      throw run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(lane, pc));
+      forEachPart(
+          warp,
+          lane,
+          pc,
+          stamp,
+          tile,
+          true,
+          (page, offset, position, bytes) ->
+              reductions.apply(tile, data, page, offset, position, bytes));
+      return;
     }
     forEachPart(
         warp,
@@ -84,6 +97,11 @@ final class TileAccesses {
         base = address - run.addresses.offset;
         begin(warp, lane, pc, stamp, storage);
         by.tensorCore = issue;
+        if (tile.reduces()) {
+          reductions.begin(tile);
+        } else if (tile.mode().proxy() == Proxy.TENSORMAP) {
+          beginMap(address, storage, address - base);
+        }
       }
       int granule = Tile.widestAt(address | length, length);
       for (int done = 0, bytes; done < length; done += bytes) {
@@ -91,6 +109,16 @@ final class TileAccesses {
         bytes = Math.min(length - done, Page.bytesLeft(offset));
         visitor.visit(storage.page(offset, granule), offset, tile.position(i) + done, bytes);
       }
+    }
+  }
+
+  /** A map has fences of its own, and needs no other. */
+  private void beginMap(long address, Storage storage, long offset) {
+    Warp warp = by.warp;
+    int lane = by.lane;
+    by.allFenced = () -> warp.causal[lane].toClock(run.joins).with(warp.key + lane, warp.time);
+    if (run.model != MemoryModel.SC && storage.region.space() == Region.Space.GLOBAL) {
+      run.tensormaps.require(address, storage, offset);
     }
   }
 

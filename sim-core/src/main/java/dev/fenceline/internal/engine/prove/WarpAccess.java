@@ -1,6 +1,8 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.internal.order.Clock;
+import dev.fenceline.internal.program.Operator;
+import dev.fenceline.kernel.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +30,9 @@ final class WarpAccess {
     }
   }
 
+  /** What a bulk or tensor reduction does to each element. */
+  record Reduction(Operator operator, Type type) {}
+
   final BlockPlace place;
   final Path path;
   final Route route;
@@ -45,6 +50,7 @@ final class WarpAccess {
 
   final int stride;
   final TensorCores.@Nullable Issue tensorCore;
+  final @Nullable Reduction reduction;
 
   /** As in {@link Accessor}. */
   final @Nullable Clock replacesAfter;
@@ -70,6 +76,7 @@ final class WarpAccess {
         by.base,
         by.stride,
         by.tensorCore,
+        by.reduction,
         by.replacesAfter,
         next);
   }
@@ -86,6 +93,7 @@ final class WarpAccess {
       long base,
       int stride,
       TensorCores.@Nullable Issue tensorCore,
+      @Nullable Reduction reduction,
       @Nullable Clock replacesAfter,
       @Nullable WarpAccess next) {
     this.place = place;
@@ -100,6 +108,7 @@ final class WarpAccess {
     this.stride = stride;
     this.replacesAfter = replacesAfter;
     this.tensorCore = tensorCore;
+    this.reduction = reduction;
     this.next = next;
     length = next == null ? 1 : next.length + 1;
   }
@@ -117,6 +126,7 @@ final class WarpAccess {
         base,
         stride,
         tensorCore,
+        reduction,
         replacesAfter,
         rest);
   }

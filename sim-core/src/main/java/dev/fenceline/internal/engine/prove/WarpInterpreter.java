@@ -263,6 +263,8 @@ final class WarpInterpreter {
       run.tiles.copy(warp, lane, step);
     } else if (instruction instanceof Instruction.TileOperation) {
       run.tiles.issue(warp, lane, step);
+    } else if (instruction instanceof Instruction.TensormapFence) {
+      run.tensormaps.run(warp, lane, step);
 
     } else if (instruction instanceof Submit submit && submit.path() == Proxy.ASYNC) {
       run.copies.closeGroup(warp, lane, submit.queue());

@@ -351,7 +351,7 @@ final class WeakAccesses {
     for (WarpAccess access = list;
         access != null && !(generic && access == warp.known);
         access = access.next) {
-      if (by.allFollow(access)) {
+      if (by.allFollow(access) || TileReductions.commute(access, by)) {
         continue;
       }
       common = false;
@@ -375,7 +375,8 @@ final class WeakAccesses {
         if (follows(page, access, other)) {
           continue;
         }
-        if (access.route.fabric() && meetsFabricReads) {
+        if ((access.route.fabric() && meetsFabricReads)
+            || TileReductions.areMorallyStrong(access, by)) {
           run.doubt(Attempt.Reason.CONTESTED, access.at(other), by.position());
         } else {
           run.weakRace(access.at(other), access.keyOf(other), access.time, by);

@@ -36,7 +36,7 @@
  *       StandIns} run for whichever block gets a result.
  *   <li><b>Asynchronous work</b>: {@code MbarrierOperations}, {@code TileOperations} with their
  *       {@code WorkQueues}, and {@code FabricOperations}, ordered by {@code ProxyFences}, {@code
- *       AsyncProxyFences} and {@code RestrictedFences}.
+ *       TensormapFences}, {@code AsyncProxyFences} and {@code RestrictedFences}.
  * </ul>
  */
 @NullMarked

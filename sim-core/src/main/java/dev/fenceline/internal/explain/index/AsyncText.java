@@ -89,7 +89,12 @@ public final class AsyncText {
     Instruction instruction = run.instruction(id);
 
     if (instruction instanceof Instruction.Asynchronous transfer) {
-      return name(transfer) + (run.isTransfer(id) && readsSource(run, id) ? "'s source read" : "");
+      return name(transfer)
+          + (run.isTransfer(id)
+                  && readsSource(run, id)
+                  && run.event(id).access().mode().proxy() != Proxy.TENSORMAP
+              ? "'s source read"
+              : "");
     }
     return instruction instanceof Instruction.Mbarrier mbarrier
         ? "mbarrier." + Words.of(mbarrier.kind())

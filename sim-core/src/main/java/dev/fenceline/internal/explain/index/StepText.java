@@ -35,6 +35,11 @@ public final class StepText {
       return "fence.proxy." + Words.of(fence.proxy());
     } else if (action instanceof Action.FabricFence fence) {
       return AsyncText.fence(fence.order(), fence.producer(), fence.consumer());
+    } else if (action instanceof Action.TensormapFence fence) {
+      return "fence.proxy.tensormap::generic."
+          + Words.of(fence.order())
+          + "."
+          + Words.of(fence.scope());
     } else if (action instanceof Action.AliasFence) {
       return "fence.proxy.alias";
     } else if (action instanceof Action.Arrive arrive) {

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.explain.race;
 
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
@@ -171,6 +172,9 @@ final class TransferLinks {
     if (to == Proxy.ASYNC) {
       asyncFence(second);
     }
+    if (to == Proxy.TENSORMAP) {
+      mapFences();
+    }
     if (from == Proxy.FABRIC || to == Proxy.FABRIC) {
       bridge(from == Proxy.FABRIC ? from : Proxy.GENERIC, to == Proxy.FABRIC ? to : Proxy.GENERIC);
     }
@@ -201,6 +205,45 @@ final class TransferLinks {
                   ? " (in NCCL, a release ncclMemFence of scope Cta)"
                   : ""),
           access);
+    }
+  }
+
+  private void mapFences() {
+    Event read = run.event(second);
+    List<Integer> releases =
+        events(id -> ProxyRule.releasesMap(run.threads(), run.event(id), read) && isBetween(id));
+    List<Integer> acquires =
+        events(
+            id ->
+                ProxyRule.acquiresMap(run.threads(), run.event(id), run.event(first), read)
+                    && isBetween(id));
+    Scope apart = run.distance(first, second);
+    String scope = Words.of(apart == Scope.SYS ? apart : Scope.GPU);
+    String lead = "Tensor copies read their map through a proxy of its own, and ";
+    if (releases.isEmpty()) {
+      found = true;
+      causes.addInstruction(
+          lead
+              + "no release fence of that proxy, with a scope that holds both threads, follows "
+              + run.the(first)
+              + ".",
+          "fence.proxy.tensormap::generic.release." + scope,
+          "after this line",
+          first);
+    }
+    if (acquires.isEmpty()
+        || (!releases.isEmpty()
+            && releases.stream()
+                .noneMatch(r -> acquires.stream().anyMatch(a -> flow.leads(r, a))))) {
+      add(
+          lead
+              + "this block does not acquire the map, with a scope that holds both threads, after "
+              + run.the(first)
+              + " is released.",
+          "Add fence.proxy.tensormap::generic.acquire."
+              + scope
+              + " [map], 128 before this line, in this block.",
+          second);
     }
   }
 

@@ -15,6 +15,7 @@ import dev.fenceline.internal.program.Instruction.TileOperation;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.tile.TensorMapRead;
 import dev.fenceline.internal.program.tile.TileData;
 import dev.fenceline.internal.program.tile.TileMisuse;
 import dev.fenceline.internal.program.tile.TilePlan;
@@ -30,11 +31,17 @@ public final class TileIssuer {
   private final Interpreter interpreter;
   private final Accesses accesses;
   private final Transfers transfers;
+  private final TensormapNotes maps;
 
   public TileIssuer(Interpreter interpreter, Accesses accesses, Transfers transfers) {
     this.interpreter = interpreter;
     this.accesses = accesses;
     this.transfers = transfers;
+    maps = new TensormapNotes(interpreter, accesses);
+  }
+
+  public void fence(ThreadState state, Instruction.TensormapFence fence) {
+    maps.fence(state, fence);
   }
 
   public void issue(ThreadState state, TileOperation operation) {
@@ -61,6 +68,11 @@ public final class TileIssuer {
     if (lane > 0) {
       state.effects++;
       then.accept(state);
+    } else if (operation.work() instanceof TensorMapRead) {
+      maps.requireAcquired(
+          state,
+          interpreter.valueOf(state, operation.inputs().get(0)),
+          acquired -> start(acquired, operation, handover, then));
     } else {
       start(state, operation, handover, then);
     }

@@ -27,6 +27,7 @@ import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.Spot;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +61,7 @@ public final class Addresses {
 
   private final Emitter out;
   private final Symbols symbols;
+  private final PtxModule module;
   private final SharedWindow window;
 
   /** A block writes this as it starts, and another reads it unless a cluster barrier has passed. */
@@ -71,6 +73,7 @@ public final class Addresses {
   Addresses(Emitter out, Symbols symbols, PtxModule module) {
     this.out = out;
     this.symbols = symbols;
+    this.module = module;
     allStarted = out.newCounter();
     window = new SharedWindow(out, symbols);
     boolean reachesPeers =
@@ -135,6 +138,10 @@ public final class Addresses {
           out.op(NE, U64, peerOf(data), peerOf(mbarrier)),
           "the mbarrier must be in the block that receives the data");
     }
+  }
+
+  PtxModule module() {
+    return module;
   }
 
   SharedWindow window() {
@@ -210,6 +217,25 @@ public final class Addresses {
         U64,
         generic,
         out.op(SHL, U64, out.op(SUB, U64, peer, peerOf(generic)), Region.PEER_SHIFT));
+  }
+
+  /**
+   * Emits some code for the rank of each block that a multicast to an address names in its mask.
+   */
+  void forEachReceiver(Operand mask, Operand generic, Consumer<Operand> code) {
+    Operand size = out.input(Input.CLUSTER_SIZE);
+    out.misuse(
+        out.op(NE, U32, out.op(SHR, U32, out.field(mask, 0, Region.MOST_PEERS), size), 0),
+        "out of bounds: the multicast mask names a block that the cluster does not have");
+    for (int rank = 0; rank < Region.MOST_PEERS; rank++) {
+      Operand block = Emitter.number(rank);
+      out.when(
+          out.op(AND, U8, out.field(mask, rank, 1), out.op(GT, U32, size, rank)),
+          () -> {
+            requireAlive(inBlock(generic, block));
+            code.accept(block);
+          });
+    }
   }
 
   /** Whether the module has a way to another block's shared memory. */

@@ -39,7 +39,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Asynchronous copies and stores, bulk copies and fabric operations. */
+/** Asynchronous copies and stores, bulk and tensor copies, and fabric operations. */
 final class Copies {
   private static final int CHUNK = 16;
   private static final int MOST_GROUPS = 16;
@@ -48,6 +48,8 @@ final class Copies {
   private final Addresses addresses;
   private final AddressChecks checks;
   private final Warps warps;
+  private final TensorMaps maps;
+  private final TensorCopies tensors;
   private final int gpus;
 
   /**
@@ -69,6 +71,8 @@ final class Copies {
     this.addresses = addresses;
     this.warps = warps;
     this.gpus = gpus;
+    maps = new TensorMaps(out, addresses, warps);
+    tensors = new TensorCopies(out, addresses, maps);
     lastArrival = out.newCounter();
     agents = Stream.generate(out::newCounter).limit(1 + MOST_GROUPS).toList();
   }
@@ -80,7 +84,7 @@ final class Copies {
     } else if (s.name().equals("cp")) {
       s.takeOne("async");
       if (s.take("tensor")) {
-        throw s.unsupported();
+        tensors.decode(s);
       } else if (s.take("bulk")) {
         bulk(s);
       } else {
@@ -89,7 +93,7 @@ final class Copies {
     } else if (s.name().equals("st") && s.take("async")) {
       asyncStore(s);
     } else {
-      return false;
+      return maps.decode(s);
     }
     return true;
   }
@@ -321,34 +325,14 @@ final class Copies {
                     U64,
                     counter,
                     false));
-    if (!multicast) {
+    if (multicast) {
+      addresses.forEachReceiver(
+          s.value(4),
+          to,
+          block -> fetch.accept(addresses.inBlock(to, block), addresses.inBlock(mbarrier, block)));
+    } else {
       addresses.requireSameBlock(to, mbarrier);
       fetch.accept(to, mbarrier);
-    } else {
-      out.misuse(
-          out.op(
-              NE,
-              U32,
-              out.op(
-                  Operator.SHR,
-                  U32,
-                  out.field(s.value(4), 0, Region.MOST_PEERS),
-                  out.input(Input.CLUSTER_SIZE)),
-              0),
-          "out of bounds: the multicast mask names a block that the cluster does not have");
-    }
-    for (int rank = 0; multicast && rank < Region.MOST_PEERS; rank++) {
-      Operand block = Emitter.number(rank);
-      out.when(
-          out.op(
-              AND,
-              U8,
-              out.field(s.value(4), rank, 1),
-              out.op(GT, U32, out.input(Input.CLUSTER_SIZE), rank)),
-          () -> {
-            addresses.requireAlive(addresses.inBlock(to, block));
-            fetch.accept(addresses.inBlock(to, block), addresses.inBlock(mbarrier, block));
-          });
     }
   }
 

@@ -158,6 +158,14 @@ final class Warps {
     }
   }
 
+  /** Has the first lane do something for its whole warp, between two barriers of it. */
+  void asOne(Runnable work) {
+    Operand lanes = wholeWarp();
+    meet(lanes);
+    out.when(out.op(EQ, U32, lowest(lanes), lane()), work);
+    meet(lanes);
+  }
+
   private void meet(Operand lanes) {
     Operand warp = out.op(SHL, U64, out.op(ADD, U64, symbols.special("%warpid"), 1), Integer.SIZE);
     out.emit(

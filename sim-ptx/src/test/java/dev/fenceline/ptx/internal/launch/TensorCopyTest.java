@@ -1,0 +1,258 @@
+package dev.fenceline.ptx.internal.launch;
+
+import static dev.fenceline.ptx.internal.launch.TensorKernel.matrix;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fenceline.internal.engine.prove.Attempt;
+import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.report.Report;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Verifier;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Tensor copies and their maps, in every engine. */
+class TensorCopyTest {
+  private static final int U32 = 2;
+  private static final int F32 = 7;
+
+  private static final String START =
+      """
+      .shared .align 1024 .b8 tile[1024]; .shared .align 8 .b8 full[8];
+      mov.u32 %r1, tile; mov.u32 %r2, full; mov.u32 %r3, %ctaid.x; mov.u32 %r4, %tid.x;
+      """;
+
+  private static String load(String map, int column, int row, int bytes) {
+    return """
+        mbarrier.init.shared.b64 [%%r2], 1; mbarrier.arrive.expect_tx.shared.b64 _, [%%r2], %s;
+        cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%%r1], [%s, {%s, %s}], [%%r2];
+        { TRY: mbarrier.try_wait.parity.shared.b64 %%p1, [%%r2], 0; @!%%p1 bra TRY; }
+        """
+        .formatted(bytes, map, column, row);
+  }
+
+  private static String dump(int bytes) {
+    return """
+        cp.async.bulk.global.shared::cta.bulk_group [%%out], [%%r1], %s;
+        cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;
+        """
+        .formatted(bytes);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 4, 0", "1, 8, 1", "2, 16, 3", "3, 32, 7"})
+  void aSwizzleMovesChunksByTheirRowOf128Bytes(int swizzle, int columns, int mask) {
+    int words = 8 * columns;
+    new TensorKernel(
+            words,
+            matrix(U32, columns, 8, columns, 8, swizzle),
+            START + load("%from", 0, 0, 4 * words) + dump(4 * words))
+        .launch(1, 1, 1)
+        .expect(LongStream.range(0, words).map(word -> 1 + (word ^ (word / 32 & mask) * 4)))
+        .holds("pass");
+  }
+
+  @Test
+  void aVariableIsOnlyAsAlignedAsItDeclares() {
+    String body = load("%from", 0, 0, 256) + dump(256);
+    new TensorKernel(
+            64, matrix(U32, 8, 8, 8, 8, 1), START.replace("align 1024", "align 128") + body)
+        .launch(1, 1, 1)
+        .expect(LongStream.range(0, 64).map(word -> 1 + (word ^ (1 - word / 32) * 4)))
+        .holds("pass");
+    new TensorKernel(64, matrix(U32, 8, 8, 8, 8, 1), START.replace("align 1024", "align 64") + body)
+        .launch(1, 1, 1)
+        .holds("misuse");
+  }
+
+  @Test
+  void aLoadFillsWhatLiesOutsideAndCountsIt() {
+    new TensorKernel(16, matrix(U32, 4, 4, 8, 2, 0), START + load("%from", -4, 3, 64) + dump(64))
+        .launch(1, 1, 1)
+        .expect(LongStream.of(0, 0, 0, 0, 13, 14, 15, 16, 0, 0, 0, 0, 0, 0, 0, 0))
+        .holds("pass");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "2d | [%to, {0, 3}]       | pass",
+        "2d | [%to, {0, -1}]      | misuse",
+        "2d | [%to, {1, 3}]       | misuse",
+        "3d | [%to, {0, 3, 0}]    | misuse",
+        "2d | [%in, {0, 3}]       | misuse"
+      })
+  void aStoreDropsWhatLiesOutside(String rank, String box, String expected) {
+    String store =
+        "cp.async.bulk.tensor.%s.global.shared::cta.bulk_group %s, [%%r1]; cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;"
+            .formatted(rank, box);
+    new TensorKernel(16, matrix(U32, 4, 4, 4, 2, 0), START + load("%from", 0, 0, 32) + store)
+        .launch(1, 1, 1)
+        .expect(LongStream.range(0, 16).map(word -> Math.max(0, word - 11)))
+        .holds(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"add, add, 2, pass", "max, max, 1, pass", "add, '', 0, race"})
+  void reductionsOfSeveralBlocksNeedNoOrder(
+      String first, String second, int times, String expected) {
+    String body =
+        START
+            + load("%from", 0, 0, 16)
+            + """
+            setp.eq.u32 %%p2, %%r3, 0;
+            @%%p2 %s [%%to, {0, 0}], [%%r1];
+            @!%%p2 %s [%%to, {0, 0}], [%%r1];
+            cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;
+            """
+                .formatted(reduction(first), reduction(second));
+    TensorKernel kernel = new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body).launch(2, 1, 1);
+    (times == 0 ? kernel : kernel.expect(LongStream.rangeClosed(1, 4).map(word -> times * word)))
+        .holds(expected);
+  }
+
+  /** Three terms of which each order rounds alike only if they are exact. */
+  @ParameterizedTest
+  @CsvSource({"0f40000000, 0x40800000, true", "0f4B800000, 0x4B800001, false"})
+  void aFloatSumIsProvedOnlyIfNoOrderRounds(String last, String sum, boolean exact) {
+    String body =
+        START
+            + """
+            setp.eq.u32 %%p2, %%r3, 2; selp.f32 %%r5, %s, 0f3F800000, %%p2;
+            st.shared.v4.u32 [%%r1], {%%r5, %%r5, %%r5, %%r5}; fence.proxy.async;
+            %s [%%to, {0, 0}], [%%r1];
+            cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;
+            """
+                .formatted(last, reduction("add"));
+    TensorKernel kernel =
+        new TensorKernel(4, matrix(F32, 4, 1, 4, 1, 0), body)
+            .launch(3, 1, 1)
+            .expect(LongStream.generate(() -> Long.decode(sum)).limit(4));
+    assertThat(LoopPropertyTest.prover().prove(kernel.build()) instanceof Attempt.Proved)
+        .isEqualTo(exact);
+  }
+
+  private static String reduction(String operator) {
+    return operator.isEmpty()
+        ? "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group"
+        : "cp.reduce.async.bulk.tensor.2d.global.shared::cta." + operator + ".bulk_group";
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "acquire.sys [%stored] | pass",
+        "acquire.gpu [%stored] | misuse",
+        "acquire.sys [%out]    | misuse"
+      })
+  void aMapThatTheHostStoredNeedsAnAcquire(String fence, String expected) {
+    String acquire = "fence.proxy.tensormap::generic." + fence + ", 128;\n";
+    new TensorKernel(16, matrix(U32, 4, 4, 4, 1, 0), START + acquire + load("%stored", 0, 0, 16))
+        .launch(1, 1, 1)
+        .holds(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"bar.sync 0;, pass", "'', misuse"})
+  void oneThreadAcquiresForItsBlockIfTheOthersFollowIt(String barrier, String expected) {
+    String body =
+        START
+            + """
+            setp.eq.u32 %p2, %r4, 0;
+            @!%p2 fence.proxy.tensormap::generic.acquire.sys [%stored], 128;
+            """
+            + barrier
+            + "@!%p2 ret;"
+            + load("%stored", 0, 0, 16);
+    Program program =
+        new TensorKernel(16, matrix(U32, 4, 4, 4, 1, 0), body).launch(1, 2, 1).build();
+    assertThat(Verdicts.of(Verifier.check(program, Options.DEFAULT))).isEqualTo(expected);
+  }
+
+  /** Block 0 points the map at a later row, and block 1 uses it. */
+  @ParameterizedTest
+  @CsvSource({"gpu, gpu, pass", "cta, gpu, race", "gpu, cta, race", "'', sys, race"})
+  void aChangedMapNeedsBothFences(String release, String acquire, String expected) {
+    String body =
+        START
+            + """
+            setp.eq.u32 %%p2, %%r3, 0; @!%%p2 bra USE;
+            add.u64 %%d1, %%in, 16;
+            tensormap.replace.tile.global_address.global.b1024.b64 [%%stored], %%d1;
+            %s st.release.gpu.u32 [%%out+16], 1; ret;
+            USE: ld.acquire.gpu.u32 %%r5, [%%out+16]; setp.eq.u32 %%p3, %%r5, 0; @%%p3 bra USE;
+            fence.proxy.tensormap::generic.acquire.%s [%%stored], 128;
+            """
+                .formatted(
+                    release.isEmpty()
+                        ? ""
+                        : "fence.proxy.tensormap::generic.release." + release + ";",
+                    acquire)
+            + load("%stored", 0, 0, 16)
+            + dump(16);
+    TensorKernel kernel = new TensorKernel(8, matrix(U32, 4, 1, 4, 1, 0), body).launch(2, 1, 1);
+    if (expected.equals("pass")) {
+      kernel.expect(LongStream.of(5, 6, 7, 8, 1, 0, 0, 0));
+    }
+    Report report = kernel.holds(expected);
+    assertThat(report.findings())
+        .allMatch(found -> found.toString().contains("fence.proxy.tensormap"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"cp.async.bulk.wait_group.read 0;, pass", "'', race"})
+  void aMapMayChangeOnceItsCopiesHaveReadIt(String wait, String expected) {
+    String body =
+        START
+            + """
+            st.shared.v4.u32 [%%r1], {1, 2, 3, 4}; fence.proxy.async;
+            fence.proxy.tensormap::generic.acquire.sys [%%stored], 128;
+            cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%%stored, {0, 0}], [%%r1];
+            cp.async.bulk.commit_group; %s
+            tensormap.replace.tile.box_dim.global.b1024.b32 [%%stored], 0, 4;
+            cp.async.bulk.wait_group 0;
+            """
+                .formatted(wait);
+    new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body).launch(1, 1, 1).holds(expected);
+  }
+
+  @Test
+  void whatIsNotModelledIsNamed() {
+    Report report =
+        new TensorKernel(64, matrix(U32, 8, 8, 4, 1, 3), START + load("%from", 0, 0, 16))
+            .launch(1, 1, 1)
+            .holds("inconclusive");
+    assertThat(report.caveats()).anyMatch(caveat -> caveat.contains("shorter than its swizzle"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'st.shared.u32 [%r1+1024], 1;', tile", "'st.shared.u32 [%r2-4], 1;', full"})
+  void aStrayOffsetStaysWithItsVariable(String store, String variable) {
+    Report report =
+        new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), START + store)
+            .launch(1, 1, 1)
+            .holds("misuse");
+    assertThat(report.findings().get(0).toString()).contains("of " + variable);
+  }
+
+  @Test
+  void bit24OfASharedAddressIsTheRank() {
+    String body =
+        START
+            + """
+            barrier.cluster.arrive; barrier.cluster.wait;
+            xor.b32 %r5, %r1, 0x1000000; add.u32 %r6, %r3, 7; st.shared::cluster.u32 [%r5], %r6;
+            barrier.cluster.arrive; barrier.cluster.wait;
+            ld.shared.u32 %r7, [%r1]; shr.u32 %r8, %r1, 24;
+            mad.wide.u32 %d1, %r3, 8, %out; st.global.v2.u32 [%d1], {%r7, %r8};
+            """;
+    new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body)
+        .launch(2, 1, 2)
+        .expect(LongStream.of(8, 0, 7, 1))
+        .holds("pass");
+  }
+}
