@@ -15,6 +15,24 @@ public final class Deadline implements Timekeeper {
     end = nanoTime() + (allowed.compareTo(LONGEST) < 0 ? allowed : LONGEST).toNanos();
   }
 
+  /** The same, or as soon as something else holds. */
+  Deadline orWhen(BooleanSupplier stop) {
+    Deadline own = this;
+    return new Deadline(
+        LONGEST,
+        new Timekeeper() {
+          @Override
+          public long nanoTime() {
+            return own.nanoTime();
+          }
+
+          @Override
+          public boolean getAsBoolean() {
+            return own.getAsBoolean() || stop.getAsBoolean();
+          }
+        });
+  }
+
   @Override
   public long nanoTime() {
     return cancelled instanceof Timekeeper keeper ? keeper.nanoTime() : System.nanoTime();

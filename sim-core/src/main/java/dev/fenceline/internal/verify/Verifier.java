@@ -142,7 +142,12 @@ public final class Verifier {
     }
     options.pace().progress().phase("searching", Double.NaN);
     Exploration exploration = new Exploration(program, options);
-    Report report = exploration.run(deadline);
+    EarlyHunt hunt = new EarlyHunt(program, options, deadline);
+    Report report =
+        exploration.run(deadline.orWhen(() -> !exploration.finished() && hunt.succeeds()));
+    if (hunt.failure().isPresent()) {
+      return hunt.failure().get();
+    }
     if (shown.isPresent()
         && report.findings().size() < shown.get().findings().size()
         && !exploration.finished()) {

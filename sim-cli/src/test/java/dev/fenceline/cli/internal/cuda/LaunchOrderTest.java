@@ -61,6 +61,28 @@ class LaunchOrderTest {
   }
 
   @Test
+  void theHolderOfATicketKeepsWhatItsWaitGained() throws IOException {
+    String draw =
+        """
+        setp.ne.u32 %p2, %r0, 0;
+        @%p2 ret;
+        atom.relaxed.gpu.global.add.u32 %r4, [%flag], 1;
+        setp.ne.u32 %p2, %r4, 299;
+        @%p2 ret;
+        ld.param.u64 %own, [data];
+        """;
+    sizes = "gpus: 1\nblocks: 300\nthreads: 1";
+    for (String body : new String[] {WAIT + draw + LOAD_NC, draw + WAIT + LOAD_NC}) {
+      kernels(STORE, body, "");
+      assertThat(check(A, B + DEPENDENT)).startsWith("PASS");
+    }
+    sizes = "gpus: 1\nblocks: 3\nthreads: 1";
+    String first = "setp.eq.u32 %p3, %r1, 512;\n@%p3 " + WAIT;
+    kernels(STORE, first + draw.replace("299", "2") + LOAD_NC, "");
+    assertThat(check(A, B + DEPENDENT)).startsWith("FAIL");
+  }
+
+  @Test
   void aChainHoldsOnlyIfItsMiddleWaits() throws IOException {
     kernels(TRIGGER + STORE, TRIGGER, WAIT + LOAD);
     assertThat(check(A, B + DEPENDENT, C + DEPENDENT))

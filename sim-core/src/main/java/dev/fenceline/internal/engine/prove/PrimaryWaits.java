@@ -64,6 +64,11 @@ final class PrimaryWaits {
     return launch.afterWait;
   }
 
+  /** Whether some lanes are of a dependent launch, and all follow a wait of their block. */
+  static boolean haveWaited(Warp warp, int lanes, LaunchRun launch) {
+    return warp.block.launch == launch && fencedFor(warp, lanes) != launch.start;
+  }
+
   private boolean isAnyBefore(LazyClock clock) {
     for (Passage passage : passages) {
       for (int left = passage.lanes(); left != 0; left &= left - 1) {

@@ -35,6 +35,7 @@ record StandIn(
       needed = Drawer.Unit.BLOCK;
     } else if (instruction instanceof Exit
         || instruction instanceof Trap
+        || (instruction instanceof Instruction.AwaitPrimary && counter != null)
         || instruction instanceof Instruction.Depart) {
       needed = Drawer.Unit.THREAD;
     }

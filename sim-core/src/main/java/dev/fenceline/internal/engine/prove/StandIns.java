@@ -100,6 +100,10 @@ final class StandIns {
             block, code, first.write().thread, 1, run.streams.newKey(), block.launch.firstTime);
     standIn.registers[code.uniform + 1] = first.warp().registers[code.uniform + 1];
     standIn.pcs[0] = first.step().pc + 1;
+    if (draws.stream()
+        .allMatch(draw -> PrimaryWaits.haveWaited(draw.warp(), 1 << draw.lane(), block.launch))) {
+      standIn.followsPrimary = 1;
+    }
     for (int place = 0; place <= code.uniform; place += code.width) {
       int register = code.registerAt(place);
       if (register < code.code.registers() && !code.isLive(register, standIn.pcs[0])) {

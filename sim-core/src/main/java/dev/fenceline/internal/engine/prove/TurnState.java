@@ -64,6 +64,9 @@ final class TurnState {
   /** What is before all their threads. */
   private Clock past = Clock.ZERO;
 
+  /** Whether all their threads have waited for the primary of their launch. */
+  private boolean followsPrimary;
+
   private TurnState(ProofRun run, MemorySymbols memory, int drawer) {
     this.run = run;
     this.memory = memory;
@@ -96,6 +99,11 @@ final class TurnState {
             .flatMap(drawer -> drawer.parts().stream().map(part -> part.warp().common).distinct())
             .reduce(Clock::meet)
             .orElseThrow();
+    LaunchRun launch = first.draw().warp().block.launch;
+    state.followsPrimary =
+        drawers.stream()
+            .flatMap(drawer -> drawer.parts().stream())
+            .allMatch(part -> PrimaryWaits.haveWaited(part.warp(), part.mask(), launch));
     Object family = new Object();
     for (int i = 0; i < state.warps.size(); i++) {
       state.compareRegisters(i, drawers, family);
@@ -181,6 +189,7 @@ final class TurnState {
               key + lanes.firstThread,
               before + 1);
       warp.common = start;
+      warp.followsPrimary = followsPrimary ? warp.all : 0;
       Arrays.fill(warp.causal, causal);
       System.arraycopy(lanes.pcs, 0, warp.pcs, 0, lanes.pcs.length);
       warp.registers = lanes.registers.clone();

@@ -128,16 +128,12 @@ final class LaunchLinks {
     if (hasWaited()) {
       int middle = order.primary(later);
       causes.add(
-          "Broken chain of dependent launches: griddepcontrol.wait here waits only for "
+          "Broken chain of dependent launches: griddepcontrol.wait here waits only for the launch just before, "
               + name(middle)
-              + ", which can end before "
+              + ", and that can end while the earlier "
               + name(earlier)
-              + " does.",
-          "Have every dependent launch between "
-              + name(earlier)
-              + " and this one run "
-              + WAIT
-              + " before it ends.",
+              + " still runs.",
+          "Have each dependent launch between the two run " + WAIT + " before it ends.",
           second);
       return;
     }
@@ -148,6 +144,7 @@ final class LaunchLinks {
     String overlap =
         name(later)
             + " is a dependent launch, so it can run while "
+            + (name(earlier).equals(name(later)) ? "the earlier " : "")
             + name(earlier)
             + " still does";
     if (ahead.isPresent()) {
