@@ -103,6 +103,10 @@ final class ProofReports {
                   .formatted(
                       lines(refused.sites().subList(0, 1)),
                       UnknownProducts.describe(refused.sites().subList(1, refused.sites().size())));
+          case RACY_VALUE ->
+              "what is done at %s turns on a value that an accepted race leaves open"
+                  .formatted(lines(refused.sites().subList(0, 1)));
+          case ACCEPTED -> "only the search can go on past the accepted finding at " + lines;
           case TOO_LARGE -> "the program is too large";
         };
   }

@@ -98,6 +98,7 @@ public final class Verifier {
     return new Prover(
         options.model(),
         Assumptions.parse(options.assumptions()),
+        options.acceptance(),
         new Budget(expired, Long.MAX_VALUE),
         done -> options.pace().progress().phase(phase, done));
   }
@@ -173,8 +174,7 @@ public final class Verifier {
    * Many waiters on a contested word swamp a search, where one that is merely late shows the bug.
    */
   private Optional<Report> hunted(Attempt attempt) {
-    if (!(attempt instanceof Attempt.Refused refused
-            && refused.reason() == Attempt.Reason.CONTESTED)
+    if (!(attempt instanceof Attempt.Refused refused && refused.reason().turnsOnTiming())
         || options.cancelled().getAsBoolean()) {
       return Optional.empty();
     }

@@ -91,12 +91,12 @@ final class AcceptedFindings {
     if (!harmless && run.doubt == null) {
       List<Position> positions = new ArrayList<>(List.of(warp.at(lane, step.pc)));
       positions.addAll(racy.parties);
-      run.doubt(Attempt.Reason.CONTESTED, positions.toArray(Position[]::new));
+      run.doubt(Attempt.Reason.RACY_VALUE, positions.toArray(Position[]::new));
     }
     return true;
   }
 
   void cannotFollow(Position... positions) {
-    run.doubt(Attempt.Reason.CONTESTED, positions);
+    run.doubt(Attempt.Reason.ACCEPTED, positions);
   }
 }

@@ -74,6 +74,17 @@ public sealed interface Attempt {
     UNSPECIFIED,
     /** It acts on an unknown value at the first site; the others make such values. */
     UNKNOWN,
-    TOO_LARGE
+    /**
+     * An instruction, the first of the sites, acts on a value that an accepted race leaves open.
+     */
+    RACY_VALUE,
+    /** The proof has no rule for what comes after an accepted finding. */
+    ACCEPTED,
+    TOO_LARGE;
+
+    /** Whether another schedule may well fail. */
+    public boolean turnsOnTiming() {
+      return this == CONTESTED || this == RACY_VALUE || this == ACCEPTED;
+    }
   }
 }

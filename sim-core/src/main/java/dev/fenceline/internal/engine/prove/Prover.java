@@ -6,6 +6,7 @@ import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.interpreter.VolatileWords;
+import dev.fenceline.internal.program.Acceptance;
 import dev.fenceline.internal.program.Effect;
 import dev.fenceline.internal.program.Footprint;
 import dev.fenceline.internal.program.Program;
@@ -26,6 +27,7 @@ public final class Prover {
 
   private final MemoryModel model;
   private final List<Grant> grants;
+  private final Acceptance acceptance;
   private final Budget budget;
   private final DoubleConsumer progress;
 
@@ -34,6 +36,17 @@ public final class Prover {
    * @param progress hears what fraction of the blocks have ended
    */
   public Prover(MemoryModel model, List<Grant> grants, Budget budget, DoubleConsumer progress) {
+    this(model, grants, Acceptance.NONE, budget, progress);
+  }
+
+  /** One whose proofs are that there is no finding but accepted ones. */
+  public Prover(
+      MemoryModel model,
+      List<Grant> grants,
+      Acceptance acceptance,
+      Budget budget,
+      DoubleConsumer progress) {
+    this.acceptance = acceptance;
     this.model = model;
     this.grants = List.copyOf(grants);
     this.budget = budget;
@@ -107,7 +120,7 @@ public final class Prover {
     Ending first = first(program, plan);
     ProofRun.Doubt doubt = first.doubt();
     List<Runnable> replays = new ArrayList<>();
-    if (doubt != null && doubt.reason() == Attempt.Reason.CONTESTED) {
+    if (doubt != null && doubt.reason().turnsOnTiming()) {
       doubt.positions().forEach(party -> replays.add(() -> plan.heldBack = party));
       replays.add(() -> plan.deviates = true);
     } else if (doubt != null
@@ -139,7 +152,9 @@ public final class Prover {
       @Nullable Run run) {}
 
   private RunPlan plan(RunPlan.Extent extent, @Nullable Rule dropped) {
-    return new RunPlan(model, grants, budget, progress, extent, dropped);
+    RunPlan plan = new RunPlan(model, grants, budget, progress, extent, dropped);
+    plan.racy = new RacyWords(acceptance);
+    return plan;
   }
 
   /** The first run takes all that is volatile for flags, and most often it is. */
