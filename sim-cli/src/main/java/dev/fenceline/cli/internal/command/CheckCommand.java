@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.command;
 
+import dev.fenceline.cli.internal.host.check.WholeProgram;
 import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.program.Program;
@@ -9,6 +10,7 @@ import dev.fenceline.internal.verify.Tabulator;
 import dev.fenceline.internal.verify.Verifier;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -52,6 +54,12 @@ final class CheckCommand extends InputsCommand {
         return new Answer(
             tabulates ? Tabulator.check(program, paced) : Verifier.check(program, paced),
             Optional.empty());
+      }
+
+      @Override
+      public Answer run(String file, Function<Options, WholeProgram> program, Options options) {
+        Options paced = options.at(new Parallelism(workers, options.pace().progress()));
+        return new Answer(program.apply(paced).check().report(), Optional.empty());
       }
     };
   }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.cli.internal.baseline.Baseline;
+import dev.fenceline.cli.internal.host.build.HostPrograms;
+import dev.fenceline.cli.internal.host.check.WholeProgram;
 import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.input.Programs;
 import dev.fenceline.cli.internal.io.InputClock;
@@ -112,6 +114,26 @@ record InputChecker(
   }
 
   private Engine.Answer run(Job job, Scenario scenario, Options options, InputClock clock) {
+    if (scenario.source() instanceof Source.Host host) {
+      String file = job.input().file();
+      return HostPrograms.run(
+          scenario,
+          host,
+          clock,
+          (program, machine) ->
+              FindingRecorder.run(
+                  clock.handOver(options),
+                  each ->
+                      engine
+                          .forJob(job)
+                          .run(
+                              file,
+                              own ->
+                                  new WholeProgram(
+                                      scenario.name().orElse(file), program, machine, own),
+                              each),
+                  Engine.Answer::report));
+    }
     return Programs.run(
         scenario,
         clock,

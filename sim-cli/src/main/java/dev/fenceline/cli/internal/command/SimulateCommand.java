@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.command;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.cli.internal.host.check.WholeProgram;
 import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.cli.internal.io.OutputFiles;
@@ -21,10 +22,13 @@ import dev.fenceline.internal.verify.Sampler;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -122,9 +126,31 @@ final class SimulateCommand extends InputsCommand {
             sample.report(),
             Optional.of(
                 new Simulation(
-                    sample,
+                    sample.report(),
+                    Optional.of(sample),
                     sample.notable().map(run -> repeat(file, size, run)),
                     tracer.map(ChromeTrace::text))));
+      }
+
+      @Override
+      public Answer run(String file, Function<Options, WholeProgram> program, Options options) {
+        if (trace != null) {
+          throw new BadInputException(
+              "--trace: the runs of a whole program are not timed; trace its kernel through a scenario");
+        }
+        Iterator<Schedule> schedules =
+            IntStream.range(0, count)
+                .mapToObj(run -> run == 0 ? first : Schedule.hunting(first.seed() + run))
+                .iterator();
+        WholeProgram.Checked checked = program.apply(options).simulate(schedules);
+        return new Answer(
+            checked.report(),
+            Optional.of(
+                new Simulation(
+                    checked.report(),
+                    Optional.empty(),
+                    checked.schedule().map(run -> repeat(file, size, run)),
+                    Optional.empty())));
       }
     };
   }

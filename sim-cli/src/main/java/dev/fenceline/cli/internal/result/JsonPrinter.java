@@ -116,11 +116,13 @@ final class JsonPrinter implements Printer {
   }
 
   private static void write(JsonGenerator json, Simulation simulation) throws IOException {
-    Sample sample = simulation.sample();
-    json.writeNumberField("virtualTimeNs", sample.virtualTimeNs());
-    json.writeNumberField("events", sample.events());
-    json.writeStringField("traceHash", HexFormat.of().toHexDigits(sample.traceHash()));
-    write(json, "timeouts", sample.timeouts());
+    if (simulation.sample().isPresent()) {
+      Sample sample = simulation.sample().get();
+      json.writeNumberField("virtualTimeNs", sample.virtualTimeNs());
+      json.writeNumberField("events", sample.events());
+      json.writeStringField("traceHash", HexFormat.of().toHexDigits(sample.traceHash()));
+      write(json, "timeouts", sample.timeouts());
+    }
     if (simulation.repeatCommand().isPresent()) {
       json.writeStringField("repeatCommand", simulation.repeatCommand().get());
     }

@@ -8,20 +8,22 @@ import java.util.Optional;
 /**
  * What a simulated input has besides its report.
  *
+ * @param sample none for a whole program, whose runs are not timed
  * @param repeatCommand runs the sample's notable run again
  * @param trace the text for {@code --trace}, if that was asked for
  */
-public record Simulation(Sample sample, Optional<String> repeatCommand, Optional<String> trace) {
-  public Simulation with(Report report) {
-    return new Simulation(
-        new Sample(report, sample.campaign(), sample.notable(), sample.timing()),
-        repeatCommand,
-        trace);
+public record Simulation(
+    Report report,
+    Optional<Sample> sample,
+    Optional<String> repeatCommand,
+    Optional<String> trace) {
+  public Simulation with(Report other) {
+    return new Simulation(other, sample, repeatCommand, trace);
   }
 
   public String text() {
-    return sample.report().text()
-        + sample.timing()
+    return report.text()
+        + sample.map(Sample::timing).orElse("")
         + repeatCommand
             .map(command -> "\nTo repeat the run:\n  " + Printable.line(command) + "\n")
             .orElse("");
