@@ -1,35 +1,57 @@
 package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.io.FileNames;
+import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.io.OutputFiles;
 import dev.fenceline.cli.internal.io.Resources;
+import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.cli.internal.result.ExitCode;
+import dev.fenceline.cli.internal.scenario.Source;
+import dev.fenceline.cli.internal.starter.KernelScenario;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Parallelism;
+import dev.fenceline.internal.verify.Options;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import javax.lang.model.SourceVersion;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code fenceline new}. */
-@Command(name = "new", description = "Write a starter scenario and its Java kernel.")
+@Command(
+    name = "new",
+    description = "Write a scenario for a CUDA or PTX file, or a starter Java kernel.")
 final class NewCommand implements Subcommand {
   @Parameters(
       paramLabel = "NAME",
-      description = "As in `my-ring`, which gives my-ring.yaml and MyRing.java.")
+      description =
+          "A file such as `kernel.cu`, which gives kernel.yaml; or `my-ring`, which gives my-ring.yaml and MyRing.java.")
   String name = "";
+
+  @Option(names = "-D", paramLabel = "NAME=VALUE", description = "A macro that the file needs.")
+  List<String> macros = new ArrayList<>();
+
+  @Option(names = "-I", paramLabel = "DIR", description = "A folder of its headers.")
+  List<Path> include = new ArrayList<>();
+
+  @Option(names = "-arch", paramLabel = "ARCH", description = "What it is for (default sm_90a).")
+  String arch = "sm_90a";
 
   @Override
   public ExitCode run(Console console) {
     Path given = FileNames.path(name);
     String extension = FileNames.extension(given);
-    if (List.of("json", "litmus", "cu", "ptx").contains(extension)) {
+    if (Source.Cuda.reads(given)) {
+      return describeKernels(given, console);
+    } else if (List.of("json", "litmus").contains(extension)) {
       throw new BadInputException(name + ": `new` writes YAML and Java; leave the extension out");
     }
     boolean yaml = extension.equals("yaml") || extension.equals("yml");
@@ -58,6 +80,27 @@ final class NewCommand implements Subcommand {
       throw new BadInputException(scenario + ": cannot write it: " + FileNames.reason(e));
     }
     console.out().print("Wrote " + scenario + " and " + kernel + ". To check them:\n");
+    console.out().print("  fenceline check " + ShellWords.quote(scenario) + "\n");
+    return ExitCode.OK;
+  }
+
+  private ExitCode describeKernels(Path file, Console console) {
+    Path scenario = file.resolveSibling(FileNames.stem(file) + ".yaml");
+    if (Files.exists(scenario, LinkOption.NOFOLLOW_LINKS)) {
+      throw new BadInputException(scenario + ": it already exists; move it away first");
+    }
+    InputClock clock =
+        new InputClock(
+            Options.DEFAULT.timeout().multipliedBy(5),
+            console.interrupted(),
+            Parallelism.ALONE.progress());
+    try {
+      OutputFiles.create(scenario, KernelScenario.of(file, macros, include, arch, clock));
+    } catch (StoppedException e) {
+      console.err().println(file + ": nvcc was stopped, and nothing was written");
+      return ExitCode.INCONCLUSIVE;
+    }
+    console.out().print("Wrote " + scenario + ". Give it your real sizes and arguments, then:\n");
     console.out().print("  fenceline check " + ShellWords.quote(scenario) + "\n");
     return ExitCode.OK;
   }

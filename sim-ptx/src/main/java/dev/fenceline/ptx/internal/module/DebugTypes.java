@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The layouts of the structs in a module that was compiled with {@code -G}. */
@@ -15,6 +16,7 @@ public final class DebugTypes {
   private static final int ARRAY = 0x01;
   private static final int CLASS = 0x02;
   private static final int ENUMERATION = 0x04;
+  private static final int PARAMETER = 0x05;
   private static final int MEMBER = 0x0d;
   private static final int POINTER = 0x0f;
   private static final int REFERENCE = 0x10;
@@ -33,6 +35,7 @@ public final class DebugTypes {
   private static final int LOCATION = 0x38;
   private static final int ENCODING = 0x3e;
   private static final int TYPE = 0x49;
+  private static final int LINKAGE_NAME = 0x2007;
 
   private static final int FLOAT = 4;
   private static final int SIGNED = 5;
@@ -62,13 +65,25 @@ public final class DebugTypes {
         .toList();
   }
 
+  /** A function's parameters in order, with no offsets; none if it is not described. */
+  public List<SourceType.Field> parametersOf(String symbol) {
+    return entries.values().stream()
+        .filter(entry -> entry.text(LINKAGE_NAME).equals(symbol))
+        .limit(1)
+        .flatMap(entry -> entry.children().stream())
+        .filter(child -> child.tag() == PARAMETER)
+        .map(child -> new SourceType.Field(child.text(NAME), 0, typeOf(child), 0, 0))
+        .toList();
+  }
+
   private SourceType typeOf(Entry user) {
     Entry entry = entries.get(user.number(TYPE));
     if (entry == null) {
       return new SourceType.Opaque("void", 0);
     }
     return switch (entry.tag()) {
-      case POINTER, REFERENCE -> new SourceType.Scalar(Type.U64, Map.of());
+      case POINTER, REFERENCE ->
+          new SourceType.Scalar(Type.U64, Map.of(), Optional.of(() -> typeOf(entry)));
       case BASE_TYPE, ENUMERATION -> scalar(entry);
       case STRUCTURE, CLASS, UNION -> struct(entry);
       case ARRAY -> array(entry);

@@ -3,13 +3,24 @@ package dev.fenceline.ptx.internal.module;
 import dev.fenceline.kernel.Type;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** A C++ type, as the compiler laid it out. */
 public sealed interface SourceType {
   long bytes();
 
-  /** A number, a pointer or an enum, which alone has {@code constants}. */
-  record Scalar(Type type, Map<String, Long> constants) implements SourceType {
+  /**
+   * A number, a pointer or an enum, which alone has {@code constants}.
+   *
+   * @param target what a pointer points to; found on demand, since a struct may point to its like
+   */
+  record Scalar(Type type, Map<String, Long> constants, Optional<Supplier<SourceType>> target)
+      implements SourceType {
+    public Scalar(Type type, Map<String, Long> constants) {
+      this(type, constants, Optional.empty());
+    }
+
     @Override
     public long bytes() {
       return type.bytes();

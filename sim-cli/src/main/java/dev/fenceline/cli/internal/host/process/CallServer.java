@@ -11,6 +11,7 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Site;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -52,8 +53,12 @@ final class CallServer implements AddressSpace {
   /** Where the host last said that it was, in a file of its own. */
   private Site latest;
 
+  /** The instruction and the address of the next fault, if the latest access spans two pages. */
+  private List<Long> secondPage = List.of();
+
   private boolean hasExited;
   private boolean hasCalled;
+  private boolean hasCrashed;
   private boolean usedDeviceAddress;
 
   CallServer(NativeProgram program, HostProcess process, Function<HostMemory, Gpus> maker) {
@@ -86,6 +91,7 @@ final class CallServer implements AddressSpace {
     CallChains own = chains;
     current = () -> own.site(message.frames()).orElse(latest);
     String name = message.name();
+    secondPage = name.equals("@fault") ? secondPage : List.of();
     long[] words = message.words();
     if (message.process() != processId || name.equals("fork")) {
       throw gpus.refuse(
@@ -100,6 +106,7 @@ final class CallServer implements AddressSpace {
       case "@crash" -> {
         latest = current.get();
         usedDeviceAddress = words[1] != 0;
+        hasCrashed = true;
       }
       case "exit" -> {
         latest = current.get();
@@ -139,15 +146,24 @@ final class CallServer implements AddressSpace {
     }
     requireMainThread(message, "an access to pinned or managed memory");
     if (given == 0) {
-      HostInstruction instruction = instructionAt(message.words()[3]);
-      if (writes && !instruction.onlyStores()) {
-        gpus.touch(address, instruction.width(), false, current.get());
-      }
-      gpus.touch(address, instruction.width(), writes, current.get());
+      touchBy(message.words()[3], address, writes);
     } else {
       touch(address, given, writes);
     }
     return pages.lift(address, certain, writes) ? STEP : RETRY;
+  }
+
+  private void touchBy(long code, long address, boolean writes) {
+    HostInstruction instruction = instructionAt(code);
+    long nextPage = (address | (ProcessMemory.PAGE - 1)) + 1;
+    boolean isTold = List.of(code, address).equals(secondPage);
+    secondPage = address + instruction.width() > nextPage ? List.of(code, nextPage) : List.of();
+    if (!isTold) {
+      if (writes && !instruction.onlyStores()) {
+        gpus.touch(address, instruction.width(), false, current.get());
+      }
+      gpus.touch(address, instruction.width(), writes, current.get());
+    }
   }
 
   private HostInstruction instructionAt(long instruction) {
@@ -181,7 +197,7 @@ final class CallServer implements AddressSpace {
                   .formatted(status));
     } else if (status == SIGNALLED + 9 && !hasExited) {
       throw new StoppedException("the host was killed from outside, as when memory runs out");
-    } else if (status <= SIGNALLED || (hasExited && !SIGNALS.containsKey(status - SIGNALLED))) {
+    } else if (status <= SIGNALLED || (hasExited && !hasCrashed)) {
       return new HostProgram.Exit(status, "", latest);
     }
     String signal = SIGNALS.getOrDefault(status - SIGNALLED, "signal " + (status - SIGNALLED));
