@@ -1,7 +1,7 @@
 /**
  * The {@code fenceline} command. It compiles Java kernels against the class path, so run it there.
  */
-// The decompressor has only an automatic name.
+// The decompressor and the diff library have only automatic names.
 @SuppressWarnings("requires-automatic")
 module dev.fenceline.cli {
   requires aircompressor;
@@ -10,6 +10,7 @@ module dev.fenceline.cli {
   requires dev.fenceline.models;
   requires dev.fenceline.ptx;
   requires info.picocli;
+  requires io.github.javadiffutils;
   requires java.compiler;
   requires java.management;
   requires java.xml;

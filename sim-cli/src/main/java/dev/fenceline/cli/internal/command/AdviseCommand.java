@@ -1,31 +1,18 @@
 package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.check.MemoryModel;
-import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.input.Input;
-import dev.fenceline.cli.internal.input.Programs;
-import dev.fenceline.cli.internal.io.InputClock;
-import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.cli.internal.result.AdvicePrinter;
 import dev.fenceline.cli.internal.result.ExitCode;
-import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.cli.internal.scenario.Grants;
-import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.Setting;
-import dev.fenceline.internal.Parallelism;
-import dev.fenceline.internal.advice.Advisor;
-import dev.fenceline.internal.report.Advice;
-import dev.fenceline.internal.verify.Options;
-import java.time.Duration;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.function.BooleanSupplier;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -83,98 +70,60 @@ final class AdviseCommand implements Subcommand {
   @Option(names = "--format", paramLabel = "FORMAT", description = "text (default) or json.")
   String format = "text";
 
+  @Option(
+      names = "--patch",
+      paramLabel = "FILE",
+      description =
+          "Write the repair as a diff of the source, once that has been compiled and checked.")
+  @Nullable Path patch;
+
+  @Mixin TextOptions text = new TextOptions();
+
   @Override
   public ExitCode run(Console console) {
     boolean json = Given.in("--format", format).constant("format", Style.class) == Style.JSON;
     int workerCount = Given.in("--workers", workers).count("workers", InputsCommand.MAX_WORKERS);
-    ProgressLine progress = ProgressLine.on(console);
-    Request request =
-        new Request(
+    ProgressLine progress = text.progress(console);
+    InputChecker checker =
+        new InputChecker(
+            CheckCommand.engine(false, 1),
+            Optional.empty(),
             Setting.fromOptions(overrides),
             Grants.read(assumptions.stream().map(names -> Given.in("--assume", names)).toList()),
             Given.in("--model", model).constant("model", MemoryModel.class),
+            false,
             strict,
+            true,
             Durations.read(Given.in("--timeout", timeout)),
             Given.in("--bound", bound).count("bound", Integer.MAX_VALUE),
+            false,
+            Optional.empty(),
+            (scenario, report) -> Optional.of(PatchTrials.Effort.THOROUGH),
             console.interrupted(),
             progress);
     List<Input> inputs = arguments.inputs();
+    Optional<PatchOutput> saved = Optional.ofNullable(patch).map(PatchOutput::new);
+    saved.ifPresent(output -> output.requireSafe(inputs));
     AdvicePrinter printer =
-        new AdvicePrinter(console.out(), console.err(), json, inputs.size() > 1);
+        new AdvicePrinter(console.out(), console.err(), json, inputs.size() > 1, text.style());
+    InputAdvisor advisor = new InputAdvisor(checker, saved.isPresent(), json);
     ExitCode code = ExitCode.OK;
     try (Workers pool = new Workers(workerCount)) {
-      List<CompletableFuture<Function<AdvicePrinter, ExitCode>>> pending =
-          inputs.stream().map(input -> pool.start(() -> request.answer(input))).toList();
-      for (CompletableFuture<Function<AdvicePrinter, ExitCode>> answer : pending) {
-        Function<AdvicePrinter, ExitCode> print = answer.join();
-        code = code.and(progress.aside(() -> print.apply(printer)));
+      List<CompletableFuture<InputAdvisor.Answer>> pending =
+          inputs.stream().map(input -> pool.start(() -> advisor.answer(input))).toList();
+      for (CompletableFuture<InputAdvisor.Answer> next : pending) {
+        InputAdvisor.Answer answer = next.join();
+        if (answer instanceof InputAdvisor.Advised advised) {
+          code =
+              code.and(
+                  progress.aside(
+                      () -> printer.print(advised.file(), advised.advice(), advised.fix())));
+          saved.ifPresent(output -> output.save(advised.advice(), advised.fix(), console.err()));
+        } else if (answer instanceof InputAdvisor.Unadvised other) {
+          code = code.and(progress.aside(() -> printer.print(other.outcome())));
+        }
       }
     }
     return code;
-  }
-
-  private record Request(
-      List<Setting> overrides,
-      List<String> granted,
-      MemoryModel model,
-      boolean strict,
-      Duration timeout,
-      int bound,
-      BooleanSupplier interrupted,
-      ProgressLine progress) {
-    /** Does the work now, and leaves the printing for the input's turn. */
-    Function<AdvicePrinter, ExitCode> answer(Input input) {
-      String file = input.file();
-      if (input instanceof Input.Unreadable unreadable) {
-        return printer -> printer.print(Outcome.Refused.of(file, unreadable.cause()));
-      }
-      Input.Ready ready = (Input.Ready) input;
-      if (ready.fromFolder() && ready.scenario().forSimulation()) {
-        return printer ->
-            printer.print(new Outcome.Skipped(file, "it is marked `command: simulate`"));
-      }
-      Scenario scenario = ready.scenario().with(overrides, granted);
-      try {
-        Advice advice =
-            new Watchdog(timeout, interrupted, progress)
-                .call(file, clock -> advise(scenario, clock));
-        return printer -> printer.print(file, advice);
-      } catch (StoppedException e) {
-        return printer ->
-            printer.print(file, none(file, scenario, Objects.requireNonNull(e.getMessage())));
-      } catch (CompletionException e) {
-        return printer ->
-            printer.print(Outcome.Refused.of(file, Objects.requireNonNull(e.getCause())));
-      }
-    }
-
-    private Advice advise(Scenario scenario, InputClock clock) {
-      Options options =
-          Options.DEFAULT
-              .withModel(model)
-              .withAssumptions(scenario.assumptions())
-              .withBound(bound)
-              .withStrict(strict || scenario.strict());
-      return Programs.run(
-          scenario,
-          clock,
-          (program, resizer) -> {
-            Options timed = clock.handOver(options).at(Parallelism.ALONE);
-            clock.phase("looking for advice");
-            return Advisor.advise(program, timed);
-          });
-    }
-
-    private Advice none(String file, Scenario scenario, String caveat) {
-      return new Advice(
-          scenario.name().orElse(file),
-          model,
-          false,
-          Verdict.INCONCLUSIVE,
-          "",
-          scenario.assumptions(),
-          new Advice.Unknown(Optional.empty()),
-          List.of(caveat));
-    }
   }
 }

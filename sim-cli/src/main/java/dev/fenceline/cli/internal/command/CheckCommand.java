@@ -2,8 +2,11 @@ package dev.fenceline.cli.internal.command;
 
 import dev.fenceline.cli.internal.host.check.WholeProgram;
 import dev.fenceline.cli.internal.input.Input;
+import dev.fenceline.cli.internal.scenario.Expectation;
+import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.Costs;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Tabulator;
@@ -23,11 +26,26 @@ final class CheckCommand extends InputsCommand {
       description = "Also explore executions that differ in nothing that matters; slower.")
   boolean noReductions;
 
+  @Option(names = "--no-try", description = "Do not compile and check a fix before offering it.")
+  boolean noTry;
+
   @Mixin BaselineOptions baseline = new BaselineOptions();
 
   @Override
   BaselineOptions baseline() {
     return baseline;
+  }
+
+  /** Among several inputs, nobody is waiting for the fix of a failure that was expected. */
+  @Override
+  Optional<PatchTrials.Effort> effort(Scenario scenario, Report found, int inputs) {
+    boolean routine =
+        inputs > 1
+            && scenario
+                .expectation()
+                .filter(expected -> expected.compare(found).match() == Expectation.Match.MET)
+                .isPresent();
+    return Optional.of(noTry || routine ? PatchTrials.Effort.NONE : PatchTrials.Effort.QUICK);
   }
 
   @Override

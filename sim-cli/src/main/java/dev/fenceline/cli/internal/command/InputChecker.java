@@ -10,6 +10,8 @@ import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.input.Programs;
 import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.io.StoppedException;
+import dev.fenceline.cli.internal.repair.Fix;
+import dev.fenceline.cli.internal.repair.FixSearch;
 import dev.fenceline.cli.internal.result.Job;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.result.Simulation;
@@ -26,7 +28,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param granted the assumptions of {@code --assume}
  * @param worded whether anyone will read the report's text
+ * @param effort what a scenario's failure may spend on its fix; with none, its source is not read
  */
 record InputChecker(
     Engine engine,
@@ -49,6 +54,7 @@ record InputChecker(
     int bound,
     boolean worded,
     Optional<Baseline> baseline,
+    BiFunction<Scenario, Report, Optional<PatchTrials.Effort>> effort,
     BooleanSupplier interrupted,
     ProgressLine progress) {
   private static final String OUT_OF_MEMORY =
@@ -71,6 +77,7 @@ record InputChecker(
         usual.bound(),
         true,
         Optional.empty(),
+        (scenario, report) -> Optional.empty(),
         interrupted,
         ProgressLine.NONE);
   }
@@ -80,6 +87,13 @@ record InputChecker(
   }
 
   Outcome check(Job job) {
+    return check(job, fix -> {});
+  }
+
+  /**
+   * @param repairs hears of a fix with which a failing input passes
+   */
+  Outcome check(Job job, Consumer<Fix> repairs) {
     Input input = job.input();
     if (input instanceof Input.Unreadable unreadable) {
       return failed(input.file(), null, unreadable.cause());
@@ -103,7 +117,7 @@ record InputChecker(
       if (use.isPresent()) {
         answer = answer.with(answer.report().toBuilder().accepted(use.get().accepted()).build());
       }
-      return judged(input.file(), scenario, answer);
+      return judged(input.file(), scenario, withFixes(answer, job, scenario, options, repairs));
     } catch (StoppedException e) {
       return unsearched(input.file(), scenario, requireNonNull(e.getMessage()));
     } catch (CompletionException e) {
@@ -111,6 +125,29 @@ record InputChecker(
     } catch (RuntimeException | Error e) {
       return failed(input.file(), scenario, e);
     }
+  }
+
+  private Engine.Answer withFixes(
+      Engine.Answer answer, Job job, Scenario scenario, Options options, Consumer<Fix> repairs) {
+    Report report = answer.report();
+    Optional<PatchTrials.Effort> allowed = effort.apply(scenario, report);
+    if (report.findings().isEmpty()
+        || report.answer() != null
+        || scenario.source().file().isEmpty()
+        || allowed.isEmpty()) {
+      return answer;
+    }
+    Options brief = options.withEnough(Options.FIRST_FAILURE).withoutFollowUps();
+    FixSearch.Result result =
+        PatchTrials.search(
+            report,
+            scenario,
+            allowed.get(),
+            new Watchdog(timeout, interrupted, progress),
+            job.label(),
+            (patched, clock) -> run(job, patched, brief, clock).report());
+    result.passing().ifPresent(repairs);
+    return answer.with(result.report());
   }
 
   private Engine.Answer run(Job job, Scenario scenario, Options options, InputClock clock) {

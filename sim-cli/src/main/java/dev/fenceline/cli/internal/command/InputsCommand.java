@@ -10,9 +10,11 @@ import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.result.Printer;
 import dev.fenceline.cli.internal.scenario.Given;
 import dev.fenceline.cli.internal.scenario.Grants;
+import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.scenario.Setting;
 import dev.fenceline.cli.internal.scenario.Target;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.report.Report;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -116,6 +118,11 @@ abstract class InputsCommand implements Subcommand {
     return 1;
   }
 
+  /** What the fix of a failure may cost; empty to leave it as the engine worded it. */
+  Optional<PatchTrials.Effort> effort(Scenario scenario, Report found, int inputs) {
+    return Optional.of(PatchTrials.Effort.NONE);
+  }
+
   /** How many inputs may be at work together. */
   int sideBySide(int workers) {
     return workers;
@@ -165,6 +172,7 @@ abstract class InputsCommand implements Subcommand {
             Given.in("--bound", bound).count("bound", Integer.MAX_VALUE),
             !format.isJson() || report.isGiven(),
             baseline().open(everyJob, jobs.shard != null),
+            (scenario, found) -> effort(scenario, found, inputs.size()),
             console.interrupted(),
             progress);
     Printer printer =

@@ -71,6 +71,14 @@ public final class CudaPrograms implements Resizer {
     }
   }
 
+  /** The source as nvcc's preprocessor gives it, at the scenario's own sizes. */
+  public static String preprocessed(
+      Scenario scenario, Source.Cuda source, Map<String, String> environment, InputClock clock) {
+    Bindings bindings = Sizes.of(scenario, source.plan(), Map.of()).bindings();
+    return new Nvcc(environment, source, clock)
+        .preprocess(Unit.of(source.path(), source.plan(), bindings).text());
+  }
+
   /** The program at the scenario's own sizes. */
   public synchronized Program build() {
     Sizes sizes = Sizes.of(scenario, source.plan(), Map.of());

@@ -72,6 +72,13 @@ public final class Programs {
     return stage(kernel, scenario, named, origin::mistake);
   }
 
+  /** What the C++ preprocessor makes of a scenario's source; nothing if it is not for that. */
+  public static String preprocessed(Scenario scenario, InputClock clock) {
+    return scenario.source() instanceof Source.Cuda cuda && !cuda.isPtx()
+        ? CudaPrograms.preprocessed(scenario, cuda, System.getenv(), clock)
+        : "";
+  }
+
   static List<String> builtInNames() {
     return BuiltInKernels.all().stream().map(Kernel::name).toList();
   }

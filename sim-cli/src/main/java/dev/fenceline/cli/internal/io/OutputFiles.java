@@ -29,12 +29,16 @@ public final class OutputFiles {
 
   /** Writes a file, replacing any that is there. */
   public static void replace(Path target, String text) {
+    replace(target, text.getBytes(StandardCharsets.UTF_8));
+  }
+
+  public static void replace(Path target, byte[] bytes) {
     try {
       if (Files.exists(target) && !Files.isRegularFile(target)) {
         // Renaming over a device or a pipe would destroy it.
-        Files.write(target, text.getBytes(StandardCharsets.UTF_8));
+        Files.write(target, bytes);
       } else {
-        writeThenMove(FileNames.canonical(target), text, StandardCopyOption.ATOMIC_MOVE);
+        writeThenMove(FileNames.canonical(target), bytes, StandardCopyOption.ATOMIC_MOVE);
       }
     } catch (IOException e) {
       throw cannotWrite(target, FileNames.reason(e));
@@ -44,18 +48,18 @@ public final class OutputFiles {
   /** Writes a file that must not exist yet. */
   public static void create(Path target, String text) {
     try {
-      writeThenMove(target, text);
+      writeThenMove(target, text.getBytes(StandardCharsets.UTF_8));
     } catch (IOException e) {
       throw cannotWrite(target, FileNames.reason(e));
     }
   }
 
-  private static void writeThenMove(Path target, String text, CopyOption... how)
+  private static void writeThenMove(Path target, byte[] bytes, CopyOption... how)
       throws IOException {
     // Files.createTempFile would make the result private to its owner, whatever the umask.
     Path draft = target.resolveSibling(".fenceline-" + UUID.randomUUID());
     try {
-      Files.write(draft, text.getBytes(StandardCharsets.UTF_8), StandardOpenOption.CREATE_NEW);
+      Files.write(draft, bytes, StandardOpenOption.CREATE_NEW);
       Files.move(draft, target, how);
     } finally {
       Files.deleteIfExists(draft);

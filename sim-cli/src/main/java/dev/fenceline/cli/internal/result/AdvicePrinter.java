@@ -3,6 +3,9 @@ package dev.fenceline.cli.internal.result;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.cli.internal.io.Printable;
+import dev.fenceline.cli.internal.repair.Fix;
+import dev.fenceline.cli.internal.repair.Step;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.edit.Edit;
@@ -12,26 +15,35 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Prints what {@code advise} found for each input, and gives its exit code. Scripts rely on the
  * JSON keys.
  */
-public record AdvicePrinter(PrintWriter out, PrintWriter err, boolean json, boolean several) {
+public record AdvicePrinter(
+    PrintWriter out, PrintWriter err, boolean json, boolean several, TextStyle style) {
   private static final int FORMAT = 1;
 
   /** For an input that was refused or skipped. */
   public ExitCode print(Outcome outcome) {
-    (json ? Format.JSON : Format.TEXT).printer(out, err, several ? 2 : 1).print(outcome);
+    (json ? Format.JSON : Format.TEXT).printer(out, err, several ? 2 : 1, style).print(outcome);
     return outcome.exitCode();
   }
 
-  public ExitCode print(String file, Advice advice) {
+  /** Shows a fix of the source, if there is one, as the advice's repair. */
+  public ExitCode print(String file, Advice advice, Optional<Fix> fix) {
     if (json) {
-      out.print(toJson(file, advice) + "\n");
-    } else {
-      out.print(several ? "== " + file + "\n" + advice.text() + "\n" : advice.text());
+      out.print(toJson(file, advice, fix) + "\n");
+    } else if (!style.quiet() || advice.verdict() != Verdict.PASS) {
+      String text =
+          fix.isPresent() && advice.conclusion() instanceof Advice.Repair repair
+              ? FixText.of(advice, repair.failure(), fix.get())
+              : advice.text();
+      out.print(style.show(several ? "== " + Printable.line(file) + "\n" + text + "\n" : text));
     }
     out.flush();
     if (advice.verdict() == Verdict.FAIL) {
@@ -45,7 +57,7 @@ public record AdvicePrinter(PrintWriter out, PrintWriter err, boolean json, bool
         : ExitCode.OK;
   }
 
-  private static String toJson(String file, Advice advice) {
+  private static String toJson(String file, Advice advice, Optional<Fix> fix) {
     StringWriter line = new StringWriter();
     try (JsonGenerator json = new JsonFactory().createGenerator(line)) {
       json.writeStartObject();
@@ -57,6 +69,13 @@ public record AdvicePrinter(PrintWriter out, PrintWriter err, boolean json, bool
       array(json, "caveats", advice.caveats(), JsonGenerator::writeString);
       array(json, "assumptions", advice.assumptions(), JsonGenerator::writeString);
       conclusion(json, advice.conclusion());
+      if (fix.isPresent()) {
+        array(json, "fix", fix.get().steps(), AdvicePrinter::step);
+        json.writeStringField(
+            "patch",
+            new String(
+                fix.get().patch().diff(Path.of("").toAbsolutePath()), StandardCharsets.UTF_8));
+      }
       json.writeEndObject();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -103,6 +122,14 @@ public record AdvicePrinter(PrintWriter out, PrintWriter err, boolean json, bool
       json.writeStringField("action", add.after() ? "add-after" : "add-before");
       json.writeStringField("to", add.added().toString());
     }
+    json.writeEndObject();
+  }
+
+  private static void step(JsonGenerator json, Step step) throws IOException {
+    json.writeStartObject();
+    place(json, step.at().site());
+    json.writeStringField("why", step.why());
+    json.writeStringField("text", step.words());
     json.writeEndObject();
   }
 

@@ -67,7 +67,11 @@ public final class ScenarioReader {
   }
 
   public static Scenario read(Path file) {
-    String text = TextFiles.read(file);
+    return read(file, TextFiles.read(file));
+  }
+
+  /** As if the file held this text. */
+  public static Scenario read(Path file, String text) {
     if (text.stripLeading().startsWith("```")) {
       throw Position.of(file.toString(), text, text.indexOf('`'))
           .mistake("this is a Markdown code fence; remove the ``` lines");

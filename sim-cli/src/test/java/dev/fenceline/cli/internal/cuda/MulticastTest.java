@@ -33,7 +33,7 @@ class MulticastTest {
     expect(0, "PASS", "simulate", fenced, "--runs", "5");
     expect(1, "race", "check", fenced, "--strict");
 
-    expect(1, "Add fence.proxy.alias", "check", BROADCAST + USE);
+    expect(1, "Add `fence.proxy.alias;` after this line.", "check", BROADCAST + USE);
     expect(1, "--assume plain-multicast", "check", BROADCAST + USE);
     expect(1, "race", "simulate", BROADCAST + USE, "--runs", "5");
     expect(0, "PASS", "check", BROADCAST + USE, "--assume", "plain-multicast");

@@ -13,11 +13,16 @@ import java.util.Map;
 
 /** Prints advice for a terminal. */
 public final class AdviceText {
-  private final TerminalPage page = new TerminalPage();
+  private final TerminalPage page;
   private final Advice advice;
 
   public AdviceText(Advice advice) {
+    this(advice, new TerminalPage());
+  }
+
+  public AdviceText(Advice advice, TerminalPage page) {
     this.advice = advice;
+    this.page = page;
   }
 
   public String print() {
@@ -90,15 +95,20 @@ public final class AdviceText {
     failure.sites().stream().limit(4).forEach(site -> page.site(6, site));
   }
 
+  /** The heading of a repair with some edits, and the failure that it is for. */
+  public void introduce(Advice.Failure failure, int edits) {
+    heading(
+        fails(failure)
+            + "; "
+            + Words.count(edits, "edit")
+            + (isOutcome(failure) ? " forbid" : " repair")
+            + (edits == 1 ? "s it" : " it"));
+    failure(failure);
+  }
+
   private void repair(Advice.Repair repair) {
     int count = repair.edits().size();
-    heading(
-        fails(repair.failure())
-            + "; "
-            + Words.count(count, "edit")
-            + (isOutcome(repair.failure()) ? " forbid" : " repair")
-            + (count == 1 ? "s it" : " it"));
-    failure(repair.failure());
+    introduce(repair.failure(), count);
     page.blank();
     page.wrap(
         0,

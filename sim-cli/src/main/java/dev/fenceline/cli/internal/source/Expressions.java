@@ -1,0 +1,70 @@
+package dev.fenceline.cli.internal.source;
+
+import java.util.List;
+import java.util.Optional;
+
+/** Patterns for the parts of C++ expressions that fixes rewrite. */
+public final class Expressions {
+  private static final String INDEX = "\\[(?:[^\\[\\]]++|\\[(?:[^\\[\\]]++|\\[[^\\[\\]]*+])*+])*+]";
+  private static final String GROUP = "\\((?:[^()]++|\\((?:[^()]++|\\([^()]*+\\))*+\\))*+\\)";
+
+  /** A variable, an element, a member or a dereference. It has no groups. */
+  public static final String PLACE =
+      "(?:\\*\\s*+(?:%2$s\\s*+(?=[\\w&]))?&?)?(?:[A-Za-z_]\\w*+|%2$s)(?:\\s*+%1$s|\\.\\w++|->\\w++)*+"
+          .formatted(INDEX, GROUP);
+
+  /** A place that is assigned to, its operator if any, and the value. */
+  public static final String ASSIGNMENT = "(" + PLACE + ")\\s*+([-+*/|&^]?)=(?!=)\\s*+(.*?)\\s*;";
+
+  private Expressions() {}
+
+  /** The variable or member that a place is, or is an element of. */
+  public static String root(String place) {
+    String bare = place.replaceAll(INDEX, "").replaceAll("\\s*[-+](?!>).*", "");
+    return bare.replaceAll("(?s)\\W*$", "").replaceAll("(?s).*\\W", "");
+  }
+
+  /** A pointer to a place. */
+  public static String address(String place) {
+    String bare = withoutParentheses(place);
+    return bare.startsWith("*") ? bare.substring(1).strip() : "&" + bare;
+  }
+
+  public static String withoutParentheses(String expression) {
+    return expression.matches(GROUP)
+        ? expression.substring(1, expression.length() - 1).strip()
+        : expression;
+  }
+
+  /** An expression in a form that any operator can be put beside. */
+  public static String operand(String expression) {
+    return expression.matches("[\\w.]+|" + PLACE) ? expression : "(" + expression + ")";
+  }
+
+  public static boolean areSame(String one, String other) {
+    return withoutParentheses(one.strip())
+        .replaceAll("\\s", "")
+        .equals(withoutParentheses(other.strip()).replaceAll("\\s", ""));
+  }
+
+  /**
+   * The places in a span that are memory which other threads may reach, but not their addresses.
+   */
+  public static List<Span> memoryIn(Span span) {
+    return span
+        .findAll(
+            "(?<![\\w.>])(?!\\()"
+                + PLACE.replace("(?:\\*", "(?:(?<![\\w)\\]]\\s?)\\*")
+                + "(?!\\s*+[(:])")
+        .stream()
+        .map(found -> found.span(0))
+        .filter(place -> !new Span(span.file(), span.start(), place.start()).has("(?<!&)&\\s*$"))
+        .filter(Expressions::isMemory)
+        .toList();
+  }
+
+  public static boolean isMemory(Span place) {
+    Optional<Declared> declared = Declared.of(place);
+    return place.has("[*\\[]|->") || declared.filter(Declared::outlivesThread).isPresent();
+  }
+}
