@@ -84,11 +84,12 @@ public final class Ending {
   }
 
   long register(int thread, int register) {
-    return states.stream()
-        .filter(state -> state.thread() == thread)
-        .findFirst()
-        .orElseThrow()
-        .register(register);
+    for (ThreadState state : states) {
+      if (state.thread() == thread) {
+        return state.register(register);
+      }
+    }
+    throw new IllegalArgumentException("thread " + thread + " has not run");
   }
 
   /**

@@ -433,7 +433,7 @@ public final class Accesses {
           + regions.get((int) copy).name()
           + " (PTX ISA 8.2.3); use `multimem.st`, `multimem.red` or `multimem.ld_reduce`";
     }
-    if (index < 0 || index >= regions.size() || regions.get((int) index).equals(Region.UNUSED)) {
+    if (index < 0 || index >= regions.size() || regions.get((int) index).isUnused()) {
       return "out of bounds: address 0x"
           + Long.toHexString(address)
           + " is in no buffer"

@@ -18,10 +18,10 @@ import dev.fenceline.internal.program.Instruction.TileOperation;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What an instruction reads and writes. */
@@ -66,6 +66,24 @@ public final class Operands {
     return registers;
   }
 
+  public static boolean readsAny(Instruction instruction, BitSet registers) {
+    for (Operand operand : of(instruction)) {
+      if (operand instanceof Operand.Register register && registers.get(register.index())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  public static boolean writesAny(Instruction instruction, BitSet registers) {
+    for (int target : written(instruction)) {
+      if (registers.get(target)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** The inputs; an address comes first. */
   public static List<Operand> of(Instruction instruction) {
     if (instruction instanceof Compute compute) {
@@ -76,7 +94,9 @@ public final class Operands {
       Operand guard = load.guard();
       return guard == null ? List.of(load.address()) : List.of(load.address(), guard);
     } else if (instruction instanceof Store store) {
-      return Stream.concat(Stream.of(store.address()), store.values().stream()).toList();
+      List<Operand> inputs = new ArrayList<>(store.values());
+      inputs.add(0, store.address());
+      return inputs;
     } else if (instruction instanceof Atomic atomic) {
       return List.of(atomic.address(), atomic.value(), atomic.compare());
     } else if (instruction instanceof Barrier barrier) {

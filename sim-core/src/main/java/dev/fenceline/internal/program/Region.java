@@ -168,6 +168,11 @@ public record Region(
     return values;
   }
 
+  @SuppressWarnings("ReferenceEquality") // Every access asks.
+  public boolean isUnused() {
+    return this == UNUSED;
+  }
+
   public boolean isAlias() {
     return aliasOf != NO_ALIAS;
   }

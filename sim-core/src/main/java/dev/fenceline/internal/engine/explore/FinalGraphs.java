@@ -209,9 +209,11 @@ final class FinalGraphs {
       return List.of(counters.last(location));
     }
     List<Node> writes = location.writes;
-    return (location.isChain()
-            ? writes.stream().skip(Math.max(0, writes.size() - 1))
-            : writes.stream().filter(write -> !graph.cause.isOverwritten(write, writes)))
+    if (location.isChain()) {
+      return writes.isEmpty() ? List.of() : List.of(writes.get(writes.size() - 1).event);
+    }
+    return writes.stream()
+        .filter(write -> !graph.cause.isOverwritten(write, writes))
         .map(write -> write.event)
         .toList();
   }

@@ -19,7 +19,8 @@
  *   <li><b>The run</b>: {@code ProofRun}, made to a {@code RunPlan}, gives an {@code Attempt}.
  *       {@code Rule} lists its conditions.
  *   <li><b>Launches</b>: {@code Streams} starts blocks; {@code Residency} and {@code StreamWaits}
- *       show that no other order of starts hangs.
+ *       show that no other order of starts hangs. A dependent launch runs after its primary, and
+ *       gains its order only in {@code PrimaryWaits}.
  *   <li><b>Stepping</b>: {@code WarpInterpreter} runs the {@code Step}s of a {@code FlatCode} for a
  *       {@code Warp}; {@code Barriers}, {@code Exchanges} and {@code Agents} join and fork them.
  *       {@code Taints} follows undefined values.

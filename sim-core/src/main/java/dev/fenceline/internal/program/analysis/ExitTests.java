@@ -54,7 +54,7 @@ public final class ExitTests {
       for (int pc = end; pc >= head; pc--) {
         Instruction instruction = code.get(pc);
         if (needed.get(pc - head)
-            || Operands.written(instruction).stream().anyMatch(inputs::get)
+            || Operands.writesAny(instruction, inputs)
             || (instruction instanceof Branch branch
                 && !ending.get(pc - head)
                 && steers(needed, pc - head, branch.destination() - head))) {

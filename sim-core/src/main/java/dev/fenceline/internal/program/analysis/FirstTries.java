@@ -32,7 +32,7 @@ final class FirstTries {
         at >= 0 && at < code.size() && steps < FARTHEST;
         at = reached.nextSetBit(at + 1), steps++) {
       Instruction next = code.get(at);
-      boolean depends = Operands.read(next).stream().anyMatch(fed::get);
+      boolean depends = Operands.readsAny(next, fed);
       if (tested && inWait.get(at) && formOf(next).equals(formOf(code.get(pc)))) {
         return at;
       } else if (next instanceof Branch branch) {

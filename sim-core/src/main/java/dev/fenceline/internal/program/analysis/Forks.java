@@ -26,7 +26,7 @@ final class Forks {
     varying.and(live);
     for (int pc = start; pc < end; pc++) {
       Instruction step = code.get(pc);
-      boolean steady = Operands.read(step).stream().noneMatch(varying::get);
+      boolean steady = !Operands.readsAny(step, varying);
       if (step instanceof Branch branch) {
         int to = branch.destination();
         boolean skips = to == head || (to > pc && to <= end && !isEnteredLater(code, pc, to, end));

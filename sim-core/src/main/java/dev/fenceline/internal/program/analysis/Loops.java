@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -93,14 +94,11 @@ public final class Loops {
       }
     }
     inWait.or(first);
-    sleeps =
-        code.stream().anyMatch(step -> step instanceof Compute c && c.operator() == Operator.SLEEP);
+    sleeps = any(code, step -> step instanceof Compute c && c.operator() == Operator.SLEEP);
     counts = all.stream().anyMatch(loop -> loop.endsByPolling() && !loop.isPlainWait());
     mayTimeOut =
         (sleeps || counts)
-            && code.stream()
-                .anyMatch(
-                    step -> step instanceof Trap trap && trap.kind() == FindingKind.ASSERTION);
+            && any(code, step -> step instanceof Trap trap && trap.kind() == FindingKind.ASSERTION);
   }
 
   /** Whether the code both traps and has a wait that counts, or sleeps. */
@@ -119,7 +117,7 @@ public final class Loops {
 
   /** A loop of one poll, for a thread that blocks in a wait that was unrolled whole. */
   public Loop onceAt(int pc) {
-    int[] live = liveBefore(pc).stream().toArray();
+    int[] live = toArray(liveBefore(pc));
     return new Loop(pc, pc, pc, live, pc + 1, Loop.Kind.COUNTING_WAIT, new BitSet(), true);
   }
 
@@ -233,12 +231,9 @@ public final class Loops {
     boolean holdsWait =
         inWait.nextSetBit(loop.head()) >= 0 && inWait.nextSetBit(loop.head()) <= loop.end();
     if (loop.isWait() || (loop.endsByPolling() && !holdsWait && PollTests.onlyMeets(code, loop))) {
-      boolean meets =
-          body.stream().anyMatch(step -> step instanceof Barrier || step instanceof Exchange);
+      boolean meets = any(body, step -> step instanceof Barrier || step instanceof Exchange);
       boolean ofBlock =
-          meets
-              && body.stream()
-                  .anyMatch(step -> step instanceof Barrier barrier && !barrier.ofWarp());
+          meets && any(body, step -> step instanceof Barrier barrier && !barrier.ofWarp());
       for (int pc = loop.head(); pc <= loop.end(); pc++) {
         if (Operands.polls(code.get(pc)) && !inWait.get(pc)) {
           inWait.set(pc);
@@ -259,6 +254,15 @@ public final class Loops {
     }
   }
 
+  private static int[] toArray(BitSet registers) {
+    int[] array = new int[registers.cardinality()];
+    for (int i = 0, register = -1; i < array.length; i++) {
+      register = registers.nextSetBit(register + 1);
+      array[i] = register;
+    }
+    return array;
+  }
+
   private boolean startsDelayWithin(Loop loop) {
     return IntStream.range(loop.head(), loop.end()).anyMatch(this::startsDelay);
   }
@@ -275,6 +279,16 @@ public final class Loops {
       }
     }
     return longest;
+  }
+
+  /** Each thread of a litmus test has its own loops, so a stream for each question shows. */
+  private static boolean any(List<Instruction> code, Predicate<Instruction> test) {
+    for (int pc = 0; pc < code.size(); pc++) {
+      if (test.test(code.get(pc))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean jumpsTo(Instruction instruction, int destination) {
@@ -294,9 +308,7 @@ public final class Loops {
     boolean polls = PollTests.steers(code, head, end, this::traps);
     if (kind == Loop.Kind.WORK && body.stream().allMatch(PollTests::onlyComputes)) {
       kind = Loop.Kind.DELAY;
-    } else if (kind == Loop.Kind.WORK
-        && polls
-        && body.stream().noneMatch(Operands::alwaysHasEffect)) {
+    } else if (kind == Loop.Kind.WORK && polls && !any(body, Operands::alwaysHasEffect)) {
       kind = Loop.Kind.COUNTING_WAIT;
       start = innerEnd >= 0 ? head : firstPoll(head, end);
     }
@@ -306,7 +318,7 @@ public final class Loops {
         head,
         start,
         end,
-        carried.stream().toArray(),
+        toArray(carried),
         firstFork,
         kind,
         ExitTests.of(code, head, innerEnd, end),
@@ -348,7 +360,7 @@ public final class Loops {
 
   private static Loop.Kind kindOf(List<Instruction> code, int head, int end, BitSet carried) {
     List<Instruction> body = code.subList(head, end + 1);
-    if (body.stream().anyMatch(Operands::alwaysHasEffect)) {
+    if (any(body, Operands::alwaysHasEffect)) {
       return Loop.Kind.WORK;
     }
     BitSet fromLastPass = new BitSet();

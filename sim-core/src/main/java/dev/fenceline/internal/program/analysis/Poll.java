@@ -69,7 +69,10 @@ record Poll(int pc, boolean isSole, boolean isUsedAfter) {
         Operands.written(code.get(pc)).forEach(written::set);
       }
     }
-    boolean used = exits.stream().anyMatch(exit -> liveness.at(exit).intersects(written));
+    boolean used = false;
+    for (int exit : exits) {
+      used |= liveness.at(exit).intersects(written);
+    }
     return Optional.of(new Poll(poll, loads == 1, used));
   }
 
@@ -82,7 +85,7 @@ record Poll(int pc, boolean isSole, boolean isUsedAfter) {
     BitSet derived = new BitSet();
     Operands.written(code.get(load)).forEach(derived::set);
     for (Instruction instruction : code.subList(load + 1, end + 1)) {
-      boolean depends = Operands.read(instruction).stream().anyMatch(derived::get);
+      boolean depends = Operands.readsAny(instruction, derived);
       if (depends && instruction instanceof Load) {
         return true;
       }

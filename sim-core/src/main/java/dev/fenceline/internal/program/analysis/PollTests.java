@@ -25,7 +25,7 @@ final class PollTests {
     for (int lap = 0; lap < 2; lap++) {
       for (int pc = head; pc <= end; pc++) {
         Instruction instruction = code.get(pc);
-        boolean depends = !fed.isEmpty() && Operands.read(instruction).stream().anyMatch(fed::get);
+        boolean depends = !fed.isEmpty() && Operands.readsAny(instruction, fed);
         if (depends && instruction instanceof Branch && !traps.get().guards(pc)) {
           return true;
         }
