@@ -14,5 +14,10 @@ public final class InconclusiveReasons {
   public static final String RACY_READ =
       "this read of a racy word was not tried with every value, so more may go wrong after the race; a longer --timeout tries more";
 
+  public static final String ACCEPTED_MISUSE =
+      "what follows the accepted misuse here is undefined, so it was not checked";
+  public static final String NEVER_FINISHED =
+      "no execution ran to its end, so what follows the accepted finding here was not checked";
+
   private InconclusiveReasons() {}
 }

@@ -127,7 +127,7 @@ public final class SearchResults {
   private final Threads threads;
   private final Listener listener;
   private final Acceptance acceptance;
-  private final Set<FindingKey> accepted = new HashSet<>();
+  private final Map<FindingKey, Point> accepted = new LinkedHashMap<>();
   private final Map<FindingKey, Counterexample> findings = new LinkedHashMap<>();
   private final Map<List<Object>, FindingKey> keys = new HashMap<>();
   private final Set<List<Long>> outcomes = new LinkedHashSet<>();
@@ -140,6 +140,7 @@ public final class SearchResults {
   private @Nullable Counterexample example;
   private long executions;
   private long assertions;
+  private boolean anyFinished;
 
   public SearchResults(Threads threads, Listener listener) {
     this(threads, listener, Acceptance.NONE);
@@ -158,7 +159,7 @@ public final class SearchResults {
   public SearchResults copy(Listener other) {
     SearchResults copy = new SearchResults(threads, other);
     copy.findings.putAll(findings);
-    copy.accepted.addAll(accepted);
+    copy.accepted.putAll(accepted);
     copy.keys.putAll(keys);
     copy.outcomes.addAll(outcomes);
     copy.doubts.putAll(doubts);
@@ -176,6 +177,7 @@ public final class SearchResults {
   /** Takes in the work of a copy, and the counts that are to stand for it. */
   public void add(SearchResults copy, long itsExecutions, long itsAssertions) {
     executions += itsExecutions;
+    anyFinished |= copy.anyFinished;
     assertions = Math.max(assertions, itsAssertions);
     outcomes.addAll(copy.outcomes);
     for (int thread = 0; thread < reached.length; thread++) {
@@ -218,7 +220,7 @@ public final class SearchResults {
   }
 
   private boolean isNew(FindingKey key) {
-    return !findings.containsKey(key) && !accepted.contains(key);
+    return !findings.containsKey(key) && !accepted.containsKey(key);
   }
 
   public void found(Counterexample counterexample) {
@@ -230,11 +232,29 @@ public final class SearchResults {
       racing.addAll(key.sites());
     }
     if (acceptance.accepts(key.kind(), key.sites())) {
-      accepted.add(key);
+      accepted.put(key, placeOf(counterexample));
     } else {
       findings.put(key, counterexample);
       listener.found(counterexample);
     }
+  }
+
+  /** Once the search is over, notes as gaps what its accepted findings have kept from it. */
+  public void noteWhatAcceptedHide() {
+    accepted.forEach(
+        (key, point) -> {
+          if (key.kind() == FindingKind.MISUSE) {
+            gap(point, InconclusiveReasons.ACCEPTED_MISUSE);
+          } else if (key.kind() != FindingKind.RACE && !anyFinished) {
+            gap(point, InconclusiveReasons.NEVER_FINISHED);
+          }
+        });
+  }
+
+  private static Point placeOf(Counterexample found) {
+    return found.culprits().isEmpty()
+        ? FindingKey.roots(found.stalls()).stream().findFirst().orElse(new Point(0, 0))
+        : Point.of(found.execution().event(found.culprits().get(0)));
   }
 
   public boolean hasRace() {
@@ -256,6 +276,7 @@ public final class SearchResults {
   /** Counts an execution that finished, trapped or hangs. */
   public void ended(Ending ending, Supplier<Execution> execution) {
     executions++;
+    anyFinished |= ending.kind() == Ending.Kind.FINISHED;
     assertions = Math.max(assertions, ending.checks());
     listener.ended(execution);
   }

@@ -125,6 +125,9 @@ final class Search {
       if (mustSeparateVolatiles()) {
         cells.volatiles().separate();
       } else if (!mayLackFlags(outcome) || !findsMoreFlags()) {
+        if (outcome.end() == End.COMPLETE && outcome.tally().findings().isEmpty()) {
+          outcome.tally().noteWhatAcceptedHide();
+        }
         return outcome;
       }
       listener.restarted();

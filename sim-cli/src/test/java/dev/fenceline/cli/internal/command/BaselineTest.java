@@ -111,6 +111,24 @@ class BaselineTest {
   }
 
   @Test
+  void aStoreThatARacyValueGuardsIsProvedAtAnySize() throws IOException {
+    String most = "ld.global.u32 v, [words];\nsetp.gt.u32 q, t, v;\n@q st.global.u32 [words], t;\n";
+    record(PtxScenario.write(folder, "k", most, LARGE));
+    // The run never makes this store, but another execution does.
+    String hidden = "setp.eq.u32 q, v, 1;\n@q st.global.u32 [words+8], t;\n";
+    Path scenario = PtxScenario.write(folder, "k", most + hidden, "blocks: 1\nthreads: 4");
+    assertThat(firstFinding(gate(scenario)).get("message").asText()).contains("words[2]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"@p st.global.u32 [words+64], 1;", "@p trap;"})
+  void whatAnAcceptedFindingStopsAThreadBeforeIsNotPassed(String stop) throws IOException {
+    Call call = Call.of("check", kernel(stop + "\n" + BUMP), "--write-baseline", baseline);
+    assertThat(call.out().replaceAll("\\s+", " ")).contains("Accepted: ", "was not checked");
+    assertThat(call.exit()).isEqualTo(3);
+  }
+
+  @Test
   void anEntryDoesNotCoverACopyThatIsCheckedBesideItsOwnFile() throws IOException {
     record(kernel(BUMP));
     PtxScenario.write(folder, "copy", BUMP);

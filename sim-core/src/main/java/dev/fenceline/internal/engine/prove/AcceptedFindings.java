@@ -23,6 +23,7 @@ final class AcceptedFindings {
   private record Instructions(FindingKind kind, int launch, int pc, int otherLaunch, int otherPc) {}
 
   final AcceptedRaces races;
+  final RacyBranches branches;
 
   private final ProofRun run;
   private final Program program;
@@ -36,6 +37,7 @@ final class AcceptedFindings {
     this.program = program;
     this.racy = racy;
     races = new AcceptedRaces(run, by, racy, this);
+    branches = new RacyBranches(run, races);
   }
 
   RacyWords.Line lineOf(Warp warp, int pc) {
@@ -79,7 +81,7 @@ final class AcceptedFindings {
       if (!accepts(FindingKind.MISUSE, warp, step.pc)) {
         return false;
       }
-      // The thread stops here unless the value is a real one, which may be any.
+      // A GPU goes on with whatever the value is.
       Taints.set(warp, step.inputs[position], lane, Taint.RACY);
       left = Taint.actedOn(step.instruction, position, Taint.RACY);
     } else if (used.origin() != Taint.Origin.RACE) {

@@ -30,6 +30,9 @@ final class AcceptedRaces {
   private final List<Page> pages = new ArrayList<>();
   private boolean standInUsesShared;
 
+  /** Whether the store in hand is one that some executions do not make. */
+  boolean mayBeSkipped;
+
   // The access that is being judged.
   private Page page;
   private @Nullable BitSet racyInPage;
@@ -92,6 +95,10 @@ final class AcceptedRaces {
     races = false;
     racesWithWrite = false;
     standInUsesShared |= by.warp.block.standIn != null && in.storage.isShared();
+    if (mayBeSkipped && !isAllRacy()) {
+      // It must not stand for the accesses before it.
+      racy.add(page.storage, offset, bytes);
+    }
     if (racyInPage == null) {
       return;
     }
@@ -126,8 +133,7 @@ final class AcceptedRaces {
 
   /** Hears that the usual judgement of that access has found a race of which one side is weak. */
   void race(Position first, int key, int time) {
-    int start = RacyWords.placeInPage(offset);
-    if (racyInPage == null || racyInPage.nextClearBit(start) < start + bytes) {
+    if (!isAllRacy()) {
       racy.add(page.storage, offset, bytes);
       if (!findings.seemsAccepted(first, by)) {
         run.race(first, key, time, by);
@@ -148,6 +154,11 @@ final class AcceptedRaces {
   boolean areAt(Storage storage, long at, int size) {
     BitSet inPage = racy.inPage(storage, at);
     return inPage != null && hasAny(inPage, at, size);
+  }
+
+  /** Whether a store may take no short cut past {@link #access}. */
+  boolean mustSee(Storage storage, long at, int size) {
+    return mayBeSkipped || areAt(storage, at, size);
   }
 
   /** Locks and stand-ins go by the usual history, which a race leaves with gaps. */
@@ -174,6 +185,10 @@ final class AcceptedRaces {
       requireWritten(history, at, lanes);
     }
     by.lane = Integer.numberOfTrailingZeros(lanes);
+    if (mayBeSkipped && (page.word(page.granuleOf(at)) != null || (startsUndefined(at) && !history.isWrittenBefore(by, at)))) {
+      // The store would end the history of atomics, or count as the first write.
+      findings.cannotFollow(by.position());
+    }
     Group own = history.of(origin);
     WarpAccess rest = own == null ? null : run.weak.pruned(own.accesses());
     boolean drops =
@@ -244,9 +259,7 @@ final class AcceptedRaces {
 
   /** The run may have made the write first, where another execution does not. */
   private void requireWritten(RacyHistory history, long at, int lanes) {
-    boolean undefined =
-        page.startsUndefined && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null;
-    for (int left = undefined ? lanes : 0; left != 0; left &= left - 1) {
+    for (int left = startsUndefined(at) ? lanes : 0; left != 0; left &= left - 1) {
       by.lane = Integer.numberOfTrailingZeros(left);
       if (history.isWrittenBefore(by, at)) {
         continue;
@@ -265,7 +278,7 @@ final class AcceptedRaces {
       // A racy read would have to know of every such value that it could take.
       findings.cannotFollow(by.position());
     }
-    if (racesWithWrite && origin.manner() == Manner.PLAIN && !leavesAsItIs(step)) {
+    if ((racesWithWrite || mayBeSkipped) && origin.manner() == Manner.PLAIN && !leavesAsItIs(step)) {
       unknown |= 1 << by.lane;
     }
   }
@@ -300,6 +313,15 @@ final class AcceptedRaces {
               Taints.stored(page.storage, offset + done, Math.min(Long.BYTES, bytes - done)));
     }
     return taint;
+  }
+
+  private boolean isAllRacy() {
+    int start = RacyWords.placeInPage(offset);
+    return racyInPage != null && racyInPage.nextClearBit(start) >= start + bytes;
+  }
+
+  private boolean startsUndefined(long at) {
+    return page.startsUndefined && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null;
   }
 
   private static boolean hasAny(BitSet inPage, long at, int size) {

@@ -270,7 +270,7 @@ final class WeakAccesses {
       Page page = storage.page(offset, bytes);
       if (writes) {
         if (!(mayRepeat
-            && (run.accepted == null || !run.accepted.races.areAt(storage, offset, bytes))
+            && (run.accepted == null || !run.accepted.races.mustSee(storage, offset, bytes))
             && repeated.store(page, offset, step, lane))) {
           write(page, offset, bytes, lane);
         }

@@ -16,6 +16,7 @@ public record Caveat(Reason reason, @Nullable Site site, long seed) {
   public enum Reason {
     /** More threads reached one phase of a barrier than it counts. */
     SURPLUS_ARRIVAL,
+    ACCEPTED_MISUSE,
     ENDLESS_LOOP,
     /** A thread has come to something that is not modelled. */
     GAVE_UP,

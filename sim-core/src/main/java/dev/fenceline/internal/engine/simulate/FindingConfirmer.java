@@ -74,7 +74,14 @@ final class FindingConfirmer {
     Recordings recordings = new Recordings(player, played);
     for (Suspect suspect : played.suspects()) {
       FindingKey key = played.keyOf(suspect);
-      if (findings.containsKey(key) || setup.acceptance().accepts(key.kind(), key.sites())) {
+      if (findings.containsKey(key)) {
+        continue;
+      }
+      if (setup.acceptance().accepts(key.kind(), key.sites())) {
+        if (key.kind() == FindingKind.MISUSE && played.result().end() == RunResult.End.TRAPPED) {
+          doubtful = true;
+          caveats.add(new Caveat(Caveat.Reason.ACCEPTED_MISUSE, key.sites().size() == 1 ? key.sites().iterator().next() : null, 0));
+        }
         continue;
       }
       confirm(played, suspect, recordings, player.semantics())

@@ -87,7 +87,7 @@ final class RandomRaces {
 
   private void access(BlockScript script) {
     Operand word = word(script);
-    switch (random.nextInt(14)) {
+    switch (random.nextInt(15)) {
       case 0, 1, 2 -> store(script, word, constant(1 + random.nextInt(2)));
       case 3 -> store(script, word, VALUE);
       case 4 -> load(script, word);
@@ -100,9 +100,17 @@ final class RandomRaces {
         load(script, word);
         script.add(new Check(Type.U32, VALUE, constant(random.nextInt(3)), true, "value"));
       }
-      case 8 -> {
+      case 8, 13 -> {
         load(script, word);
-        script.unless(VALUE, () -> store(script, word(script), constant(2)));
+        script.unless(
+            VALUE,
+            () -> {
+              switch (random.nextInt(4)) {
+                case 0 -> load(script, word(script));
+                case 1 -> script.compute(VALUE, Operator.ADD, VALUE, Operand.ONE);
+                default -> store(script, word(script), constant(1 + random.nextInt(2)));
+              }
+            });
       }
       case 9 ->
           script.add(
