@@ -42,7 +42,7 @@ class BaselineTest {
   }
 
   private Call gate(Path input) {
-    return Call.of("check", input, "--baseline", baseline, "--format=json");
+    return Call.of("check", input, "--baseline", baseline, "--format=json", "--timeout=30s");
   }
 
   private Path kernel(String body) throws IOException {

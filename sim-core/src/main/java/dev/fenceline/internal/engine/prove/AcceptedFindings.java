@@ -91,11 +91,17 @@ final class AcceptedFindings {
         left == null
             || (step.instruction instanceof Check && accepts(FindingKind.ASSERTION, warp, step.pc));
     if (!harmless && run.doubt == null) {
-      List<Position> positions = new ArrayList<>(List.of(warp.at(lane, step.pc)));
-      positions.addAll(racy.parties);
-      run.doubt(Attempt.Reason.RACY_VALUE, positions.toArray(Position[]::new));
+      ProofRun.Doubt doubt = actsOnRacyValue(warp.at(lane, step.pc));
+      run.doubt(doubt.reason(), doubt.positions().toArray(Position[]::new));
     }
     return true;
+  }
+
+  /** It names the parties to the races too, so that further runs hold them back. */
+  ProofRun.Doubt actsOnRacyValue(Position use) {
+    List<Position> positions = new ArrayList<>(List.of(use));
+    positions.addAll(racy.parties);
+    return new ProofRun.Doubt(Attempt.Reason.RACY_VALUE, null, positions);
   }
 
   void cannotFollow(Position... positions) {

@@ -33,6 +33,9 @@ final class AcceptedRaces {
   /** Whether the store in hand is one that some executions do not make. */
   boolean mayBeSkipped;
 
+  /** Whether any value has been taken for unknown. */
+  boolean hasMarked;
+
   // The access that is being judged.
   private Page page;
   private @Nullable BitSet racyInPage;
@@ -67,6 +70,11 @@ final class AcceptedRaces {
   /** Once it has run, marks the values that the races leave open. */
   void endPlain(Step step, Storage storage) {
     isPlain = false;
+    if (unknown != 0 && run.takesRacyValues()) {
+      findings.cannotFollow(by.position());
+      return;
+    }
+    hasMarked |= unknown != 0;
     for (int left = unknown; left != 0; left &= left - 1) {
       int lane = Integer.numberOfTrailingZeros(left);
       Taint mark = (maybeUnwritten >>> lane & 1) != 0 ? Taint.UNWRITTEN : Taint.RACY;
@@ -185,7 +193,9 @@ final class AcceptedRaces {
       requireWritten(history, at, lanes);
     }
     by.lane = Integer.numberOfTrailingZeros(lanes);
-    if (mayBeSkipped && (page.word(page.granuleOf(at)) != null || (startsUndefined(at) && !history.isWrittenBefore(by, at)))) {
+    if (mayBeSkipped
+        && (page.word(page.granuleOf(at)) != null
+            || (startsUndefined(at) && !history.isWrittenBefore(by, at)))) {
       // The store would end the history of atomics, or count as the first write.
       findings.cannotFollow(by.position());
     }
@@ -278,7 +288,9 @@ final class AcceptedRaces {
       // A racy read would have to know of every such value that it could take.
       findings.cannotFollow(by.position());
     }
-    if ((racesWithWrite || mayBeSkipped) && origin.manner() == Manner.PLAIN && !leavesAsItIs(step)) {
+    if ((racesWithWrite || mayBeSkipped)
+        && origin.manner() == Manner.PLAIN
+        && !leavesAsItIs(step)) {
       unknown |= 1 << by.lane;
     }
   }
@@ -321,7 +333,8 @@ final class AcceptedRaces {
   }
 
   private boolean startsUndefined(long at) {
-    return page.startsUndefined && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null;
+    return page.startsUndefined
+        && page.firstTaint(at, Math.min(Long.BYTES, 1 << page.shift)) != null;
   }
 
   private static boolean hasAny(BitSet inPage, long at, int size) {

@@ -144,7 +144,7 @@ final class ProofRun {
     fences = new ProxyFences(this);
     arrivals = new ArrivalCounts(this, by);
     agents = new Agents(this);
-    taints = new Taints(this, plan.tainted);
+    taints = new Taints(this, plan.taintedRegions());
     LaunchOrder order = new LaunchOrder(program.launches());
     accepted =
         plan.racy.acceptsNothing() ? null : new AcceptedFindings(this, by, program, plan.racy);
@@ -310,6 +310,10 @@ final class ProofRun {
     }
   }
 
+  boolean takesRacyValues() {
+    return plan.takesRacyValues();
+  }
+
   boolean deviates() {
     return plan.deviates;
   }
@@ -320,6 +324,14 @@ final class ProofRun {
   }
 
   Stop refuse(Attempt.Reason reason, Attempt.@Nullable Word word, Position... positions) {
+    if (doubt == null
+        && reason == Attempt.Reason.UNSUPPORTED
+        && accepted != null
+        && accepted.races.hasMarked
+        && positions.length > 0) {
+      // A run with real values may get past this, and fail.
+      doubt = accepted.actsOnRacyValue(positions[0]);
+    }
     doubt = doubt == null ? new Doubt(reason, word, List.of(positions)) : doubt;
     return new Stop();
   }

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A branch on a racy value that skips a few plain instructions, as in {@code if (v > *best) *best =
- * v}. Their accesses are made either way, and what they write is then unknown. The values stay those
- * of the way that the lane took, so that the run is still an execution.
+ * v}. Their accesses are made either way, and what they write is then unknown. The values stay
+ * those of the way that the lane took, so that the run is still an execution.
  */
 final class RacyBranches {
   private static final int MOST_SKIPPED = 32;
@@ -79,8 +79,13 @@ final class RacyBranches {
       if (skips) {
         warp.registers[old.place + lane] = old.value;
       }
-      Taint either = Taint.union(Taint.RACY, Taint.union(old.taint, Taints.of(warp, old.place, lane)));
-      Taints.set(warp, old.place, lane, warp.code.isLive(warp.code.registerAt(old.place), end) ? either : null);
+      Taint either =
+          Taint.union(Taint.RACY, Taint.union(old.taint, Taints.of(warp, old.place, lane)));
+      Taints.set(
+          warp,
+          old.place,
+          lane,
+          warp.code.isLive(warp.code.registerAt(old.place), end) ? either : null);
     }
   }
 
@@ -101,7 +106,8 @@ final class RacyBranches {
     int bytes = step.bytes();
     int width = step.type().bytes();
     Storage storage =
-        run.addresses.require(warp, lane, step.pc, warp.read(step.inputs[0], lane), bytes, bytes, true);
+        run.addresses.require(
+            warp, lane, step.pc, warp.read(step.inputs[0], lane), bytes, bytes, true);
     long offset = run.addresses.offset;
     Page page = storage.page(offset, bytes);
     long[] old = new long[skips ? bytes / width : 0];

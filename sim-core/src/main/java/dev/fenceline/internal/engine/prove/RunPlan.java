@@ -43,7 +43,10 @@ final class RunPlan {
   final Set<String> patient = new HashSet<>();
 
   /** By name, the regions into which strong writes put undefined or unspecified values. */
-  final Set<String> tainted = new HashSet<>();
+  private final Set<String> tainted = new HashSet<>();
+
+  /** The same for runs that take racy values as they come. */
+  private final Set<String> taintedWithRealValues = new HashSet<>();
 
   /** By the name of a region, the words into which puts are cut there. */
   final Map<String, WordSize> putWords = new HashMap<>();
@@ -90,6 +93,17 @@ final class RunPlan {
     this.extent = extent;
     this.dropped = dropped;
     qualifiers = new Qualifiers(model, grants);
+  }
+
+  /**
+   * Whether the run only looks for a failure, so that what an accepted race gives is no unknown.
+   */
+  boolean takesRacyValues() {
+    return !racy.acceptsNothing() && (real || deviates || heldBack != null);
+  }
+
+  Set<String> taintedRegions() {
+    return takesRacyValues() ? taintedWithRealValues : tainted;
   }
 
   boolean lengthenHistory() {

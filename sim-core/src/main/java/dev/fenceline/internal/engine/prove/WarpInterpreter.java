@@ -83,7 +83,9 @@ final class WarpInterpreter {
       return SCATTERED;
     }
     if (warp.taints != null || step.taints) {
-      if (step.kind == Step.Kind.BRANCH && run.accepted != null && run.accepted.branches.run(warp, step, active)) {
+      if (step.kind == Step.Kind.BRANCH
+          && run.accepted != null
+          && run.accepted.branches.run(warp, step, active)) {
         return SCATTERED;
       }
       run.taints.before(warp, step, active);

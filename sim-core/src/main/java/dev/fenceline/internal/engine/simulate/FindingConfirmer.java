@@ -80,7 +80,11 @@ final class FindingConfirmer {
       if (setup.acceptance().accepts(key.kind(), key.sites())) {
         if (key.kind() == FindingKind.MISUSE && played.result().end() == RunResult.End.TRAPPED) {
           doubtful = true;
-          caveats.add(new Caveat(Caveat.Reason.ACCEPTED_MISUSE, key.sites().size() == 1 ? key.sites().iterator().next() : null, 0));
+          caveats.add(
+              new Caveat(
+                  Caveat.Reason.ACCEPTED_MISUSE,
+                  key.sites().size() == 1 ? key.sites().iterator().next() : null,
+                  0));
         }
         continue;
       }
