@@ -32,6 +32,8 @@ module dev.fenceline.core {
   exports dev.fenceline.internal.program.tile to
       dev.fenceline.cli,
       dev.fenceline.ptx;
+  exports dev.fenceline.internal.program.tensor to
+      dev.fenceline.ptx;
   exports dev.fenceline.internal.program.matrix to
       dev.fenceline.ptx;
   exports dev.fenceline.internal.report to

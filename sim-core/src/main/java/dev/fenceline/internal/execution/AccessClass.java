@@ -1,6 +1,7 @@
 package dev.fenceline.internal.execution;
 
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.Threads;
 
 /** The kinds of access that restricted fences tell apart. All are of shared or tensor memory. */
@@ -15,6 +16,9 @@ public enum AccessClass {
   public boolean includes(Threads threads, Event event) {
     if (this == TENSOR_CORES) {
       return event.isOfTensorCores();
+    } else if (event.isFence(Restriction.RELEASE_TO_ASYNC)) {
+      // It goes wherever the accesses that it covers do.
+      return this != MBARRIER_INIT;
     }
     long owner =
         event.isAccess() ? threads.ownerOfStorage(event.access().cell() >>> Integer.SIZE) : -1;

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.execution;
 
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.internal.program.Threads;
@@ -86,6 +87,10 @@ public record Event(
   /** Whether it is an arrival that does not release all that is before it. A departure is one. */
   public boolean isRelaxedArrival() {
     return action instanceof Action.Arrive arrive && arrive.relaxed();
+  }
+
+  public boolean isFence(Restriction kind) {
+    return action instanceof Action.RestrictedFence fence && fence.restriction() == kind;
   }
 
   /** The tcgen05 operation whose access it is, if it is one. */

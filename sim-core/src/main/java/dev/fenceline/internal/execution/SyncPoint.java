@@ -97,7 +97,7 @@ public record SyncPoint(Kind kind, int owner, long id, int phase, int members, i
 
   /** Whether the departure of a member that has not arrived counts as its arrival. */
   public boolean excusesDeparted() {
-    return kind == Kind.CLUSTER_BARRIER || isAttendance();
+    return (kind == Kind.CLUSTER_BARRIER && id == 0) || isAttendance();
   }
 
   /** For a meeting that does, whether a thread is one of its members. */

@@ -37,6 +37,7 @@ import dev.fenceline.internal.program.Instruction.TestPhase;
 import dev.fenceline.internal.program.Instruction.Transfer;
 import dev.fenceline.internal.program.Instruction.Trap;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
@@ -109,7 +110,7 @@ final class Dispatcher {
     } else if (instruction instanceof Instruction.RestrictedFence fence) {
       state.emit(
           new Action.RestrictedFence(fence.restriction()),
-          fence.restriction().releases()
+          fence.restriction() != Restriction.CLUSTER_SHARED
               ? ADVANCE
               : (fenced, events) -> Transfers.acquire(fenced, ThreadState::advance));
     } else if (instruction instanceof ProxyFence fence) {

@@ -8,6 +8,7 @@ import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.program.tile.TensorMap;
 import dev.fenceline.internal.program.tile.WorkQueue;
@@ -34,6 +35,7 @@ public final class ProxyRule {
   public static boolean isProxyFence(Event event) {
     Action action = event.action();
     return action instanceof Action.ProxyFence
+        || (action instanceof Action.RestrictedFence fence && fence.restriction().isOfProxies())
         || action instanceof Action.AliasFence
         || action instanceof Action.FabricFence
         || action instanceof Action.TensormapFence
@@ -139,13 +141,22 @@ public final class ProxyRule {
         .toList();
   }
 
-  /** Whether a fence is in an access's block and orders its proxy with the generic one. */
+  /**
+   * Whether a fence orders an access's proxy with the generic one. It must be in the block that
+   * makes the access, or in the one whose shared memory that is.
+   */
   public static boolean fencesProxyOf(Threads threads, Event fence, Event access) {
     boolean rightProxy =
         fence.action() instanceof Action.ProxyFence named
             && named.proxy() == proxy(access)
             && coversSpace(threads, fence, access);
-    return (rightProxy || isLaunchBoundary(fence)) && sameBlock(threads, fence, access);
+    return ((rightProxy || isLaunchBoundary(fence)) && sameBlock(threads, fence, access))
+        || (rightProxy && holdsMemoryOf(threads, fence, access));
+  }
+
+  private static boolean holdsMemoryOf(Threads threads, Event fence, Event access) {
+    return threads.ownerOfStorage(access.access().cell() >>> Integer.SIZE)
+        == threads.place(fence.thread()).blockId();
   }
 
   private static boolean coversSpace(Threads threads, Event fence, Event access) {
@@ -155,7 +166,7 @@ public final class ProxyRule {
     }
     Region.Space space = threads.program().regions().get(access.access().region()).space();
     return named.ownBlock()
-        ? AccessClass.OWN_SHARED.includes(threads, access)
+        ? holdsMemoryOf(threads, fence, access)
         : (space == Region.Space.SHARED) == (named.space() == Region.Space.SHARED);
   }
 
@@ -188,6 +199,24 @@ public final class ProxyRule {
           new Stop(
               fence -> fencesProxyOf(threads, fence, second) || stages(threads, fence, second),
               false));
+    }
+    if (threads.restrictsOrder()
+        && proxy(first) == Proxy.GENERIC
+        && proxy(second) == Proxy.ASYNC
+        && AccessClass.OWN_SHARED.includes(threads, first)) {
+      return List.of(
+          route,
+          List.of(
+              new Stop(
+                  fence ->
+                      fence.isFence(Restriction.RELEASE_TO_ASYNC)
+                          && fence.thread() == first.thread(),
+                  false),
+              new Stop(
+                  fence ->
+                      fence.isFence(Restriction.ACQUIRE_FOR_ASYNC)
+                          && sameBlock(threads, fence, second),
+                  false)));
     }
     boolean withinFabric = proxy(first) == Proxy.FABRIC && proxy(second) == Proxy.FABRIC;
     return withinFabric ? List.of(bridge(Proxy.FABRIC, Proxy.FABRIC), route) : List.of(route);

@@ -1,7 +1,6 @@
 package dev.fenceline.internal.model;
 
 import dev.fenceline.internal.execution.Execution;
-import dev.fenceline.internal.program.Mode;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -33,7 +32,7 @@ public final class Races {
         && Arrays.stream(execution.writesAt(a))
             .anyMatch(
                 store ->
-                    execution.event(store).access().mode().equals(Mode.WEAK)
+                    execution.event(store).access().mode().passesOnOverwritten()
                         && causality.causes(store, b)
                         && causality.causes(a, store));
   }

@@ -42,6 +42,8 @@ public final class RestrictedOrder {
       case BEFORE_THREAD_SYNC, AFTER_THREAD_SYNC, COMMITTED, WAIT_FOR_LOADS, WAIT_FOR_STORES ->
           access.isOfTensorCores();
       case MBARRIER_INIT -> own && AccessClass.MBARRIER_INIT.includes(threads, access);
+      case ASYNC_STORE -> own;
+      case RELEASE_TO_ASYNC, ACQUIRE_FOR_ASYNC -> true;
       case COPIES ->
           access.thread() < end.thread()
               && access.thread() > end.thread() - threads.place(end.thread()).agent();
@@ -58,7 +60,7 @@ public final class RestrictedOrder {
    */
   boolean orders(int access, int later, BiPredicate<Integer, Integer> base) {
     if (edges.isEmpty()
-        || !(execution.event(access).isAccess() || execution.event(access).isOfTensorCores())) {
+        || !(execution.event(access).isAccess() || isRestricted(execution.event(access)))) {
       return false;
     }
     List<Orders.Edge> left =

@@ -2,7 +2,6 @@ package dev.fenceline.internal.model;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Restriction;
@@ -183,8 +182,7 @@ public final class TensorCoreOrder<T> {
   }
 
   private boolean is(T fence, Restriction kind) {
-    return event(fence).action() instanceof Action.RestrictedFence named
-        && named.restriction() == kind;
+    return event(fence).isFence(kind);
   }
 
   /** The thread itself, or the one that started an agent. */

@@ -31,6 +31,7 @@ public final class RestrictedClocks {
           Clock.ZERO.with(key(threads, AccessClass.OWN_SHARED, head.thread()), head.step());
       case MBARRIER_INIT ->
           Clock.ZERO.with(key(threads, AccessClass.MBARRIER_INIT, head.thread()), head.step());
+      case ASYNC_STORE -> Clock.ZERO.with(head.thread(), head.step());
       case COPIES -> copies(threads, head.thread(), before);
       case BEFORE_THREAD_SYNC, COMMITTED ->
           ofTensorCores(threads, head.thread(), before.with(head.thread(), head.step()));

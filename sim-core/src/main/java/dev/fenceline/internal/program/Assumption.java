@@ -50,6 +50,12 @@ public enum Assumption {
   FIRST_OR_LAST_ELECTED(
       Standing.READING,
       "a large launch that is right when elect.sync picks its first lane, and its last, is right with any"),
+  MASKS_IN_PAIRS(
+      Standing.READING,
+      "a kernel that is right when any two masks of elect.sync pick their first or last lanes, in each combination, is right with any"),
+  SAMPLED_CANCELLATIONS(
+      Standing.READING,
+      "a launch of over 4 clusters that is right when none, one or two of them cancel all the others is right however they share the work"),
   CLUSTER_MBARRIERS(
       Standing.READING,
       "mbarrier arrivals and waits with the default scope reach the cluster, and one thread hands back a stage for its warpgroup"),

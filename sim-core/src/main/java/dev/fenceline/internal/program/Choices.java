@@ -4,13 +4,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * How one reading of a program settles what PTX leaves to the GPU: the lane that {@code elect.sync}
- * picks, the lanes that {@code activemask} finds, and how the SMs' clocks differ. It remembers
- * which of those were asked for, so that a check can read the program again with the others.
+ * picks, the lanes that {@code activemask} finds, the clusters that are cancelled, and how the SMs'
+ * clocks differ. It remembers which of those were asked for, so that a check can read the program
+ * again with the others.
  */
 public final class Choices {
-  public static final int LAST_LANE = Machine.WARP - 1;
 
-  private final int electedLane;
+  private final Election election;
+  private final Cancellations cancellations;
+  private volatile boolean cancels;
   private final boolean converged;
   private final int skew;
   private volatile boolean readsClock;
@@ -18,21 +20,30 @@ public final class Choices {
   private volatile boolean groups;
   private final AtomicInteger electionMask = new AtomicInteger();
 
-  public Choices(int electedLane, boolean converged, int skew) {
+  public Choices(Election election, boolean converged, int skew, Cancellations cancellations) {
+    this.cancellations = cancellations;
     this.skew = skew;
-    this.electedLane = electedLane;
+    this.election = election;
     this.converged = converged;
   }
 
   /** The ones that code is least likely to count on: the last lane, and each lane alone. */
   static Choices usual() {
-    return new Choices(LAST_LANE, false, 0);
+    return new Choices(Election.USUAL, false, 0, Cancellations.USUAL);
   }
 
-  /** An election picks the last lane of its mask up to this one, or else the first. */
-  public int electedLane() {
+  public Election election() {
     elects = true;
-    return electedLane;
+    return election;
+  }
+
+  public Cancellations cancellations() {
+    cancels = true;
+    return cancellations;
+  }
+
+  public boolean cancels() {
+    return cancels;
   }
 
   /**
@@ -69,10 +80,10 @@ public final class Choices {
 
   /** Whether a pass needs other choices too. Other clocks can only show a failure. */
   public boolean matter() {
-    return elects || groups;
+    return elects || groups || cancels;
   }
 
   Choices unasked() {
-    return new Choices(electedLane, converged, skew);
+    return new Choices(election, converged, skew, cancellations);
   }
 }

@@ -51,6 +51,11 @@ public record Mode(
     return new Mode(Order.WEAK, Scope.CTA, Proxy.ASYNC, false, false, access);
   }
 
+  /** Whether what follows a store of this kind does not race with what the store follows. */
+  public boolean passesOnOverwritten() {
+    return equals(WEAK) || equals(COPIED) || tensorCore != null;
+  }
+
   /** The same, for a vector that does not tear. */
   public Mode whole() {
     return new Mode(order, scope, proxy, true, isVolatile);

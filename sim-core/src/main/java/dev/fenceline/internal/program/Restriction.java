@@ -10,6 +10,12 @@ public enum Restriction {
   MBARRIER_INIT("fence.mbarrier_init"),
   /** In an agent, releases the accesses of its issuer's agents that it follows (8.9.1.1). */
   COPIES("cp.async.mbarrier.arrive"),
+  /** In an agent, releases its own accesses, and not its issuer's. */
+  ASYNC_STORE("the completion of st.async or red.async"),
+  /** With {@link #OWN_SHARED}, the first half of a proxy fence for what that releases. */
+  RELEASE_TO_ASYNC("fence.proxy.async::generic.release"),
+  /** With {@link #CLUSTER_SHARED}, the second half, for its block's asynchronous work. */
+  ACQUIRE_FOR_ASYNC("fence.proxy.async::generic.acquire"),
   /** Releases what is known of tcgen05 operations (9.7.16.6.3). */
   BEFORE_THREAD_SYNC("tcgen05.fence::before_thread_sync"),
   /** Acquires that. */
@@ -27,7 +33,11 @@ public enum Restriction {
   }
 
   public boolean releases() {
-    return !acquires() && this != WAIT_FOR_LOADS && this != WAIT_FOR_STORES;
+    return !acquires() && !isOfProxies() && this != WAIT_FOR_LOADS && this != WAIT_FOR_STORES;
+  }
+
+  public boolean isOfProxies() {
+    return this == RELEASE_TO_ASYNC || this == ACQUIRE_FOR_ASYNC;
   }
 
   public boolean acquires() {

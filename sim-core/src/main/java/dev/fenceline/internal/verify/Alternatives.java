@@ -3,7 +3,9 @@ package dev.fenceline.internal.verify;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Cancellations;
 import dev.fenceline.internal.program.Choices;
+import dev.fenceline.internal.program.Election;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Taint;
@@ -16,7 +18,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Checks a program with each lane that may be elected, and with lanes converged as well as alone.
+ * Checks a program with each lane that may be elected, with lanes converged as well as alone, and
+ * with each way in which its clusters may cancel one another.
  */
 public final class Alternatives {
   /** Up to so many threads, it is quick to try every lane. */
@@ -32,15 +35,15 @@ public final class Alternatives {
   }
 
   /** One way for things to turn out. */
-  private record Way(int lane, boolean converged, int skew) {
-    Way(int lane, boolean converged) {
-      this(lane, converged, 0);
+  private record Way(Election election, boolean converged, int skew, Cancellations cancellations) {
+    Way(Election election, boolean converged) {
+      this(election, converged, 0, Cancellations.USUAL);
     }
 
     Optional<Program> of(Program program) {
       return program
           .grounds()
-          .choosing(new Choices(lane, converged, skew))
+          .choosing(new Choices(election, converged, skew, cancellations))
           .map(other -> other.withName(program.name()));
     }
 
@@ -49,13 +52,12 @@ public final class Alternatives {
     }
 
     String describe(Choices asked) {
-      String elected =
-          lane == Choices.LAST_LANE
-              ? "its last lane"
-              : lane == 0 ? "its first lane" : "lane " + lane;
       List<String> parts = new ArrayList<>();
       if (asked.elects()) {
-        parts.add("elect.sync picks " + elected);
+        parts.add(election.describe());
+      }
+      if (asked.cancels()) {
+        parts.add(cancellations.describe());
       }
       if (asked.groups()) {
         parts.add(
@@ -68,7 +70,7 @@ public final class Alternatives {
     }
   }
 
-  private static final Way USUAL = new Way(Choices.LAST_LANE, false);
+  private static final Way USUAL = new Way(Election.USUAL, false);
 
   private Alternatives() {}
 
@@ -80,7 +82,8 @@ public final class Alternatives {
     Options brief =
         options.withCancelled(new Deadline(options.timeout().dividedBy(4), options.cancelled()));
     return Stream.concat(
-            Stream.of(program), others(program).stream().flatMap(way -> way.of(program).stream()))
+            Stream.of(program),
+            others(program, false).stream().flatMap(way -> way.of(program).stream()))
         .takeWhile(unused -> !brief.cancelled().getAsBoolean())
         .filter(each -> QuickCheck.asGiven(each, brief).verdict() == Verdict.FAIL)
         .findFirst()
@@ -98,7 +101,7 @@ public final class Alternatives {
         && result.verdict() == Verdict.INCONCLUSIVE
         && turnsOn(Taint.Origin.CLOCK, result)) {
       for (int skew : SKEWS) {
-        Way way = new Way(USUAL.lane, USUAL.converged, skew);
+        Way way = new Way(USUAL.election, USUAL.converged, skew, USUAL.cancellations);
         Optional<Program> other = deadline.getAsBoolean() ? Optional.empty() : way.of(program);
         Report report =
             other.isEmpty() ? result : check.of(other.get(), way.resizing(options), deadline);
@@ -112,8 +115,18 @@ public final class Alternatives {
     } else if (result.verdict() == Verdict.FAIL) {
       return failingWhen(result, USUAL.describe(asked));
     }
-    for (Way way : others(program)) {
-      boolean mayShowMore = way.converged || turnsOn(Taint.Origin.ELECTED_LANE, result);
+    boolean coversMasks =
+        turnsOn(Taint.Origin.ELECTED_LANE, result)
+            && program.grounds().holds(Assumption.MASKS_IN_PAIRS);
+    // Where every way is tried, one that the kernel does not keep to says nothing.
+    boolean triesAll = asked.cancels() && mostClusters(program) <= Cancellations.FEW;
+    boolean replaces = coversMasks || (triesAll && isImpossible(result));
+    for (Way way : others(program, coversMasks)) {
+      boolean mayShowMore =
+          replaces
+              || way.converged
+              || asked.cancels()
+              || turnsOn(Taint.Origin.ELECTED_LANE, result);
       if (result.verdict() != Verdict.PASS && (!mayShowMore || deadline.getAsBoolean())) {
         continue;
       }
@@ -121,7 +134,8 @@ public final class Alternatives {
       if (other.isEmpty()) {
         return undecided(
             result,
-            "elect.sync and activemask were tried with one outcome only; run `check` on the source");
+            (asked.cancels() ? "try_cancel was" : "elect.sync and activemask were")
+                + " tried with one outcome only; run `check` on the source");
       }
       Report report = check.of(other.get(), way.resizing(options), deadline);
       if (report.verdict() == Verdict.FAIL && !(way.converged && onlyHangs(report))) {
@@ -131,35 +145,75 @@ public final class Alternatives {
             undecided(
                 result,
                 "lanes that were made to reach activemask together hang; a GPU need not keep them together");
-      } else if (result.verdict() == Verdict.PASS && report.verdict() != Verdict.PASS) {
+      } else if (!(triesAll && isImpossible(report))
+          && report.verdict() != Verdict.FAIL
+          && (replaces || (result.verdict() == Verdict.PASS && report.verdict() != Verdict.PASS))) {
         result = report;
+        replaces = false;
       }
     }
-    return result;
+    return result.verdict() == Verdict.PASS
+            && asked.cancels()
+            && !triesAll
+            && !program.grounds().holds(Assumption.SAMPLED_CANCELLATIONS)
+        ? undecided(
+            result,
+            "only some of the ways in which over 4 clusters may cancel one another were tried")
+        : result;
   }
 
-  private static List<Way> others(Program program) {
+  private static List<Way> others(Program program, boolean coversMasks) {
     Choices asked = program.grounds().choices();
-    IntStream lanes = IntStream.of(Choices.LAST_LANE);
-    if (asked.elects()) {
-      int widest =
-          program.launches().stream()
-              .filter(launch -> !launch.blocks().isEmpty())
-              .mapToInt(launch -> launch.blocks().get(0).threads().size())
-              .max()
-              .orElse(1);
-      boolean samples =
-          Sizes.threads(program) > EVERY_LANE
-              && program.grounds().holds(Assumption.FIRST_OR_LAST_ELECTED);
-      lanes =
-          IntStream.concat(
-              lanes, IntStream.range(0, samples ? 1 : Math.min(Machine.WARP, widest) - 1));
-    }
-    return lanes
-        .boxed()
-        .flatMap(lane -> Stream.of(new Way(lane, false), new Way(lane, true)))
+    List<Cancellations> shares =
+        asked.cancels() ? Cancellations.of(mostClusters(program)) : List.of(Cancellations.USUAL);
+    List<Election> elections =
+        asked.elects() ? elections(program, coversMasks) : List.of(Election.USUAL);
+    // A kernel may not keep to the usual way, so each lane is also tried with no cancelling.
+    Stream<Way> ofLanes =
+        elections.stream()
+            .flatMap(
+                election ->
+                    Stream.of(false, true)
+                        .flatMap(
+                            converged ->
+                                shares.stream()
+                                    .limit(2)
+                                    .map(share -> new Way(election, converged, 0, share))));
+    return Stream.concat(
+            ofLanes, shares.stream().map(share -> new Way(elections.get(0), false, 0, share)))
+        .distinct()
         .filter(way -> !way.equals(USUAL) && (asked.groups() || !way.converged))
         .toList();
+  }
+
+  private static List<Election> elections(Program program, boolean coversMasks) {
+    int widest =
+        program.launches().stream()
+            .filter(launch -> !launch.blocks().isEmpty())
+            .mapToInt(launch -> launch.blocks().get(0).threads().size())
+            .max()
+            .orElse(1);
+    int lanes = Math.min(Machine.WARP, widest);
+    boolean samples =
+        Sizes.threads(program) > EVERY_LANE
+            && program.grounds().holds(Assumption.FIRST_OR_LAST_ELECTED);
+    Stream<Election> plain =
+        IntStream.concat(
+                IntStream.of(Election.LAST_LANE), IntStream.range(0, samples ? 1 : lanes - 1))
+            .mapToObj(lane -> Election.of(lane, coversMasks));
+    return Stream.concat(plain, Election.mixed(coversMasks ? lanes : 0)).toList();
+  }
+
+  private static long mostClusters(Program program) {
+    return program.launches().stream()
+        .filter(launch -> !launch.blocks().isEmpty())
+        .mapToLong(launch -> launch.blocks().get(launch.blocks().size() - 1).cluster() + 1L)
+        .max()
+        .orElse(1);
+  }
+
+  private static boolean isImpossible(Report report) {
+    return report.caveats().stream().anyMatch(why -> why.contains(Cancellations.IMPOSSIBLE));
   }
 
   private static boolean turnsOn(Taint.Origin origin, Report report) {

@@ -90,9 +90,9 @@ class UnspecifiedValuesTest {
     assertThat(strict.exit()).as(strict.out()).isEqualTo(FAIL);
   }
 
-  /** The kernel traps at one pair of leaders. No try has the first of one and the last of two. */
+  /** The kernel traps at one pair of leaders, if they can be elected. */
   @ParameterizedTest
-  @CsvSource({"0, 2, 1", "1, 2, 1", "1, 3, 1", "0, 3, 3"})
+  @CsvSource({"0, 2, 1", "1, 2, 1", "1, 3, 1", "0, 3, 1", "2, 3, 0"})
   void eachMaskElectsOnItsOwn(int low, int high, int exit) throws IOException {
     String body =
         """

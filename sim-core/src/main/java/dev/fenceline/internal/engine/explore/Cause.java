@@ -5,7 +5,6 @@ import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.model.TensorCoreOrder;
 import dev.fenceline.internal.order.RestrictedClocks;
-import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Threads;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +66,7 @@ final class Cause {
             && graph.location(a.event).writes.stream()
                 .anyMatch(
                     store ->
-                        store.event.access().mode().equals(Mode.WEAK)
+                        store.event.access().mode().passesOnOverwritten()
                             && causes(store, b)
                             && causes(a, store)));
   }

@@ -95,7 +95,7 @@ final class Barriers {
     BarrierPhase phase = barriers.get(id);
     if (phase == null || phase.isComplete()) {
       phase = new BarrierPhase(members, phase, run.joins);
-      phase.arrived = ofBlock ? 0 : block.launch.departed.get(block.place.cluster());
+      phase.arrived = ofBlock || id != 0 ? 0 : block.launch.departed.get(block.place.cluster());
       barriers.put(id, phase);
     }
     if (phase.previous != null

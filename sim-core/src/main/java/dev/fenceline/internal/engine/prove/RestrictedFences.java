@@ -48,6 +48,10 @@ final class RestrictedFences {
     if (restriction.isOfTensorCores()) {
       tensorCores.fence(warp, lane, restriction);
       return;
+    } else if (restriction.isOfProxies()) {
+      warp.block.proxyFences.addHalf(
+          warp.release(lane, run.joins), restriction == Restriction.RELEASE_TO_ASYNC);
+      return;
     } else if (!restriction.releases()) {
       warp.patterns[lane] = warp.patterns[lane].acquiringSome(new Acquire(warp, lane));
       return;
@@ -55,8 +59,10 @@ final class RestrictedFences {
     int own =
         restriction == Restriction.COPIES
             ? -1
-            : keys.computeIfAbsent(
-                new Covered(restriction, warp.key + lane), unused -> run.streams.newKey());
+            : restriction == Restriction.ASYNC_STORE
+                ? warp.key + lane
+                : keys.computeIfAbsent(
+                    new Covered(restriction, warp.key + lane), unused -> run.streams.newKey());
     Clock released = own < 0 ? warp.joinedAgents : Clock.ZERO.with(own, warp.tick());
     // With a time of 0, a head's key only tells which earlier one it stands for.
     warp.patterns[lane] =

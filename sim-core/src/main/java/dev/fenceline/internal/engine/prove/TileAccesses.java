@@ -135,7 +135,7 @@ final class TileAccesses {
     by.allFenced =
         run.model == MemoryModel.SC || !run.keeps(Rule.PROXY_FENCES)
             ? () -> warp.causal[lane].toClock(run.joins).with(warp.key + lane, warp.time)
-            : () -> warp.block.proxyFences.before(warp, lane, storage, run.joins);
+            : () -> warp.block.proxyFences.before(warp, lane, storage, run);
     run.weak.begin();
     run.weak.copies = true;
   }

@@ -72,7 +72,7 @@ final class WordRaces {
   }
 
   void judge(SyncWord word, Scope scope, boolean writes) {
-    if (by.warp.isAgent() && !scope.includes(Scope.GPU) && word.mbarrier == null) {
+    if (by.warp.isAgent() && !scope.includes(Scope.GPU) && !word.page.storage.isShared()) {
       // Reads are pruned on the ground that such an access follows the start of its launch.
       throw run.refuse(Attempt.Reason.UNSUPPORTED, by.position());
     }

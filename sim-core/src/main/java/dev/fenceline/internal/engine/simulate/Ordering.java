@@ -28,6 +28,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.BiPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps each thread's clock by the rules of {@code Causality}, and answers from the clocks. */
@@ -150,7 +151,13 @@ final class Ordering {
     return base.test(a, b)
         && (ProxyRule.needsNoFence(threads, a.event, b.event)
             || ProxyRule.preserved(
-                threads, a, b, fencesOf(b), act -> act.event, base, Stamp::isLinkedTo));
+                threads,
+                a,
+                b,
+                Stream.concat(fencesOf(a).stream(), fencesOf(b).stream()).toList(),
+                act -> act.event,
+                base,
+                Stamp::isLinkedTo));
   }
 
   /** Whether a write, or a read that took it, is proxy-preserved before an access. */
@@ -323,6 +330,9 @@ final class Ordering {
       runner.patterns.acquireAfresh(new Acquire(runner, event));
     } else if (fence.restriction().acquires()) {
       runner.patterns = runner.patterns.acquiringSome(new Acquire(runner, event));
+    }
+    if (fence.restriction().isOfProxies()) {
+      fencesBlock(act(runner, event));
     }
     tensorCores.note(act(runner, event));
   }

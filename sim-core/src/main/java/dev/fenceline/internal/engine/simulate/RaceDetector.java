@@ -160,7 +160,7 @@ final class RaceDetector {
     return Stream.concat(cell.recent().stream(), cell.old.stream())
         .anyMatch(
             store ->
-                store.isPlain()
+                (store.isPlain() || store.event.tensorCore() != null)
                     && ordering.isSeenBy(store, access)
                     && ordering.isSeenBy(write, store));
   }

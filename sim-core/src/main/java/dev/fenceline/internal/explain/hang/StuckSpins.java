@@ -15,6 +15,7 @@ import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.analysis.Loop;
+import dev.fenceline.internal.program.tensor.TensorMemory;
 import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -76,12 +77,18 @@ final class StuckSpins {
         String did = "waits for a phase of mbarrier " + run.memory(poll);
         return new Waiter(
             stall, Cause.NEVER_WRITTEN, did, lack.problem(), lack.change(), lack.shown());
-      } else if (run.threads()
-          .program()
-          .regions()
-          .get(run.event(poll).access().region())
-          .name()
-          .equals(Region.REGISTER_POOL)) {
+      }
+      String region =
+          run.threads().program().regions().get(run.event(poll).access().region()).name();
+      if (region.equals(TensorMemory.ALLOCATOR)) {
+        return new Waiter(
+            stall,
+            Cause.NEVER_WRITTEN,
+            "waits for columns of tensor memory",
+            "The block's allocations together need more than its 512 columns.",
+            "Ask for fewer columns, or free an earlier allocation before this line.",
+            List.of());
+      } else if (region.equals(Region.REGISTER_POOL)) {
         return new Waiter(
             stall,
             Cause.NEVER_WRITTEN,

@@ -353,6 +353,9 @@ public final class ExecutionIndex {
     if (freesShared(id)) {
       return "block's exit";
     }
+    if (event.tensorCore() != null) {
+      return event.tensorCore().operation().ptx();
+    }
     if (isTransfer(id) || isMbarrier(id)) {
       return AsyncText.noun(this, id);
     }

@@ -10,6 +10,7 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.tensor.TensorMemory;
 import dev.fenceline.internal.report.Picture;
 import java.util.ArrayList;
 import java.util.List;
@@ -96,6 +97,9 @@ public final class Names {
   /** Such as "flags[1] on GPU 0" or "data[4..7] on GPU 1". */
   String memory(int regionNumber, long offset, long bytes) {
     Region region = program.regions().get(regionNumber);
+    if (region.name().equals(TensorMemory.NAME)) {
+      return TensorMemory.describe(offset);
+    }
     // Nothing but its accesses tells the elements of what a host has allocated.
     int size =
         region.image() == null

@@ -154,7 +154,9 @@ public final class StepText {
               : written.isEmpty()
                   ? "read " + read + " from " + memory
                   : "reduce " + memory + ": " + read + " becomes " + written;
-      return did + " (" + Words.of(access.mode().proxy()) + " proxy)";
+      return access.mode().tensorCore() != null
+          ? did
+          : did + " (" + Words.of(access.mode().proxy()) + " proxy)";
     }
     if (run.instruction(first) instanceof Instruction.Atomic atomic) {
       String name = access.role() == Action.Role.REDUCTION ? "red." : "atom.";
@@ -187,6 +189,8 @@ public final class StepText {
     if (mode.equals(Mode.NON_COHERENT)) {
       return ".nc";
     }
-    return mode.proxy() == Proxy.GENERIC ? order : "." + Words.of(mode.proxy()) + order;
+    return mode.proxy() == Proxy.GENERIC || mode.tensorCore() != null
+        ? order
+        : "." + Words.of(mode.proxy()) + order;
   }
 }

@@ -34,6 +34,13 @@ public final class MissingLinks {
 
   /** Explains a race, and returns its accesses in the order that they seem meant to have. */
   public List<Integer> race(int one, int other) {
+    if (TensorCoreLinks.concern(run, one, other)) {
+      TensorCoreLinks links = new TensorCoreLinks(run, causes);
+      int earlier = links.first(one, other);
+      if (links.explain(earlier, one + other - earlier)) {
+        return List.of(earlier, one + other - earlier);
+      }
+    }
     if (run.freesShared(one) || run.freesShared(other)) {
       int exit = run.freesShared(one) ? one : other;
       int access = one + other - exit;
@@ -94,7 +101,9 @@ public final class MissingLinks {
 
   /** Explains why one access, which should come before another, need not. */
   public void order(int first, int second) {
-    if (!explainsByLaunches(new LaunchLinks(run, first, second))
+    if (!(TensorCoreLinks.concern(run, first, second)
+            && new TensorCoreLinks(run, causes).explain(first, second))
+        && !explainsByLaunches(new LaunchLinks(run, first, second))
         && !RestrictedLinks.explain(run, causes, first, second)
         && !TransferLinks.explain(run, signals, causes, first, second)) {
       explain(path(first, second), first, second);

@@ -26,7 +26,8 @@ final class RestrictedLinks {
             .filter(
                 id ->
                     (run.event(id).isRelaxedArrival()
-                            && run.event(id).meets(SyncPoint.Kind.CLUSTER_BARRIER))
+                            && run.event(id).meets(SyncPoint.Kind.CLUSTER_BARRIER)
+                            && run.threads().place(run.event(id).thread()).agent() == 0)
                         || !(run.event(id).isOfTensorCores()
                             || RestrictedOrder.covers(
                                 run.threads(), run.event(id), run.event(first))))
@@ -61,6 +62,7 @@ final class RestrictedLinks {
           case OWN_SHARED -> "its thread's accesses to its own block's shared memory";
           case CLUSTER_SHARED -> "accesses to shared memory";
           case MBARRIER_INIT -> "its thread's mbarrier.init";
+          case ASYNC_STORE -> "that one write";
           default -> "its thread's cp.async";
         };
     causes.add(
@@ -71,7 +73,7 @@ final class RestrictedLinks {
             + ", and so not "
             + run.the(access)
             + ".",
-        restriction == Restriction.COPIES
+        restriction == Restriction.COPIES || restriction == Restriction.ASYNC_STORE
             ? "Add an ordinary mbarrier.arrive beside this one, and count it in mbarrier.init."
             : "Make this a full fence.acq_rel.cluster.",
         id);

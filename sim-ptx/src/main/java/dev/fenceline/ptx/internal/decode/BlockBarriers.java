@@ -42,6 +42,9 @@ final class BlockBarriers {
     }
   }
 
+  /** Past the named barriers, and the one at which a block frees its shared memory. */
+  private static final int LAST_MEETING = 17;
+
   private final Emitter out;
   private final Warps warps;
   private final Map<Spot, Integer> numbers = new HashMap<>();
@@ -95,6 +98,12 @@ final class BlockBarriers {
                   ? out.op(NE, U32, tally, 0)
                   : out.op(EQ, U32, tally, out.field(sum, 0, VOTE_SHIFT)));
     }
+  }
+
+  /** Has all of a block's threads meet before their first instruction, or after their last. */
+  static void meetUnseen(Emitter out, boolean atEnd) {
+    Operand id = Emitter.number(atEnd ? LAST_MEETING : 0);
+    out.emit(new Barrier(Scope.CTA, id, out.input(Input.BLOCK_SIZE), 0, Operand.ZERO, true));
   }
 
   /** Keeps an exiting thread answering "not here" to its block's barriers until all have exited. */

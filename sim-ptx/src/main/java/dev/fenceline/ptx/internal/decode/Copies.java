@@ -39,7 +39,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Asynchronous copies and stores, bulk and tensor copies, and fabric operations. */
+/** Asynchronous copies, bulk and tensor copies, and fabric operations. */
 final class Copies {
   private static final int CHUNK = 16;
   private static final int MOST_GROUPS = 16;
@@ -90,8 +90,7 @@ final class Copies {
       } else {
         small(s);
       }
-    } else if (s.name().equals("st") && s.take("async")) {
-      asyncStore(s);
+
     } else {
       return maps.decode(s);
     }
@@ -234,35 +233,6 @@ final class Copies {
               join(Emitter.register(lastArrival));
             });
     out.set(lastArrival, agent);
-  }
-
-  private void asyncStore(Step s) {
-    s.takeOne("mbarrier::complete_tx::bytes");
-    s.take("weak");
-    s.expect(3);
-    String space = Addresses.space(s);
-    int length = MemoryAccesses.length(s);
-    Type type = s.type();
-    List<Operand> values = s.vector(1, length).stream().map(item -> s.value(item, type)).toList();
-    Operand address = addresses.of(s, 0, space);
-    Operand mbarrier = addresses.of(s, 2, space);
-    addresses.requireSameBlock(address, mbarrier);
-    out.misuse(
-        out.op(EQ, U32, out.input(Input.CLUSTER_SIZE), 1),
-        "`st.async` needs a cluster of several blocks");
-    out.fork(
-        () -> {
-          out.emit(new Store(values, type, address, Mode.WEAK));
-          out.emit(
-              new Mbarrier(
-                  Mbarrier.Kind.COMPLETE_TX,
-                  mbarrier,
-                  Operand.ZERO,
-                  Emitter.number((long) length * type.bytes()),
-                  Order.RELEASE,
-                  Scope.CLUSTER,
-                  Instruction.NO_TARGET));
-        });
   }
 
   private void bulk(Step s) {

@@ -27,11 +27,15 @@ final class Operations {
   private final Synchronisation synchronisation;
   private final MbarrierSteps mbarriers;
   private final Copies copies;
+  private final AsyncStores stores;
+  private final TensorCores tensorCores;
+  private final LaunchControl launchControl;
   private final WarpMatrices matrices;
   private final WarpgroupProducts products;
   private final RegisterPool pool;
 
   Operations(Emitter out, Symbols symbols, Routine kernel, int gpus) {
+    launchControl = new LaunchControl(out, symbols, kernel);
     pool = new RegisterPool(out, symbols, kernel);
     this.out = out;
     this.symbols = symbols;
@@ -46,6 +50,8 @@ final class Operations {
     matrices = new WarpMatrices(out, symbols, checks, warps);
     products = new WarpgroupProducts(out, symbols.addresses(), warps);
     synchronisation = new Synchronisation(out, symbols.addresses(), warps);
+    stores = new AsyncStores(out, symbols.addresses(), checks);
+    tensorCores = new TensorCores(out, symbols, warps, kernel);
     mbarriers = new MbarrierSteps(out, symbols.addresses());
     copies = new Copies(out, symbols.addresses(), checks, warps, gpus);
   }
@@ -73,6 +79,10 @@ final class Operations {
       return;
     } else if (s.name().equals("wgmma")) {
       products.decode(s);
+    } else if (s.name().equals("tcgen05")) {
+      tensorCores.decode(s);
+    } else if (s.name().equals("clusterlaunchcontrol")) {
+      launchControl.decode(s);
     } else if (s.name().equals("cvt")) {
       conversions.decode(s);
     } else if (s.name().equals("mbarrier")) {
@@ -80,6 +90,7 @@ final class Operations {
     } else if (!(bits.decode(s)
         || matrices.decode(s)
         || copies.decode(s)
+        || stores.decode(s)
         || accesses.decode(s)
         || comparisons.decode(s)
         || (s.hasFloatType() ? reals.decode(s) : integers.decode(s))
@@ -102,7 +113,10 @@ final class Operations {
   void leave() {
     checks.insert();
     copies.leave();
+    stores.leave();
     pool.leave();
     synchronisation.leave();
+    tensorCores.leave();
+    launchControl.leave();
   }
 }

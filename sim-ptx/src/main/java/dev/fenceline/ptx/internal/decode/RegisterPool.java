@@ -16,7 +16,6 @@ import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.internal.program.Instruction;
-import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Join;
 import dev.fenceline.internal.program.Instruction.Load;
@@ -177,9 +176,7 @@ final class RegisterPool {
                             S32,
                             symbols.addressOf(pool),
                             Mode.WEAK)));
-            out.emit(
-                new Barrier(
-                    Scope.CTA, Operand.ZERO, out.input(Input.BLOCK_SIZE), 0, Operand.ZERO, true));
+            BlockBarriers.meetUnseen(out, false);
           }
         });
   }

@@ -12,6 +12,7 @@ import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
+import java.util.List;
 
 /** Fences and the cluster barrier; it hands the other barriers on. */
 final class Synchronisation {
@@ -34,7 +35,10 @@ final class Synchronisation {
     switch (s.name()) {
       case "fence", "membar" -> {
         s.expect(0);
-        if (s.take("proxy")) {
+        if (s.has("async::generic") && s.take("proxy")) {
+          s.take("async::generic");
+          restrictedProxyFence(s);
+        } else if (s.take("proxy")) {
           proxyFence(s);
         } else {
           fence(s);
@@ -86,6 +90,16 @@ final class Synchronisation {
       throw s.unsupported();
     }
     out.emit(new Instruction.RestrictedFence(restriction));
+  }
+
+  private void restrictedProxyFence(Step s) {
+    s.takeOne("cluster");
+    boolean releases = s.takeOne("release", "acquire").equals("release");
+    s.takeOne(releases ? "sync_restrict::shared::cta" : "sync_restrict::shared::cluster");
+    (releases
+            ? List.of(Restriction.RELEASE_TO_ASYNC, Restriction.OWN_SHARED)
+            : List.of(Restriction.CLUSTER_SHARED, Restriction.ACQUIRE_FOR_ASYNC))
+        .forEach(part -> out.emit(new Instruction.RestrictedFence(part)));
   }
 
   private void proxyFence(Step s) {

@@ -18,6 +18,7 @@ import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
 
 import dev.fenceline.internal.program.Choices;
+import dev.fenceline.internal.program.Election;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Multiply;
@@ -252,13 +253,16 @@ final class Warps {
     Operand lanes = lanes(s, 2);
     exchange(Exchange.Kind.ALL, lanes, Operand.ONE, Operand.ZERO);
     Choices choices = out.grounds().choices();
-    long upTo = (2L << choices.electedLane()) - 1;
-    Operand early = out.op(AND, U32, lanes, upTo);
+    Election way = choices.election();
+    Operand early = out.op(AND, U32, lanes, (2L << way.lane()) - 1);
     Operand last = out.op(SUB, U32, Emitter.number(SIZE - 1), out.op(Operator.CLZ, U32, early));
-    Operand picked = out.select(early, last, lowest(lanes));
     Operand mask = s.value(1);
+    Operand forward =
+        out.op(way.reversesOthers() ? NE : EQ, U32, out.op(AND, U32, mask, way.reversedBy()), 0);
+    Operand picked = out.select(out.select(forward, early, Operand.ZERO), last, lowest(lanes));
     int offered = mask instanceof Operand.Constant constant ? (int) constant.bits() : -1;
-    Operand untried = out.op(NE, U32, mask, choices.electionMask(offered));
+    Operand untried =
+        way.coversMasks() ? Operand.ZERO : out.op(NE, U32, mask, choices.electionMask(offered));
     Operand leader =
         out.define(target -> Taint.marking(target, picked, Taint.Origin.ELECTED_LANE, untried));
     s.result(leader, () -> out.op(EQ, U32, leader, lane()));

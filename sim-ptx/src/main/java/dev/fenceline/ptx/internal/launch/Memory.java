@@ -8,6 +8,7 @@ import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.tensor.TensorMemory;
 import dev.fenceline.kernel.Type;
 import dev.fenceline.ptx.internal.decode.Addresses;
 import dev.fenceline.ptx.internal.module.Declaration;
@@ -205,7 +206,7 @@ public final class Memory {
         place(
             dynamic ? List.of(call.kernel().name(), bytes) : variable,
             () -> {
-              if (bytes > MOST_SHARED_BYTES
+              if ((bytes > MOST_SHARED_BYTES && !variable.name().equals(TensorMemory.NAME))
                   || regions.size() - firstShared >= Addresses.MOST_SHARED_VARIABLES) {
                 throw variable
                     .spot()

@@ -12,6 +12,7 @@ import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.tensor.TensorMemory;
 import dev.fenceline.ptx.internal.decode.Decoded;
 import dev.fenceline.ptx.internal.decode.Decoder;
 import dev.fenceline.ptx.internal.decode.Input;
@@ -203,7 +204,13 @@ public final class ProgramBuilder {
       Decoded kernel = decoded(call);
       gaps.addAll(kernel.gaps());
       common.put(requireNonNull(kernel.inputs().get(Input.SHARED_BASE)), memory.sharedBase());
-      int occupancy = Occupancy.of(call.threads().size(), sharedBytes(call));
+      int fitting = Occupancy.of(call.threads().size(), sharedBytes(call));
+      // The blocks of an SM share its tensor memory, and one may ask for all of it.
+      int occupancy =
+          kernel.variables().keySet().stream()
+                  .anyMatch(variable -> variable.name().equals(TensorMemory.NAME))
+              ? 1
+              : fitting;
       long onSm = machine.blocksPerSm() == Machine.BY_OCCUPANCY ? occupancy : machine.blocksPerSm();
       common.put(
           requireNonNull(kernel.inputs().get(Input.SMS)),

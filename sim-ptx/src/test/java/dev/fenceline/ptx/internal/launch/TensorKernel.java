@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.engine.prove.Attempt;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
@@ -34,6 +35,10 @@ final class TensorKernel {
   private final List<byte[]> arguments;
 
   TensorKernel(int words, LongFunction<TensorMap.Tiled> mapAt, String body) {
+    this(words, mapAt, body, Grounds.usual());
+  }
+
+  TensorKernel(int words, LongFunction<TensorMap.Tiled> mapAt, String body, Grounds grounds) {
     PtxModule module =
         PtxModule.read(
             "k.ptx",
@@ -53,7 +58,7 @@ final class TensorKernel {
                 + body
                 + "ret;\n}\n");
     kernel = module.kernelsNamed("k").get(0);
-    builder = new ProgramBuilder(module, new Machine(1, 1));
+    builder = new ProgramBuilder(module, new Machine(1, 1), grounds);
     Memory memory = builder.memory();
     in = memory.buffer("in", Type.U32, gpu -> words);
     out = memory.buffer("out", Type.U32, gpu -> words);
