@@ -36,7 +36,8 @@ class NativeHostTest {
   @ParameterizedTest
   @CsvSource({
     "right, 0, PASS",
-    "early, 1, whole-program.cu:20",
+    "early, 1, whole-program.cu:21",
+    "freed, 1, use after free: the host accesses result",
     "device, 1, whole-program.cu:17",
     "callback, 3, cudaLaunchHostFunc is not supported"
   })

@@ -17,5 +17,6 @@ int main(int count, char** words) {
   if (mistake == 'd') return *value;
   if (mistake == 'c') cudaLaunchHostFunc(stream, nullptr, nullptr);
   while (mistake == 'h') pause();
+  if (mistake == 'f') cudaFreeHost(result);
   return *result != 42;
 }

@@ -147,7 +147,7 @@ final class ProgramCompiler {
     Part main =
         parts.stream().filter(part -> part.flags.isRelocatable()).findFirst().orElse(parts.get(0));
     List<String> words = new ArrayList<>(main.flags.target());
-    words.addAll(List.of("--no-compress", "-cudart", "none", "-o", binary.toString()));
+    words.addAll(List.of("--no-compress", "-cudart", "shared", "-o", binary.toString()));
     words.addAll(main.flags.isRelocatable() ? List.of() : List.of("-nodlink"));
     for (Part part : parts) {
       Path object =

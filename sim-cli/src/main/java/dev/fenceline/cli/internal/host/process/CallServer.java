@@ -3,16 +3,19 @@ package dev.fenceline.cli.internal.host.process;
 import dev.fenceline.cli.internal.host.runtime.AddressSpace;
 import dev.fenceline.cli.internal.host.runtime.CudaRuntime;
 import dev.fenceline.cli.internal.host.runtime.HostCall;
+import dev.fenceline.cli.internal.host.work.Allocation;
 import dev.fenceline.cli.internal.host.work.Gpus;
 import dev.fenceline.cli.internal.host.work.HostMemory;
 import dev.fenceline.cli.internal.host.work.HostProgram;
 import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Site;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +27,7 @@ final class CallServer implements AddressSpace {
   private static final int RETRY = 1;
   private static final int STEP = 2;
 
+  private static final int KEPT_ALIGNMENT = 64;
   private static final int SIGNALLED = 128;
   private static final int CANNOT_START = 127;
   private static final Map<Integer, String> SIGNALS =
@@ -38,6 +42,8 @@ final class CallServer implements AddressSpace {
           14, "SIGALRM, an alarm",
           15, "SIGTERM, a request to end");
 
+  private record Freed(Allocation allocation, Site site) {}
+
   private final NativeProgram program;
   private final HostProcess process;
   private final Channel channel;
@@ -45,9 +51,14 @@ final class CallServer implements AddressSpace {
   private final Gpus gpus;
   private final CudaRuntime runtime;
   private final Map<Long, HostInstruction> instructions = new HashMap<>();
-  private final Map<String, Long> kept = new HashMap<>();
+  private final NavigableMap<Long, Freed> freed = new TreeMap<>();
   private @Nullable CallChains chains;
   private long processId;
+
+  /** The host's memory that is left for {@link #keep}. */
+  private long spare;
+
+  private long spareEnd;
   private Supplier<Site> current;
 
   /** Where the host last said that it was, in a file of its own. */
@@ -160,9 +171,9 @@ final class CallServer implements AddressSpace {
     secondPage = address + instruction.width() > nextPage ? List.of(code, nextPage) : List.of();
     if (!isTold) {
       if (writes && !instruction.onlyStores()) {
-        gpus.touch(address, instruction.width(), false, current.get());
+        tell(address, instruction.width(), false);
       }
-      gpus.touch(address, instruction.width(), writes, current.get());
+      tell(address, instruction.width(), writes);
     }
   }
 
@@ -178,8 +189,20 @@ final class CallServer implements AddressSpace {
 
   private void touch(long address, long bytes, boolean writes) {
     for (AddressRanges.Run run : pages.denied(address, bytes, writes)) {
-      gpus.touch(run.start(), run.bytes(), writes, current.get());
+      tell(run.start(), run.bytes(), writes);
     }
+  }
+
+  private void tell(long address, long bytes, boolean writes) {
+    Map.Entry<Long, Freed> before = freed.floorEntry(address);
+    if (before != null && address - before.getKey() < before.getValue().allocation.bytes()) {
+      Freed gone = before.getValue();
+      throw gpus.misuse(
+          "use after free: the host accesses %s, which was freed at %s"
+              .formatted(gone.allocation.name(), Words.line(gone.site)),
+          current.get());
+    }
+    gpus.touch(address, bytes, writes, current.get());
   }
 
   private HostProgram.Exit exit() {
@@ -228,18 +251,30 @@ final class CallServer implements AddressSpace {
 
   @Override
   public void map(long address, long bytes) {
+    Freed earlier = freed.remove(address);
+    if (earlier != null) {
+      pages.unprotect(address, earlier.allocation.bytes());
+    }
     pages.map(address, bytes);
   }
 
   @Override
+  public void unmap(Allocation allocation, Site site) {
+    freed.put(allocation.hostAddress(), new Freed(allocation, site));
+    pages.protect(allocation.hostAddress(), allocation.bytes());
+  }
+
+  @Override
   public long keep(byte[] bytes) {
-    return kept.computeIfAbsent(
-        new String(bytes, StandardCharsets.ISO_8859_1),
-        fresh -> {
-          long address = channel.map(0, bytes.length + 1L);
-          channel.write(address, bytes);
-          return address;
-        });
+    long room = ((long) bytes.length + KEPT_ALIGNMENT) & -KEPT_ALIGNMENT;
+    if (room > spareEnd - spare) {
+      long size = Math.max(room, 1 << 20);
+      spare = channel.map(0, size);
+      spareEnd = spare + size;
+    }
+    channel.write(spare, bytes);
+    spare += room;
+    return spare - room;
   }
 
   @Override

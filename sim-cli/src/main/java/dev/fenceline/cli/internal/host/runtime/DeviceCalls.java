@@ -1,7 +1,6 @@
 package dev.fenceline.cli.internal.host.runtime;
 
 import dev.fenceline.cli.internal.host.work.Allocation;
-import dev.fenceline.cli.internal.host.work.Work;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -133,7 +132,7 @@ final class DeviceCalls {
     synchronise(call);
     for (Allocation allocation : state.pointers.liveOn(gpu)) {
       state.pointers.release(allocation);
-      state.order.submit(new Work.Free(allocation), gpu, Frontier.NONE, call);
+      state.free(allocation, Frontier.NONE, call);
     }
     state.handles.destroyAll(
         object ->

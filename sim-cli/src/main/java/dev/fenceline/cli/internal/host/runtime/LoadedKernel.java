@@ -12,6 +12,9 @@ import java.util.Optional;
 final class LoadedKernel {
   static final int PORTABLE_CLUSTER = 8;
 
+  /** Its address in the host. */
+  final long function;
+
   final PtxModule module;
   final Routine routine;
   final int architecture;
@@ -19,7 +22,9 @@ final class LoadedKernel {
   long mostDynamicBytes;
   boolean allowsLargeClusters;
 
-  LoadedKernel(PtxModule module, Routine routine, int architecture, long staticSharedBytes) {
+  LoadedKernel(
+      long function, PtxModule module, Routine routine, int architecture, long staticSharedBytes) {
+    this.function = function;
     this.module = module;
     this.routine = routine;
     this.architecture = architecture;

@@ -3,7 +3,6 @@ package dev.fenceline.cli.internal.host.runtime;
 import dev.fenceline.cli.internal.host.runtime.Pointers.Maker;
 import dev.fenceline.cli.internal.host.work.Allocation;
 import dev.fenceline.cli.internal.host.work.Allocation.Kind;
-import dev.fenceline.cli.internal.host.work.Work;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -122,7 +121,7 @@ final class MemoryCalls {
         after = memory.kind() == Kind.DEVICE ? state.order.allOn(memory.gpu()) : state.order.all();
       }
       state.order.mayBlockOn(after, call);
-      state.order.submit(new Work.Free(memory), memory.gpu(), after, call);
+      state.free(memory, after, call);
     }
   }
 

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Adding nodes to a graph, and changing them there or in an executable graph. */
 final class NodeCalls {
@@ -39,6 +40,7 @@ final class NodeCalls {
     addKind(table, "EventWait", "", call -> new NodeAction.WaitForEvent(state.event(call.next())));
     table.addRenamed("cudaGraphAddNode", "_v2", call -> add(call, true, this::ofAnyKind));
     addSetters(table, "NodeSetParams", this::ofAnyKind);
+    table.add("cudaGraphKernelNodeGetParams", this::describeKernel);
     table.add("cudaGraphKernelNodeSetAttribute", this::setAttribute);
     table.add(
         "cudaGraphDestroyNode",
@@ -116,11 +118,31 @@ final class NodeCalls {
     ExecutableGraph.change(node, changed);
   }
 
+  private static NodeAction.Run launchIn(GraphNode node) {
+    if (!(node.action instanceof NodeAction.Run run) || run.kernel().isEmpty()) {
+      throw CudaError.INVALID_VALUE.returned();
+    }
+    return run;
+  }
+
+  private void describeKernel(HostCall call) {
+    NodeAction.Run run = launchIn(state.node(call.next()));
+    Work.Kernel launch = run.kernel().orElseThrow();
+    ByteBuffer pointers = HostCall.blank(Long.BYTES * launch.arguments().size());
+    launch.arguments().forEach(argument -> pointers.putLong(call.memory.keep(argument)));
+    ByteBuffer struct =
+        HostCall.blank(KERNEL_BYTES)
+            .putLong(state.registry.loaded(launch.kernel(), run.gpu()).function);
+    Stream.of(launch.blocks(), launch.threads())
+        .forEach(shape -> struct.putInt(shape.x()).putInt(shape.y()).putInt(shape.z()));
+    call.put(
+        call.next(),
+        struct.putLong(launch.sharedBytes()).putLong(call.memory.keep(HostCall.bytes(pointers))));
+  }
+
   private void setAttribute(HostCall call) {
     GraphNode node = state.node(call.next());
-    if (!(node.action instanceof NodeAction.Run run) || run.kernel().isEmpty()) {
-      throw CudaError.INVALID_VALUE.misuse("the node is not a kernel");
-    }
+    NodeAction.Run run = launchIn(node);
     LaunchConfig config = attributesOf(run.kernel().get(), run.kernel().get());
     config.set(call.nextInt(), call.next(), call);
     if (config.dependent) {

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** The PTX of one program. Each module is read once, however often the host runs. */
 public final class ParsedModules {
@@ -26,7 +27,15 @@ public final class ParsedModules {
     return modules.computeIfAbsent(
         new Key(position, texts),
         key ->
-            link(texts.stream().map(text -> PtxModule.read(program + " as PTX", text)).toList()));
+            link(
+                IntStream.range(0, texts.size()).mapToObj(at -> read(texts.get(at), at)).toList()));
+  }
+
+  /** Every source numbers its strings from the start, so later ones get names of their own. */
+  private PtxModule read(String text, int part) {
+    return PtxModule.read(
+        program + " as PTX",
+        part == 0 ? text : text.replaceAll("(?<!\\w)(\\$str|__unnamed_)", "$1_" + part + "_"));
   }
 
   /** Joins sources that were compiled with {@code -rdc}, which gives private names a prefix. */

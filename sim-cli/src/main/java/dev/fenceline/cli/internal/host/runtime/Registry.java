@@ -122,7 +122,7 @@ final class Registry {
     }
     return loaded
         .computeIfAbsent(gpu, first -> new HashMap<>())
-        .computeIfAbsent(function, first -> load(symbol, gpu, call));
+        .computeIfAbsent(function, first -> load(function, symbol, gpu, call));
   }
 
   /** For a kernel that a graph's node has had on that GPU. */
@@ -133,13 +133,14 @@ final class Registry {
         .orElseThrow(() -> CallFailure.unsupported("of a node of another GPU"));
   }
 
-  private LoadedKernel load(Symbol symbol, int gpu, HostCall call) {
+  private LoadedKernel load(long function, Symbol symbol, int gpu, HostCall call) {
     PtxModule module = moduleOn(gpu, symbol, call);
     Routine kernel = module.routines().get(symbol.name);
     if (kernel == null) {
       throw noPtx(symbol);
     }
     return new LoadedKernel(
+        function,
         module,
         kernel,
         symbol.binary.images(call).get(0).architecture(),

@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.host.runtime;
 
+import dev.fenceline.cli.internal.host.work.Allocation;
 import dev.fenceline.cli.internal.host.work.Gpus;
 import dev.fenceline.cli.internal.host.work.Work;
 import dev.fenceline.internal.program.Machine;
@@ -78,6 +79,14 @@ final class RuntimeState {
     if (captureMode != CaptureCalls.RELAXED
         && captures.stream().anyMatch(capture -> !capture.isRelaxed)) {
       throw CudaError.STREAM_CAPTURE_UNSUPPORTED.misuse("a stream is being captured");
+    }
+  }
+
+  /** Frees memory outside any stream. What was only registered stays the host's. */
+  void free(Allocation memory, Frontier after, HostCall call) {
+    order.submit(new Work.Free(memory), memory.gpu(), after, call);
+    if (memory.hostAddress() == memory.address()) {
+      call.memory.unmap(memory, call.site());
     }
   }
 

@@ -3,6 +3,7 @@ package dev.fenceline.cli.internal.host.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fenceline.cli.internal.host.work.Allocation;
 import dev.fenceline.cli.internal.host.work.RunEnded;
 import dev.fenceline.cli.internal.host.work.Work;
 import dev.fenceline.internal.program.Site;
@@ -170,6 +171,9 @@ final class FakeHost implements AddressSpace {
 
   @Override
   public void map(long address, long bytes) {}
+
+  @Override
+  public void unmap(Allocation freed, Site site) {}
 
   @Override
   public long keep(byte[] bytes) {
