@@ -2,14 +2,17 @@ package dev.fenceline.cli.internal.host.build;
 
 import dev.fenceline.cli.internal.cuda.Toolkit;
 import dev.fenceline.cli.internal.io.FileNames;
+import dev.fenceline.cli.internal.scenario.Size;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.Suggestions;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -45,13 +48,15 @@ final class ProgramCompiler {
   private final Source.Host source;
   private final BuildFolders folders;
   private final List<Part> parts;
+  private final List<String> macros;
 
   /**
-   * @param macros flags that come after all others
+   * @param macros the scenario's params, each as {@code -DNAME=VALUE}
    */
   ProgramCompiler(Source.Host source, List<String> macros, BuildFolders folders) {
     this.source = source;
     this.folders = folders;
+    this.macros = macros;
     Optional<CompileCommands> commands = source.compileCommands().map(CompileCommands::new);
     parts = source.files().stream().map(file -> part(file, commands, macros)).toList();
   }
@@ -90,27 +95,54 @@ final class ProgramCompiler {
 
   /** Returns the binary. */
   Path build(Path standIn) throws IOException {
-    BuildFolders.Builder builder = into -> link(standIn, into.resolve(BINARY));
-    // Nothing says which file a library is, so nothing could tell that it has changed.
-    if (parts.stream()
-        .flatMap(part -> part.flags.linking().stream())
-        .anyMatch(word -> !word.matches("-l(m|dl|rt|pthread)"))) {
-      return folders.uncached(BINARY, builder).resolve(BINARY);
-    }
     List<String> inputs = new ArrayList<>();
+    List<Path> files = new ArrayList<>();
     for (Part part : parts) {
       inputs.add(part.folder + " " + part.command());
-      for (Path file : filesOf(part)) {
-        boolean isInstalled = INSTALLED.matcher(file.toString()).matches();
-        inputs.add(
-            file
-                + " "
-                + (isInstalled
-                    ? Files.size(file) + " " + Files.getLastModifiedTime(file)
-                    : Files.readString(file, StandardCharsets.ISO_8859_1)));
+      files.addAll(filesOf(part));
+    }
+    for (Path file : files) {
+      boolean isInstalled = INSTALLED.matcher(file.toString()).matches();
+      inputs.add(
+          file
+              + " "
+              + (isInstalled
+                  ? Files.size(file) + " " + Files.getLastModifiedTime(file)
+                  : text(file)));
+    }
+    for (String macro : macros) {
+      requireMention(macro.substring(2, macro.indexOf('=')), files);
+    }
+    // Nothing says which file a library is, so nothing could tell that it has changed.
+    boolean hasLibraries =
+        parts.stream()
+            .flatMap(part -> part.flags.linking().stream())
+            .anyMatch(word -> !word.matches("-l(m|dl|rt|pthread)"));
+    BuildFolders.Builder builder = into -> link(standIn, into.resolve(BINARY));
+    return (hasLibraries ? folders.uncached(BINARY, builder) : folders.of(inputs, builder))
+        .resolve(BINARY);
+  }
+
+  /** A misspelt param would give the verdict of another program. */
+  private void requireMention(String macro, List<Path> files) throws IOException {
+    Pattern word = Pattern.compile("\\b" + macro + "\\b");
+    for (Path file : files) {
+      boolean counts =
+          macro.equals(macro.toUpperCase(Locale.ROOT))
+              || !INSTALLED.matcher(file.toString()).matches();
+      if (counts && word.matcher(text(file)).find()) {
+        return;
       }
     }
-    return folders.of(inputs, builder).resolve(BINARY);
+    throw source
+        .given()
+        .mistake(
+            "`%s` is no size, and the program has no such macro%s"
+                .formatted(macro, Suggestions.didYouMean(macro, Size.keys())));
+  }
+
+  private static String text(Path file) throws IOException {
+    return Files.readString(file, StandardCharsets.ISO_8859_1);
   }
 
   /** All that it includes, on the host's side or the device's, and its files of options. */

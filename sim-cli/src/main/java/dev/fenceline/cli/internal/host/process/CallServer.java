@@ -86,8 +86,12 @@ final class CallServer implements AddressSpace {
   HostProgram.Exit toEnd() {
     try {
       while (true) {
-        channel.answer(answer(channel.next()));
-        program.requireTime();
+        long result = answer(channel.next());
+        // A host may call CUDA for ever, and give the GPUs no work.
+        if (!hasExited && !hasCrashed && program.mustStop()) {
+          throw gpus.refuse(program.stopped("before the program ended"), latest);
+        }
+        channel.answer(result);
       }
     } catch (Channel.Closed ended) {
       return exit();
@@ -208,10 +212,11 @@ final class CallServer implements AddressSpace {
   private HostProgram.Exit exit() {
     int status = process.status();
     if (process.wasStopped()) {
-      throw program.stopped(
-          hasCalled
-              ? "in the host's own code, after %s:%s".formatted(latest.file(), latest.line())
-              : "in the host's own code, before its first CUDA call");
+      throw new StoppedException(
+          program.stopped(
+              hasCalled
+                  ? "in the host's own code, after %s:%s".formatted(latest.file(), latest.line())
+                  : "in the host's own code, before its first CUDA call"));
     } else if (chains == null) {
       throw new BadInputException(
           status == CANNOT_START

@@ -10,7 +10,6 @@ import dev.fenceline.cli.internal.host.work.HostProgram;
 import dev.fenceline.cli.internal.input.UnavailableException;
 import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.cli.internal.io.InputClock;
-import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.ptx.internal.module.SourceText;
@@ -53,6 +52,7 @@ public final class NativeProgram implements HostProgram, AutoCloseable {
 
   @Override
   public Exit run(Function<HostMemory, Gpus> gpus, boolean shown) {
+    clock.phase("running the program");
     PrintStream output =
         shown
             ? System.err
@@ -67,20 +67,15 @@ public final class NativeProgram implements HostProgram, AutoCloseable {
     }
   }
 
-  /** A host may call CUDA for ever without giving the GPUs any work. */
-  void requireTime() {
-    if (clock.isInterrupted() || clock.left().isNegative()) {
-      throw stopped("while the host was still making calls");
-    }
+  boolean mustStop() {
+    return clock.isInterrupted() || clock.left().isNegative();
   }
 
-  StoppedException stopped(String when) {
-    return new StoppedException(
-        clock.isInterrupted()
-            ? "interrupted " + when
-            : "time ran out "
-                + when
-                + "; look for a loop that never ends, or try a longer --timeout");
+  /** Why it must, as a caveat. */
+  String stopped(String when) {
+    return clock.isInterrupted()
+        ? "interrupted " + when
+        : "time ran out " + when + "; try a longer --timeout, or look for a loop that never ends";
   }
 
   @Override
