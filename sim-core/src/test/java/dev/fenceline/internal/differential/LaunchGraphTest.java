@@ -10,11 +10,11 @@ import dev.fenceline.internal.engine.enumerate.Enumerator;
 import dev.fenceline.internal.engine.explore.Reductions;
 import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.engine.prove.Prover;
-import dev.fenceline.internal.engine.simulate.Hardware;
-import dev.fenceline.internal.engine.simulate.Setup;
-import dev.fenceline.internal.engine.simulate.Simulator;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Sizes;
+import dev.fenceline.internal.verify.Options;
+import dev.fenceline.internal.verify.Sampler;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -27,13 +27,14 @@ import org.junit.jupiter.api.Test;
 /** Holds every engine against a plain scheduler, on launches with events and dependent edges. */
 class LaunchGraphTest {
   private static final int PROGRAMS = Integer.getInteger("fenceline.programs", 100);
+  private static final long FIRST = Long.getLong("fenceline.seed", 0);
   private static final int MOST_ENUMERATED = 3;
 
   private final Map<String, Integer> counts = new TreeMap<>();
 
   @Test
   void theEnginesFindWhatSomeSchedulerReaches() {
-    for (long seed = 0; seed < PROGRAMS; seed++) {
+    for (long seed = FIRST; seed < FIRST + PROGRAMS; seed++) {
       LaunchGraph graph = LaunchGraph.draw(seed * 7919);
       compare(graph, graph.program(), "seed " + seed + ": " + graph);
     }
@@ -78,13 +79,14 @@ class LaunchGraphTest {
     } else if (expected.isEmpty()) {
       count("left to the search");
     }
+    Options options =
+        Options.DEFAULT
+            .withEnough(Options.ALL_FAILURES)
+            .withAssumptions(graph.concurrent() ? List.of("concurrent-streams") : List.of());
     Set<FindingKind> simulated =
-        kinds(
-            Simulator.runMany(program, Setup.of(Hardware.GENERIC, MemoryModel.PTX), 1, 8, 1)
-                .findings()
-                .stream()
-                .map(finding -> finding.key())
-                .toList());
+        Sampler.sample(program, options, 8).findings().stream()
+            .map(Diagnosis::kind)
+            .collect(Collectors.toSet());
     assertThat(expected).as(text).containsAll(simulated);
     simulated.forEach(kind -> count("simulated " + kind.name()));
   }
