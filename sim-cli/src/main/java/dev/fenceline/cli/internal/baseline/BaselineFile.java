@@ -110,8 +110,9 @@ final class BaselineFile {
 
   private Entry entry(Node node) {
     Keys keys = new Keys(node).allow(Set.of("kind", "reason", "sites"));
+    Given kind = keys.required("kind");
     return new Entry(
-        keys.required("kind").constant("kind", FindingKind.class),
+        new Given(kind.text().strip(), kind.blame()).constant("kind", FindingKind.class),
         keys.list("sites", true).stream().map(this::chain).toList(),
         keys.text("reason").orElse(""));
   }

@@ -20,7 +20,7 @@ record Place(Path file, String function, String text, int occurrence, int line) 
   }
 
   static String withoutBlanks(String text) {
-    return text.replaceAll("\\s+", "");
+    return text.replaceAll("(?U)\\s+", "");
   }
 
   String describe() {

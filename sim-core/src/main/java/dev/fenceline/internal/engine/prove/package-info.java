@@ -35,6 +35,9 @@
  *       {@code Tickets}, {@code Winners} and {@code ArrivalCounts}; {@code Locks}; and {@code
  *       UpdateLoop}. {@code Symbols} follows the values that turn on the order, and {@code
  *       StandIns} run for whichever block gets a result.
+ *   <li><b>Accepted findings</b>: {@code AcceptedFindings}, {@code AcceptedRaces} and {@code
+ *       RacyBranches} take the proof past them, with a {@code RacyHistory} for the {@code
+ *       RacyWords}.
  *   <li><b>Asynchronous work</b>: {@code MbarrierOperations}, {@code TileOperations} with their
  *       {@code WorkQueues}, and {@code FabricOperations}, ordered by {@code ProxyFences}, {@code
  *       TensormapFences}, {@code AsyncProxyFences} and {@code RestrictedFences}.

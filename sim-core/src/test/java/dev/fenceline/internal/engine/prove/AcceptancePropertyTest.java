@@ -10,13 +10,13 @@ import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.verify.Assumptions;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.QuickCheck;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -26,8 +26,7 @@ import org.junit.jupiter.api.Test;
 class AcceptancePropertyTest {
   private static final int PROGRAMS = Integer.getInteger("fenceline.programs", 250);
   private static final long FIRST = Long.getLong("fenceline.firstSeed", 0);
-  private static final Options BRIEF =
-      Options.DEFAULT.withTimeout(Duration.ofMillis(Long.getLong("fenceline.millisEach", 100)));
+  private static final long LOOKS = Long.getLong("fenceline.looks", 40);
 
   private final Map<String, Integer> counts = new TreeMap<>();
   private final List<Long> wrong = new ArrayList<>();
@@ -35,7 +34,7 @@ class AcceptancePropertyTest {
   @Test
   void aProofHasAskedAboutEveryFindingOfThreadsThatCrowdOnFewWords() {
     for (long seed = FIRST; seed < FIRST + PROGRAMS; seed++) {
-      holdProof(seed, new RandomRaces(seed).program, BRIEF);
+      holdProof(seed, new RandomRaces(seed).program, Options.DEFAULT);
     }
     requireSound("proved", PROGRAMS / 4);
   }
@@ -45,9 +44,26 @@ class AcceptancePropertyTest {
     for (long seed = FIRST; seed < FIRST + PROGRAMS; seed++) {
       RandomProtocol drawn = new RandomProtocol(seed);
       holdProof(
-          seed, drawn.program, BRIEF.withModel(drawn.model).withAssumptions(drawn.assumptions));
+          seed,
+          drawn.program,
+          Options.DEFAULT.withModel(drawn.model).withAssumptions(drawn.assumptions));
     }
     requireSound("proved", PROGRAMS / 50);
+  }
+
+  @Test
+  void aProofHasAskedAboutEveryFindingBesideAtomicsInAnyOrder() {
+    // These are slow to search, so a few will do.
+    for (long seed = FIRST;
+        seed < FIRST + PROGRAMS && counts.getOrDefault("proved", 0) < PROGRAMS / 100;
+        seed++) {
+      RandomAtomics drawn = new RandomAtomics(seed);
+      holdProof(
+          seed,
+          drawn.program(),
+          Options.DEFAULT.withModel(drawn.model()).withAssumptions(drawn.assumptions()));
+    }
+    requireSound("proved", 0);
   }
 
   @Test
@@ -55,16 +71,21 @@ class AcceptancePropertyTest {
     for (long seed = FIRST; seed < FIRST + PROGRAMS / 5; seed++) {
       Program program = new RandomRaces(seed).program;
       Set<FindingKey> real = new LinkedHashSet<>();
-      boolean whole = check(program, BRIEF.withReductions(false), into(real)) == Verdict.PASS;
+      boolean whole =
+          check(program, Options.DEFAULT.withReductions(false), into(real)) == Verdict.PASS;
       if (real.isEmpty()) {
         continue;
       }
       FindingKey left = List.copyOf(real).get((int) (seed % real.size()));
       Verdict butOne =
-          check(program, BRIEF, (kind, sites) -> !left.equals(new FindingKey(kind, sites)));
+          check(
+              program, Options.DEFAULT, (kind, sites) -> !left.equals(new FindingKey(kind, sites)));
       Verdict all =
           whole
-              ? check(program, BRIEF, (kind, sites) -> real.contains(new FindingKey(kind, sites)))
+              ? check(
+                  program,
+                  Options.DEFAULT,
+                  (kind, sites) -> real.contains(new FindingKey(kind, sites)))
               : Verdict.INCONCLUSIVE;
       counts.merge("all but one accepted: " + butOne, 1, Integer::sum);
       counts.merge("all accepted: " + all, 1, Integer::sum);
@@ -89,7 +110,7 @@ class AcceptancePropertyTest {
             options.model(),
             Assumptions.parse(options.assumptions()),
             into(asked),
-            Budget.unlimited(),
+            new Budget(() -> false, 1_000_000),
             done -> {});
     Attempt attempt = seed % 2 == 0 ? prover.prove(program) : prover.proveShuffled(seed, program);
     if (attempt instanceof Attempt.Proved && !asked.isEmpty()) {
@@ -107,7 +128,11 @@ class AcceptancePropertyTest {
   }
 
   private static Verdict check(Program program, Options options, Acceptance acceptance) {
-    return QuickCheck.of(program, options.withAcceptance(acceptance)).verdict();
+    AtomicLong looks = new AtomicLong();
+    return QuickCheck.of(
+            program,
+            options.withAcceptance(acceptance).withCancelled(() -> looks.incrementAndGet() > LOOKS))
+        .verdict();
   }
 
   private static Acceptance into(Set<FindingKey> asked) {
