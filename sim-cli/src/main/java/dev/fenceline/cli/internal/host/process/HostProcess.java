@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.host.process;
 
 import dev.fenceline.cli.internal.io.InputClock;
 import java.io.ByteArrayOutputStream;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
@@ -31,7 +32,16 @@ final class HostProcess implements AutoCloseable {
   HostProcess(List<String> command, Path folder, InputClock clock, PrintStream shown)
       throws IOException {
     this.clock = clock;
-    process = new ProcessBuilder(command).directory(folder.toFile()).start();
+    ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+    // A program may open the driver as libcuda.so, or by its path: the stand-in, or no GPU.
+    builder.environment().put("CUDA_VISIBLE_DEVICES", "");
+    builder
+        .environment()
+        .merge(
+            "LD_LIBRARY_PATH",
+            Path.of(command.get(0)).resolveSibling(".").toString(),
+            (old, own) -> old.isEmpty() ? own : own + File.pathSeparator + old);
+    process = builder.start();
     channel = new Channel(process.getInputStream(), process.getOutputStream());
     output = daemon(() -> passOn(shown));
     daemon(this::watch);

@@ -21,7 +21,8 @@ final class EventCalls {
     table.add("cudaEventCreate", call -> call.putLong(call.next(), create(0)));
     table.add(
         "cudaEventCreateWithFlags", call -> call.putLong(call.next(), create(call.nextInt())));
-    table.add("cudaEventDestroy", call -> state.handles.destroy(state.event(call.next())));
+    table.add(
+        "cudaEventDestroy", call -> state.handles.destroy(call.next(), CudaEvent.class, "event"));
     table.add(
         "cudaEventRecord",
         call -> record(state.event(call.next()), state.stream(call.next(), call), 0));

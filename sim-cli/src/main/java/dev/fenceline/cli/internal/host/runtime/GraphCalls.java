@@ -31,7 +31,7 @@ final class GraphCalls {
     table.add(
         "cudaGraphClone",
         call -> call.putLong(call.next(), handles.of(state.graph(call.next()).copy())));
-    table.add("cudaGraphDestroy", call -> handles.destroy(state.graph(call.next())));
+    table.add("cudaGraphDestroy", call -> handles.destroy(call.next(), CudaGraph.class, "graph"));
     table.add(
         "cudaGraphNodeFindInClone",
         call -> {
@@ -90,7 +90,9 @@ final class GraphCalls {
           call.putLong(call.next(), flags);
         });
     table.add("cudaGraphExecUpdate", this::update);
-    table.add("cudaGraphExecDestroy", call -> handles.destroy(executable(call, state)));
+    table.add(
+        "cudaGraphExecDestroy",
+        call -> handles.destroy(call.next(), ExecutableGraph.class, "executable graph"));
     table.add(
         "cudaGraphLaunch",
         call -> launch(executable(call, state), state.stream(call.next(), call)));

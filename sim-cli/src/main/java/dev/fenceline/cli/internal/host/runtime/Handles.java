@@ -32,6 +32,14 @@ final class Handles {
     return type.cast(object);
   }
 
+  /** Clean-up code often destroys what it never made, and no work is lost by that. */
+  void destroy(long handle, Class<?> type, String what) {
+    if (handle == 0) {
+      throw CudaError.INVALID_RESOURCE_HANDLE.returned();
+    }
+    destroy(get(handle, type, what));
+  }
+
   void destroy(Object object) {
     objects.remove(numbers.remove(object));
   }

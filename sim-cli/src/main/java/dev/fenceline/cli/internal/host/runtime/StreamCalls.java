@@ -22,7 +22,7 @@ final class StreamCalls {
         call -> call.putLong(call.next(), create(call.nextInt(), call.nextInt())));
     table.add(
         "cudaStreamDestroy",
-        call -> state.handles.destroy(state.handles.get(call.next(), CudaStream.class, "stream")));
+        call -> state.handles.destroy(call.next(), CudaStream.class, "stream"));
     table.add("cudaStreamSynchronize", call -> state.order.await(work(call), call));
     table.add("cudaStreamQuery", call -> state.order.requireEnded(work(call), call));
     addQuestion(table, "cudaStreamGetPriority", stream -> stream.priority);

@@ -61,8 +61,10 @@ static void tell_exit(void) { forward("exit", no_arguments, NULL); }
 
 /* Not a constructor: a shell that the program runs loads this library too. */
 static void start(void) {
-  /* A run may be ended at any call, and what it has printed should not be lost. */
-  setvbuf(stdout, NULL, _IOLBF, 0);
+  /* A run may be ended at any call, and what it has printed should not be lost. A buffer on the
+     heap could share a protected page with registered memory. */
+  static char printed[BUFSIZ];
+  setvbuf(stdout, printed, _IOLBF, sizeof printed);
   watch_faults();
   pthread_atfork(tell_fork, NULL, NULL);
   atexit(tell_exit);
