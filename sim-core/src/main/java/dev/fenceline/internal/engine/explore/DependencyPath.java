@@ -45,6 +45,11 @@ final class DependencyPath {
           && (node.waiter == null || keepsSource.test(node))) {
         visit(node.source);
       }
+      if (node.event.action() instanceof Action.Wait wait && wait.meeting().passesValue()) {
+        for (Node arrival : node.arrivals) {
+          visit(arrival);
+        }
+      }
       visit(node, node.event.data());
       visit(node, node.event.address());
       for (Node gate = node;

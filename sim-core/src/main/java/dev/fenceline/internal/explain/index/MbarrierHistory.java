@@ -22,8 +22,16 @@ public final class MbarrierHistory {
 
   private MbarrierHistory() {}
 
-  static int phase(ExecutionIndex run, int access) {
+  public static int phase(ExecutionIndex run, int access) {
     return (int) (run.event(access).value() & PHASE_BITS);
+  }
+
+  /** The arrivals of the last phase that a test has found to have ended. */
+  public static List<Integer> arrivalsSeenBy(ExecutionIndex run, int test) {
+    return chain(run, test).stream()
+        .filter(id -> run.instruction(id) instanceof Mbarrier mbarrier && mbarrier.kind().arrives())
+        .filter(id -> phase(run, run.execution().readHalf(id)) == phase(run, test) - 1)
+        .toList();
   }
 
   /** The rule that a race breaks, when at least one side of it is an mbarrier's own access. */
@@ -89,7 +97,8 @@ public final class MbarrierHistory {
             .orElse(0);
     if (phase >= seen + 2) {
       return new Lack(
-          lead
+          "The wait missed a whole phase: the mbarrier "
+              + run.memory(poll)
               + " has gone on to phase "
               + phase
               + ", but "
@@ -97,7 +106,9 @@ public final class MbarrierHistory {
               + " has not seen phase "
               + seen
               + " end. A parity names only the phase before the current one, so the wait was overtaken.",
-          "Sync all the waiting threads between one flush and the next.",
+          run.threads().usesFabric()
+              ? "Sync all the waiting threads between one flush and the next."
+              : "Let the next phase end only once every thread that waits here has passed: have each warp hand the stage back after a __syncwarp(), or sync them all before one does.",
           writes);
     }
     List<Integer> current = writes.stream().filter(id -> phase(run, id) == phase).toList();

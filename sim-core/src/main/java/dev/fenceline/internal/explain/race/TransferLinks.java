@@ -91,7 +91,7 @@ final class TransferLinks {
   }
 
   /** The event by which a thread starts a transfer's access; any other event stands for itself. */
-  private static int issue(ExecutionIndex run, int id) {
+  static int issue(ExecutionIndex run, int id) {
     return run.isTransfer(id)
         ? run.execution().arrivals(run.execution().id(run.event(id).thread(), 0)).getInt(0)
         : id;
