@@ -51,6 +51,10 @@ public final class MissingLinks {
     if (explainsByLaunches(launches)) {
       return List.of(launches.first, launches.second);
     }
+    int read = run.event(one).isRead() ? one : other;
+    if (PipelineLinks.explain(run, causes, read, one + other - read)) {
+      return List.of(read, one + other - read);
+    }
     boolean swap = inOrder(other, one) && !inOrder(one, other);
     int first = swap ? other : one;
     int second = swap ? one : other;

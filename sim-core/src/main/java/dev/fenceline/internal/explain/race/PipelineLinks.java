@@ -22,8 +22,8 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Explains a race between the read of a pipeline's stage and its refill, where the producer did wait
- * at an mbarrier for the stage, and a consumer arrived there too soon.
+ * Explains a race between the read of a pipeline's stage and its refill, where the producer did
+ * wait at an mbarrier for the stage, and a consumer arrived there too soon.
  */
 final class PipelineLinks {
   /** How close the thread that arrives is to the one that reads. */
@@ -111,7 +111,9 @@ final class PipelineLinks {
     add(
         arrival,
         "before it has come to that " + work() + ".",
-        "Move this arrival after " + run.line(read) + (queue == null ? "." : ", and after the wait that covers it."));
+        "Move this arrival after "
+            + run.line(read)
+            + (queue == null ? "." : ", and after the wait that covers it."));
     return true;
   }
 
@@ -145,13 +147,15 @@ final class PipelineLinks {
 
   private String problem(int arrival, String how) {
     int thread = run.threads().place(run.event(use).thread()).thread();
-    return "The stage is handed back too early: %s refills the stage that %s guards once phase %d has ended, but the %s of %s at %s may still be reading it. %s arrives there at %s %s"
+    return "The stage is handed back too early: %s refills a stage once phase %d of %s has ended, but the %s of %s at %s may still be reading it. %s arrives there at %s %s"
         .formatted(
             run.the(refill),
-            run.memory(wait),
             MbarrierHistory.phase(run, wait) - 1,
+            run.memory(wait),
             work(),
-            queue != null && queue.isOfWarp() ? "warp " + thread / Machine.WARP : "thread " + thread,
+            queue != null && queue.isOfWarp()
+                ? "warp " + thread / Machine.WARP
+                : "thread " + thread,
             run.line(read),
             "Thread " + run.threads().place(run.event(arrival).thread()).thread(),
             run.line(arrival),
@@ -159,7 +163,9 @@ final class PipelineLinks {
   }
 
   private String work() {
-    return run.instruction(read) instanceof Instruction.Asynchronous work ? AsyncText.name(work) : "load";
+    return run.instruction(read) instanceof Instruction.Asynchronous work
+        ? AsyncText.name(work)
+        : "load";
   }
 
   /** Names a wait between the issue and the arrival, which leaves the work running. */
@@ -167,11 +173,15 @@ final class PipelineLinks {
     Event event = run.event(arrival);
     List<Instruction> code = run.threads().place(event.thread()).code().instructions();
     for (int pc = event.pc() - 1; pc > run.event(use).pc(); pc--) {
-      if (code.get(pc) instanceof Instruction.Drain drain && drain.queue() == queue && drain.pending() > 0) {
+      if (code.get(pc) instanceof Instruction.Drain drain
+          && drain.queue() == queue
+          && drain.pending() > 0) {
         return " The wait at %s leaves %s running."
             .formatted(
                 Words.line(run.site(event.thread(), pc)),
-                drain.pending() == 1 ? "the newest group" : "the " + drain.pending() + " newest groups");
+                drain.pending() == 1
+                    ? "the newest group"
+                    : "the " + drain.pending() + " newest groups");
       }
     }
     return "";
@@ -195,7 +205,8 @@ final class PipelineLinks {
   }
 
   private boolean isIssuedBefore(int one, int other) {
-    return run.event(TransferLinks.issue(run, one)).precedes(run.event(TransferLinks.issue(run, other)));
+    return run.event(TransferLinks.issue(run, one))
+        .precedes(run.event(TransferLinks.issue(run, other)));
   }
 
   private boolean isTest(int id) {
@@ -207,7 +218,10 @@ final class PipelineLinks {
     return id == use
         || (run.event(id).action() instanceof Action.Wait
             && run.event(id).meets(SyncPoint.Kind.HANDOVER)
-            && run.execution().arrivals(id).intStream().anyMatch(agent -> run.event(agent).thread() == run.event(read).thread()));
+            && run.execution()
+                .arrivals(id)
+                .intStream()
+                .anyMatch(agent -> run.event(agent).thread() == run.event(read).thread()));
   }
 
   private int lastBefore(int id, IntPredicate wanted) {

@@ -38,6 +38,8 @@ public final class Mbarriers {
       "this mbarrier is not live: it was never initialised, has been invalidated, or was overwritten by an ordinary store";
   private static final String UNSEEN_PHASE =
       "this mbarrier is used in a phase that nobody is known to have seen begin: no one may issue, submit or arrive again until the flush before has finished, several coops must not flush one object at once, and several issuers must sync between their submits and one flush";
+  private static final String UNSEEN_STAGE =
+      "this mbarrier is used in a phase that nobody is known to have seen begin, so a waiter can miss a whole phase; in a pipeline, wait until the stage has been handed back before filling it again, and until it is full before handing it back";
   private static final String OUTSTANDING =
       "this mbarrier is invalidated with work outstanding; submit and flush every operation first";
 
@@ -155,7 +157,13 @@ public final class Mbarriers {
           } else {
             write.accept(
                 word.withBits(encode(changed.settled())),
-                written -> requireSeen(written, address, old, UNSEEN_PHASE, then));
+                written ->
+                    requireSeen(
+                        written,
+                        address,
+                        old,
+                        interpreter.threads().usesFabric() ? UNSEEN_PHASE : UNSEEN_STAGE,
+                        then));
           }
         });
   }

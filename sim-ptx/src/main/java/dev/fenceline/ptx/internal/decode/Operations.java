@@ -46,7 +46,7 @@ final class Operations {
     comparisons = new Comparisons(out, reals);
     conversions = new Conversions(out, reals);
     accesses = new MemoryAccesses(out, symbols, checks, gpus);
-    warps = new Warps(out, symbols);
+    warps = new Warps(out, symbols, kernel);
     matrices = new WarpMatrices(out, symbols, checks, warps);
     products = new WarpgroupProducts(out, symbols.addresses(), warps);
     synchronisation = new Synchronisation(out, symbols.addresses(), warps);

@@ -84,9 +84,14 @@ final class TensorFloats {
           case "rn" -> towardsEven(size, TF32_DROPS);
           default -> size;
         };
-    Operand kept = s.take("satfinite") ? out.op(MIN, U32, raised, F32_INFINITY - 1) : raised;
+    boolean finite = s.take("satfinite");
+    Operand kept = finite ? out.op(MIN, U32, raised, F32_INFINITY - 1) : raised;
     Operand signed = withSign(kept, out.op(SUB, U32, value, size), s.take("relu"));
-    Operand nan = rounding.equals("rna") ? value : Emitter.number(F32_SIZE);
+    // With `rna`, a GPU steps down from a NaN as it does from infinity.
+    Operand nan =
+        rounding.equals("rna")
+            ? out.op(SUB, U32, value, finite ? 1 << TF32_DROPS : 0)
+            : Emitter.number(F32_SIZE);
     s.result(
         out.op(
             AND,

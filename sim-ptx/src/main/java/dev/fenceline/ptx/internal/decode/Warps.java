@@ -17,6 +17,7 @@ import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 import static dev.fenceline.kernel.Type.U8;
 
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Choices;
 import dev.fenceline.internal.program.Election;
 import dev.fenceline.internal.program.Instruction.Barrier;
@@ -27,6 +28,7 @@ import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Taint;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
+import dev.fenceline.ptx.internal.module.Routine;
 import dev.fenceline.ptx.internal.module.Spot;
 import java.util.HashMap;
 import java.util.List;
@@ -45,9 +47,11 @@ final class Warps {
   private final Emitter out;
   private final Symbols symbols;
   private final Map<Spot, Integer> matrixSteps = new HashMap<>();
+  private final boolean ofCutlass;
   private boolean takesAttendance;
 
-  Warps(Emitter out, Symbols symbols) {
+  Warps(Emitter out, Symbols symbols, Routine kernel) {
+    ofCutlass = kernel.name().startsWith("_ZN7cutlass");
     this.out = out;
     this.symbols = symbols;
   }
@@ -252,6 +256,13 @@ final class Warps {
   private void elect(Step s) {
     Operand lanes = lanes(s, 2);
     exchange(Exchange.Kind.ALL, lanes, Operand.ONE, Operand.ZERO);
+    // CUTLASS elects its producer, and then has only thread 0 announce the bytes.
+    if ((ofCutlass || out.origin().isInCute())
+        && out.grounds().holds(Assumption.CUTLASS_ELECTS_FIRST)) {
+      Operand first = lowest(lanes);
+      s.result(first, () -> out.op(EQ, U32, first, lane()));
+      return;
+    }
     Choices choices = out.grounds().choices();
     Election way = choices.election();
     Operand early = out.op(AND, U32, lanes, (2L << way.lane()) - 1);

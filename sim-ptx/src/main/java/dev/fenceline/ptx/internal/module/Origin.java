@@ -58,6 +58,11 @@ public record Origin(String path, int line, String function, @Nullable Origin ca
     return TOOLKIT.matcher(path.replace('\\', '/')).find();
   }
 
+  /** Whether it is in the headers by which CUTLASS issues instructions. */
+  public boolean isInCute() {
+    return path.replace('\\', '/').contains("cute/arch/");
+  }
+
   private Origin own() {
     return chain().stream().filter(link -> !link.isInToolkit()).findFirst().orElse(this);
   }

@@ -109,18 +109,24 @@ record RandomPipeline(
                         "@%%p2 mbarrier.init.shared.b64 [%%r5+%d], %d; @%%p2 mbarrier.init.shared.b64 [%%r6+%1$d], %d;\n"
                             .formatted(8 * stage, copies ? 1 : 32, arrivals))
                 .collect(Collectors.joining())
-            + when(contested, "mad.lo.u32 %r7, %r3, 2, %r1; setp.lt.u32 %p3, %r7, 2; @%p3 atom.relaxed.gpu.global.exch.b32 %r7, [%out], %r1;\n")
+            + when(
+                contested,
+                "mad.lo.u32 %r7, %r3, 2, %r1; setp.lt.u32 %p3, %r7, 2; @%p3 atom.relaxed.gpu.global.exch.b32 %r7, [%out], %r1;\n")
             + (blocks > 1 ? "barrier.cluster.arrive; barrier.cluster.wait;\n" : "bar.sync 0;\n")
             + "setp.lt.u32 %%p3, %%r1, %d; @%%p3 bra CONSUMER;\n".formatted(consumers * width())
             + producer()
             + "bra END;\nCONSUMER:\n"
             + consumer()
             + "END:\n"
-            + when(blocks > 1 && slip != Slip.LAST_CLUSTER_BARRIER, "barrier.cluster.arrive; barrier.cluster.wait;\n");
+            + when(
+                blocks > 1 && slip != Slip.LAST_CLUSTER_BARRIER,
+                "barrier.cluster.arrive; barrier.cluster.wait;\n");
     return text.replace(
             "NEXT",
             "rem.u32 %r11, %r10, STAGES; mad.lo.u32 %r12, %r11, BYTES, %r4; mad.lo.u32 %r13, %r11, 8, %r5; mad.lo.u32 %r14, %r11, 8, %r6; div.u32 %r15, %r10, STAGES; and.b32 %r15, %r15, 1;")
-        .replace("VALUE", "add.u32 %r16, %r10, 1; cvt.rn.f32.u32 %r16, %r16; cvt.rn.f16x2.f32 %r16, %r16, %r16;")
+        .replace(
+            "VALUE",
+            "add.u32 %r16, %r10, 1; cvt.rn.f32.u32 %r16, %r16; cvt.rn.f16x2.f32 %r16, %r16, %r16;")
         .replace("RING", "" + stages * bytes())
         .replace("PART", "" + bytes() / blocks)
         .replace("BYTES", "" + bytes())
@@ -146,7 +152,9 @@ record RandomPipeline(
             ? "mbarrier.arrive.expect_tx.shared.b64 _, [%r13], BYTES;\n"
                 + source
                 + " mad.lo.u32 %r12, %r3, PART, %r12; cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
-                + (blocks > 1 ? ".multicast::cluster [%r12], [%d1+16], PART, [%r13], 3;\n" : " [%r12], [%d1+16], BYTES, [%r13];\n")
+                + (blocks > 1
+                    ? ".multicast::cluster [%r12], [%d1+16], PART, [%r13], 3;\n"
+                    : " [%r12], [%d1+16], BYTES, [%r13];\n")
             : "VALUE mad.lo.u32 %r17, %r2, 8, %r12;\n"
                 + words("st.shared.v2.u32 [%%r17+%d], {%%r16, %%r16};", 0)
                 + fence
@@ -162,9 +170,13 @@ record RandomPipeline(
   private String consumer() {
     int results = warpgroups ? columns / 2 : 4;
     String sums =
-        IntStream.range(100, 100 + results).mapToObj(i -> "%r" + i).collect(Collectors.joining(",", "{", "}"));
+        IntStream.range(100, 100 + results)
+            .mapToObj(i -> "%r" + i)
+            .collect(Collectors.joining(",", "{", "}"));
     String start =
-        IntStream.range(100, 100 + results).mapToObj("mov.b32 %%r%d, 0; "::formatted).collect(Collectors.joining())
+        IntStream.range(100, 100 + results)
+                .mapToObj("mov.b32 %%r%d, 0; "::formatted)
+                .collect(Collectors.joining())
             + "mov.b32 %r20, 0x3C003C00; and.b32 %r21, %r1, "
             + List.of(0, 31, width() - 1).get(List.of(Release.values()).indexOf(release))
             + "; setp.eq.u32 %p5, %r21, 0;\n";
@@ -172,22 +184,27 @@ record RandomPipeline(
     String body =
         warpgroups
             ? "bfe.u32 %r16, %r12, 4, 14; cvt.u64.u32 %d1, %r16; or.b64 %d1, %d1, 0x1000080000;\nwgmma.fence.sync.aligned;\n"
-                + "wgmma.mma_async.sync.aligned.m64n%dk16.f32.f16.f16 %s, {%%r20,%%r20,%%r20,%%r20}, %%d1, 1, 1, 1, 0;\n".formatted(columns, sums)
+                + "wgmma.mma_async.sync.aligned.m64n%dk16.f32.f16.f16 %s, {%%r20,%%r20,%%r20,%%r20}, %%d1, 1, 1, 1, 0;\n"
+                    .formatted(columns, sums)
                 + "wgmma.commit_group.sync.aligned;\n"
                 + when(early && lag == 0, handBack(0))
                 + "wgmma.wait_group.sync.aligned %d;\n".formatted(lag)
                 + when(!early || lag > 0, handBack(early ? 0 : lag))
             : when(early, "bar.warp.sync -1; " + handBack(0))
                 + "mad.lo.u32 %r16, %r2, 16, %r12; ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%r17,%r18}, [%r16];\n"
-                + "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 %s, {%%r20,%%r20,%%r20,%%r20}, {%%r17,%%r18}, %1$s;\n".formatted(sums)
-                + when(!early, when(release != Release.EVERY_THREAD, "bar.warp.sync -1; ") + handBack(0));
+                + "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 %s, {%%r20,%%r20,%%r20,%%r20}, {%%r17,%%r18}, %1$s;\n"
+                    .formatted(sums)
+                + when(
+                    !early,
+                    when(release != Release.EVERY_THREAD, "bar.warp.sync -1; ") + handBack(0));
     return start
         + "CONSUME: NEXT\n"
         + when(slip != Slip.WAIT_FOR_FULL, await("%r13"))
         + body
         + again("CONSUME")
         + when(warpgroups, "wgmma.wait_group.sync.aligned 0;\n")
-        + "setp.ne.u32 %%p6, %%r100, %d; @%%p6 trap;\n".formatted(Float.floatToIntBits(8 * tiles * (tiles + 1)));
+        + "setp.ne.u32 %%p6, %%r100, %d; @%%p6 trap;\n"
+            .formatted(Float.floatToIntBits(8 * tiles * (tiles + 1)));
   }
 
   private String handBack(int behind) {
@@ -197,7 +214,8 @@ record RandomPipeline(
             ? "@%p7 mbarrier.arrive.shared.b64 _, [%r22];\n"
             : IntStream.range(0, blocks)
                 .mapToObj(
-                    "mapa.shared::cluster.u32 %%r23, %%r22, %d; @%%p7 mbarrier.arrive.shared::cluster.b64 _, [%%r23];\n"::formatted)
+                    "mapa.shared::cluster.u32 %%r23, %%r22, %d; @%%p7 mbarrier.arrive.shared::cluster.b64 _, [%%r23];\n"
+                        ::formatted)
                 .collect(Collectors.joining()));
   }
 
@@ -216,7 +234,9 @@ record RandomPipeline(
   }
 
   private static String await(String mbarrier) {
-    return "{ TRY: mbarrier.try_wait.parity.shared.b64 %p8, [" + mbarrier + "], %r15; @!%p8 bra TRY; }\n";
+    return "{ TRY: mbarrier.try_wait.parity.shared.b64 %p8, ["
+        + mbarrier
+        + "], %r15; @!%p8 bra TRY; }\n";
   }
 
   private static String again(String head) {

@@ -71,7 +71,7 @@ class FabricFindingsTest {
           mbarrier.init b, 3; mbarrier.arrive b; mbarrier.wait b, 0 # mov r0, 0 # HANG # lacks 2 arrivals of the 3
           mbarrier.init b, 1; flush b; mbarrier.wait b, 1 # mov r0, 0 # HANG # stays in phase 1: it lacks 1 arrival of the 1
           mbarrier.init b, 1; mbarrier.arrive.expect_tx b, 16; cp.async.bulk t, x, b; mbarrier.wait b, 0 # mov r0, 0 # HANG # it lacks transfers
-          mbarrier.init b, 1; bar.sync 0; flush b; flush b # bar.sync 0; mbarrier.wait b, 0 # HANG # the wait was overtaken
+          mbarrier.init b, 1; bar.sync 0; flush b; flush b # bar.sync 0; mbarrier.wait b, 0 # HANG # missed a whole phase
           """)
   void aFaultOfAnMbarrierIsNamed(String first, String second, FindingKind kind, String words) {
     Report report = Samples.check(block(MEMORY, first, second));
