@@ -86,14 +86,14 @@ public final class BatchVerifier {
     return firstRun().map(Prover.Run::effect).isPresent();
   }
 
-  /** Covers every execution. A search gets half the time, since more launches may follow. */
+  /** Covers every execution. A search gets half the time, since more launches may follow; a suspect gets all. */
   public Result check() {
     List<Effect> effects = new ArrayList<>();
     List<Attempt.Proved> proofs = new ArrayList<>();
     Report report =
         Verifier.check(
             program,
-            options.withTimeout(isProved() ? options.timeout() : options.timeout().dividedBy(2)),
+            options.withTimeout(isContested() ? options.timeout().dividedBy(2) : options.timeout()),
             (reading, settings, until) -> {
               Optional<Prover.Run> run = proofOf(reading);
               Attempt.Proved proved = provedBy(run);
@@ -196,9 +196,7 @@ public final class BatchVerifier {
         : run;
   }
 
-  private boolean isProved() {
-    return provedBy(proofOf(program)) != null;
-  }
+  private boolean isContested() { return firstRun().filter(run -> run.attempt() instanceof Attempt.Refused).isPresent(); }
 
   private Attempt.@Nullable Proved provedBy(Optional<Prover.Run> run) {
     return options.reductions()

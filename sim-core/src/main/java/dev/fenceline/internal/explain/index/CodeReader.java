@@ -159,7 +159,7 @@ public final class CodeReader {
         long bits = Arithmetic.normalise(run.type(id), run.elementBits(id, offset));
         return loop != null && loop.contains(pc)
             ? new PolledFormula.Polled(
-                id, offset, run.names().memory(part.region(), offset, part.width()))
+                id, offset, run.names().memory(part, offset, part.width()))
             : new PolledFormula.Known(bits);
       }
     }

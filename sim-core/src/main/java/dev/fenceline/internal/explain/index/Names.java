@@ -95,8 +95,8 @@ public final class Names {
   }
 
   /** Such as "flags[1] on GPU 0" or "data[4..7] on GPU 1". */
-  String memory(int regionNumber, long offset, long bytes) {
-    Region region = program.regions().get(regionNumber);
+  String memory(Action.Access access, long offset, long bytes) {
+    Region region = program.regions().get(access.region());
     if (region.name().equals(TensorMemory.NAME)) {
       return TensorMemory.describe(offset);
     }
@@ -104,7 +104,7 @@ public final class Names {
     int size =
         region.image() == null
             ? region.type().bytes()
-            : (int) Long.lowestOneBit(offset | bytes | Long.BYTES);
+            : access.width();
     long first = offset / size;
     long last = (offset + bytes - 1) / size;
     String name = region.name();
@@ -127,7 +127,7 @@ public final class Names {
   /** The whole element, of its instruction's size, that an access is a part of. */
   public String element(Action.Access access) {
     int bytes = Math.max(access.width(), access.bytes());
-    return memory(access.region(), access.offset() - access.offset() % bytes, bytes);
+    return memory(access, access.offset() - access.offset() % bytes, bytes);
   }
 
   /** Which of its stream's launches a thread is in, from 0; launches that cooperate agree on it. */

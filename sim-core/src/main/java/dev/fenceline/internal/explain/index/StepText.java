@@ -140,7 +140,7 @@ public final class StepText {
             .mapToLong(part -> part.offset() + part.bytes() - from)
             .max()
             .orElseThrow();
-    String memory = run.names().memory(access.region(), from, bytes);
+    String memory = run.names().memory(access, from, bytes);
     int last = events.getInt(events.size() - 1);
     String read = run.values(first, from, bytes);
     String written = run.event(last).isWrite() ? run.values(last, from, bytes) : "";

@@ -50,7 +50,10 @@ final class KernelFacts {
     return parts;
   }
 
-  private static List<BitSet> loadedBy(Work.Kernel launch) {
+  boolean usesGridBarrier(Work.Kernel launch) {
+return new ProgramBuilder(launch.module(), new Machine(1, 1)).usesGridBarrier(launch.kernel()); }
+
+private static List<BitSet> loadedBy(Work.Kernel launch) {
     ProgramBuilder reader = new ProgramBuilder(launch.module(), new Machine(1, 1));
     List<BitSet> all = new ArrayList<>();
     for (int position = 0; position < launch.arguments().size(); position++) {
