@@ -86,7 +86,10 @@ public final class BatchVerifier {
     return firstRun().map(Prover.Run::effect).isPresent();
   }
 
-  /** Covers every execution. A search gets half the time, since more launches may follow; a suspect gets all. */
+  /**
+   * Covers every execution. A search gets half the time, since more launches may follow; a suspect
+   * gets all.
+   */
   public Result check() {
     List<Effect> effects = new ArrayList<>();
     List<Attempt.Proved> proofs = new ArrayList<>();
@@ -196,7 +199,9 @@ public final class BatchVerifier {
         : run;
   }
 
-  private boolean isContested() { return firstRun().filter(run -> run.attempt() instanceof Attempt.Refused).isPresent(); }
+  private boolean isContested() {
+    return firstRun().filter(run -> run.attempt() instanceof Attempt.Refused).isPresent();
+  }
 
   private Attempt.@Nullable Proved provedBy(Optional<Prover.Run> run) {
     return options.reductions()

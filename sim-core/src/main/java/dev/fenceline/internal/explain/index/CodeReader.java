@@ -158,8 +158,7 @@ public final class CodeReader {
       if (!part.writes() && part.offset() <= offset && offset < part.offset() + part.bytes()) {
         long bits = Arithmetic.normalise(run.type(id), run.elementBits(id, offset));
         return loop != null && loop.contains(pc)
-            ? new PolledFormula.Polled(
-                id, offset, run.names().memory(part, offset, part.width()))
+            ? new PolledFormula.Polled(id, offset, run.names().memory(part, offset, part.width()))
             : new PolledFormula.Known(bits);
       }
     }

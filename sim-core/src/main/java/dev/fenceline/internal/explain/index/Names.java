@@ -101,10 +101,7 @@ public final class Names {
       return TensorMemory.describe(offset);
     }
     // Nothing but its accesses tells the elements of what a host has allocated.
-    int size =
-        region.image() == null
-            ? region.type().bytes()
-            : access.width();
+    int size = region.image() == null ? region.type().bytes() : access.width();
     long first = offset / size;
     long last = (offset + bytes - 1) / size;
     String name = region.name();

@@ -164,9 +164,12 @@ public final class ProgramBuilder {
     ofHost.put(calls.size() + ofHost.size(), launch);
   }
 
-  public boolean usesGridBarrier(Routine kernel) { return decoded(kernel).specials().keySet().stream().anyMatch(name -> name.startsWith("%envreg")); }
+  public boolean usesGridBarrier(Routine kernel) {
+    return decoded(kernel).specials().keySet().stream()
+        .anyMatch(name -> name.startsWith("%envreg"));
+  }
 
-public long staticSharedBytes(Routine kernel) {
+  public long staticSharedBytes(Routine kernel) {
     return decoded(kernel).variables().keySet().stream()
         .filter(Declaration::takesSharedMemory)
         .mapToLong(Declaration::bytes)

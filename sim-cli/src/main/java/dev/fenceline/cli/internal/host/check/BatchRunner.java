@@ -87,7 +87,8 @@ final class BatchRunner {
       if (defers != null && onlyHangs(report) && !verifier.canEnd() && defers.test(hang)) {
         return hang;
       }
-      throw check.findings.fail(GridBarriers.explained(report, tasks, check.kernels), program, check.choices());
+      throw check.findings.fail(
+          GridBarriers.explained(report, tasks, check.kernels), program, check.choices());
     }
     Effect effect = result.effect();
     if (report.verdict() == Verdict.INCONCLUSIVE) {

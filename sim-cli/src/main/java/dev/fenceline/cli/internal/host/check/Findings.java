@@ -1,6 +1,5 @@
 package dev.fenceline.cli.internal.host.check;
 
-import dev.fenceline.kernel.Kernel;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.host.work.RunEnded;
@@ -42,8 +41,10 @@ final class Findings {
   private final Set<Report.Accepted> accepted = new LinkedHashSet<>();
   private @Nullable Failure failure;
   private long launches;
+
   /** The exit status is one. */
-private long assertions = 1;
+  private long assertions = 1;
+
   private Work.@Nullable Kernel largest;
 
   Findings(String name, Machine machine, Options options) {

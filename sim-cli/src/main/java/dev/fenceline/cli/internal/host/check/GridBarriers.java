@@ -1,12 +1,13 @@
 package dev.fenceline.cli.internal.host.check;
 
-import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.check.FindingKind;
-import java.util.List;
-import dev.fenceline.internal.report.Report;
-import dev.fenceline.internal.program.Site;
-import dev.fenceline.internal.Words;
 import dev.fenceline.cli.internal.host.work.Work;
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.report.Report;
+import java.util.List;
+
 /** Explains the trap of a grid barrier in a launch that is not cooperative. */
 final class GridBarriers {
   private GridBarriers() {}

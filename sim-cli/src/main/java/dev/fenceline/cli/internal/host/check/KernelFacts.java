@@ -51,9 +51,10 @@ final class KernelFacts {
   }
 
   boolean usesGridBarrier(Work.Kernel launch) {
-return new ProgramBuilder(launch.module(), new Machine(1, 1)).usesGridBarrier(launch.kernel()); }
+    return new ProgramBuilder(launch.module(), new Machine(1, 1)).usesGridBarrier(launch.kernel());
+  }
 
-private static List<BitSet> loadedBy(Work.Kernel launch) {
+  private static List<BitSet> loadedBy(Work.Kernel launch) {
     ProgramBuilder reader = new ProgramBuilder(launch.module(), new Machine(1, 1));
     List<BitSet> all = new ArrayList<>();
     for (int position = 0; position < launch.arguments().size(); position++) {
