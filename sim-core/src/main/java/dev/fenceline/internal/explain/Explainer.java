@@ -83,11 +83,16 @@ public final class Explainer {
           case MISUSE -> "A misuse";
         };
     return Diagnosis.of(
-        failure.kind(),
-        what + " was found, but time ran out before it was explained; try a longer --timeout.",
-        parties,
-        List.of(),
-        new Trace(List.of()));
+            failure.kind(),
+            what + " was found, but time ran out before it was explained; try a longer --timeout.",
+            parties,
+            List.of(),
+            new Trace(List.of()))
+        .withDefects(
+            failure.kind() == FindingKind.RACE
+                ? List.of(
+                    Defects.unordered(run, failure.culprits().get(0), failure.culprits().get(1)))
+                : List.of());
   }
 
   private static Diagnosis explain(Counterexample failure, ExecutionIndex run) {

@@ -4,6 +4,7 @@ import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.edit.InstructionOrdering;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
+import org.jspecify.annotations.Nullable;
 
 /** What an execution shows to be wrong, as data from which edits of the source can be made. */
 public sealed interface Defect {
@@ -24,9 +25,9 @@ public sealed interface Defect {
    * One of two unordered accesses.
    *
    * @param kernel the name of its launch
-   * @param stream that of its launch
+   * @param call the line at which a whole program's host queued it, or made it itself
    */
-  record Access(Site site, Kind kind, boolean writes, String kernel, int stream) {
+  record Access(Site site, Kind kind, boolean writes, String kernel, @Nullable Site call) {
     /** What makes the access. */
     public enum Kind {
       PLAIN,
@@ -66,7 +67,7 @@ public sealed interface Defect {
   record NoInstruction(String why, String ptx, Site site, boolean after) implements Defect {}
 
   /** A store of zero that wipes out what another thread has written. */
-  record LateReset(Site site, String kernel) implements Defect {}
+  record LateReset(Site site) implements Defect {}
 
   /** A wait that missed the value that would have ended it. */
   record Overtaken(String why, Site site) implements Defect {}

@@ -160,8 +160,10 @@ public record Diagnosis(
 
   /** What is known of the fix, as a sentence; empty if there is no fix to speak of. */
   public String trialText() {
-    return trial == Trial.NOT_TRIED && links.stream().allMatch(link -> link.change().isEmpty())
-        ? ""
-        : trial.sentence();
+    boolean offers = links.stream().anyMatch(link -> !link.change().isEmpty());
+    if (trial == Trial.FAILED && offers) {
+      return "This fix was not tried. The usual ones were, and none of them passes.";
+    }
+    return trial == Trial.NOT_TRIED && !offers ? "" : trial.sentence();
   }
 }

@@ -53,10 +53,9 @@ record InputAdvisor(InputChecker checker, boolean patches, boolean orderings) {
       return amongOrderings(file, scenario, checker.timeout());
     }
     AtomicReference<Fix> fix = new AtomicReference<>();
-    Input unexpecting =
-        new Input.Ready(file, ready.paths(), ready.scenario().withoutExpectation(), false);
+
     long start = System.nanoTime();
-    Outcome outcome = checker.check(Job.of(unexpecting), fix::set);
+    Outcome outcome = checker.repair(Job.of(input), fix::set);
     if (!(outcome instanceof Outcome.Judged judged)) {
       return new Unadvised(outcome);
     }

@@ -32,6 +32,7 @@ import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,13 +88,16 @@ record InputChecker(
   }
 
   Outcome check(Job job) {
-    return check(job, fix -> {});
+    return check(job, UnaryOperator.identity(), fix -> {});
   }
 
-  /**
-   * @param repairs hears of a fix with which a failing input passes
-   */
-  Outcome check(Job job, Consumer<Fix> repairs) {
+  /** Checks only as far as a fix needs, and hands on one with which a failing input passes. */
+  Outcome repair(Job job, Consumer<Fix> repairs) {
+    return check(
+        job, options -> options.withEnough(Options.FIRST_FAILURE).withoutFollowUps(), repairs);
+  }
+
+  private Outcome check(Job job, UnaryOperator<Options> narrowed, Consumer<Fix> repairs) {
     Input input = job.input();
     if (input instanceof Input.Unreadable unreadable) {
       return failed(input.file(), null, unreadable.cause());
@@ -109,11 +113,13 @@ record InputChecker(
         baseline.filter(unused -> !(sized.source() instanceof Source.Litmus)).map(Baseline::use);
     Scenario scenario = use.isPresent() ? sized.withoutExpectation() : sized;
     Options options =
-        options(scenario).withAcceptance(use.map(Baseline.Use::acceptance).orElse(Acceptance.NONE));
+        narrowed
+            .apply(options(scenario))
+            .withAcceptance(use.map(Baseline.Use::acceptance).orElse(Acceptance.NONE));
     try {
       Engine.Answer answer =
           new Watchdog(timeout, interrupted, progress)
-              .call(job.label(), clock -> run(job, scenario, options, clock));
+              .call(job.label(), clock -> run(job, scenario, options, clock, true));
       if (use.isPresent()) {
         answer = answer.with(answer.report().toBuilder().accepted(use.get().accepted()).build());
       }
@@ -145,12 +151,13 @@ record InputChecker(
             allowed.get(),
             new Watchdog(timeout, interrupted, progress),
             job.label(),
-            (patched, clock) -> run(job, patched, brief, clock).report());
+            (patched, clock) -> run(job, patched, brief, clock, false).report());
     result.passing().ifPresent(repairs);
     return answer.with(result.report());
   }
 
-  private Engine.Answer run(Job job, Scenario scenario, Options options, InputClock clock) {
+  private Engine.Answer run(
+      Job job, Scenario scenario, Options options, InputClock clock, boolean speaks) {
     if (scenario.source() instanceof Source.Host host) {
       String file = job.input().file();
       return HostPrograms.run(
@@ -167,7 +174,8 @@ record InputChecker(
                               file,
                               own ->
                                   new WholeProgram(
-                                      scenario.name().orElse(file), program, machine, own),
+                                          scenario.name().orElse(file), program, machine, own)
+                                      .speaking(speaks),
                               each),
                   Engine.Answer::report));
     }

@@ -3,6 +3,7 @@ package dev.fenceline.cli.internal.input;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.cli.internal.cuda.CudaPrograms;
+import dev.fenceline.cli.internal.host.build.HostPrograms;
 import dev.fenceline.cli.internal.io.InputClock;
 import dev.fenceline.cli.internal.io.TextFiles;
 import dev.fenceline.cli.internal.scenario.Given;
@@ -74,6 +75,9 @@ public final class Programs {
 
   /** What the C++ preprocessor makes of a scenario's source; nothing if it is not for that. */
   public static String preprocessed(Scenario scenario, InputClock clock) {
+    if (scenario.source() instanceof Source.Host host) {
+      return HostPrograms.preprocessed(scenario, host, clock);
+    }
     return scenario.source() instanceof Source.Cuda cuda && !cuda.isPtx()
         ? CudaPrograms.preprocessed(scenario, cuda, System.getenv(), clock)
         : "";

@@ -22,17 +22,15 @@ final class AsynchronousWaits {
   }
 
   static Stream<Fix> fixes(Symptom symptom) {
-    // If the work is known to be over, the explanation names something else that is missing.
-    if (symptom.finding().defects().stream().anyMatch(Defect.NoInstruction.class::isInstance)
-        && !symptom.why().contains("in flight")) {
-      return Stream.empty();
-    }
+    boolean named =
+        symptom.finding().links().stream()
+            .anyMatch(link -> link.change().matches(".*wait_(group|all).*"));
     return symptom
         .accesses()
         .filter(access -> access.kind() == Defect.Access.Kind.ASYNCHRONOUS)
         .limit(1)
         .flatMap(access -> new AsynchronousWaits(symptom, access).steps())
-        .map(Fix::of);
+        .map(step -> named ? Fix.of(step) : Fix.of(step).asGuess());
   }
 
   private Stream<Step> steps() {

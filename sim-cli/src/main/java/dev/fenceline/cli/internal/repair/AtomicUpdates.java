@@ -110,7 +110,9 @@ final class AtomicUpdates {
                     update.operand);
     Step step = Step.replace(WHY, update.whole, update.form.formatted(atomic)).with(update.rest);
     step =
-        update.rest.isEmpty() ? step : step.adding("That also makes the store below, which goes.");
+        update.rest.isEmpty()
+            ? step
+            : step.adding("It does the whole update, so drop the store below.");
     return builtIn ? step : step.including(AtomicReferences.HEADER);
   }
 
@@ -160,7 +162,10 @@ final class AtomicUpdates {
                                 : Optional.of(
                                     new Update(
                                         found.span(1), found.text(2), found.text(3), statement))))
-        .filter(update -> NAMES.containsKey(update.operator) && Expressions.isMemory(update.place));
+        .filter(update -> NAMES.containsKey(update.operator) && Expressions.isMemory(update.place))
+        .filter(
+            update ->
+                !update.operand.matches(".*\\b" + Expressions.root(update.place.text()) + "\\b.*"));
   }
 
   /** The operator and the other operand, if a value is one operation on an old one. */

@@ -86,7 +86,7 @@ record BarrierPlacement(Sources sources, Barrier barrier, String why) {
         BranchSplit.divergentAround(late, barrier.allows()).orElse(branch),
         Map.of(late, new BranchSplit.Halves("", late.span().verbatim())),
         pair.second(),
-        "Make this arm an `if` of its own, after the other and after `%s`"
+        "Make this arm an `if` of its own, after the other and after `%s`."
             .formatted(barrier.code()));
   }
 

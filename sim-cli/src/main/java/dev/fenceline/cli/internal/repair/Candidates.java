@@ -1,7 +1,9 @@
 package dev.fenceline.cli.internal.repair;
 
 import dev.fenceline.cli.internal.source.Patch;
+import dev.fenceline.internal.report.Defect;
 import dev.fenceline.internal.report.Diagnosis;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -15,16 +17,30 @@ final class Candidates {
       List.of(
           DivergentBarriers::fixes,
           DependentLaunches::fixes,
-          MissingEvents::fixes,
+          CooperativeLaunches::fixes,
+          symptom -> isSignalled(symptom) ? Stream.empty() : ofStreams(symptom),
           PlainSpins::fixes,
           Resets::fixes,
           AsynchronousWaits::fixes,
           SignalPaths::fixes,
           AtomicUpdates::fixes,
           MissingBarriers::fixes,
-          MissedSignals::fixes);
+          EarlyReads::fixes,
+          MissedSignals::fixes,
+          Candidates::ofStreams);
 
   private Candidates() {}
+
+  /** Two kernels that signal to each other are meant to run together. */
+  private static boolean isSignalled(Symptom symptom) {
+    return symptom.unordered().isEmpty()
+        || (!symptom.defects(Defect.WeakOrder.class).isEmpty()
+            && symptom.accesses().map(Defect.Access::kernel).distinct().count() > 1);
+  }
+
+  private static Stream<Fix> ofStreams(Symptom symptom) {
+    return Stream.concat(HostWaits.fixes(symptom), MissingEvents.fixes(symptom));
+  }
 
   static List<Fix> of(Diagnosis finding, Sources sources) {
     Symptom symptom = new Symptom(finding, sources);
@@ -33,6 +49,7 @@ final class Candidates {
         .flatMap(rule -> rule.apply(symptom))
         .map(Fix.NONE::and)
         .filter(fix -> !fix.steps().isEmpty() && seen.add(fix.patch()))
+        .sorted(Comparator.comparing(Fix::isGuess))
         .toList();
   }
 }

@@ -8,9 +8,21 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Edits that are made together. */
-public record Fix(List<Step> steps) {
+/**
+ * Edits that are made together.
+ *
+ * @param isGuess whether only the source suggests it, so that it is worth showing only if it passes
+ */
+public record Fix(List<Step> steps, boolean isGuess) {
   static final Fix NONE = new Fix(List.of());
+
+  Fix(List<Step> steps) {
+    this(steps, false);
+  }
+
+  Fix asGuess() {
+    return new Fix(steps, true);
+  }
 
   static Fix of(Step... steps) {
     return new Fix(List.of(steps));
@@ -24,7 +36,7 @@ public record Fix(List<Step> steps) {
           earlier -> earlier.clashesWith(step) || earlier.changes().equals(step.changes()));
       all.add(step);
     }
-    return new Fix(List.copyOf(all));
+    return new Fix(List.copyOf(all), isGuess || later.isGuess);
   }
 
   public Patch patch() {

@@ -148,7 +148,8 @@ public final class FixSearch {
   /** For when nothing passed. */
   private Diagnosis withBestFix(Diagnosis finding) {
     List<Fix> failed = new ArrayList<>();
-    for (Fix fix : Candidates.of(finding, sources)) {
+    for (Fix fix :
+        Candidates.of(finding, sources).stream().filter(one -> !one.isGuess()).toList()) {
       Optional<Report> report = tried.getOrDefault(fix.patch(), Optional.empty());
       if (!tried.containsKey(fix.patch()) && failed.isEmpty()) {
         // Once a fix has failed, an untried one is too much of a guess to show.

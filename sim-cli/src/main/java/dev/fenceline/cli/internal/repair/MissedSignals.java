@@ -26,7 +26,7 @@ final class MissedSignals {
             .flatMap(site -> symptom.chain(site).stream())
             .filter(wait -> !Barrier.isOne(wait, symptom.sources()))
             .flatMap(wait -> beforeLeader(wait, symptom.sources()));
-    return Stream.concat(comparisons, barriers).map(Fix::of);
+    return Stream.concat(comparisons.map(Fix::of), barriers.map(step -> Fix.of(step).asGuess()));
   }
 
   /** A count that only grows is waited for with an inequality. */

@@ -38,9 +38,15 @@ final class MissingBarriers {
     if (race.second().kind() == Defect.Access.Kind.EXIT) {
       return beforeExit().map(Fix::of);
     }
+    // No barrier waits for asynchronous work, so one helps only if that is over already.
+    boolean doubtful =
+        symptom.defects(Defect.NoBarrier.class).isEmpty()
+            && symptom
+                .accesses()
+                .anyMatch(access -> access.kind() == Defect.Access.Kind.ASYNCHRONOUS);
     return symptom.pairs().stream()
-        .flatMap(
-            pair -> race.distance() == Scope.CTA ? inBlock(pair) : acrossBlocks(pair).map(Fix::of));
+        .flatMap(pair -> race.distance() == Scope.CTA ? inBlock(pair) : acrossBlocks(pair))
+        .map(fix -> doubtful ? fix.asGuess() : fix);
   }
 
   private Stream<Fix> inBlock(StatementPair pair) {
@@ -140,9 +146,9 @@ final class MissingBarriers {
                         + " below."));
   }
 
-  private Stream<Step> acrossBlocks(StatementPair pair) {
+  private Stream<Fix> acrossBlocks(StatementPair pair) {
     boolean cuda = pair.first().file().language() == SourceFile.Language.CUDA;
-    if (race.distance() != Scope.CLUSTER && !cuda) {
+    if (race.distance() == Scope.SYS || (race.distance() == Scope.GPU && !cuda)) {
       return Stream.empty();
     }
     Barrier barrier =
@@ -162,8 +168,18 @@ final class MissingBarriers {
             .map(one -> barrier.complete(Step.replace(mistaken, one.span(), barrier.code())));
     String why =
         "Nothing connects the two: the threads are in different blocks, which run in any order.";
-    return Stream.concat(
-        replaced, new BarrierPlacement(symptom.sources(), barrier, why).between(pair));
+    Stream<Step> added = new BarrierPlacement(symptom.sources(), barrier, why).between(pair);
+    // With no barrier in the source, the blocks may be meant to signal to each other instead.
+    return Stream.concat(replaced.map(this::launched), added.map(step -> launched(step).asGuess()));
+  }
+
+  private Fix launched(Step barrier) {
+    String kernel = race.first().kernel().replaceFirst("[<(].*", "").replaceFirst(".*::", "");
+    return Fix.of(barrier)
+        .and(
+            race.distance() == Scope.CLUSTER
+                ? Fix.NONE
+                : CooperativeLaunches.of(kernel, symptom.sources()));
   }
 
   private Stream<Step> beforeExit() {

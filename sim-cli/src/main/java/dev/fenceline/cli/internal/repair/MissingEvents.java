@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** Launches on two streams that use the same memory need an event between them. */
 final class MissingEvents {
-  private static final String WHY =
+  static final String WHY =
       "The two launches are on different streams, and nothing orders them, so they may run at once or in either order.";
   private static final String EVENT =
       "Order the two streams with an event: `cudaEventRecord` after the first launch, and `cudaStreamWaitEvent` before this one. Or use one stream.";
@@ -22,17 +22,21 @@ final class MissingEvents {
   private MissingEvents() {}
 
   static Stream<Fix> fixes(Symptom symptom) {
-    if (symptom.unordered().filter(race -> race.launches() == Defect.Launches.STREAMS).isEmpty()) {
-      return Stream.empty();
-    }
-    // Looking up the accesses opens their files.
-    symptom.functions();
-    List<String> kernels =
-        symptom
-            .accesses()
-            .map(access -> access.kernel().replaceFirst("[<(].*", "").replaceFirst(".*::", ""))
-            .distinct()
-            .toList();
+    Stream<Fix> fixes =
+        between(
+            symptom,
+            symptom.functions().stream()
+                .filter(Statement::isInKernel)
+                .map(Statement::name)
+                .toList());
+    // A wrong value or a hang may name no two accesses, though two launches overlap.
+    return symptom
+        .unordered()
+        .map(race -> race.launches() == Defect.Launches.STREAMS ? fixes : Stream.<Fix>empty())
+        .orElseGet(() -> fixes.map(Fix::asGuess));
+  }
+
+  private static Stream<Fix> between(Symptom symptom, List<String> kernels) {
     List<Step> inHost =
         inHost(
             kernels.stream()

@@ -68,9 +68,10 @@ public final class PatchedScenario {
 
   private Optional<Source> source(Patch patch) throws IOException {
     Source source = sources.scenario().source();
-    if (source instanceof Source.Java java && changesOnly(java.path())) {
+    if (source instanceof Source.Java java && changesOnly(List.of(java.path()))) {
       return Optional.of(new Source.Java(java.given(), copy(java.path())));
-    } else if (source instanceof Source.Cuda cuda && (!cuda.isPtx() || changesOnly(cuda.path()))) {
+    } else if (source instanceof Source.Cuda cuda
+        && (!cuda.isPtx() || changesOnly(List.of(cuda.path())))) {
       CudaPlan plan = cuda.plan();
       CudaPlan launching = plan;
       for (SourceFile file : patch.files()) {
@@ -84,7 +85,7 @@ public final class PatchedScenario {
       }
       List<Path> include =
           includePath(
-              cuda.path(),
+              List.of(cuda.path()),
               plan.include(),
               plan.folder(),
               plan.nvccFlags().stream().map(Given::text).toList());
@@ -102,22 +103,35 @@ public final class PatchedScenario {
                   plan.globals(),
                   plan.setup(),
                   launching.launches())));
+    } else if (source instanceof Source.Host host && !host.isBuilt()) {
+      List<String> flags = new ArrayList<>();
+      includePath(host.files(), List.of(), host.folder(), host.flags())
+          .forEach(folder -> flags.add("-I" + FileNames.canonical(folder)));
+      flags.addAll(host.flags());
+      List<Path> files = new ArrayList<>();
+      for (Path file : host.files()) {
+        files.add(copy(file));
+      }
+      return Optional.of(
+          new Source.Host(
+              host.given(), files, host.arguments(), host.folder(), flags, host.compileCommands()));
     }
     return Optional.empty();
   }
 
-  private boolean changesOnly(Path file) {
-    return texts.keySet().stream().allMatch(FileNames.canonical(file)::equals);
+  private boolean changesOnly(List<Path> files) {
+    return files.stream().map(FileNames::canonical).toList().containsAll(texts.keySet());
   }
 
   /** A header is found beside the file that includes it, so if one changes, all are mirrored. */
-  private List<Path> includePath(Path main, List<Path> given, Path folder, List<String> flags)
-      throws IOException {
-    List<Path> folders = new ArrayList<>(List.of(main.toAbsolutePath().resolveSibling(".")));
+  private List<Path> includePath(
+      List<Path> compiled, List<Path> given, Path folder, List<String> flags) throws IOException {
+    List<Path> folders = new ArrayList<>();
+    compiled.forEach(file -> folders.add(file.toAbsolutePath().resolveSibling(".")));
     folders.addAll(given);
     if (texts.isEmpty()) {
       return given;
-    } else if (changesOnly(main)) {
+    } else if (changesOnly(compiled)) {
       return folders;
     }
     for (Path file : sources.preprocessed().files()) {

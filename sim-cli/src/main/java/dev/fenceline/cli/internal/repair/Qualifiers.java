@@ -22,7 +22,7 @@ final class Qualifiers {
   private static final String SCOPE_WORD =
       "(?<=thread_scope_)(?:thread|block|device)\\b|(?<=THREAD_SCOPE_)(?:THREAD|BLOCK|CLUSTER|DEVICE)\\b";
   private static final String BUILT_IN =
-      "\\b(atomic[A-Z][A-Za-z]+|__threadfence)(_block)?(?=\\s*\\()";
+      "\\b(atomic[A-Z][A-Za-z]+|__threadfence)(?:_block)?(\\(\\)|(?=\\s*\\())";
 
   private Qualifiers() {}
 
@@ -145,7 +145,10 @@ final class Qualifiers {
         statement
             .head()
             .find(BUILT_IN)
-            .map(found -> Step.replace(need.why(), found.span(0), found.text(1) + suffix));
+            .map(
+                found ->
+                    Step.replace(
+                        need.why(), found.span(0), found.text(1) + suffix + found.text(2)));
     return builtIn.or(
         () ->
             declarations(statement.head(), 2)

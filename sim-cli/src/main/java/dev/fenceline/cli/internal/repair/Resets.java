@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.repair;
 
+import dev.fenceline.check.FindingKind;
 import dev.fenceline.cli.internal.source.Change;
 import dev.fenceline.cli.internal.source.Declared;
 import dev.fenceline.cli.internal.source.Expressions;
@@ -34,19 +35,37 @@ final class Resets {
         symptom.defects(Defect.LateReset.class).stream().map(Defect.LateReset::site);
     boolean acrossBlocks =
         symptom.unordered().filter(race -> race.distance() == Scope.CTA).isEmpty();
-    return Stream.concat(racing, wiping)
-        .flatMap(site -> symptom.sources().statement(site).stream())
-        .filter(
-            statement ->
-                statement.file().language() == SourceFile.Language.CUDA
-                    && statement.span().match(CLEARS).isPresent())
-        .distinct()
-        .flatMap(
-            reset ->
-                Stream.concat(
-                    beforeSignal(reset).stream(),
-                    inOwnLaunch(reset, symptom.sources()).filter(unused -> acrossBlocks).stream()))
-        .map(Fix::of);
+    Stream<Fix> seen =
+        Stream.concat(racing, wiping)
+            .flatMap(site -> symptom.sources().statement(site).stream())
+            .filter(
+                statement ->
+                    statement.file().language() == SourceFile.Language.CUDA
+                        && statement.span().match(CLEARS).isPresent())
+            .distinct()
+            .flatMap(
+                reset ->
+                    Stream.concat(
+                        beforeSignal(reset).stream(),
+                        inOwnLaunch(reset, symptom.sources())
+                            .filter(unused -> acrossBlocks)
+                            .stream()))
+            .map(Fix::of);
+    // A wrong value that a host reads back names no store at all.
+    Stream<Fix> guessed =
+        symptom
+            .sources()
+            .functions()
+            .filter(
+                function ->
+                    function.isInKernel()
+                        && symptom.unordered().isEmpty()
+                        && !symptom.is(FindingKind.MISUSE))
+            .flatMap(Statement::descendants)
+            .filter(statement -> statement.span().match(CLEARS).isPresent())
+            .flatMap(reset -> inOwnLaunch(reset, symptom.sources()).stream())
+            .map(step -> Fix.of(step).asGuess());
+    return Stream.concat(seen, guessed);
   }
 
   /** A reset that follows the signal which lets the others go on moves above it. */

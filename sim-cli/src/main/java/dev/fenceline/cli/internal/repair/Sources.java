@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.repair;
 
 import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.cli.internal.scenario.Scenario;
+import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.cli.internal.source.Expressions;
 import dev.fenceline.cli.internal.source.SourceFile;
 import dev.fenceline.cli.internal.source.Statement;
@@ -56,7 +57,11 @@ public final class Sources {
 
   /** The file that the input names, and those that have been looked into. */
   List<SourceFile> known() {
-    scenario.source().file().ifPresent(this::file);
+    if (scenario.source() instanceof Source.Host host) {
+      host.files().stream().filter(unused -> !host.isBuilt()).forEach(this::file);
+    } else {
+      scenario.source().file().ifPresent(this::file);
+    }
     return files.values().stream()
         .flatMap(Optional::stream)
         .filter(file -> file.language() != SourceFile.Language.SCENARIO)

@@ -59,7 +59,7 @@ public final class Blanks {
       String name = directive.group(1);
       if (name.matches("el(if\\w*|se)|endif") && !open.isEmpty()) {
         Branch branch = open.pop();
-        if (IntStream.range(branch.line, line).noneMatch(compiled)) {
+        if (IntStream.range(branch.line + 1, line).noneMatch(compiled)) {
           blank(code, branch.start, directive.start());
         }
       }

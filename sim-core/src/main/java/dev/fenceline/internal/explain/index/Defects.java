@@ -35,7 +35,7 @@ public final class Defects {
     return IntStream.range(0, Math.min(MOST_EVENTS, run.execution().size()))
         .filter(id -> run.event(id).isWrite() && run.event(id).value() == 0)
         .filter(id -> !run.isMbarrier(id) && run.order(id).isStrong() && wipes(run, id))
-        .<Defect>mapToObj(id -> new Defect.LateReset(run.site(id), launchOf(run, id).name()))
+        .<Defect>mapToObj(id -> new Defect.LateReset(run.site(id)))
         .distinct()
         .toList();
   }
@@ -65,7 +65,11 @@ public final class Defects {
   private static Defect.Access access(ExecutionIndex run, int id) {
     Launch launch = launchOf(run, id);
     return new Defect.Access(
-        run.site(id), kind(run, id), run.event(id).isWrite(), launch.name(), launch.stream());
+        run.site(id),
+        kind(run, id),
+        run.event(id).isWrite(),
+        launch.name(),
+        launch.host() && !launch.isHarness() ? run.site(id) : launch.call());
   }
 
   private static Defect.Access.Kind kind(ExecutionIndex run, int id) {
@@ -74,7 +78,7 @@ public final class Defects {
       return Defect.Access.Kind.HOST;
     } else if (run.freesShared(id)) {
       return Defect.Access.Kind.EXIT;
-    } else if (run.threads().place(event.thread()).agent() > 0) {
+    } else if (run.threads().place(event.thread()).agent() > 0 || event.tensorCore() != null) {
       return Defect.Access.Kind.ASYNCHRONOUS;
     }
     return event.access().role() == Action.Role.PLAIN && !run.order(id).isStrong()

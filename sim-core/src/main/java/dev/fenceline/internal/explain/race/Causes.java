@@ -176,6 +176,10 @@ public final class Causes {
 
   private String qualifiersFor(int at) {
     Mode mode = requireNonNull(wanted.get(lineOf(at)));
+    Site site = run.site(at);
+    if (site.file().matches(".*\\.(cu|cuh|h|hpp)") && !site.own().text().contains("\"")) {
+      return inCuda(run.noun(at), mode);
+    }
     String qualifiers =
         JavaSpelling.isJava(run.site(at))
             ? mode.order() + ", " + mode.scope()
@@ -183,6 +187,32 @@ public final class Causes {
     return run.noun(at).equals("red") && mode.order().acquires()
         ? "Replace this red by an atom that is " + qualifiers + "."
         : "Make this " + run.noun(at) + " " + qualifiers + ".";
+  }
+
+  /** For when the source is not at hand, so that the construct on the line is not known. */
+  private static String inCuda(String noun, Mode mode) {
+    String scope =
+        mode.scope() == Scope.SYS ? "system" : mode.scope() == Scope.CTA ? "block" : "device";
+    String fence = "__threadfence" + (scope.equals("device") ? "" : "_" + scope) + "()";
+    if (noun.equals("fence")) {
+      return "Make this fence " + fence + ".";
+    }
+    String side =
+        mode.order() == Order.RELEASE
+            ? "before"
+            : mode.order() == Order.ACQUIRE ? "after" : "around";
+    return "Make this %s through cuda::atomic_ref, with thread_scope_%s and memory_order_%s%s."
+        .formatted(
+            noun.equals("red") ? "atomic" : noun,
+            scope,
+            Words.of(mode.order()),
+            mode.order() == Order.RELAXED
+                ? ""
+                : "; or, if it is atomic or volatile at that scope, put "
+                    + fence
+                    + " "
+                    + side
+                    + " it");
   }
 
   private Line lineOf(int at) {

@@ -73,7 +73,9 @@ public final class FindingText {
       Diagnosis finding = findings.get(at);
       page.wrap(2, finding.message());
       if (findings.stream().limit(at).noneMatch(earlier -> haveOneFix(earlier, finding))) {
-        finding.links().forEach(link -> fix(page, link, Set.of()));
+        finding.links().stream()
+            .filter(link -> !link.change().isEmpty())
+            .forEach(link -> fix(page, link, Set.of()));
         trial(page, finding);
       }
     }

@@ -57,12 +57,15 @@ final class CompileCommands {
     for (Node entry : entries) {
       Path folder = file.toAbsolutePath().resolveSibling(text(entry, "directory"));
       String named = text(entry, "file");
-      if (FileNames.canonical(folder.resolve(named)).equals(FileNames.canonical(source))) {
+      Path listed = FileNames.canonical(folder.resolve(named));
+      // A copy with a fix to try has its original's whole path, below a folder of its own.
+      if (FileNames.canonical(source)
+          .endsWith(listed.subpath(0, Math.max(1, listed.getNameCount())))) {
         List<String> words =
             field(entry, "arguments").orElse(null) instanceof Node.Sequence list
                 ? list.items().stream().map(CompileCommands::text).toList()
                 : split(text(entry, "command"));
-        return entry(folder, words, source);
+        return entry(folder, words, listed);
       }
     }
     throw new BadInputException("%s: it has no command for %s".formatted(file, source));

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -58,6 +59,25 @@ public final class HostPrograms {
               return checker.apply(program, machine);
             }
           });
+    } catch (IOException e) {
+      throw cannotBuild(source, e);
+    }
+  }
+
+  /** The program's sources as the preprocessor gives them, one after another. */
+  public static String preprocessed(Scenario scenario, Source.Host source, InputClock clock) {
+    Toolkit toolkit = new Toolkit(System.getenv(), clock);
+    Optional<Path> nvcc = toolkit.nvcc().filter(unused -> !source.isBuilt());
+    try {
+      return nvcc.isEmpty()
+          ? ""
+          : Toolkit.inScratch(
+              scratch ->
+                  new ProgramCompiler(
+                          source,
+                          macros(scenario, source),
+                          new BuildFolders(toolkit, nvcc.get(), scratch))
+                      .preprocessed());
     } catch (IOException e) {
       throw cannotBuild(source, e);
     }

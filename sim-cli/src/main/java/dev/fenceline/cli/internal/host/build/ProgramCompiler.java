@@ -145,6 +145,20 @@ final class ProgramCompiler {
     return Files.readString(file, StandardCharsets.ISO_8859_1);
   }
 
+  /** With a character for each byte. */
+  String preprocessed() throws IOException {
+    StringBuilder text = new StringBuilder();
+    Path output = folders.scratch.resolve("preprocessed");
+    for (Part part : parts) {
+      if (!part.isCompiled()) {
+        folders.toolkit.beginSource();
+        compile(part, "-E", "-o", output.toString());
+        text.append(Files.readString(output, StandardCharsets.ISO_8859_1));
+      }
+    }
+    return text.toString();
+  }
+
   /** All that it includes, on the host's side or the device's, and its files of options. */
   private List<Path> filesOf(Part part) throws IOException {
     if (part.isCompiled()) {

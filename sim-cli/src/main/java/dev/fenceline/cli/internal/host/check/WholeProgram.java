@@ -30,10 +30,17 @@ public final class WholeProgram {
   private final HostProgram program;
   private final ProgramCheck check;
   private long runs;
+  private boolean speaks = true;
 
   public WholeProgram(String name, HostProgram program, Machine machine, Options options) {
     this.program = program;
     check = new ProgramCheck(name, machine, program.sources(), options);
+  }
+
+  /** Says whether the output of the program's first run is passed on, as it is by default. */
+  public WholeProgram speaking(boolean shown) {
+    speaks = shown;
+    return this;
   }
 
   /** Covers every execution of the kernels, and every answer that the host can get from them. */
@@ -84,7 +91,8 @@ public final class WholeProgram {
       AtomicReference<ModelledGpus> gpus = new AtomicReference<>();
       HostProgram.Exit exit =
           program.run(
-              host -> gpus.updateAndGet(unused -> new ModelledGpus(check, host)), runs++ == 0);
+              host -> gpus.updateAndGet(unused -> new ModelledGpus(check, host)),
+              runs++ == 0 && speaks);
       requireNonNull(gpus.get()).finish(exit);
       if (!check.decisions.wasFollowed()) {
         check.isUnrepeatable = true;
