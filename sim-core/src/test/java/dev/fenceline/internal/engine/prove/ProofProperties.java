@@ -69,7 +69,7 @@ abstract class ProofProperties {
   private final int provedPerRefusal;
 
   /**
-   * @param work how often a proof or a search may look at the time. Unlike the time itself, that
+   * @param work how often a search may look at the time. Unlike the time itself, that
    *     ends it alike on every machine
    * @param provedPerRefusal how many of the programs that pass are proved, at least, for each that
    *     is not
@@ -163,7 +163,7 @@ abstract class ProofProperties {
       return false;
     }
     // Some of those that are refused never end.
-    Verdict verdict = search(drawn, claim, any ? work : work / 16);
+    Verdict verdict = search(drawn, claim, any ? work : work / 8);
     counts.merge((any ? "proved " : "refused ") + verdict, 1, Integer::sum);
     return any && verdict == Verdict.FAIL;
   }
@@ -179,7 +179,7 @@ abstract class ProofProperties {
   private Function<Program, Attempt> proving(
       Drawn drawn, BiFunction<Prover, Program, Attempt> how) {
     return program -> {
-      Budget budget = new Budget(limit(work), Long.MAX_VALUE);
+      Budget budget = new Budget(limit(work / 8), Long.MAX_VALUE);
       try {
         return how.apply(prover(drawn, budget), program);
       } catch (Budget.Spent spent) {
