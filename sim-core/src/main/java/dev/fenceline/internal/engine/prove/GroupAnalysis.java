@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class GroupAnalysis {
   private static final int MOST_COMBINATIONS = 64;
 
+  /** Of one word, as a semaphore has one for each block that takes its turn. */
+  private static final int MOST_VALUES = 1024;
+
   /** What becomes of the group. */
   enum Verdict {
     /** Some member has yet to come. */
@@ -57,20 +60,21 @@ final class GroupAnalysis {
     } else if (goal.fails()) {
       return failsForEver() ? Verdict.FAILS : Verdict.COUNTS;
     }
-    long combinations = 1;
     for (GroupTry.Member member : members) {
       for (PolledWord word : member.probe().words) {
         by.of(member.warp(), 1 << member.lane(), member.pc());
-        if (!WaitAnalysis.list(run, by, word)) {
+        LockTry taking = member.probe().taking;
+        if (!(taking == null ? WaitAnalysis.list(run, by, word) : taking.list(word))) {
           return Verdict.UNDECIDED;
         }
         words.add(word);
-        combinations = Math.min(combinations * word.values.size(), MOST_COMBINATIONS + 1);
       }
     }
+    boolean oneVaries = words.stream().filter(word -> word.values.size() > 1).count() == 1;
+    int most = oneVaries ? MOST_VALUES : MOST_COMBINATIONS;
     boolean decided =
         words.stream().allMatch(this::findLeast)
-            && (combinations <= MOST_COMBINATIONS ? everyCombinationFits() : everyVoteFits())
+            && (count(words) <= most ? everyCombinationFits() : everyVoteFits())
             && members.stream().mapToInt(member -> member.probe().words.size()).sum()
                 == words.size();
     words.forEach(word -> word.choice = -1);
@@ -78,6 +82,11 @@ final class GroupAnalysis {
     return decided && words.stream().anyMatch(word -> word.least > 0)
         ? Verdict.ENDS
         : Verdict.UNDECIDED;
+  }
+
+  /** Whether the failed tries of a wait that ends do nothing but try for a lock. */
+  boolean onlyTryFor(LockTry taking) {
+    return words.size() == 1 && failing.stream().allMatch(taking::isAllOf);
   }
 
   /** Makes a member's accesses in the failed tries, and its poll in the last. */
@@ -195,7 +204,7 @@ final class GroupAnalysis {
   private static int count(List<PolledWord> some) {
     long count = 1;
     for (PolledWord word : some) {
-      count = Math.min(count * word.values.size(), MOST_COMBINATIONS + 1);
+      count = Math.min(count * word.values.size(), MOST_VALUES + 1);
     }
     return (int) count;
   }

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import static java.util.Objects.requireNonNull;
 import dev.fenceline.internal.program.analysis.Loops;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,6 +31,9 @@ final class GroupWaits {
 
   /** The polls of waits that are run try by try, and how many lanes have made each. */
   private final Map<Poll, Integer> counted = new HashMap<>();
+
+  /** By key, the parked lanes that would take a lock. */
+  private final Map<Integer, LockTry> takings = new HashMap<>();
 
   GroupWaits(ProofRun run, Accessor by) {
     this.run = run;
@@ -64,6 +68,15 @@ final class GroupWaits {
     return true;
   }
 
+  /** The same for a lane that would take a lock for its group. */
+  boolean parksFor(LockTry taking, Warp warp, int lane) {
+    boolean parks = (warp.readsAlone >>> lane & 1) == 0 && parks(warp, lane, taking.step());
+    if (parks) {
+      takings.put(warp.key + lane, taking);
+    }
+    return parks;
+  }
+
   /** Returns whether any lane can go on. */
   boolean decideFresh() {
     boolean any = false;
@@ -94,6 +107,10 @@ final class GroupWaits {
     if (members.stream().noneMatch(GroupTry.Member::polls)) {
       return false;
     }
+    GroupTry.Member taker = members.stream().filter(member -> member.probe().taking != null).findFirst().orElse(null);
+    if (taker != null) {
+      return decideLock(group, members, taker);
+    }
     GroupAnalysis analysis = new GroupAnalysis(run, by, members);
     GroupAnalysis.Verdict verdict = analysis.decide();
     switch (verdict) {
@@ -114,6 +131,27 @@ final class GroupWaits {
     return verdict != GroupAnalysis.Verdict.INCOMPLETE && verdict != GroupAnalysis.Verdict.FAILS;
   }
 
+  private boolean decideLock(Group group, List<GroupTry.Member> members, GroupTry.Member taker) {
+    LockTry taking = requireNonNull(taker.probe().taking);
+    if (!taking.isCurrent()) {
+      wake(taker);
+      return true;
+    }
+    GroupAnalysis analysis = new GroupAnalysis(run, by, members);
+    GroupAnalysis.Verdict verdict = analysis.decide();
+    if (verdict == GroupAnalysis.Verdict.INCOMPLETE) {
+      incomplete.add(group);
+      return false;
+    } else if (verdict == GroupAnalysis.Verdict.ENDS && analysis.onlyTryFor(taking)) {
+      by.of(taker.warp(), 1 << taker.lane(), taker.pc());
+      requireNonNull(run.open).locks.take(taking);
+      wake(taker);
+    } else {
+      release(members);
+    }
+    return true;
+  }
+
   private static void await(GroupTry.Member member) {
     member.warp().polling |= 1 << member.lane();
     member.probe().words.forEach(polled -> polled.word.await(member.warp(), member.lane()));
@@ -129,6 +167,7 @@ final class GroupWaits {
   }
 
   private void wake(GroupTry.Member member) {
+    takings.remove(member.warp().key + member.lane());
     member.warp().parked &= ~(1 << member.lane());
     member.warp().polling &= ~(1 << member.lane());
     run.wake(member.warp(), 1 << member.lane());
@@ -159,6 +198,7 @@ final class GroupWaits {
         }
         Probe probe = probes.get(members.size());
         probe.aimAt(warp, lane);
+        probe.taking = takings.isEmpty() ? null : takings.get(warp.key + lane);
         int pc = warp.pcs[lane] - (at[0] >>> lane & 1);
         if (run.open != null) {
           run.open.symbols.settle(warp, lane, pc);

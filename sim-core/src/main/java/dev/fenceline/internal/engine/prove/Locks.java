@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import dev.fenceline.internal.program.Arithmetic;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.engine.Operation;
@@ -31,6 +32,7 @@ final class Locks {
   private final ProofRun run;
   private final Accessor by;
   private final OpenOrders open;
+  private final WaitAnalysis analysis;
   private int openSections;
 
   /** Whether the access that is being judged is one of a lock's own. */
@@ -40,6 +42,7 @@ final class Locks {
     this.run = run;
     this.by = by;
     this.open = open;
+    analysis = new WaitAnalysis(run, by, new Probe(run));
   }
 
   boolean anyOpen() {
@@ -75,16 +78,19 @@ final class Locks {
     }
     WordLoop loop = WordLoop.taking(run, word, new Lookahead(by.warp, by.lane, step.pc));
     if (loop == null) {
-      return drawTicket(word, step, mode);
+      return drawTicket(word, step, mode) || retries(word, step, mode);
     }
-    Lock lock = lockOn(word, loop.held);
-    lock.heldAlike &= lock.held == loop.held;
-    lock.needsHeldAlike |= loop.needsHeldAlike;
-    lock.held = loop.held;
-    require(lock.partner == null && (lock.heldAlike || !lock.needsHeldAlike), lock);
-    enter(lock, loop.weakest());
+    take(word, loop.held, loop.needsHeldAlike, loop.weakest());
     loop.end().commit(variable -> Symbol.UNKNOWN);
     return true;
+  }
+
+  /** Takes the accessor's lane past the try that succeeds. */
+  void take(LockTry taking) {
+    Step step = taking.step();
+    take(taking.word(), taking.held(), true, taking.mode());
+    by.warp.registers[step.outputs[0] + by.lane] = Arithmetic.normalise(step.type(), taking.free());
+    by.warp.pcs[by.lane] = step.pc + 1;
   }
 
   /** Runs the accessor's access if it ends a section, or reads whose turn that is. */
@@ -116,6 +122,30 @@ final class Locks {
       section.readers.add(write);
     }
     return true;
+  }
+
+  private void take(SyncWord word, long held, boolean needsHeldAlike, Mode mode) {
+    Lock lock = lockOn(word, held);
+    lock.heldAlike &= lock.held == held;
+    lock.needsHeldAlike |= needsHeldAlike && run.keeps(Rule.HOLDERS_LEAVE_ONE_VALUE);
+    lock.held = held;
+    require(lock.partner == null && (lock.heldAlike || !lock.needsHeldAlike), lock);
+    enter(lock, mode);
+  }
+
+  /** A loop with a watchdog, a vote or a barrier in it is decided as any such wait is. */
+  private boolean retries(SyncWord word, Step step, Mode mode) {
+    LockTry taking = LockTry.of(word, by.warp, by.lane, step, mode);
+    if (taking == null) {
+      return false;
+    } else if (by.warp.code.loops().meetsOthers(step.pc)) {
+      return run.groups.parksFor(taking, by.warp, by.lane);
+    }
+    boolean takes = by.warp.code.loops().hasCountingWait() && analysis.retriesUntil(taking);
+    if (takes) {
+      take(taking);
+    }
+    return takes;
   }
 
   /** A draw of one ticket, and at once a wait until another word holds it. */

@@ -111,14 +111,10 @@ final class MemorySymbols {
   }
 
   /** Whether the run knows some bytes, and a thread may store them once its block has met. */
-  static boolean areOrdinary(Page page, long offset, int bytes) {
+  boolean areOrdinary(Page page, long offset, int bytes) {
+    dissolveGuards(page, offset, bytes);
     PageSymbols symbols = page.symbols;
-    for (int i = 0; symbols != null && i < bytes; i++) {
-      if (symbols.guardAt(offset + i) != null || symbols.get(offset + i, 1) != null) {
-        return false;
-      }
-    }
-    return symbols == null || symbols.start == null || !symbols.start.forbids(offset, bytes);
+    return symbols == null || (symbols.pin(offset, bytes) && (symbols.start == null || !symbols.start.forbids(offset, bytes)));
   }
 
   /** From now on some bytes are judged as if they had never been accessed under a lock. */

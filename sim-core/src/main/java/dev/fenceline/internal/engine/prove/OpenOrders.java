@@ -27,10 +27,10 @@ final class OpenOrders {
   final Tickets tickets;
   final StandIns standIns;
   final Draws draws;
+  final Locks locks;
 
   private final ProofRun run;
   private final Accessor by;
-  private final Locks locks;
 
   private final ConditionalStores conditionals;
 

@@ -38,6 +38,9 @@ final class Probe {
 
   final SupposedRegisters registers = new SupposedRegisters();
 
+  /** If set, the one atomic that its tries make. To aim it clears this. */
+  @Nullable LockTry taking;
+
   private final ProofRun run;
   private final PathCondition.Recorder recorder = new PathCondition.Recorder();
 
@@ -62,6 +65,7 @@ final class Probe {
     warp = at;
     lane = itsLane;
     words.clear();
+    taking = null;
     registers.aimAt(at, itsLane);
   }
 
@@ -271,9 +275,7 @@ final class Probe {
     long offset = run.addresses.offset;
     if (storage == null
         || writes
-        || (atomic
-            && (storage.region.space() == Region.Space.CONSTANT
-                || !isPoll(warp.code, step, registers.get(step.inputs[1]))))) {
+        || (atomic && (storage.region.space() == Region.Space.CONSTANT || !polls(step)))) {
       return End.STOPS;
     }
     Mode mode = run.qualifiers.modeAt(warp, step, storage, offset);
@@ -298,8 +300,7 @@ final class Probe {
       }
       repeatsStep |= earlier.step() == step;
     }
-    boolean swaps = atomic && ((Atomic) step.instruction).operator() == Operator.CAS;
-    boolean usable =
+        boolean usable =
         step.kind == Step.Kind.TEST_PHASE
             ? word != null && word.mbarrier != null && !word.overwritten
             : word == null || word.mbarrier == null;
@@ -307,7 +308,7 @@ final class Probe {
         || repeatsStep
         || !usable
         || (step.kind != Step.Kind.TEST_PHASE && run.taints.mayBeAt(storage, offset, bytes, strong))
-        || (swaps && !first)
+        || (swaps(step) && !first)
         || (strong ? mode.proxy() != Proxy.GENERIC : step.kind != Step.Kind.LOAD)) {
       return End.STOPS;
     }
@@ -330,6 +331,20 @@ final class Probe {
     return null;
   }
 
+  private boolean polls(Step atomic) {
+    return taking == null
+        ? isPoll(warp.code, atomic, registers.get(atomic.inputs[1]))
+        : taking.isRepeatedBy(atomic, registers.operandsOf(atomic));
+  }
+
+  /** A {@code cas} that puts back what it compares with is a poll like an add of nothing. */
+  private boolean swaps(Step step) {
+    return taking == null
+        && step.instruction instanceof Atomic atomic
+        && atomic.operator() == Operator.CAS
+        && Arithmetic.normalise(atomic.type(), registers.get(step.inputs[1]) ^ registers.get(step.inputs[2])) != 0;
+  }
+
   private boolean loadStrong(Step step, Mode mode, Storage storage, long offset) {
     Type type = step.type();
     int unit = run.qualifiers.unit(warp, step, mode);
@@ -340,12 +355,11 @@ final class Probe {
     long operand = step.inputs.length > 1 ? registers.get(step.inputs[1]) : 0;
     long compare =
         step.inputs.length > 2 ? Arithmetic.normalise(type, registers.get(step.inputs[2])) : 0;
+    boolean swaps = swaps(step);
     for (int done = 0; done < step.bytes(); done += unit) {
       PolledWord polled = polled(run.words.at(storage, offset + done, unit, type.bytes()), route);
       int slot = records && polled.index == 0 ? 0 : PathCondition.CONSTANT;
       long value = polled.value();
-      boolean swaps =
-          step.instruction instanceof Atomic atomic && atomic.operator() == Operator.CAS;
       touches.add(new Touch(step, mode, polled, operand, step.kind == Step.Kind.ATOMIC && !swaps));
       if (step.kind == Step.Kind.TEST_PHASE) {
         // All that follows a test depends on it, and no later phase is taken for this one.

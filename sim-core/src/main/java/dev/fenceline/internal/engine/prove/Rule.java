@@ -91,6 +91,8 @@ public enum Rule {
   SECTIONS_DO_NOT_WAIT,
   /** What sections leave in a word is known only if their updates commute. */
   SECTIONS_COMMUTE,
+  /** A loop that tells a held lock by one value is right only if every holder leaves that. */
+  HOLDERS_LEAVE_ONE_VALUE,
   /** A lane that runs an instruction along with a lock's holder is not thereby in its section. */
   SECTIONS_HOLD_SINGLE_LANES,
   /** To observe a swap is not to follow the loads and failed swaps that came before it. */

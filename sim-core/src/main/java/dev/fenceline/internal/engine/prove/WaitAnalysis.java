@@ -104,6 +104,17 @@ final class WaitAnalysis {
     return jumps ? goal.endingIn(requireNonNull(furthest)) : goal;
   }
 
+  /** Whether the accessor's lane only tries again until it has a lock, and then goes on alike. */
+  boolean retriesUntil(LockTry taking) {
+    State start = State.at(by.pc);
+    probe.aimAt(by.warp, by.lane);
+    probe.taking = taking;
+    listed = 0;
+    condition = null;
+    Try goal = probe.forLoads(start, 1);
+    return goal.loads() == 1 && endsIn(start, goal) && probe.words.get(0).least == 1 && taking.isAllOf(failing);
+  }
+
   /** If {@link WordWaits} makes the read instead, the try that is left does nothing. */
   private @Nullable Try byClasses(Try shortest, int fewestWrites) {
     Touch first = shortest.touches().get(0);
@@ -304,7 +315,7 @@ final class WaitAnalysis {
       return !polled.values.isEmpty();
     }
     listed++;
-    return list(run, by, polled);
+    return probe.taking == null ? list(run, by, polled) : probe.taking.list(polled);
   }
 
   static boolean list(ProofRun run, Accessor by, PolledWord polled) {

@@ -372,8 +372,9 @@ final class Winners {
       case STORE -> !run.keeps(Rule.LOSERS_ONLY_READ);
       case TEST_PHASE -> false;
       case ATOMIC ->
-          ((Atomic) step.instruction).operator() != Operator.CAS
-              && Probe.isPoll(warp.code, step, warp.read(step.inputs[1], lane));
+          ((Atomic) step.instruction).operator() == Operator.CAS
+              ? warp.read(step.inputs[1], lane) == warp.read(step.inputs[2], lane)
+              : Probe.isPoll(warp.code, step, warp.read(step.inputs[1], lane));
       case OTHER -> isInert(step);
       default -> true;
     };

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.engine.prove;
 
+import java.util.function.Function;
 import static dev.fenceline.internal.engine.prove.KernelScript.THREAD;
 import static dev.fenceline.internal.engine.prove.KernelScript.at;
 import static dev.fenceline.internal.engine.prove.KernelScript.number;
@@ -148,7 +149,7 @@ abstract class AtomicsKernel {
 
   void await(Operand word, UnaryOperator<Operand> ends) {
     if (random.nextInt(8) == 0) {
-      awaitCounting(word, ends);
+      retryCounting(polling(word, ends));
       return;
     }
     boolean looksAgain = random.nextInt(6) == 0;
@@ -156,7 +157,7 @@ abstract class AtomicsKernel {
         mode ->
             s.repeat(
                 () -> {
-                  Operand fails = s.op(EQ, ends.apply(s.load(word, mode)), 0);
+                  Operand fails = polling(word, ends).apply(mode);
                   if (looksAgain) {
                     s.when(
                         fails,
@@ -166,8 +167,21 @@ abstract class AtomicsKernel {
                 }));
   }
 
+  /** A try that gives whether it has failed. It may read by an atomic that changes nothing. */
+  Function<Mode, Operand> polling(Operand word, UnaryOperator<Operand> ends) {
+    return mode -> {
+      Operand same = number(pick(0, 1, 9));
+      Operand seen = switch (random.nextInt(24)) {
+        case 0 -> s.atomic(ADD, word, number(0), mode);
+        case 1 -> s.swap(word, same, same, mode);
+        default -> s.load(word, mode);
+      };
+      return s.op(EQ, ends.apply(seen), 0);
+    };
+  }
+
   /** After some tries one party may give up, and the others try on or trap. */
-  void awaitCounting(Operand word, UnaryOperator<Operand> ends) {
+  void retryCounting(Function<Mode, Operand> attempt) {
     Operand.Register tries = s.register();
     Operand.Register fails = s.register();
     s.set(tries, number(0));
@@ -175,8 +189,8 @@ abstract class AtomicsKernel {
         mode ->
             s.repeat(
                 () -> {
-                  s.set(fails, s.op(EQ, ends.apply(s.load(word, mode)), 0));
-                  s.set(tries, s.op(ADD, tries, 1));
+                  s.set(fails, s.op(Operator.NE, attempt.apply(mode), 0));
+s.set(tries, s.op(ADD, tries, 1));
                   int limit = pick(2, 1 << 20);
                   s.when(
                       s.op(AND, fails, s.op(Operator.GT, tries, limit)),
@@ -194,9 +208,9 @@ abstract class AtomicsKernel {
   }
 
   /**
-   * The leader polls for its block, which hears of each try by a vote, a shuffle or shared memory.
+   * The leader tries for its block, which hears of each try by a vote, a shuffle or shared memory.
    */
-  void awaitTogether(Operand word, UnaryOperator<Operand> ends) {
+  void retryTogether(Function<Mode, Operand> attempt) {
     Operand.Register fails = s.register();
     int kind = random.nextInt(5);
     Operand lanes = number((1 << threads) - 1);
@@ -206,7 +220,7 @@ abstract class AtomicsKernel {
             s.repeat(
                 () -> {
                   s.set(fails, number(0));
-                  asParty(() -> s.set(fails, s.op(EQ, ends.apply(s.load(word, mode)), 0)));
+                  asParty(() -> s.set(fails, s.op(Operator.NE, attempt.apply(mode), 0)));
                   Operand again =
                       switch (kind) {
                         case 0 -> s.exchange(Exchange.Kind.ANY, lanes, fails, number(0));

@@ -95,7 +95,7 @@ final class RandomBarriers extends AtomicsKernel {
     Operand share =
         kind == 0 ? s.op(ADD, s.op(MUL, s.op(EQ, me(), 0), 8 - parties()), 1) : number(1);
     asParty(() -> s.set(old, arrive(ADD, share, false)));
-    awaitTogether(
+    retryTogether(polling(
         COUNTER,
         seen ->
             kind == 0
@@ -103,7 +103,7 @@ final class RandomBarriers extends AtomicsKernel {
                 : s.op(
                     Operator.GE,
                     seen,
-                    s.op(MUL, s.op(ADD, s.op(Operator.DIV, old, parties()), 1), parties())));
+                    s.op(MUL, s.op(ADD, s.op(Operator.DIV, old, parties()), 1), parties()))));
   }
 
   /** Each of two adds to its own word, takes from the other's, and waits for its own to balance. */
@@ -135,7 +135,7 @@ final class RandomBarriers extends AtomicsKernel {
       Operator test =
           slip() ? pick(EQ, Operator.GE) : pick(Operator.LE, Operator.LE, Operator.LE, EQ);
       if (threads > 1 && random.nextBoolean()) {
-        awaitTogether(own, seen -> s.op(test, seen, 0));
+        retryTogether(polling(own, seen -> s.op(test, seen, 0)));
       } else {
         asParty(() -> await(own, seen -> s.op(test, seen, 0)));
       }

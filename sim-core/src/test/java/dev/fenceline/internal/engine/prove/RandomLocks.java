@@ -95,8 +95,8 @@ final class RandomLocks extends AtomicsKernel {
             () -> await(FLAG, seen -> seen));
       }
       if (stage == 0) {
-        asParty(() -> lock(LOCK, kind, ticket));
-      } else if (stage == 1) {
+        lockForBlock(LOCK, kind, ticket);
+} else if (stage == 1) {
         if (meets) {
           sync();
         }
@@ -116,8 +116,8 @@ final class RandomLocks extends AtomicsKernel {
       Operand careful = slip() ? s.op(Operator.NE, me(), pick(0, 1, 2)) : null;
       Runnable section =
           () -> {
-            asParty(() -> lock(lock, kind, ticket));
-            if (wholeBlock) {
+            lockForBlock(lock, kind, ticket);
+if (wholeBlock) {
               sync();
               guarded(s.op(ADD, THREAD, pick(0, 0, 1)));
               sync();
@@ -186,24 +186,33 @@ final class RandomLocks extends AtomicsKernel {
       }
       return;
     }
-    acquire(
-        mode ->
-            s.repeat(
-                () -> {
-                  if (kind == 2) {
-                    s.repeat(() -> s.load(lock, RELAXED));
-                  }
-                  return switch (kind) {
-                    case 0, 2 -> s.swap(lock, number(0), number(1), mode);
-                    case 1 -> s.atomic(pick(Operator.EXCH, Operator.OR), lock, number(1), mode);
-                    case 3 -> s.swap(lock, number(0), s.op(ADD, me(), slip() ? 0 : 1), mode);
-                    default ->
-                        s.op(
-                            EQ,
-                            s.swap(lock, number(0), slip() ? s.op(ADD, me(), 1) : number(1), mode),
-                            1);
-                  };
-                }));
+    if (random.nextInt(5) == 0) {
+      retryCounting(mode -> tryLock(lock, kind, mode));
+    } else {
+      acquire(mode -> s.repeat(() -> tryLock(lock, kind, mode)));
+    }
+  }
+
+  /** The same for a whole block, which may hear of each try. */
+  private void lockForBlock(Operand lock, int kind, Operand.Register ticket) {
+    if (kind < TICKET_LOCK && threads > 1 && !all && random.nextBoolean()) {
+      retryTogether(mode -> tryLock(lock, kind, mode));
+    } else {
+      asParty(() -> lock(lock, kind, ticket));
+    }
+  }
+
+  /** Gives what is not zero if it fails. */
+  private Operand tryLock(Operand lock, int kind, Mode mode) {
+    if (kind == 2) {
+      s.repeat(() -> s.load(lock, RELAXED));
+    }
+    return switch (kind) {
+      case 0, 2 -> s.swap(lock, number(0), number(1), mode);
+      case 1 -> s.atomic(pick(Operator.EXCH, Operator.OR), lock, number(1), mode);
+      case 3 -> s.swap(lock, number(0), s.op(ADD, me(), slip() ? 0 : 1), mode);
+      default -> s.op(EQ, s.swap(lock, number(0), slip() ? s.op(ADD, me(), 1) : number(1), mode), 1);
+    };
   }
 
   private void unlock(Operand lock, int kind, Operand ticket) {

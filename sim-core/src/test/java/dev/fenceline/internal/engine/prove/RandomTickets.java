@@ -31,7 +31,7 @@ final class RandomTickets extends AtomicsKernel {
       s.when(
           s.op(Operator.NE, ticket, backwards ? parties() - 1 : 0),
           () -> {
-            awaitTogether(s.at(SYNC, DONE + (backwards ? 1 : -1), ticket), seen -> seen);
+            retryTogether(polling(s.at(SYNC, DONE + (backwards ? 1 : -1), ticket), seen -> seen));
             s.check(s.load(s.at(DATA, TILES + (backwards ? 1 : -1), ticket), Mode.WEAK), number(1));
           });
     }

@@ -201,7 +201,7 @@ final class RandomWinners extends AtomicsKernel {
     Runnable receive =
         () -> {
           if (random.nextBoolean()) {
-            awaitCounting(FLAG, seen -> seen);
+            retryCounting(polling(FLAG, seen -> seen));
           } else {
             await(FLAG, seen -> seen);
           }
