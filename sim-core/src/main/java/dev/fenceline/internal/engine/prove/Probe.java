@@ -31,7 +31,7 @@ final class Probe {
   static final int MOST_LOADS = 8;
 
   private static final int MOST_STEPS = 2048;
-  private static final int MOST_WORDS = 24;
+  private static final int MOST_WORDS = Integer.SIZE;
 
   /** The words that its tries have read since it was aimed. */
   final List<PolledWord> words = new ArrayList<>();

@@ -33,6 +33,7 @@ final class WaitAnalysis {
   private final Tearing tearing;
 
   private final TryStates states;
+  private final WideWaits wides = new WideWaits();
 
   /** Where the lane gets to if it fails on the latest values as often as it can do so alike. */
   private @Nullable State furthest;
@@ -83,6 +84,11 @@ final class WaitAnalysis {
       return null;
     }
     probe.words.subList(own, probe.words.size()).clear();
+    Try wide = byLatestValues(start);
+    if (wide != null) {
+      return wide;
+    }
+    shortest = probe.words.isEmpty() ? probe.forLoads(start, 1) : shortest;
     Try goal = shortest;
     for (int loads = 2; !endsIn(start, goal); loads++) {
       probe.words.forEach(word -> word.choice = -1);
@@ -113,6 +119,30 @@ final class WaitAnalysis {
     condition = null;
     Try goal = probe.forLoads(start, 1);
     return goal.loads() == 1 && endsIn(start, goal) && probe.words.get(0).least == 1 && taking.isAllOf(failing);
+  }
+
+  /** The last try of one of the {@link WideWaits}; if it is none, the words are left as they were. */
+  private @Nullable Try byLatestValues(State start) {
+    FlatCode code = by.warp.code;
+    List<Step> loads = by.warp.taints == null ? wides.loadsFrom(code, code.steps[by.pc]) : List.of();
+    if (loads.isEmpty()) {
+      return null;
+    }
+    Try goal = probe.forLoads(start, loads.size());
+    if (!probe.words.stream().allMatch(this::list) || !wides.endsOnlyAs(goal, code, loads)) {
+      probe.aimAt(by.warp, by.lane);
+      listed = 0;
+      return null;
+    }
+    noteGates(goal);
+    condition = null;
+    // Unless it acquires, the last try has no more order than the first, and stands for it.
+    int last = loads.get(loads.size() - 1).pc;
+    List<Touch> pass = goal.touches().stream().filter(touch -> touch.step().pc <= last).toList();
+    if (pass.stream().anyMatch(touch -> touch.mode().order().acquires())) {
+      failing.addAll(pass);
+    }
+    return goal;
   }
 
   /** If {@link WordWaits} makes the read instead, the try that is left does nothing. */
