@@ -79,6 +79,9 @@ final class Pass {
         loops.skipDelay(pc, registers, responses);
       }
     }
+    if (!returns) {
+      return this;
+    }
     loop = loops.loopAround(lowest, highest);
     int clock = loops.clockOf(loop);
     tries = asks && tries == 0 ? loops.triesInPass(loop) : tries;

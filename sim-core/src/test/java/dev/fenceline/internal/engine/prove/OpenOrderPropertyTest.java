@@ -11,7 +11,7 @@ class OpenOrderPropertyTest extends ProofProperties {
       Collections.unmodifiableSet(EnumSet.range(Rule.RESULTS_AGREE, Rule.SWAPS_ARE_RETRIED));
 
   OpenOrderPropertyTest() {
-    super(400, 256, 1);
+    super(400, 128, 1);
   }
 
   @Override

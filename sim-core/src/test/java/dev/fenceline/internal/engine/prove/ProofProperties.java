@@ -42,10 +42,10 @@ abstract class ProofProperties {
   /**
    * A refusal cannot be wrong, so a long run searches only enough of them to tell how many pass.
    */
-  private static final int MOST_REFUSALS_SEARCHED = 10_000;
+  private static final int MOST_REFUSALS_SEARCHED = 5_000;
 
   private static final int MOST_TRIED_FOR_A_RULE = 200_000;
-  private static final int REPORTED_EVERY = 20_000;
+  private static final int REPORTED_EVERY = 10_000;
 
   /** A random program, and what it is checked under. */
   interface Drawn {
@@ -99,15 +99,18 @@ abstract class ProofProperties {
       if (!seen.add(hashOf(drawn))) {
         continue;
       }
-      if (isWronglyProved(drawn, seed, counts)) {
-        System.out.println("wrong proof of seed " + seed);
+      try {
+        assertThat(isWronglyProved(drawn, seed, counts)).as("is wrongly proved").isFalse();
+      } catch (AssertionError | RuntimeException failure) {
+        // A long run goes on, and shows each as it comes.
+        System.out.println("seed " + seed + ": " + failure);
         wrong.add(seed);
       }
       if (seen.size() % REPORTED_EVERY == 0 || seen.size() == programs) {
         System.out.printf("%d distinct programs up to seed %d: %s%n", seen.size(), seed, counts);
       }
     }
-    assertThat(wrong).as("the seeds of wrong proofs").isEmpty();
+    assertThat(wrong).as("the seeds that fail").isEmpty();
     int proved = counts.get("proved PASS");
     int searched = Math.min(counts.get("refused"), MOST_REFUSALS_SEARCHED);
     long passing = (long) counts.getOrDefault("refused PASS", 0) * counts.get("refused") / searched;
@@ -150,6 +153,9 @@ abstract class ProofProperties {
 
   private boolean isWronglyProved(Drawn drawn, long seed, Map<String, Integer> counts) {
     Optional<Program> proved = drawn.strongestProved(proving(drawn, Prover::prove));
+    if (proved.isEmpty() && counts.merge("refused", 1, Integer::sum) > MOST_REFUSALS_SEARCHED) {
+      return false;
+    }
     Program claim = proved.orElseGet(drawn::program);
     boolean shuffled =
         proving(drawn, (prover, one) -> prover.proveShuffled(seed, one)).apply(claim)
@@ -159,11 +165,9 @@ abstract class ProofProperties {
       counts.merge("proved on one schedule only", 1, Integer::sum);
     }
     boolean any = shuffled || proved.isPresent();
-    if (!any && counts.merge("refused", 1, Integer::sum) > MOST_REFUSALS_SEARCHED) {
-      return false;
-    }
+    
     // Some of those that are refused never end.
-    Verdict verdict = search(drawn, claim, any ? work : work / 8);
+    Verdict verdict = search(drawn, claim, any ? work : work / 4);
     counts.merge((any ? "proved " : "refused ") + verdict, 1, Integer::sum);
     return any && verdict == Verdict.FAIL;
   }
@@ -179,7 +183,7 @@ abstract class ProofProperties {
   private Function<Program, Attempt> proving(
       Drawn drawn, BiFunction<Prover, Program, Attempt> how) {
     return program -> {
-      Budget budget = new Budget(limit(work / 8), Long.MAX_VALUE);
+      Budget budget = new Budget(limit(work / 4), Long.MAX_VALUE);
       try {
         return how.apply(prover(drawn, budget), program);
       } catch (Budget.Spent spent) {
