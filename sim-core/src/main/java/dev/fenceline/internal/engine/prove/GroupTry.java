@@ -175,8 +175,11 @@ final class GroupTry {
         address == 0 ? null : run.addresses.find(warp, step.pc, address, bytes, bytes);
     if (storage == null
         || !storage.isShared()
-        || (run.open != null && !run.open.memory.areOrdinary(
-            storage.page(run.addresses.offset, Page.WIDEST_GRANULE), run.addresses.offset, bytes))
+        || (run.open != null
+            && !run.open.memory.areOrdinary(
+                storage.page(run.addresses.offset, Page.WIDEST_GRANULE),
+                run.addresses.offset,
+                bytes))
         || run.qualifiers.modeAt(warp, step, storage, run.addresses.offset).order().isStrong()) {
       return false;
     }

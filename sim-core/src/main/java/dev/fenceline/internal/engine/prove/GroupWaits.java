@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.program.analysis.Loops;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -107,7 +108,8 @@ final class GroupWaits {
     if (members.stream().noneMatch(GroupTry.Member::polls)) {
       return false;
     }
-    GroupTry.Member taker = members.stream().filter(member -> member.probe().taking != null).findFirst().orElse(null);
+    GroupTry.Member taker =
+        members.stream().filter(member -> member.probe().taking != null).findFirst().orElse(null);
     if (taker != null) {
       return decideLock(group, members, taker);
     }

@@ -1,10 +1,10 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.Arrays;
 import dev.fenceline.internal.engine.Operation;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operator;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,18 +17,22 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings({"ReferenceEquality", "ArrayRecordComponent"}) // Never compared.
 record LockTry(SyncWord word, Step step, Mode mode, long[] operands, long free, long held) {
-  /** Null unless the lane's atomic changes the word as it is, and then would not change it again. */
+  /**
+   * Null unless the lane's atomic changes the word as it is, and then would not change it again.
+   */
   static @Nullable LockTry of(SyncWord word, Warp warp, int lane, Step step, Mode mode) {
     if (!(step.instruction instanceof Atomic atomic)) {
       return null;
     }
-    long[] operands = Arrays.stream(step.inputs).mapToLong(place -> warp.read(place, lane)).toArray();
+    long[] operands =
+        Arrays.stream(step.inputs).mapToLong(place -> warp.read(place, lane)).toArray();
     Operation operation = new Operation(atomic.operator(), atomic.type(), operands[1]);
     long free = word.last.value;
     long held = operation.applyTo(free);
-    boolean takesOnce = atomic.operator() == Operator.CAS
-        ? (operands[2] & Symbol.mask(word.bytes)) == free
-        : operation.applyTo(held) == held;
+    boolean takesOnce =
+        atomic.operator() == Operator.CAS
+            ? (operands[2] & Symbol.mask(word.bytes)) == free
+            : operation.applyTo(held) == held;
     return held != free && takesOnce ? new LockTry(word, step, mode, operands, free, held) : null;
   }
 
@@ -54,11 +58,17 @@ record LockTry(SyncWord word, Step step, Mode mode, long[] operands, long free, 
 
   /** Whether some failed tries only make such an atomic, and fences, which count for nothing. */
   boolean isAllOf(List<Try.Touch> failing) {
-    return failing.stream().allMatch(touch -> touch.step().kind == Step.Kind.FENCE || (touch.step().kind == Step.Kind.ATOMIC && touch.mode().equals(mode)));
+    return failing.stream()
+        .allMatch(
+            touch ->
+                touch.step().kind == Step.Kind.FENCE
+                    || (touch.step().kind == Step.Kind.ATOMIC && touch.mode().equals(mode)));
   }
 
   /** Whether the word is still as it was found. */
   boolean isCurrent() {
-    return !word.overwritten && word.last.value == free && (word.lock == null || word.lock.open == null);
+    return !word.overwritten
+        && word.last.value == free
+        && (word.lock == null || word.lock.open == null);
   }
 }

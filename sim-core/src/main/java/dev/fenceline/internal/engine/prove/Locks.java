@@ -1,10 +1,10 @@
 package dev.fenceline.internal.engine.prove;
 
-import dev.fenceline.internal.program.Arithmetic;
 import static java.util.Objects.requireNonNull;
 
 import dev.fenceline.internal.engine.Operation;
 import dev.fenceline.internal.order.Patterns;
+import dev.fenceline.internal.program.Arithmetic;
 import dev.fenceline.internal.program.Instruction.Atomic;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operator;

@@ -114,7 +114,9 @@ final class MemorySymbols {
   boolean areOrdinary(Page page, long offset, int bytes) {
     dissolveGuards(page, offset, bytes);
     PageSymbols symbols = page.symbols;
-    return symbols == null || (symbols.pin(offset, bytes) && (symbols.start == null || !symbols.start.forbids(offset, bytes)));
+    return symbols == null
+        || (symbols.pin(offset, bytes)
+            && (symbols.start == null || !symbols.start.forbids(offset, bytes)));
   }
 
   /** From now on some bytes are judged as if they had never been accessed under a lock. */

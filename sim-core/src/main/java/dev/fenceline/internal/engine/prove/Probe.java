@@ -300,7 +300,7 @@ final class Probe {
       }
       repeatsStep |= earlier.step() == step;
     }
-        boolean usable =
+    boolean usable =
         step.kind == Step.Kind.TEST_PHASE
             ? word != null && word.mbarrier != null && !word.overwritten
             : word == null || word.mbarrier == null;
@@ -342,7 +342,9 @@ final class Probe {
     return taking == null
         && step.instruction instanceof Atomic atomic
         && atomic.operator() == Operator.CAS
-        && Arithmetic.normalise(atomic.type(), registers.get(step.inputs[1]) ^ registers.get(step.inputs[2])) != 0;
+        && Arithmetic.normalise(
+                atomic.type(), registers.get(step.inputs[1]) ^ registers.get(step.inputs[2]))
+            != 0;
   }
 
   private boolean loadStrong(Step step, Mode mode, Storage storage, long offset) {

@@ -118,13 +118,19 @@ final class WaitAnalysis {
     listed = 0;
     condition = null;
     Try goal = probe.forLoads(start, 1);
-    return goal.loads() == 1 && endsIn(start, goal) && probe.words.get(0).least == 1 && taking.isAllOf(failing);
+    return goal.loads() == 1
+        && endsIn(start, goal)
+        && probe.words.get(0).least == 1
+        && taking.isAllOf(failing);
   }
 
-  /** The last try of one of the {@link WideWaits}; if it is none, the words are left as they were. */
+  /**
+   * The last try of one of the {@link WideWaits}; if it is none, the words are left as they were.
+   */
   private @Nullable Try byLatestValues(State start) {
     FlatCode code = by.warp.code;
-    List<Step> loads = by.warp.taints == null ? wides.loadsFrom(code, code.steps[by.pc]) : List.of();
+    List<Step> loads =
+        by.warp.taints == null ? wides.loadsFrom(code, code.steps[by.pc]) : List.of();
     if (loads.isEmpty()) {
       return null;
     }

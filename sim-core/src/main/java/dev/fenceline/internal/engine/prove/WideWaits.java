@@ -1,21 +1,22 @@
 package dev.fenceline.internal.engine.prove;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.engine.prove.Try.Touch;
 import dev.fenceline.internal.program.Arithmetic;
-import dev.fenceline.kernel.Type;
 import dev.fenceline.internal.program.analysis.Loop;
 import dev.fenceline.internal.program.analysis.WidePass;
+import dev.fenceline.kernel.Type;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Waits that poll more words than could be tried in every combination, as one for a vector from each
- * GPU does. If any stale word fails a pass whatever the others hold, only the latest values end it.
+ * Waits that poll more words than could be tried in every combination, as one for a vector from
+ * each GPU does. If any stale word fails a pass whatever the others hold, only the latest values
+ * end it.
  */
 @SuppressWarnings("ReferenceEquality")
 final class WideWaits {
@@ -25,7 +26,7 @@ final class WideWaits {
   /** A word of a load, by its first target, with a value. */
   private record Stale(Step load, int target, long value) {}
 
-  private final Map<Step, List<Step>> loadsFrom = new IdentityHashMap<>();
+  private final IdentityHashMap<Step, List<Step>> loadsFrom = new IdentityHashMap<>();
   private final Map<Stale, Boolean> failing = new HashMap<>();
 
   /** The loads of such a wait, if this is its first; otherwise none. */
@@ -37,10 +38,20 @@ final class WideWaits {
     if (loadsFrom.size() > MOST_KEPT) {
       loadsFrom.clear();
     }
-    return loadsFrom.computeIfAbsent(first, unused -> {
-      List<Step> loads = IntStream.rangeClosed(loop.head(), loop.end()).mapToObj(pc -> code.steps[pc]).filter(step -> step.kind == Step.Kind.LOAD).toList();
-      return loads.stream().mapToInt(load -> load.outputs.length).sum() >= FEWEST_WORDS && loads.get(0) == first && WidePass.suits(code.code.instructions(), loop) ? loads : List.of();
-    });
+    return loadsFrom.computeIfAbsent(
+        first,
+        unused -> {
+          List<Step> loads =
+              IntStream.rangeClosed(loop.head(), loop.end())
+                  .mapToObj(pc -> code.steps[pc])
+                  .filter(step -> step.kind == Step.Kind.LOAD)
+                  .toList();
+          return loads.stream().mapToInt(load -> load.outputs.length).sum() >= FEWEST_WORDS
+                  && loads.get(0) == first
+                  && WidePass.suits(code.code.instructions(), loop)
+              ? loads
+              : List.of();
+        });
   }
 
   /**
@@ -69,7 +80,8 @@ final class WideWaits {
     return made == loads.size() && !loop.contains(goal.state().pc());
   }
 
-  private boolean staleValuesFail(PolledWord polled, FlatCode code, Loop loop, Step load, int target) {
+  private boolean staleValuesFail(
+      PolledWord polled, FlatCode code, Loop loop, Step load, int target) {
     polled.least = polled.values.size() - 1;
     if (failing.size() > MOST_KEPT) {
       failing.clear();
@@ -87,7 +99,9 @@ final class WideWaits {
     Type type = stale.load().type();
     Map<Integer, Long> found = new HashMap<>();
     for (int i = 0; i < bytes / type.bytes(); i++) {
-      found.put(code.registerAt(stale.load().outputs[stale.target() + i]), Arithmetic.normalise(type, stale.value() >>> (Byte.SIZE * type.bytes() * i)));
+      found.put(
+          code.registerAt(stale.load().outputs[stale.target() + i]),
+          Arithmetic.normalise(type, stale.value() >>> (Byte.SIZE * type.bytes() * i)));
     }
     return WidePass.failsOn(code.code.instructions(), loop, stale.load().pc, found);
   }

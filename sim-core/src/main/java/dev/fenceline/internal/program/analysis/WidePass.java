@@ -19,9 +19,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pass of a wait that loads too many words for each combination of their values to be tried. It is
- * followed down every path with all but one of them unknown, to show that one stale word is enough to
- * fail it. A register is known as a few values, of which it holds one.
+ * A pass of a wait that loads too many words for each combination of their values to be tried. It
+ * is followed down every path with all but one of them unknown, to show that one stale word is
+ * enough to fail it. A register is known as a few values, of which it holds one.
  */
 public final class WidePass {
   private static final int MOST_VALUES = 4;
@@ -61,19 +61,28 @@ public final class WidePass {
     }
   }
 
-  /** Whether a loop carries nothing, only computes, fences and loads, and always from the same places. */
+  /**
+   * Whether a loop carries nothing, only computes, fences and loads, and always from the same
+   * places.
+   */
   public static boolean suits(List<Instruction> code, Loop loop) {
-    return loop.kind() == Loop.Kind.WAIT && loop.start() == loop.head() && new WidePass(code, loop, -1, Map.of()).isRegular;
+    return loop.kind() == Loop.Kind.WAIT
+        && loop.start() == loop.head()
+        && new WidePass(code, loop, -1, Map.of()).isRegular;
   }
 
-  /** Whether each pass of such a loop goes round again if a load leaves some values in its targets. */
-  public static boolean failsOn(List<Instruction> code, Loop loop, int load, Map<Integer, Long> found) {
+  /**
+   * Whether each pass of such a loop goes round again if a load leaves some values in its targets.
+   */
+  public static boolean failsOn(
+      List<Instruction> code, Loop loop, int load, Map<Integer, Long> found) {
     return !new WidePass(code, loop, load, found).leaves;
   }
 
   private void run(int pc, Map<Integer, Content> registers, Map<Integer, Long> found) {
     Instruction instruction = code.get(pc);
-    List<Content> inputs = Operands.of(instruction).stream().map(operand -> contentOf(operand, registers)).toList();
+    List<Content> inputs =
+        Operands.of(instruction).stream().map(operand -> contentOf(operand, registers)).toList();
     int writer = inputs.stream().anyMatch(input -> input.writer() == VARIES) ? VARIES : pc;
     if (instruction instanceof Branch branch) {
       Set<Long> condition = inputs.get(0).values();
@@ -95,7 +104,12 @@ public final class WidePass {
       registers.put(compute.target(), new Content(resultsOf(compute, inputs), writer));
     } else if (instruction instanceof Convert convert) {
       Set<Long> values = inputs.get(0).values();
-      Set<Long> results = values == null ? null : values.stream().map(value -> Arithmetic.convert(convert.to(), convert.from(), value)).collect(Collectors.toSet());
+      Set<Long> results =
+          values == null
+              ? null
+              : values.stream()
+                  .map(value -> Arithmetic.convert(convert.to(), convert.from(), value))
+                  .collect(Collectors.toSet());
       registers.put(convert.target(), new Content(results, writer));
     } else {
       isRegular &= instruction instanceof Fence;
@@ -108,17 +122,19 @@ public final class WidePass {
     reached.merge(pc, registers, WidePass::merged);
   }
 
-  private static Map<Integer, Content> merged(Map<Integer, Content> first, Map<Integer, Content> second) {
+  private static Map<Integer, Content> merged(
+      Map<Integer, Content> first, Map<Integer, Content> second) {
     second.keySet().forEach(register -> first.putIfAbsent(register, OLD));
-    first.replaceAll((register, own) -> {
-      Content other = second.getOrDefault(register, OLD);
-      Set<Long> values = null;
-      if (own.values() != null && other.values() != null) {
-        values = new HashSet<>(own.values());
-        values.addAll(other.values());
-      }
-      return new Content(few(values), own.writer() == other.writer() ? own.writer() : VARIES);
-    });
+    first.replaceAll(
+        (register, own) -> {
+          Content other = second.getOrDefault(register, OLD);
+          Set<Long> values = null;
+          if (own.values() != null && other.values() != null) {
+            values = new HashSet<>(own.values());
+            values.addAll(other.values());
+          }
+          return new Content(few(values), own.writer() == other.writer() ? own.writer() : VARIES);
+        });
     return first;
   }
 
@@ -126,7 +142,9 @@ public final class WidePass {
     if (operand instanceof Operand.Constant constant) {
       return new Content(Set.of(constant.bits()), OLD.writer());
     }
-    return operand instanceof Operand.Register register ? registers.getOrDefault(register.index(), OLD) : OLD;
+    return operand instanceof Operand.Register register
+        ? registers.getOrDefault(register.index(), OLD)
+        : OLD;
   }
 
   private static @Nullable Set<Long> resultsOf(Compute compute, List<Content> inputs) {

@@ -1,6 +1,5 @@
 package dev.fenceline.internal.engine.prove;
 
-import java.util.function.Function;
 import static dev.fenceline.internal.engine.prove.KernelScript.THREAD;
 import static dev.fenceline.internal.engine.prove.KernelScript.at;
 import static dev.fenceline.internal.engine.prove.KernelScript.number;
@@ -22,6 +21,7 @@ import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
@@ -171,11 +171,12 @@ abstract class AtomicsKernel {
   Function<Mode, Operand> polling(Operand word, UnaryOperator<Operand> ends) {
     return mode -> {
       Operand same = number(pick(0, 1, 9));
-      Operand seen = switch (random.nextInt(24)) {
-        case 0 -> s.atomic(ADD, word, number(0), mode);
-        case 1 -> s.swap(word, same, same, mode);
-        default -> s.load(word, mode);
-      };
+      Operand seen =
+          switch (random.nextInt(24)) {
+            case 0 -> s.atomic(ADD, word, number(0), mode);
+            case 1 -> s.swap(word, same, same, mode);
+            default -> s.load(word, mode);
+          };
       return s.op(EQ, ends.apply(seen), 0);
     };
   }
@@ -190,7 +191,7 @@ abstract class AtomicsKernel {
             s.repeat(
                 () -> {
                   s.set(fails, s.op(Operator.NE, attempt.apply(mode), 0));
-s.set(tries, s.op(ADD, tries, 1));
+                  s.set(tries, s.op(ADD, tries, 1));
                   int limit = pick(2, 1 << 20);
                   s.when(
                       s.op(AND, fails, s.op(Operator.GT, tries, limit)),

@@ -19,6 +19,7 @@ import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.verify.Options;
@@ -142,6 +143,24 @@ class OpenOrderCornersTest {
     assertFails(
         program(0, countedArrivals(), s.launch("test", 0, 2, 1), last.launch("last", 0, 1, 1)),
         FindingKind.ASSERTION);
+  }
+
+  @Test
+  void aWaitThatGivesUpIntoAnEndlessLoopHangs() {
+    Operand.Register tries = s.register();
+    s.when(
+        BLOCK,
+        () -> s.store(WORD, number(1), RELAXED),
+        () -> {
+          s.repeat(
+              () -> {
+                Operand fails = s.op(EQ, s.load(WORD, RELAXED), 0);
+                s.set(tries, s.op(ADD, tries, 1));
+                return s.op(Operator.AND, fails, s.op(LT, tries, 3));
+              });
+          s.repeat(() -> s.op(EQ, tries, 3));
+        });
+    assertFails(program(2, 1), FindingKind.HANG);
   }
 
   /** Its last arrival can stand in for the others, so the words of that region only count. */

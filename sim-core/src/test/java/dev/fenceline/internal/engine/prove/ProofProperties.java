@@ -69,8 +69,8 @@ abstract class ProofProperties {
   private final int provedPerRefusal;
 
   /**
-   * @param work how often a search may look at the time. Unlike the time itself, that
-   *     ends it alike on every machine
+   * @param work how often a search may look at the time. Unlike the time itself, that ends it alike
+   *     on every machine
    * @param provedPerRefusal how many of the programs that pass are proved, at least, for each that
    *     is not
    */
@@ -165,7 +165,7 @@ abstract class ProofProperties {
       counts.merge("proved on one schedule only", 1, Integer::sum);
     }
     boolean any = shuffled || proved.isPresent();
-    
+
     // Some of those that are refused never end.
     Verdict verdict = search(drawn, claim, any ? work : work / 4);
     counts.merge((any ? "proved " : "refused ") + verdict, 1, Integer::sum);

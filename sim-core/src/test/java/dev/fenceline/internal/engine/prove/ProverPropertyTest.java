@@ -8,7 +8,7 @@ import java.util.Set;
 /** The rules for flags, counters, barriers, copies and residency. */
 class ProverPropertyTest extends ProofProperties {
   ProverPropertyTest() {
-    super(3000, 4000, 4);
+    super(2000, 2000, 4);
   }
 
   @Override

@@ -95,15 +95,16 @@ final class RandomBarriers extends AtomicsKernel {
     Operand share =
         kind == 0 ? s.op(ADD, s.op(MUL, s.op(EQ, me(), 0), 8 - parties()), 1) : number(1);
     asParty(() -> s.set(old, arrive(ADD, share, false)));
-    retryTogether(polling(
-        COUNTER,
-        seen ->
-            kind == 0
-                ? s.op(AND, s.op(Operator.XOR, seen, old), slip() ? 9 : 8)
-                : s.op(
-                    Operator.GE,
-                    seen,
-                    s.op(MUL, s.op(ADD, s.op(Operator.DIV, old, parties()), 1), parties()))));
+    retryTogether(
+        polling(
+            COUNTER,
+            seen ->
+                kind == 0
+                    ? s.op(AND, s.op(Operator.XOR, seen, old), slip() ? 9 : 8)
+                    : s.op(
+                        Operator.GE,
+                        seen,
+                        s.op(MUL, s.op(ADD, s.op(Operator.DIV, old, parties()), 1), parties()))));
   }
 
   /** Each of two adds to its own word, takes from the other's, and waits for its own to balance. */

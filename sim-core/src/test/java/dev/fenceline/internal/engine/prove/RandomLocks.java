@@ -96,7 +96,7 @@ final class RandomLocks extends AtomicsKernel {
       }
       if (stage == 0) {
         lockForBlock(LOCK, kind, ticket);
-} else if (stage == 1) {
+      } else if (stage == 1) {
         if (meets) {
           sync();
         }
@@ -117,7 +117,7 @@ final class RandomLocks extends AtomicsKernel {
       Runnable section =
           () -> {
             lockForBlock(lock, kind, ticket);
-if (wholeBlock) {
+            if (wholeBlock) {
               sync();
               guarded(s.op(ADD, THREAD, pick(0, 0, 1)));
               sync();
@@ -211,7 +211,10 @@ if (wholeBlock) {
       case 0, 2 -> s.swap(lock, number(0), number(1), mode);
       case 1 -> s.atomic(pick(Operator.EXCH, Operator.OR), lock, number(1), mode);
       case 3 -> s.swap(lock, number(0), s.op(ADD, me(), slip() ? 0 : 1), mode);
-      default -> s.op(EQ, s.swap(lock, number(0), slip() ? s.op(ADD, me(), 1) : number(1), mode), 1);
+      default -> {
+        Operand mark = slip() ? s.op(ADD, me(), 1) : number(1);
+        yield s.op(EQ, s.swap(lock, number(0), mark, mode), mark);
+      }
     };
   }
 
