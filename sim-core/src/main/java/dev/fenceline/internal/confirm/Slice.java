@@ -39,6 +39,7 @@ public final class Slice {
   private static final double MOST_WORK = 2e9;
 
   private static final int MOST_EVENTS = 40_000;
+  private static final int FEW_EVENTS = 3000;
 
   private final Threads threads;
   private final RecordedRun run;
@@ -106,11 +107,17 @@ public final class Slice {
    * and then to the threads that lie between two culprits.
    */
   public void narrow(List<Integer> culprits, BooleanSupplier enough) {
-    if (enough.getAsBoolean()) {
+    // Each of a pipeline's many waiters leaves a note, and the axioms compare every two of those.
+    boolean pipelined =
+        threads.usesTransfers() && !threads.usesFabric() && kept.cardinality() > FEW_EVENTS;
+    if (!pipelined && enough.getAsBoolean()) {
       return;
     }
     Narrowing narrowing = new Narrowing(threads, run, kept, culprits);
     narrowing.dropOtherData();
+    if (pipelined) {
+      new OtherTransfers(threads, run, kept, culprits).drop();
+    }
     narrowing.dropBystanders();
     if (culprits.size() == 2 && !enough.getAsBoolean()) {
       narrowing.dropThreadsOffThePaths();

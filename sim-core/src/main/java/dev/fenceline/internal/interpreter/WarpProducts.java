@@ -31,11 +31,17 @@ final class WarpProducts {
 
   private record Taken(SharedFactors shared, long tile) {}
 
+  /** What the threads of a product have shown, in their order. */
+  private record Meeting(
+      List<Event> arrivals, List<List<Action.Shown>> shown, @Nullable String brokenRule) {}
+
   private final Interpreter interpreter;
   private final Threads threads;
 
   /** The lanes of a warp all take their factors from one tile. */
   private final Map<Taken, SharedFactors.Read> recent = new HashMap<>();
+
+  private @Nullable Meeting last;
 
   WarpProducts(Interpreter interpreter) {
     this.interpreter = interpreter;
@@ -78,23 +84,14 @@ final class WarpProducts {
     }
     ProductForm form = multiply.form();
     int thread = threads.place(state.thread).thread();
-    List<List<Action.Shown>> byLane = new ArrayList<>(Collections.nCopies(WARP, List.of()));
-    List<Long> otherTiles = new ArrayList<>(0);
-    for (Event arrival : arrivals) {
-      List<Action.Shown> shown = ((Action.Arrive) arrival.action()).shown();
-      String broken =
-          arrival.pc() == state.pc ? brokenRule(state, multiply, shown) : Multiply.APART;
-      if (broken != null) {
-        Interpreter.trap(state, FindingKind.MISUSE, broken, Sources.of(wait.index()));
-        return;
-      }
-      int other = threads.place(arrival.thread()).thread();
-      if (other / WARP == thread / WARP) {
-        byLane.set(other % WARP, shown);
-      } else if (other % WARP == 0) {
-        otherTiles.add(shown.get(ProductForm.TILE).bits());
-      }
+    Meeting meeting = meetingOf(arrivals, multiply);
+    String broken = meeting.brokenRule();
+    if (broken != null) {
+      Interpreter.trap(state, FindingKind.MISUSE, broken, Sources.of(wait.index()));
+      return;
     }
+    int first = thread / WARP % form.warps() * WARP;
+    List<List<Action.Shown>> byLane = meeting.shown().subList(first, first + WARP);
     SharedFactors.Read read = null;
     if (form.shared() != null) {
       // Nothing runs ahead of the meeting, so no lane is still at a wait that came before it.
@@ -102,7 +99,12 @@ final class WarpProducts {
       read = factors(form.shared(), byLane.get(0).get(ProductForm.TILE).bits());
       if (threads.clusterOf(state.thread).size() > 1
           && threads.holds(Assumption.CLUSTER_MBARRIERS)) {
-        otherTiles.forEach(tile -> Transfers.adopt(interpreter, state, tile));
+        for (int other = 0; other < meeting.shown().size(); other += WARP) {
+          if (other != first) {
+            Transfers.adopt(
+                interpreter, state, meeting.shown().get(other).get(ProductForm.TILE).bits());
+          }
+        }
       }
     }
     Fragments.multiply(
@@ -115,12 +117,34 @@ final class WarpProducts {
     state.advance();
   }
 
-  private @Nullable String brokenRule(
-      ThreadState state, Multiply multiply, List<Action.Shown> other) {
+  @SuppressWarnings("ReferenceEquality") // The lanes of a meeting mostly share one list.
+  private Meeting meetingOf(List<Event> arrivals, Multiply multiply) {
+    if (last != null && last.arrivals() == arrivals) {
+      return last;
+    }
+    List<List<Action.Shown>> shown =
+        new ArrayList<>(Collections.nCopies(multiply.form().warps() * WARP, List.of()));
+    String broken = null;
+    for (Event arrival : arrivals) {
+      shown.set(threads.place(arrival.thread()).thread() % shown.size(), shownBy(arrival));
+      broken = broken != null ? broken : brokenRule(multiply, arrivals.get(0), arrival);
+    }
+    last = new Meeting(arrivals, shown, broken);
+    return last;
+  }
+
+  private static List<Action.Shown> shownBy(Event arrival) {
+    return ((Action.Arrive) arrival.action()).shown();
+  }
+
+  private static @Nullable String brokenRule(Multiply multiply, Event one, Event other) {
+    if (one.pc() != other.pc()) {
+      return Multiply.APART;
+    }
     for (int at = ProductForm.DESCRIPTOR_OF_A;
         multiply.form().shared() != null && at <= ProductForm.DESCRIPTOR_OF_B;
         at++) {
-      if (other.get(at).bits() != interpreter.valueOf(state, multiply.inputs().get(at))) {
+      if (shownBy(one).get(at).bits() != shownBy(other).get(at).bits()) {
         return "the threads of a warpgroup give this wgmma different descriptors; each warp finds its own rows of A from the same one";
       }
     }

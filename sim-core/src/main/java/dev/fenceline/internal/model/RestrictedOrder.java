@@ -8,8 +8,10 @@ import dev.fenceline.internal.program.Threads;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BiPredicate;
 
@@ -20,6 +22,9 @@ import java.util.function.BiPredicate;
 public final class RestrictedOrder {
   private final Execution execution;
   private final Set<Orders.Edge> edges = new LinkedHashSet<>();
+
+  /** By access, the edges that let it through. */
+  private final Map<Integer, List<Orders.Edge>> carrying = new HashMap<>();
 
   RestrictedOrder(Execution execution) {
     this.execution = execution;
@@ -52,6 +57,7 @@ public final class RestrictedOrder {
 
   void add(int head, int point) {
     edges.add(new Orders.Edge(head, point));
+    carrying.clear();
   }
 
   /**
@@ -64,9 +70,12 @@ public final class RestrictedOrder {
       return false;
     }
     List<Orders.Edge> left =
-        edges.stream()
-            .filter(edge -> covers(edge.from(), access) && covers(edge.to(), access))
-            .toList();
+        carrying.computeIfAbsent(
+            access,
+            unused ->
+                edges.stream()
+                    .filter(edge -> covers(edge.from(), access) && covers(edge.to(), access))
+                    .toList());
     Deque<Integer> reached = new ArrayDeque<>(List.of(access));
     while (!reached.isEmpty()) {
       int from = reached.remove();

@@ -45,6 +45,18 @@ public final class ChosenBlocks extends AbstractList<Launch.Block> implements Ra
         });
   }
 
+  private ChosenBlocks(Launch launch, UnaryOperator<Launch.Block> change) {
+    for (int position = 0; position < launch.blocks().size(); position++) {
+      indices.add(indexOf(launch, position));
+      blocks.add(change.apply(launch.blocks().get(position)));
+    }
+  }
+
+  /** The blocks of a launch, each changed, and with the indices that they have in its grid. */
+  static List<Launch.Block> changed(Launch launch, UnaryOperator<Launch.Block> change) {
+    return new ChosenBlocks(launch, change);
+  }
+
   /** The index that the block at a position has in its grid. */
   public static int indexOf(Launch launch, int position) {
     return launch.blocks() instanceof ChosenBlocks some ? some.indices.get(position) : position;

@@ -120,6 +120,7 @@ public final class Threads {
   private boolean usesFabric;
   private boolean usesProxies;
   private boolean restrictsOrder;
+  private boolean restrictsStrong;
   private final long sharedRegions;
 
   public Threads(Program program) {
@@ -232,9 +233,16 @@ public final class Threads {
       }
       boolean movesTiles = instruction instanceof Instruction.TileOperation;
       usesTransfers |= movesTiles;
-      agents += movesTiles || instruction instanceof Instruction.Fork ? 1 : 0;
+      agents +=
+          instruction instanceof Instruction.TileOperation operation
+              ? operation.work().likelyIssues()
+              : 0;
+      agents += instruction instanceof Instruction.Fork ? 1 : 0;
       usesFabric |= instruction instanceof Instruction.FabricFence;
-      restrictsOrder |= instruction instanceof Instruction.RestrictedFence;
+      if (instruction instanceof Instruction.RestrictedFence fence) {
+        restrictsOrder = true;
+        restrictsStrong |= fence.restriction() != Restriction.MBARRIER_INIT;
+      }
       usesProxies |= usesTransfers || modeOf(instruction).proxy() != Proxy.GENERIC;
     }
     return agents;
@@ -274,6 +282,11 @@ public final class Threads {
   /** Whether some fence orders only some accesses. */
   public boolean restrictsOrder() {
     return restrictsOrder;
+  }
+
+  /** Whether such a fence can cover a strong access. */
+  public boolean restrictsStrongAccesses() {
+    return restrictsStrong;
   }
 
   /**

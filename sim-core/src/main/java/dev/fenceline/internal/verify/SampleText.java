@@ -58,6 +58,7 @@ final class SampleText {
           "the launch of " + block(threads, delay.thread()) + " is held back while another runs";
       case LATE_BLOCK -> block(threads, delay.thread()) + " is delayed" + by;
       case LATE_AGENT -> who + " is delayed" + by;
+      case LATE_WAIT -> block(threads, delay.thread()) + " is held up at " + line.get() + by;
       case STRAGGLER -> who + " runs slowly";
       case PAUSE -> who + " is held up at " + line.get() + by;
       case LATE_STORE -> "the store of " + who + " at " + line.get() + " is delayed" + by;

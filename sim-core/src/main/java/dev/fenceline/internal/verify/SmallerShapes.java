@@ -151,6 +151,11 @@ final class SmallerShapes {
   private Confirmation confirm(Shape shape, Attempt.Suspect suspect, Deadline until) {
     Program small = shape.program();
     options.pace().progress().phase("confirming a failure", Double.NaN);
+    Optional<Report> sampled =
+        SampledShapes.suit(suspect) ? confirmOnSamples(shape, suspect, until) : Optional.empty();
+    if (sampled.isPresent()) {
+      return new Confirmation(sampled, false);
+    }
     Report report = null;
     boolean searched = false;
     if (Sizes.threads(small) <= Verifier.MOST_SEARCHED) {
@@ -188,6 +193,33 @@ final class SmallerShapes {
             ? Optional.of(forAskedShape(report, shape, suspect))
             : Optional.empty(),
         searched);
+  }
+
+  /** A search makes an event of each word of a tile, so a run with a sample of them goes first. */
+  private Optional<Report> confirmOnSamples(Shape shape, Attempt.Suspect suspect, Deadline until) {
+    Options simulating =
+        options
+            .withCancelled(new Deadline(options.timeout().dividedBy(3), until))
+            .withEnough(found -> found.stream().anyMatch(one -> confirms(one, suspect)));
+    return SampledShapes.of(shape.program())
+        .filter(sample -> failsOnlyAlike(sample, suspect))
+        .findFirst()
+        .map(sample -> Sampler.sample(sample, simulating, SampledShapes.SEEDS))
+        .filter(report -> confirms(report, suspect))
+        .map(
+            report ->
+                forAskedShape(
+                    SampledShapes.only(report, found -> confirms(found, suspect)), shape, suspect));
+  }
+
+  private boolean failsOnlyAlike(Program program, Attempt.Suspect suspect) {
+    try {
+      return Verifier.prover(options, deadline, PHASE).refuteBriefly(program, false)
+              instanceof Attempt.Failed failed
+          && failed.suspects().stream().allMatch(found -> isAlike(found, suspect));
+    } catch (Budget.Spent gaveUp) {
+      return false;
+    }
   }
 
   private Optional<Program> at(Map<String, Integer> sizes) {

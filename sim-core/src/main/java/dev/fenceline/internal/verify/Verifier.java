@@ -129,7 +129,8 @@ public final class Verifier {
     Optional<Report> shown = Optional.empty();
     // A stale value may be impossible, which a search of the program itself tells best.
     if (attempt instanceof Attempt.Failed failed
-        && threads > (failed.suspects().get(0).afterStaleValues() ? SOON_SEARCHED : SMALL)) {
+        && (threads > (failed.suspects().get(0).afterStaleValues() ? SOON_SEARCHED : SMALL)
+            || SampledShapes.suit(failed.suspects().get(0)))) {
       Deadline share = threads > MOST_SEARCHED ? deadline : half();
       shown = new SmallerShapes(program, options, share).show(failed.suspects().get(0));
       // Only a search of the program itself can say that it has no other kind of failure.

@@ -39,6 +39,7 @@ public sealed interface Attempt {
    * @param acrossRounds for a race, whether the accesses are in different repeats of the launches
    * @param afterStaleValues whether a contested read was given other values than the latest
    * @param blocks by the position of their launch, those at fault
+   * @param tileBytes how much the run's work on tiles has read
    */
   record Suspect(
       FindingKind kind,
@@ -46,7 +47,8 @@ public sealed interface Attempt {
       boolean forced,
       boolean acrossRounds,
       boolean afterStaleValues,
-      Map<Integer, Set<Integer>> blocks) {}
+      Map<Integer, Set<Integer>> blocks,
+      long tileBytes) {}
 
   /**
    * One run cannot stand for all, and none that was tried failed.

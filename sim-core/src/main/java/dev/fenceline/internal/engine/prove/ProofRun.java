@@ -138,7 +138,7 @@ final class ProofRun {
     barriers = new Barriers(this);
     exchanges = new Exchanges(this);
     mbarriers = new MbarrierOperations(this, by);
-    tiles = new TileOperations(this, by);
+    tiles = new TileOperations(this, by, program.regions());
     tensormaps = new TensormapFences(this, by);
     fabric = new FabricOperations(this, by);
     fences = new ProxyFences(this);

@@ -248,7 +248,9 @@ public final class Prover {
   private Attempt attemptOf(Program program, ProofRun run) {
     if (!run.failures.isEmpty()) {
       return new Attempt.Failed(
-          run.failures.stream().map(failure -> suspectOf(program, failure)).toList());
+          run.failures.stream()
+              .map(failure -> suspectOf(program, failure, run.tiles.bytes))
+              .toList());
     }
     if (run.doubt != null) {
       return new Attempt.Refused(
@@ -267,7 +269,8 @@ public final class Prover {
         run.fences.usesFabric);
   }
 
-  private static Attempt.Suspect suspectOf(Program program, ProofRun.Failure failure) {
+  private static Attempt.Suspect suspectOf(
+      Program program, ProofRun.Failure failure, long tileBytes) {
     long rounds =
         failure.positions().stream()
             .map(position -> program.launches().get(position.launch()).round())
@@ -282,7 +285,8 @@ public final class Prover {
         failure.positions().stream()
             .collect(
                 Collectors.groupingBy(
-                    Position::launch, Collectors.mapping(Position::block, Collectors.toSet()))));
+                    Position::launch, Collectors.mapping(Position::block, Collectors.toSet()))),
+        tileBytes);
   }
 
   private static List<Site> sitesOf(Program program, List<Position> positions) {

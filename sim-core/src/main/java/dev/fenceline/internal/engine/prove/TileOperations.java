@@ -24,8 +24,13 @@ import java.util.List;
 final class TileOperations {
   private final ProofRun run;
   private final TileAccesses accesses;
+  private final List<Region> regions;
 
-  TileOperations(ProofRun run, Accessor by) {
+  /** How much its work has read, plain bulk copies apart. */
+  long bytes;
+
+  TileOperations(ProofRun run, Accessor by, List<Region> regions) {
+    this.regions = regions;
     this.run = run;
     accesses = new TileAccesses(run, by);
   }
@@ -61,12 +66,13 @@ final class TileOperations {
     Arrays.setAll(inputs, i -> warp.read(step.inputs[i], lane));
     TilePlan plan;
     try {
-      plan = operation.work().plan(inputs);
+      plan = operation.work().plan(inputs).within(regions);
     } catch (TileMisuse misuse) {
       throw misuse.isUnsupported()
           ? run.refuse(Attempt.Reason.UNSUPPORTED, warp.at(lane, step.pc))
           : run.fail(FindingKind.MISUSE, warp.at(lane, step.pc));
     }
+    plan.reads().forEach(tile -> bytes += tile.size());
     List<TileData> made = perform(warp, lane, step, plan, inputs.length);
     if (operation.hasResult()) {
       give(warp, lane, step, made.get(plan.writes().size()));

@@ -23,6 +23,8 @@ public record Delay(int id, Kind kind, int thread, int pc, long lengthNs) {
     /** The load takes a later write through another proxy. */
     OVERTAKEN_LOAD,
     /** The launch starts only when its GPU runs no other that it could have overlapped. */
-    HELD_LAUNCH
+    HELD_LAUNCH,
+    /** The threads of a block are held up at one test of an mbarrier, each time that they come. */
+    LATE_WAIT
   }
 }

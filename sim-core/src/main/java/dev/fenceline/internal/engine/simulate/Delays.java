@@ -39,7 +39,7 @@ final class Delays {
       long chances =
           switch (kind) {
             case LATE_LAUNCH, HELD_LAUNCH -> layout.launches();
-            case LATE_BLOCK -> layout.blocks();
+            case LATE_BLOCK, LATE_WAIT -> layout.blocks();
             case LATE_AGENT, STRAGGLER -> layout.threads.count();
             default -> (long) CHANCES_A_THREAD * layout.threads.count();
           };

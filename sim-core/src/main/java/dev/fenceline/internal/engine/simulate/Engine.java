@@ -16,6 +16,7 @@ import dev.fenceline.internal.model.Indivisibility;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.program.Instruction;
+import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Order;
 import java.util.ArrayList;
 import java.util.List;
@@ -108,7 +109,7 @@ final class Engine {
       if (runner.stalledFor != event.index()) {
         runner.stalledFor = event.index();
         boolean waits = event.action() instanceof Action.Wait || Waits.hasFailed(runner);
-        long pause = waits ? 0 : world.delays.of(Delay.Kind.PAUSE, runner, event);
+        long pause = waits ? 0 : world.delays.of(Delay.Kind.PAUSE, runner, event) + lateWait(event);
         runner.time += pause;
         runner.time = readyAt(runner, event);
         if (!world.agenda.isFirst(runner) && (pause > 0 || !mayRunAhead(runner, event))) {
@@ -124,6 +125,16 @@ final class Engine {
       }
     }
     world.agenda.book(runner, runner.time);
+  }
+
+  /** A whole role of a pipeline falls behind, which delays of single threads seldom make it do. */
+  private long lateWait(Event event) {
+    Threads threads = world.layout.threads;
+    return threads.usesTransfers()
+            && event.isRead()
+            && threads.instruction(event.thread(), event.pc()) instanceof Instruction.TestPhase
+        ? world.delays.of(Delay.Kind.LATE_WAIT, threads.place(event.thread()).blockId(), event.pc())
+        : 0;
   }
 
   /**

@@ -13,6 +13,7 @@ import dev.fenceline.internal.order.Patterns;
 import dev.fenceline.internal.order.ReleaseHeads;
 import dev.fenceline.internal.order.RestrictedClocks;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.Threads;
@@ -43,6 +44,8 @@ final class Ordering {
 
   final @Nullable JoinCache cache;
   private final LaunchIndex layout;
+  private static final int FEW_OBSERVERS = 8;
+
   private final Threads threads;
   private final Superseded superseded;
   private final TensorCoreEvents tensorCores;
@@ -118,7 +121,7 @@ final class Ordering {
     if (!a.generic && a instanceof ClockedEvent act && act.event.tensorCore() != null) {
       return tensorCores.orders(act, b);
     }
-    if (threads.restrictsOrder() && !a.isBefore(b) && isOrderedByRestricted(a, b)) {
+    if (mayBeRestricted(a) && !a.isBefore(b) && isOrderedByRestricted(a, b)) {
       return true;
     }
     if (a.region == b.region && a.generic && b.generic) {
@@ -140,6 +143,16 @@ final class Ordering {
     }
     return ProxyRule.preserved(
         threads, first, b, fences, act -> act.event, Stamp::isBefore, Stamp::isLinkedTo);
+  }
+
+  /** A block's lanes all test one phase, and to keep one more costs less than to ask them all. */
+  private boolean isCrowded(Write source, ClockedEvent read) {
+    return source.observers.size() > FEW_OBSERVERS
+        && threads.instruction(read.thread, read.pc) instanceof Instruction.TestPhase;
+  }
+
+  private boolean mayBeRestricted(Stamp access) {
+    return threads.restrictsStrongAccesses() || (threads.restrictsOrder() && access.kind() <= 0);
   }
 
   private boolean isOrderedByRestricted(Stamp earlier, ClockedEvent b) {
@@ -197,7 +210,7 @@ final class Ordering {
       return read;
     }
     if (source != null && observes(event, source)) {
-      if (!read.generic || !source.generic || !isSeenBy(source, read)) {
+      if (!read.generic || !source.generic || isCrowded(source, read) || !isSeenBy(source, read)) {
         source.observedBy(read);
       }
       if (fabric != null) {

@@ -4,11 +4,11 @@ import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Asynchronous;
 import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Proxy;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * What a thread knows of asynchronous work.
@@ -45,8 +45,10 @@ public record PendingTransfers(
 
   PendingTransfers with(int agent, Asynchronous transfer, long mbarrier, boolean holdsSource) {
     Entry entry = new Entry(agent, transfer, mbarrier, UNSUBMITTED, holdsSource);
-    return new PendingTransfers(
-        Stream.concat(open.stream(), Stream.of(entry)).toList(), groups, seen);
+    List<Entry> more = new ArrayList<>(open.size() + 1);
+    more.addAll(open);
+    more.add(entry);
+    return new PendingTransfers(more, groups, seen);
   }
 
   PendingTransfers submitting(Instruction.Submit submit) {

@@ -95,7 +95,8 @@ public final class TileIssuer {
               .plan(
                   operation.inputs().stream()
                       .mapToLong(input -> interpreter.valueOf(state, input))
-                      .toArray());
+                      .toArray())
+              .within(interpreter.threads().program().regions());
     } catch (TileMisuse misuse) {
       if (misuse.isUnsupported()) {
         LoopWatch.giveUp(state, misuse.rule());

@@ -83,7 +83,10 @@ public record TensorCopy(boolean loads, Operator operator, int rank) implements 
     return tile;
   }
 
-  /** The part of each row that lies within the tensor. */
+  /**
+   * The part of each row that lies within the tensor. An H100 writes all of the 16 bytes in which a
+   * row ends, though the ISA does not say so.
+   */
   private Tile inGlobal(TensorMap map, long[] inputs, int bytes) {
     TensorType type = map.type();
     Tile tile =
@@ -91,7 +94,8 @@ public record TensorCopy(boolean loads, Operator operator, int rank) implements 
             ? new Tile(Proxy.ASYNC, bytes)
             : new Tile(Proxy.ASYNC, bytes, type.reduction(operator), type.type());
     long first = Math.max(0, start(inputs, 0));
-    long end = Math.min(map.size(0), start(inputs, 0) + map.moved(0));
+    int padding = loads ? 0 : (int) (-map.size(0) * type.bytes() & (Swizzle.CHUNK - 1));
+    long end = Math.min(map.size(0) + padding / type.bytes(), start(inputs, 0) + map.moved(0));
     int rowBytes = map.rowBytes();
     for (int row = 0; first < end && row < bytes / rowBytes; row++) {
       long address = map.address() + first * type.bytes();
@@ -110,7 +114,7 @@ public record TensorCopy(boolean loads, Operator operator, int rank) implements 
             (int) (end - first) * type.bytes());
       }
     }
-    return tile;
+    return tile.padded(end > map.size(0) ? padding : 0);
   }
 
   private static TileData loaded(TensorMap map, Tile global, TileData read) {

@@ -57,7 +57,7 @@ public enum TensorType {
           case ADD -> type.isFloat() || (integer && this != S64);
           case MIN, MAX -> integer || this == F16 || this == BF16;
           case INC, DEC -> this == U32;
-          default -> integer;
+          default -> integer && this != S64;
         };
     if (!defined) {
       throw new TileMisuse(

@@ -2,12 +2,14 @@ package dev.fenceline.internal.program.tile;
 
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Region;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.kernel.Type;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.List;
 
 /**
  * Runs of bytes that one operation reads or writes, each with its position in a {@link TileData}.
@@ -24,6 +26,7 @@ public final class Tile {
   private final LongArrayList addresses = new LongArrayList();
   private final IntArrayList positions = new IntArrayList();
   private final IntArrayList lengths = new IntArrayList();
+  private int padding;
 
   /** A tile of weak accesses with no runs yet, whose data has some size. */
   public Tile(Proxy proxy, int size) {
@@ -69,6 +72,36 @@ public final class Tile {
       lengths.add(bytes);
     }
     return this;
+  }
+
+  /** Says that each run ends in so many bytes of padding, which may lie past its buffer. */
+  Tile padded(int bytes) {
+    padding = bytes;
+    return this;
+  }
+
+  /**
+   * Without the padding that lies past the end of a buffer, where an allocation has room for it.
+   */
+  Tile within(List<Region> regions) {
+    if (padding == 0) {
+      return this;
+    }
+    Tile cut = withoutRuns();
+    for (int run = 0; run < runs(); run++) {
+      long region = Region.regionOf(address(run));
+      long past =
+          region < 0 || region >= regions.size()
+              ? 0
+              : Region.offsetOf(address(run)) + bytes(run) - regions.get((int) region).bytes();
+      cut.add(
+          address(run), position(run), bytes(run) - (past > 0 && past <= padding ? (int) past : 0));
+    }
+    return cut;
+  }
+
+  Tile withoutRuns() {
+    return new Tile(mode, size, operator, type).padded(padding);
   }
 
   /** The widest aligned access at an address, of so many bytes at most. */

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.program.tile;
 
+import dev.fenceline.internal.program.Region;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -14,6 +15,14 @@ import java.util.stream.Stream;
  */
 public record TilePlan(
     List<Tile> reads, List<Tile> writes, long units, UnaryOperator<List<TileData>> effect) {
+  /** The plan for a program's memory. */
+  public TilePlan within(List<Region> regions) {
+    return writes.isEmpty()
+        ? this
+        : new TilePlan(
+            reads, writes.stream().map(tile -> tile.within(regions)).toList(), units, effect);
+  }
+
   public List<Tile> tiles() {
     return Stream.concat(reads.stream(), writes.stream()).toList();
   }

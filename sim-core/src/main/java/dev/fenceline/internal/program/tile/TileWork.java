@@ -11,4 +11,9 @@ public interface TileWork {
    * @throws TileMisuse if the operands break a rule
    */
   TilePlan plan(long[] inputs);
+
+  /** How often a thread is taken to issue it. A search starts again if that is too few. */
+  default int likelyIssues() {
+    return 1;
+  }
 }

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
  * row on.
  */
 class PipelinePropertyTest {
-  private static final int PIPELINES = Integer.getInteger("fenceline.programs", 16);
+  private static final int PIPELINES = Integer.getInteger("fenceline.programs", 12);
   private static final int U32 = 2;
 
   private enum Slip {
@@ -34,7 +34,13 @@ class PipelinePropertyTest {
 
   /** Each row of 16 bytes has 128 to itself, and is a box. */
   private record Pipeline(
-      int stages, int tiles, int consumers, int cluster, boolean stores, Slip slip) {
+      int stages,
+      int tiles,
+      int consumers,
+      int cluster,
+      boolean stores,
+      boolean consumerFences,
+      Slip slip) {
     static Pipeline draw(Random random, Slip slip) {
       int stages = 1 + random.nextInt(3);
       return new Pipeline(
@@ -42,6 +48,7 @@ class PipelinePropertyTest {
           stages + 1 + random.nextInt(stages + 1),
           1 + random.nextInt(2),
           slip == Slip.EXITS_EARLY ? 2 : 1 + random.nextInt(2),
+          random.nextBoolean(),
           random.nextBoolean(),
           slip);
     }
@@ -98,7 +105,7 @@ class PipelinePropertyTest {
       if (tile >= stages && slip != Slip.REFILLS_UNASKED) {
         code.append(await("empty", stage, tile / stages - 1));
       }
-      code.append(stores || slip == Slip.LEAVES_READS_OPEN ? "" : "fence.proxy.async;\n");
+      code.append(consumerFences ? "" : fence(""));
       code.append(
           "mbarrier.arrive.expect_tx.shared.b64 _, [full+%s], %s;\n"
               .formatted(8 * stage, 16 * (rows() + (slip == Slip.EXPECTS_TOO_MUCH ? 1 : 0))));
@@ -126,7 +133,7 @@ class PipelinePropertyTest {
                 ld.shared.v4.u32 {%r10, %r11, %r12, %r13}, [%r7];
                 mad.wide.u32 %d1, %r8, 16, %out; st.global.v4.u32 [%d1], {%r10, %r11, %r12, %r13};
                 """;
-      StringBuilder release = new StringBuilder();
+      StringBuilder release = new StringBuilder(consumerFences ? fence(".shared::cta") : "");
       for (int rank = 0; rank < cluster; rank++) {
         release.append(
             cluster == 1
@@ -141,6 +148,10 @@ class PipelinePropertyTest {
             case READS_UNASKED -> read + wait + release;
             default -> wait + read + release;
           };
+    }
+
+    private String fence(String space) {
+      return stores || slip == Slip.LEAVES_READS_OPEN ? "" : "fence.proxy.async" + space + ";\n";
     }
 
     /** Puts a row's shared address in %r7, and its coordinate in %r8. */

@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.program.Program;
+import dev.fenceline.internal.program.tile.TensorMap;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Verifier;
+import java.util.List;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -93,6 +96,48 @@ class TensorCopyTest {
         .launch(1, 1, 1)
         .expect(LongStream.range(0, 16).map(word -> Math.max(0, word - 11)))
         .holds(expected);
+  }
+
+  /** As on an H100. Padding that the buffer lacks is no fault, since an allocation has it. */
+  @ParameterizedTest
+  @CsvSource({"8", "6"})
+  void aStoreWritesAllOfTheLast16BytesOfARow(int words) {
+    String body =
+        START
+            + """
+        st.shared.v4.u32 [%r1], {1, 2, 3, 4}; st.shared.v4.u32 [%r1+16], {5, 6, 7, 8}; fence.proxy.async;
+        cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%to, {0}], [%r1];
+        cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;
+        """;
+    LongFunction<TensorMap.Tiled> five =
+        address ->
+            new TensorMap.Tiled(
+                U32, address, List.of(5L), List.of(), List.of(12L), List.of(1L), 0, 0, 0);
+    new TensorKernel(words, five, body)
+        .launch(1, 1, 1)
+        .expect(LongStream.rangeClosed(1, words))
+        .holds("pass");
+  }
+
+  @Test
+  void aRaceOnLargeTilesIsExplainedFromASampleOfThem() {
+    String store =
+        "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%to, {0, 0}], [%r1]; cp.async.bulk.commit_group;\n";
+    String refill =
+        load("%from", 0, 256, 32768)
+            .replace("mbarrier.init", "mbarrier.inval.shared.b64 [%r2]; mbarrier.init");
+    String body =
+        START.replace("tile[1024]", "tile[32768]")
+            + load("%from", 0, 0, 32768)
+            + store
+            + refill
+            + "cp.async.bulk.wait_group 0;";
+    Program program =
+        new TensorKernel(16384, matrix(U32, 32, 512, 32, 256, 3), body).launch(1, 1, 1).build();
+    Report report = Verifier.check(program, Options.DEFAULT.withEnough(Options.FIRST_FAILURE));
+    assertThat(Verdicts.of(report)).isEqualTo("race");
+    assertThat(report.findings().get(0).links().get(0).toString()).contains("wait_group.read");
+    assertThat(report.notes()).anyMatch(note -> note.contains("most bytes of each tile"));
   }
 
   @ParameterizedTest
