@@ -80,6 +80,10 @@ public enum Assumption {
   REPEATED_QUERY(
       Standing.READING,
       "a host that repeats a query, with no new work between, waits for its answer"),
+  FILLED_PAGEABLE(
+      Standing.READING,
+      "an asynchronous copy to pageable memory has filled it when the call returns"),
+  UNUSED_TIMES(Standing.READING, "the elapsed times of events do not steer the host"),
   UNUSED_READBACK(
       Standing.READING, "the host makes no use of bytes that it reads back and that nothing wrote"),
   USUAL_ROUNDING(

@@ -7,6 +7,7 @@ import dev.fenceline.cli.internal.scenario.ScenarioReader;
 import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Suggestions;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -41,6 +42,8 @@ public final class Inputs {
     if (sources.isEmpty() && !rest.isEmpty()) {
       if (paths.isEmpty() && isBinary(rest.get(0))) {
         return List.of(host.input(rest.subList(0, 1), rest.subList(1, rest.size())));
+      } else if (paths.isEmpty() && isMissingBinary(rest.get(0))) {
+        return named(rest.get(0));
       }
       return named(Stream.concat(paths.stream(), rest.stream()).toList(), List.of(), host);
     }
@@ -65,6 +68,11 @@ public final class Inputs {
   private static boolean isBinary(String argument) {
     return isFile(
         argument, path -> !isInput(path) && !Source.Host.isPart(path) && Files.isExecutable(path));
+  }
+
+  /** Its arguments are then no paths to complain about. */
+  private static boolean isMissingBinary(String argument) {
+    return argument.matches(".*/[^./]+") && !new File(argument).exists();
   }
 
   private static boolean isFile(String argument, Predicate<Path> ofKind) {

@@ -5,6 +5,7 @@ import dev.fenceline.cli.internal.host.work.Allocation.Kind;
 import dev.fenceline.cli.internal.host.work.Task.Ticket;
 import dev.fenceline.cli.internal.host.work.Work;
 import dev.fenceline.cli.internal.host.work.Work.Rows;
+import dev.fenceline.internal.program.Assumption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -185,6 +186,8 @@ final class CopyCalls {
     Ticket task = enqueue(new Work.Download(from.rows()), stream, call);
     if (blocks) {
       order.await(Frontier.of(task), call);
+    } else {
+      state.relyOn(Assumption.FILLED_PAGEABLE, "to pageable memory ");
     }
     byte[] bytes = state.gpus.download(task, call.name(), call.site());
     int width = (int) to.width();

@@ -1,5 +1,7 @@
 package dev.fenceline.cli.internal.host.runtime;
 
+import dev.fenceline.internal.program.Assumption;
+
 /** Events. A wait binds to the latest record at the time of its call. */
 final class EventCalls {
   private static final int DISABLE_TIMING = 2;
@@ -100,6 +102,7 @@ final class EventCalls {
       throw CudaError.INVALID_RESOURCE_HANDLE.returned();
     }
     state.order.requireEnded(start.follows.and(end.follows), call);
+    state.relyOn(Assumption.UNUSED_TIMES, "");
     call.putInt(to, Float.floatToIntBits(ELAPSED_MILLIS));
   }
 }

@@ -3,6 +3,7 @@ package dev.fenceline.cli.internal.host.runtime;
 import dev.fenceline.cli.internal.host.work.Allocation;
 import dev.fenceline.cli.internal.host.work.Gpus;
 import dev.fenceline.cli.internal.host.work.Work;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Machine;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,6 +33,17 @@ final class RuntimeState {
     order = new StreamOrder(gpus);
     pointers = new Pointers(gpus);
     registry = new Registry(gpus, modules);
+  }
+
+  /**
+   * Ends the run unless a reading is on.
+   *
+   * @param how as for {@link CallFailure#unsupported}
+   */
+  void relyOn(Assumption reading, String how) {
+    if (!gpus.holds(reading)) {
+      throw CallFailure.unsupported("%swithout the reading `%s`".formatted(how, reading));
+    }
   }
 
   int requireGpu(int number) {

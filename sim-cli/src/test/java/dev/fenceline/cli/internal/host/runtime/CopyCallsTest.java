@@ -46,6 +46,14 @@ class CopyCallsTest {
   }
 
   @Test
+  void onlyAnAsynchronousCopyToPageableMemoryNeedsAReading() {
+    gpus.isStrict = true;
+    host.ok("cudaMemcpy", pageable, device, 8, TO_HOST);
+    assertThat(host.ending(() -> host.call("cudaMemcpyAsync", pageable, device, 8, TO_HOST, 0)))
+        .contains("refused", "`filled-pageable`");
+  }
+
+  @Test
   void aPeerCopyLiesBetweenAllTheWorkOfItsGpus() {
     long early = host.stream(false);
     int first = host.launch(early);

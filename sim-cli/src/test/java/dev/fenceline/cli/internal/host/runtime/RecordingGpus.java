@@ -28,6 +28,7 @@ public class RecordingGpus implements Gpus {
   public String ending = "";
 
   boolean isReady = true;
+  boolean isStrict;
   Machine machine = new Machine(1, 2, Occupancy.SMS, Machine.BY_OCCUPANCY);
   private final List<Set<Integer>> before = new ArrayList<>();
   private final Set<Integer> awaited = new TreeSet<>();
@@ -107,7 +108,7 @@ public class RecordingGpus implements Gpus {
 
   @Override
   public boolean holds(Assumption assumption) {
-    return true;
+    return !isStrict;
   }
 
   @Override
