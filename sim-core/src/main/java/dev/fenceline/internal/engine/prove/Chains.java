@@ -330,7 +330,7 @@ final class Chains {
     if (later && word.openReads > 0) {
       unoffered.add(word);
     }
-    for (StrongRead read = later ? null : word.reads;
+    for (StrongRead read = later || word.contested ? null : word.reads;
         read != null && word.openReads > 0;
         read = read.next) {
       if (!read.open) {

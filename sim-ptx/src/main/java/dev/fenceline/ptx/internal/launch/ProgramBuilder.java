@@ -288,6 +288,13 @@ public final class ProgramBuilder {
         kernel, unused -> Decoder.decode(loader.moduleOf(kernel), kernel, machine.gpus(), grounds));
   }
 
+  /** Launches that may overlap have one each. */
+  private String gridBarrierOf(Call call) {
+    return "grid.sync"
+        + (call.stream() == 0 ? "" : " of stream " + call.stream())
+        + (call.dependent() ? " in launch " + (calls.indexOf(call) + 1) : "");
+  }
+
   private SortedMap<Integer, Long> globalInputs(Call call) {
     Cancellation.check();
     Decoded kernel = decoded(call);
@@ -321,12 +328,7 @@ public final class ProgramBuilder {
                 long address =
                     notCooperative.contains(call)
                         ? 0
-                        : memory
-                            .hidden(
-                                "grid.sync"
-                                    + (call.stream() == 0 ? "" : " of stream " + call.stream()),
-                                2)
-                            .address(call.gpu());
+                        : memory.hidden(gridBarrierOf(call), 2).address(call.gpu());
                 inputs.put(
                     register,
                     name.endsWith("1") ? address >>> Integer.SIZE : address & 0xFFFF_FFFFL);
