@@ -29,8 +29,8 @@
  *   <li><b>Strong accesses</b>: {@code StrongAccesses} and {@code Chains} keep the {@code Version}s
  *       of a {@code SyncWord}; {@code WordRaces} and {@code Tearing} check them.
  *   <li><b>Waits</b>: {@code WaitAnalysis} has a {@code Probe} try each value, and {@code
- *       WaitCommit} makes the accesses. {@code WordWaits} decides whole classes of values, and
- *       {@code GroupWaits} the waits with a vote or barrier in them.
+ *       WaitCommit} makes the accesses. {@code WordWaits} decides whole classes of values, {@code
+ *       WideWaits} many words, and {@code GroupWaits} the waits with a vote or barrier in them.
  *   <li><b>Atomics in any order</b>: {@code OpenOrders} holds {@code Draws}, whose results go to
  *       {@code Tickets}, {@code Winners} and {@code ArrivalCounts}; {@code Locks}; and {@code
  *       UpdateLoop}. {@code Symbols} follows the values that turn on the order, and {@code
