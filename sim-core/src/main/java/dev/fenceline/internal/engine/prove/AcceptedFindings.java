@@ -54,7 +54,7 @@ final class AcceptedFindings {
   }
 
   boolean accepts(FindingKind kind, Warp warp, int pc) {
-    return racy.accepts(kind, lineOf(warp, pc));
+    return !Winners.standsForOtherLines(warp) && racy.accepts(kind, lineOf(warp, pc));
   }
 
   /** For a run that is no proof either way: to ask about each thread would stage its code again. */

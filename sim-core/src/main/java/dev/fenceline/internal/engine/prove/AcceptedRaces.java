@@ -117,6 +117,10 @@ final class AcceptedRaces {
     if (!hasAny(racyInPage, offset, bytes)) {
       return;
     }
+    if (Winners.standsForOtherLines(by.warp)) {
+      // Their races would be findings of their own.
+      findings.cannotFollow(by.position());
+    }
     Origin origin =
         new Origin(
             findings.lineOf(by.warp, by.pc),

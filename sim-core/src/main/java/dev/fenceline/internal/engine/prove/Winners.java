@@ -119,6 +119,12 @@ final class Winners {
     return detourOf(warp, lane) != null;
   }
 
+  /** Whether a warp may be a winner that makes the accesses of other instructions too. */
+  static boolean standsForOtherLines(Warp warp) {
+    Detour detour = detourOf(warp, 0);
+    return detour != null && detour.siblings.size() > 1;
+  }
+
   /** After a run that is no proof: whether to try again with whole blocks as stand-ins. */
   boolean giveWay() {
     boolean any = false;

@@ -53,7 +53,11 @@ class AcceptancePropertyTest {
 
   @Test
   void aProofHasAskedAboutEveryFindingBesideAtomicsInAnyOrder() {
-    // These are slow to search, so a few will do.
+    // These are slow to search, so a few will do. In the first, one winner stands for two lines.
+    holdProof(
+        1026,
+        new RandomAtomics(1026).program(),
+        Options.DEFAULT.withAssumptions(List.of("launch-fences")));
     for (long seed = FIRST;
         seed < FIRST + PROGRAMS && counts.getOrDefault("proved", 0) < PROGRAMS / 100;
         seed++) {
