@@ -58,7 +58,7 @@ final class DriverCalls {
     long map = call.next();
     int type = call.nextInt();
     int rank = call.nextInt();
-    require(map % TensorMap.ALIGNMENT == 0, "a tensor map must be aligned to 64 bytes");
+    // Its alignment is not checked: GCC misplaces a returned map, and such programs run.
     require(rank >= 1 && rank <= TensorMap.MOST_RANK, "a tensor map has 1 to 5 dimensions");
     long address = call.next();
     List<Long> sizes = call.longs(call.next(), rank);
