@@ -11,8 +11,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param hunts whether it adds delays that bring out bugs to the machine's own timing
  * @param only the delays that a reduction kept, or null for all that the seed gives
+ * @param overtaken for a run that confirms a suspect, a block that starts first, and that all
+ *     others overtake at its first strong access of global memory. No token names such a run
  */
-public record Schedule(long seed, boolean hunts, @Nullable List<Integer> only) {
+public record Schedule(
+    long seed, boolean hunts, @Nullable List<Integer> only, @Nullable Block overtaken) {
+  /** By its launch's position in the program, and its own in the launch. */
+  public record Block(int launch, int position) {}
+
+  public Schedule(long seed, boolean hunts, @Nullable List<Integer> only) {
+    this(seed, hunts, only, null);
+  }
+
+  public static Schedule overtaking(Block block) {
+    return new Schedule(1, false, null, block);
+  }
+
   private static final int RADIX = 36;
   private static final String REALISTIC = "realistic";
   private static final String HUNT = "hunt";

@@ -6,6 +6,7 @@ import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Budget;
+import dev.fenceline.internal.TraceListener;
 import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Site;
@@ -156,6 +157,12 @@ final class SmallerShapes {
     if (sampled.isPresent()) {
       return new Confirmation(sampled, false);
     }
+    if (Sizes.threads(small) > (shape.partial() ? Verifier.SMALL : Verifier.SOON_SEARCHED)) {
+      Optional<Report> run = confirmInOneRun(shape, suspect, until);
+      if (run.isPresent()) {
+        return new Confirmation(run, false);
+      }
+    }
     Report report = null;
     boolean searched = false;
     if (Sizes.threads(small) <= Verifier.MOST_SEARCHED) {
@@ -193,6 +200,30 @@ final class SmallerShapes {
             ? Optional.of(forAskedShape(report, shape, suspect))
             : Optional.empty(),
         searched);
+  }
+
+  /** A search of so many threads seldom gets to the end of one execution. */
+  private Optional<Report> confirmInOneRun(Shape shape, Attempt.Suspect suspect, Deadline until) {
+    Options simulating =
+        options
+            .withCancelled(until)
+            .withEnough(found -> found.stream().anyMatch(one -> confirms(one, suspect)));
+    return alike(shape.program(), suspect, false).stream()
+        .flatMap(own -> FewerBlocks.schedules(own, shape.program()))
+        .takeWhile(unused -> !until.getAsBoolean())
+        .map(
+            schedule ->
+                new Sampler(shape.program(), simulating, Costs.DEFAULT)
+                    .run(schedule, TraceListener.NONE)
+                    .report())
+        .filter(report -> confirms(report, suspect))
+        .findFirst()
+        .map(
+            report ->
+                forAskedShape(
+                    report.withCaveats(List.of("the search stopped at a failure")),
+                    shape,
+                    suspect));
   }
 
   /** A search makes an event of each word of a tile, so a run with a sample of them goes first. */

@@ -2,6 +2,8 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.internal.Schedule;
 import dev.fenceline.internal.execution.Event;
+import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Threads;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +26,12 @@ final class Delays {
   /** How many chances of each kind a thread's code is taken to give. */
   private static final int CHANCES_A_THREAD = 8;
 
+  /** Longer than any launch that can be simulated takes. */
+  private static final long HEAD_START = 1_000_000_000 * Timing.NS;
+
   private final long seed;
+  private final Threads threads;
+  private final Schedule.@Nullable Block overtaken;
   private final @Nullable IntOpenHashSet only;
 
   /** A delay happens where its noise has none of these bits; 0 turns the kind off. */
@@ -34,6 +41,8 @@ final class Delays {
 
   Delays(Schedule schedule, LaunchIndex layout) {
     seed = SeededHash.mix(schedule.seed(), -1);
+    threads = layout.threads;
+    overtaken = schedule.overtaken();
     only = schedule.only() == null ? null : new IntOpenHashSet(schedule.only());
     for (Delay.Kind kind : Delay.Kind.values()) {
       long chances =
@@ -56,6 +65,10 @@ final class Delays {
 
   /** A delay of a whole thread, or of the block or launch that it is the first of; often 0. */
   long of(Delay.Kind kind, int thread) {
+    if (overtaken != null && kind == Delay.Kind.LATE_BLOCK) {
+      Threads.Place place = threads.place(thread);
+      return place.launch() == overtaken.launch() && !isOvertaken(thread) ? HEAD_START : 0;
+    }
     return draw(kind, thread, 0, 0);
   }
 
@@ -66,6 +79,12 @@ final class Delays {
 
   /** A delay of one event; often 0. */
   long of(Delay.Kind kind, SimulatedThread runner, Event event) {
+    if (overtaken != null
+        && kind == Delay.Kind.PAUSE
+        && isStrongOnGlobal(event)
+        && isOvertaken(runner.thread)) {
+      return runner.time < 2 * HEAD_START ? 2 * HEAD_START : 0;
+    }
     return masks[kind.ordinal()] == 0
         ? 0
         : draw(kind, runner.thread, event.pc(), occasion(runner, event));
@@ -76,6 +95,17 @@ final class Delays {
     return masks[kind.ordinal()] != 0
         && happens(
             kind, SeededHash.mix(seed + kind.ordinal(), runner.thread, occasion(runner, event)));
+  }
+
+  private boolean isOvertaken(int thread) {
+    Threads.Place place = threads.place(thread);
+    return new Schedule.Block(place.launch(), place.block()).equals(overtaken);
+  }
+
+  private boolean isStrongOnGlobal(Event event) {
+    return event.isAccess()
+        && event.access().mode().order().isStrong()
+        && threads.program().regions().get(event.access().region()).space() == Region.Space.GLOBAL;
   }
 
   private static long occasion(SimulatedThread runner, Event event) {
