@@ -117,7 +117,12 @@ final class AdviseCommand implements Subcommand {
           code =
               code.and(
                   progress.aside(
-                      () -> printer.print(advised.file(), advised.advice(), advised.fix())));
+                      () ->
+                          printer.print(
+                              advised.file(),
+                              advised.advice(),
+                              advised.fix(),
+                              advised.explained())));
           saved.ifPresent(output -> output.save(advised.advice(), advised.fix(), console.err()));
         } else if (answer instanceof InputAdvisor.Unadvised other) {
           code = code.and(progress.aside(() -> printer.print(other.outcome())));

@@ -6,6 +6,7 @@ import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.input.Programs;
 import dev.fenceline.cli.internal.io.StoppedException;
 import dev.fenceline.cli.internal.repair.Fix;
+import dev.fenceline.cli.internal.repair.OrderingEdits;
 import dev.fenceline.cli.internal.result.Job;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.scenario.Scenario;
@@ -13,6 +14,7 @@ import dev.fenceline.cli.internal.scenario.Source;
 import dev.fenceline.internal.Parallelism;
 import dev.fenceline.internal.advice.Advisor;
 import dev.fenceline.internal.report.Advice;
+import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.Options;
 import java.time.Duration;
@@ -34,7 +36,15 @@ import java.util.concurrent.atomic.AtomicReference;
 record InputAdvisor(InputChecker checker, boolean patches, boolean orderings) {
   sealed interface Answer {}
 
-  record Advised(String file, Advice advice, Optional<Fix> fix) implements Answer {}
+  /**
+   * @param explained the findings of the check, with whatever fixes it has in words
+   */
+  record Advised(String file, Advice advice, Optional<Fix> fix, List<Diagnosis> explained)
+      implements Answer {
+    Advised(String file, Advice advice, Optional<Fix> fix) {
+      this(file, advice, fix, List.of());
+    }
+  }
 
   /** The input was refused or skipped. */
   record Unadvised(Outcome outcome) implements Answer {}
@@ -83,19 +93,25 @@ record InputAdvisor(InputChecker checker, boolean patches, boolean orderings) {
                       "the orderings of a whole program are not reviewed; give its kernels a scenario")),
               found)
           : new Advised(
-              file, advice(report, new Advice.Unknown(failure(report)), report.caveats()), found);
+              file,
+              advice(report, new Advice.Unknown(failure(report)), report.caveats()),
+              found,
+              report.findings());
     }
     Duration left = checker.timeout().minusNanos(System.nanoTime() - start);
     Answer answer = amongOrderings(file, scenario, left.compareTo(least) > 0 ? left : least);
+    if (report.verdict() != Verdict.FAIL || !(answer instanceof Advised advised)) {
+      return answer;
+    } else if (advised.advice.conclusion() instanceof Advice.Repair repair) {
+      return new Advised(
+          file, advised.advice, checker.repair(input, scenario, OrderingEdits.asFinding(repair)));
+    }
     // That search may be too slow for a failure that the check has found.
-    return report.verdict() == Verdict.FAIL
-            && answer instanceof Advised advised
-            && advised.advice.verdict() != Verdict.FAIL
-        ? new Advised(
-            file,
-            advice(report, new Advice.Unknown(failure(report)), advised.advice.caveats()),
-            found)
-        : answer;
+    Advice advice =
+        advised.advice.verdict() == Verdict.FAIL
+            ? advised.advice
+            : advice(report, new Advice.Unknown(failure(report)), advised.advice.caveats());
+    return new Advised(file, advice, found, report.findings());
   }
 
   private static Optional<Advice.Failure> failure(Report report) {

@@ -133,6 +133,13 @@ record InputChecker(
     }
   }
 
+  /** Seeks edits of the source for a finding that some other search has given. */
+  Optional<Fix> repair(Input input, Scenario scenario, Diagnosis finding) {
+    Report report = Report.builder(input.file(), model).findings(List.of(finding)).build();
+    return fixes(report, Job.of(input), scenario, options(scenario), PatchTrials.Effort.QUICK)
+        .passing();
+  }
+
   private Engine.Answer withFixes(
       Engine.Answer answer, Job job, Scenario scenario, Options options, Consumer<Fix> repairs) {
     Report report = answer.report();
@@ -143,17 +150,21 @@ record InputChecker(
         || allowed.isEmpty()) {
       return answer;
     }
-    Options brief = options.withEnough(Options.FIRST_FAILURE).withoutFollowUps();
-    FixSearch.Result result =
-        PatchTrials.search(
-            report,
-            scenario,
-            allowed.get(),
-            new Watchdog(timeout, interrupted, progress),
-            job.label(),
-            (patched, clock) -> run(job, patched, brief, clock, false).report());
+    FixSearch.Result result = fixes(report, job, scenario, options, allowed.get());
     result.passing().ifPresent(repairs);
     return answer.with(result.report());
+  }
+
+  private FixSearch.Result fixes(
+      Report report, Job job, Scenario scenario, Options options, PatchTrials.Effort allowed) {
+    Options brief = options.withEnough(Options.FIRST_FAILURE).withoutFollowUps();
+    return PatchTrials.search(
+        report,
+        scenario,
+        allowed,
+        new Watchdog(timeout, interrupted, progress),
+        job.label(),
+        (patched, clock) -> run(job, patched, brief, clock, false).report());
   }
 
   private Engine.Answer run(

@@ -35,12 +35,7 @@ final class AsynchronousWaits {
 
   private Stream<Step> steps() {
     List<Statement> used =
-        Stream.concat(
-                symptom.functions().stream(),
-                symptom.functions().stream()
-                    .flatMap(function -> Invocation.in(function.span(), "\\w+").stream())
-                    .flatMap(call -> symptom.sources().functions(call.name().text())))
-            .distinct()
+        symptom.functionsAndCallees().stream()
             .flatMap(Statement::descendants)
             .filter(statement -> statement.is(Statement.Kind.SIMPLE))
             .toList();

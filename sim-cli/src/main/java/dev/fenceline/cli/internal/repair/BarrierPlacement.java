@@ -154,7 +154,9 @@ record BarrierPlacement(Sources sources, Barrier barrier, String why) {
     return parts
         .map(
             some ->
-                followed ? some : Stream.concat(some.stream(), Stream.of(barrier.code())).toList())
+                followed || endsKernel(whole)
+                    ? some
+                    : Stream.concat(some.stream(), Stream.of(barrier.code())).toList())
         .map(
             all -> {
               String code = String.join(" ", all).replaceAll("\\s+", " ");
@@ -167,6 +169,14 @@ record BarrierPlacement(Sources sources, Barrier barrier, String why) {
                       update.span(),
                       Layout.instead(whole, all)));
             });
+  }
+
+  private static boolean endsKernel(Statement statement) {
+    return statement.isInKernel()
+        && statement.loop().isEmpty()
+        && statement
+            .outwards()
+            .allMatch(one -> one.is(Statement.Kind.FUNCTION) || one.neighbour(1).isEmpty());
   }
 
   static boolean readsOtherElement(Span place, Span value) {

@@ -20,6 +20,21 @@ public record Fix(List<Step> steps, boolean isGuess) {
     this(steps, false);
   }
 
+  /** With only the first sentence of each cause, since the rest may tell of another fix's code. */
+  Fix briefly() {
+    return new Fix(
+        steps.stream()
+            .map(
+                step ->
+                    new Step(
+                        step.why().replaceFirst("(?<=\\.) [A-Z].*", ""),
+                        step.words(),
+                        step.at(),
+                        step.changes()))
+            .toList(),
+        isGuess);
+  }
+
   Fix asGuess() {
     return new Fix(steps, true);
   }

@@ -112,7 +112,8 @@ public final class FixSearch {
             .toList();
     int rank = 0;
     for (Fix fix : candidates) {
-      List<Fix> parts = Stream.concat(made.stream(), Stream.of(fix)).toList();
+      List<Fix> parts =
+          Stream.concat(made.stream(), Stream.of(made.isEmpty() ? fix : fix.briefly())).toList();
       if (!fix.isAdviceOnly() && offered.add(joined(parts).patch())) {
         waiting.add(new Attempt(parts, aim, cost + rank++, offered.size()));
       }

@@ -1,7 +1,9 @@
 package dev.fenceline.cli.internal.repair;
 
+import dev.fenceline.cli.internal.source.Change;
 import dev.fenceline.cli.internal.source.Declared;
 import dev.fenceline.cli.internal.source.Expressions;
+import dev.fenceline.cli.internal.source.Layout;
 import dev.fenceline.cli.internal.source.SourceFile;
 import dev.fenceline.cli.internal.source.Span;
 import dev.fenceline.cli.internal.source.Statement;
@@ -19,7 +21,7 @@ final class MissingBarriers {
   private static final String IN_STEP =
       "Lanes are taken to run in step: since Volta, the lanes of a warp can be at different lines, and `volatile` does not hold them together.";
   private static final String OF_WARPS =
-      "(?i)warp|\\blane|[%/]\\s*32\\b|&\\s*(31|0x1f)\\b|<\\s*32\\b|>>\\s*5\\b|volatile";
+      "(?i)warp|\\blane|[%/]\\s*32\\b|&\\s*(31|0x1f)\\b|<\\s*32\\b|>>\\s*5\\b";
 
   private final Symptom symptom;
   private final Defect.Unordered race;
@@ -90,10 +92,22 @@ final class MissingBarriers {
         Expressions.memoryIn(pair.first().head()).stream()
             .flatMap(place -> Declared.of(place).stream())
             .anyMatch(Declared::isVolatile);
-    return declaredVolatile
-        || pair.first().name().matches("(?i).*warp.*")
-        || conditions.anyMatch(condition -> condition.has(OF_WARPS))
-        || Stream.of(pair.first(), pair.second()).allMatch(one -> one.head().has(OF_WARPS));
+    boolean ofBlock = pair.loop().filter(loop -> loop.head().has("blockDim")).isPresent();
+    return pair.first().name().matches("(?i).*warp.*")
+        || conditions.anyMatch(
+            condition ->
+                condition.has("(?i)warp")
+                    || (isByLane(condition) && Variation.of(condition).exceeds(Variation.BLOCK)))
+        || (!ofBlock
+            && (declaredVolatile
+                || (isByLane(pair.first().head()) && isByLane(pair.second().head()))));
+  }
+
+  private static boolean isByLane(Span code) {
+    return code.has(OF_WARPS)
+        || code.findAll("\\w+").stream()
+            .flatMap(name -> Variation.valuesOf(name.span(0)))
+            .anyMatch(value -> value.has("threadIdx|(?i)tid") && value.has(OF_WARPS));
   }
 
   private static Stream<Fix> placed(BarrierPlacement placement, StatementPair pair) {
@@ -185,25 +199,37 @@ final class MissingBarriers {
   private Stream<Step> beforeExit() {
     String why =
         "A block exits while it is read: its shared memory goes with it, and nothing keeps it until the other blocks of the cluster are done.";
-    return symptom.chain(race.first().site()).stream()
-        .reduce((inner, outer) -> outer)
-        .map(
-            access -> {
-              Barrier barrier = Barrier.ofCluster(access);
-              Statement last = access.function().body().get(access.function().body().size() - 1);
-              Step atEnd = Step.last(why, access.function(), barrier.code());
-              Step named =
-                  new Step(
-                      why,
-                      "Add `"
-                          + barrier.code()
-                          + "` after this statement, at the end of the kernel.",
-                      last.span(),
-                      atEnd.changes());
-              return Stream.concat(
-                  Stream.of(barrier.complete(named)),
-                  new BarrierPlacement(symptom.sources(), barrier, why).after(access).stream());
-            })
-        .orElseGet(Stream::empty);
+    List<Statement> chain = symptom.chain(race.first().site());
+    if (chain.isEmpty()) {
+      return Stream.empty();
+    }
+    Statement access = chain.get(chain.size() - 1);
+    Statement kernel = access.function();
+    Barrier barrier = Barrier.ofCluster(access);
+    Step atEnd =
+        new Step(
+            why,
+            "Add `" + barrier.code() + "` after this statement, at the end of the kernel.",
+            kernel.body().get(kernel.body().size() - 1).span(),
+            Layout.last(kernel.children().get(0), barrier.code()));
+    List<Change> atReturns =
+        kernel
+            .descendants()
+            .filter(
+                one ->
+                    one.span().text().equals("return;")
+                        && BranchSplit.divergentAround(one, Variation.BLOCK).isEmpty())
+            .flatMap(one -> Layout.before(one, Barrier.ofCluster(one).code()).stream())
+            .toList();
+    return Stream.concat(
+        Stream.of(
+            barrier.complete(
+                atEnd
+                    .with(atReturns)
+                    .adding(
+                        atReturns.isEmpty()
+                            ? ""
+                            : "Put one before each `return` of a whole block too."))),
+        new BarrierPlacement(symptom.sources(), barrier, why).after(access).stream());
   }
 }

@@ -2,7 +2,6 @@ package dev.fenceline.cli.internal.repair;
 
 import dev.fenceline.cli.internal.source.Declared;
 import dev.fenceline.cli.internal.source.Expressions;
-import dev.fenceline.cli.internal.source.Invocation;
 import dev.fenceline.cli.internal.source.SourceFile;
 import dev.fenceline.cli.internal.source.Span;
 import dev.fenceline.cli.internal.source.Statement;
@@ -11,6 +10,7 @@ import dev.fenceline.kernel.Scope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -23,13 +23,7 @@ final class PlainSpins {
   private PlainSpins() {}
 
   static Stream<Fix> fixes(Symptom symptom) {
-    List<Statement> functions = new ArrayList<>(symptom.functions());
-    symptom.functions().stream()
-        .flatMap(function -> Invocation.in(function.span(), "\\w+").stream())
-        .flatMap(call -> symptom.sources().functions(call.name().text()))
-        .forEach(functions::add);
-    return functions.stream()
-        .distinct()
+    return symptom.functionsAndCallees().stream()
         .filter(function -> function.file().language() == SourceFile.Language.CUDA)
         .flatMap(Statement::descendants)
         .flatMap(loop -> flagOf(loop).stream())
@@ -96,8 +90,21 @@ final class PlainSpins {
                         || one.function().span().contains(flag))
             .flatMap(one -> AtomicReferences.store(why, one, Order.RELEASE, scope).stream())
             .map(step -> step.saying(step.words().replaceFirst(" Include .*", "")));
+    Stream<Step> fences =
+        symptom.functionsAndCallees().stream()
+            .flatMap(Statement::descendants)
+            .filter(
+                one ->
+                    one.is(Statement.Kind.SIMPLE)
+                        && one.span().has("^atomic[A-Z]\\w*\\([^,]*\\b" + name + "\\b"))
+            .filter(
+                one ->
+                    !new Span(one.file(), one.function().span().start(), one.span().start())
+                        .has("fence"))
+            .map(one -> Step.before(why, one, Fences.code(scope)));
     return new Fix(
-        Stream.concat(Stream.of(AtomicReferences.load(why, flag, Order.ACQUIRE, scope)), stores)
+        Stream.of(Stream.of(AtomicReferences.load(why, flag, Order.ACQUIRE, scope)), stores, fences)
+            .flatMap(Function.identity())
             .toList());
   }
 }

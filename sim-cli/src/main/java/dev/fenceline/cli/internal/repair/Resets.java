@@ -21,10 +21,10 @@ import java.util.stream.Stream;
 final class Resets {
   private static final String ZERO = "(?:0[uUlL]*|0?\\.0*f?|false)";
   private static final String CLEARS =
-      "(?:%1$s\\s*=\\s*%2$s|atomicExch\\w*\\(.*,\\s*%2$s\\s*\\)|.*\\.store\\(\\s*%2$s\\s*[,)].*)\\s*;"
+      "(?:%1$s\\s*=\\s*%2$s|atomicExch\\w*\\(.*,\\s*%2$s\\s*\\)|.*[.>]store\\(\\s*%2$s\\s*[,)].*)\\s*;"
           .formatted(Expressions.PLACE, ZERO);
   private static final String SIGNALS =
-      "^(\\(void\\)\\s*)?atomic[A-Z]|\\.(store|exchange|fetch_\\w+)\\(|\\b(st|red|atom)\\.|mbarrier\\.arrive";
+      "^(\\(void\\)\\s*)?atomic[A-Z]|[.>](store|exchange|fetch_\\w+)\\(|\\b(st|red|atom)\\.|mbarrier\\.arrive";
   private static final int FARTHEST = 3;
 
   private Resets() {}
@@ -97,7 +97,7 @@ final class Resets {
     return reset
         .span()
         .find("^(?:atomicExch\\w*\\(\\s*&?)?(" + Expressions.PLACE + ")")
-        .map(found -> Expressions.root(found.text(1).replaceFirst("\\.store$", "")))
+        .map(found -> Expressions.root(found.text(1).replaceFirst("(\\.|->)store$", "")))
         .orElse("");
   }
 
@@ -119,16 +119,16 @@ final class Resets {
     Statement top = kernel.children().get(0).childWith(reset);
     List<Statement> body = kernel.body();
     List<Statement> earlier = body.subList(0, body.indexOf(top));
-    boolean first =
-        earlier.stream()
-            .allMatch(
-                one ->
-                    onlyClears(one) || isDeclaration(one) || one.span().has("^if[^;{]*return;$"));
+    boolean first = earlier.stream().allMatch(one -> onlyClears(one) || isDeclaration(one));
     boolean last = body.stream().filter(top::precedes).allMatch(Resets::onlyClears);
     if (!reset.isInKernel()
         || !onlyClears(top)
         || !(first || last)
-        || earlier.stream().anyMatch(one -> one.span().has("\\breturn\\b"))) {
+        || earlier.stream()
+            .anyMatch(
+                one ->
+                    one.span().has("\\breturn\\b")
+                        || (first && isDeclaration(one) && one.span().mentions(cleared(reset))))) {
       return Optional.empty();
     }
     List<Statement> moved =

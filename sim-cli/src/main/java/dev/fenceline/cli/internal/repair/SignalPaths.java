@@ -20,6 +20,8 @@ import java.util.stream.Stream;
 
 /** Mends each link that the explanation found broken on the way from one access to the other. */
 final class SignalPaths {
+  static final String BLOCK_BARRIER = "bar.sync 0";
+
   private static final int MOST_FORMS = 3;
 
   private final Symptom symptom;
@@ -87,7 +89,8 @@ final class SignalPaths {
                   steps.add(
                       Step.before(defect.why(), barrier, instruction(defect.ptx(), barrier))));
     }
-    List<Statement> chain = symptom.chain(defect.site());
+    List<Statement> chain =
+        defect.after() ? symptom.chain(defect.site()) : symptom.chainOfTest(defect.site());
     for (Statement statement : isAccessor(chain) ? chain.subList(1, chain.size()) : chain) {
       String code = instruction(defect.ptx(), statement);
       steps.add(
@@ -100,19 +103,25 @@ final class SignalPaths {
 
   /** An instruction as a statement of some file. */
   static String instruction(String ptx, Statement near) {
+    if (ptx.equals(BLOCK_BARRIER)) {
+      return Barrier.ofBlock(near).code();
+    }
     return switch (near.file().language()) {
       case PTX -> ptx + ";";
       case JAVA -> Barrier.thread(near) + "." + JavaSpelling.call(ptx).orElse(ptx) + ";";
       default ->
-          ptx.startsWith("fence.sc.")
+          ptx.matches("fence\\.(sc|acq_rel)\\.\\w+")
               ? Fences.code(
-                  Scope.valueOf(ptx.substring("fence.sc.".length()).toUpperCase(Locale.ROOT)))
+                  Scope.valueOf(ptx.substring(ptx.lastIndexOf('.') + 1).toUpperCase(Locale.ROOT)))
               : "asm volatile(\"" + ptx + ";\" ::: \"memory\");";
     };
   }
 
   private List<Fix> forms(Need need) {
-    List<Statement> chain = symptom.chain(need.site());
+    List<Statement> chain =
+        need.has().kind() == InstructionOrdering.Kind.LOAD
+            ? symptom.chainOfTest(need.site())
+            : symptom.chain(need.site());
     if (chain.isEmpty()) {
       return List.of();
     }

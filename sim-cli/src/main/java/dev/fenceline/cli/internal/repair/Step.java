@@ -19,6 +19,11 @@ public record Step(String why, String words, Span at, List<Change> changes) {
     return new Step(why, words, span, List.of(span.replace(code)));
   }
 
+  static Step replace(String why, Statement statement, List<String> statements) {
+    Step one = replace(why, statement.span(), String.join(" ", statements));
+    return new Step(why, one.words, one.at, Layout.instead(statement, statements));
+  }
+
   static Step before(String why, Statement statement, String code) {
     String place = statement.is(Statement.Kind.LOOP) ? "before this loop" : "before this line";
     return add(why, code, place + bracing(statement), statement, Layout.before(statement, code));

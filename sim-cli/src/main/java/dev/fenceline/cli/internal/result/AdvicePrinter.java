@@ -11,6 +11,8 @@ import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.edit.Edit;
 import dev.fenceline.internal.program.edit.Mutations;
 import dev.fenceline.internal.report.Advice;
+import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.report.text.FindingText;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -19,6 +21,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * Prints what {@code advise} found for each input, and gives its exit code. Scripts rely on the
@@ -35,14 +38,18 @@ public record AdvicePrinter(
   }
 
   /** Shows a fix of the source, if there is one, as the advice's repair. */
-  public ExitCode print(String file, Advice advice, Optional<Fix> fix) {
+  public ExitCode print(String file, Advice advice, Optional<Fix> fix, List<Diagnosis> explained) {
     if (json) {
       out.print(toJson(file, advice, fix) + "\n");
     } else if (!style.quiet() || advice.verdict() != Verdict.PASS) {
       String text =
           fix.isPresent() && advice.conclusion() instanceof Advice.Repair repair
               ? FixText.of(advice, repair.failure(), fix.get())
-              : advice.text();
+              : advice.text()
+                  + explained.stream()
+                      .limit(1)
+                      .map(FindingText::causes)
+                      .collect(Collectors.joining());
       out.print(style.show(several ? "== " + Printable.line(file) + "\n" + text + "\n" : text));
     }
     out.flush();

@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.source;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -18,29 +19,48 @@ public record Declared(Span span, String type) {
       "(?!(?:return|else|case|goto|new|do)\\b)(?:(?:unsigned|signed|long|short)\\s++(?=(?:int|long|short|char)\\b))*+"
           + "[A-Za-z_][\\w:]*+(?:<[^;(){}]*?>)?";
 
-  /** That of the root of a place, in its own function or else elsewhere in its file. */
+  /** That of the root of a place; for a member, only if all of that name have one type. */
   public static Optional<Declared> of(Span place) {
-    return named(Expressions.root(place.text()), place);
+    String name = Expressions.root(place.text());
+    if (!place.has("(\\.|->)" + Pattern.quote(name) + "\\b")) {
+      return named(name, place);
+    }
+    List<Declared> members = outsideFunctions(name, place.file());
+    return members.stream()
+        .findFirst()
+        .filter(first -> members.stream().allMatch(other -> other.type.equals(first.type)));
   }
 
+  /** The last before a use in its function, or else one outside the functions of its file. */
   public static Optional<Declared> named(String name, Span use) {
-    SourceFile file = use.file();
+    return use.file().functionAt(use.start()).stream()
+        .flatMap(function -> in(function.span(), name))
+        .filter(found -> found.span.start() <= use.start() && !found.isProduct(use))
+        .reduce((earlier, later) -> later)
+        .or(() -> outsideFunctions(name, use.file()).stream().findFirst());
+  }
+
+  private static List<Declared> outsideFunctions(String name, SourceFile file) {
+    return in(file.all(), name)
+        .filter(found -> file.functionAt(found.span.start()).isEmpty())
+        .toList();
+  }
+
+  private static Stream<Declared> in(Span span, String name) {
     String pattern =
         ("(?:^|(?<=[;{}(,]))\\s*+((?:%1$s\\s*+)*+(%2$s)[\\s*&](?:[\\s*&]|%1$s)*+"
-                + "(?:\\w++[^;,(){}]*+,[\\s*&]*+)*?%3$s)\\s*+[\\[=;,)({]")
+                + "(?:\\w++[^;,(){}]*+,[\\s*&]*+)*?%3$s)(?=\\s*+[\\[=;,)({])")
             .formatted(SPECIFIER + "(?!\\w)", TYPE, Pattern.quote(name));
-    Stream<Span.Match> own =
-        file.functionAt(use.start()).stream()
-            .flatMap(function -> function.span().findAll(pattern).stream());
-    Stream<Span.Match> global =
-        Stream.of(file.all())
-            .flatMap(all -> all.findAll(pattern).stream())
-            .filter(found -> file.functionAt(found.span(1).start()).isEmpty());
-    return name.isEmpty()
-        ? Optional.empty()
-        : Stream.concat(own, global)
-            .findFirst()
-            .map(found -> new Declared(found.span(1), found.text(2)));
+    return name.isEmpty() || !span.mentions(name)
+        ? Stream.empty()
+        : span.findAll(pattern).stream().map(found -> new Declared(found.span(1), found.text(2)));
+  }
+
+  /** Such as {@code f(n * x)}, where {@code n} is a variable and no type. */
+  private boolean isProduct(Span use) {
+    return span.has("^\\w+\\s*[*&]")
+        && use.file().functionAt(use.start()).stream()
+            .anyMatch(function -> in(function.span(), type).findAny().isPresent());
   }
 
   public boolean isVolatile() {

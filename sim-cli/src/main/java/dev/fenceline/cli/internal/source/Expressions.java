@@ -25,9 +25,18 @@ public final class Expressions {
   }
 
   /** A pointer to a place. */
-  public static String address(String place) {
+  private static String address(String place) {
     String bare = withoutParentheses(place);
     return bare.startsWith("*") ? bare.substring(1).strip() : "&" + bare;
+  }
+
+  /** The same, in a form that the built-in atomics take. */
+  public static String plainAddress(Span place) {
+    return Declared.of(place)
+            .filter(Declared::isVolatile)
+            .map(found -> "(" + found.type() + "*) ")
+            .orElse("")
+        + address(place.text());
   }
 
   public static String withoutParentheses(String expression) {
@@ -64,7 +73,7 @@ public final class Expressions {
   }
 
   public static boolean isMemory(Span place) {
-    Optional<Declared> declared = Declared.of(place);
+    Optional<Declared> declared = Declared.named(place.text().replaceFirst("\\..*", ""), place);
     return place.has("[*\\[]|->") || declared.filter(Declared::outlivesThread).isPresent();
   }
 }

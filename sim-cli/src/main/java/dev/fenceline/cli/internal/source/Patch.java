@@ -45,6 +45,13 @@ public record Patch(Set<Change> changes) {
     return text.append(file.text(), done, file.text().length()).toString();
   }
 
+  /** The file as it would be, for a further change to start from. */
+  public SourceFile applied(SourceFile file) {
+    String text = text(file);
+    return file.with(
+        text, oldNumbers(List.of(file.text().split("\n", -1)), List.of(text.split("\n", -1))));
+  }
+
   /**
    * The same code, in which each line keeps the number that it had. So a check of it names the
    * user's own lines, and an assumption for one line still applies.

@@ -28,6 +28,7 @@ public final class SourceFile {
   private final Path path;
   private final String text;
   private final Charset charset;
+  private final IntPredicate compiled;
   private final String code;
   private final String symbols;
   private final int[] lineStarts;
@@ -40,6 +41,7 @@ public final class SourceFile {
     this.path = path;
     this.text = text;
     this.charset = charset;
+    this.compiled = compiled;
     code = Blanks.withoutDirectives(Blanks.withoutComments(text), compiled);
     symbols = Blanks.withoutLiterals(code);
     lineStarts =
@@ -65,6 +67,37 @@ public final class SourceFile {
     } catch (IOException unreadable) {
       return Optional.empty();
     }
+  }
+
+  /**
+   * The same file with other text.
+   *
+   * @param oldNumbers for each of its lines, the line of this one that it stands for
+   */
+  SourceFile with(String other, int[] oldNumbers) {
+    return new SourceFile(path, other, charset, line -> compiled.test(oldNumbers[line - 1]));
+  }
+
+  /** The one change that makes it another form of itself. */
+  public Change changeTo(SourceFile other) {
+    int shorter = Math.min(text.length(), other.text.length());
+    int start =
+        (int)
+            IntStream.range(0, shorter)
+                .takeWhile(at -> text.charAt(at) == other.text.charAt(at))
+                .count();
+    start = line(lineOf(start)).start();
+    int kept =
+        (int)
+            IntStream.rangeClosed(1, shorter - start)
+                .takeWhile(
+                    back ->
+                        text.charAt(text.length() - back)
+                            == other.text.charAt(other.text.length() - back))
+                .count();
+    kept -= text.startsWith("\n", text.length() - kept) ? 1 : 0;
+    return new Span(this, start, text.length() - kept)
+        .replace(new Span(other, start, other.text.length() - kept).verbatim());
   }
 
   public Path path() {

@@ -51,13 +51,15 @@ public enum Variation {
     } else if (name.has("^(blockIdx|block_rank)\\b")) {
       return BLOCK;
     }
-    return widest(
-        name.file().functionAt(name.start()).stream()
-            .flatMap(function -> values(name.text(), function))
-            .map(value -> of(value, seen)));
+    return widest(valuesOf(name).map(value -> of(value, seen)));
   }
 
   /** What is assigned to a variable, or passed for a parameter. */
+  public static Stream<Span> valuesOf(Span name) {
+    return name.file().functionAt(name.start()).stream()
+        .flatMap(function -> values(name.text(), function));
+  }
+
   private static Stream<Span> values(String name, Statement function) {
     Stream<Span> assigned =
         function.span().findAll("(?<![\\w.>])" + name + "\\s*+[-+|^]?=(?!=)([^;]++)").stream()

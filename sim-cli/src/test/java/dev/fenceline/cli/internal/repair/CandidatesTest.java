@@ -127,6 +127,54 @@ class CandidatesTest {
   }
 
   @Test
+  void everyBarrierOfABranchComesOut() throws IOException {
+    WrittenKernel kernel =
+        kernel(
+            "if (t < 9) {\n  a[t] = 1;\n  __syncthreads();\n  int v = a[0];\n  __syncthreads();\n  a[t] = v;\n}");
+    assertThat(
+            kernel.mended(kernel.finding(FindingKind.MISUSE, List.of(kernel.at("__syncthreads")))))
+        .endsWith(
+            """
+              if (t < 9) {
+                a[t] = 1;
+              }
+              __syncthreads();
+              int v{};
+              if (t < 9) {
+                v = a[0];
+              }
+              __syncthreads();
+              if (t < 9) {
+                a[t] = v;
+              }
+            }
+            """);
+  }
+
+  @Test
+  void aValueThatWaitsForABarrierKeepsTheTypeOfItsElement() throws IOException {
+    WrittenKernel kernel =
+        new WrittenKernel(
+            folder,
+            """
+            struct Point { float x; };
+            __global__ void k(Point* p) {
+              int x = threadIdx.x;
+              p[x].x += p[x + 1].x;
+            }
+            """);
+    assertThat(kernel.mended(kernel.race("+=", "+=", Scope.CTA)))
+        .contains("float next = p[x].x + p[x + 1].x;\n  __syncthreads();\n  p[x].x = next;");
+  }
+
+  @Test
+  void aTestAndAStoreBecomeOneCompareAndSwap() throws IOException {
+    WrittenKernel kernel = kernel("while (*flag);\n*flag = 1;\n*a *= 2;");
+    assertThat(kernel.mended(kernel.race("*a *=", "*a *=", Scope.GPU)))
+        .contains("while (atomicCAS(flag, 0, 1) != 0);\n  *a *= 2;");
+  }
+
+  @Test
   void aGridBarrierBringsItsHeaderAndItsLaunch() throws IOException {
     WrittenKernel kernel =
         new WrittenKernel(

@@ -68,6 +68,13 @@ public final class FindingText {
     }
   }
 
+  /** Only why a finding came about, and what to change. */
+  public static String causes(Diagnosis finding) {
+    TerminalPage page = new TerminalPage();
+    links(page, finding, Set.of());
+    return page.toString();
+  }
+
   static void printBriefly(TerminalPage page, List<Diagnosis> findings) {
     for (int at = 0; at < findings.size(); at++) {
       Diagnosis finding = findings.get(at);

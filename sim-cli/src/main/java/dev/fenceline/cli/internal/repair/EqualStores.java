@@ -1,0 +1,45 @@
+package dev.fenceline.cli.internal.repair;
+
+import dev.fenceline.cli.internal.source.Declared;
+import dev.fenceline.cli.internal.source.Expressions;
+import dev.fenceline.cli.internal.source.Statement;
+import dev.fenceline.cli.internal.source.Variation;
+import dev.fenceline.internal.report.Defect;
+import java.util.stream.Stream;
+
+/** Every thread of a block stores the same value in one shared variable, where one would do. */
+final class EqualStores {
+  private EqualStores() {}
+
+  static Stream<Fix> fixes(Symptom symptom) {
+    String why =
+        "Every thread of the block stores the same value in one place, and even equal stores race.";
+    return symptom.pairs().stream()
+        .limit(1)
+        .filter(pair -> pair.isOne() && symptom.accesses().allMatch(Defect.Access::writes))
+        .map(StatementPair::first)
+        .filter(EqualStores::isAlikeInEveryThread)
+        .map(
+            store ->
+                Fix.of(
+                    Step.replace(
+                        why, store.span(), "if (threadIdx.x == 0) " + store.span().text())));
+  }
+
+  private static boolean isAlikeInEveryThread(Statement store) {
+    return store.isInKernel()
+        && store.parent().is(Statement.Kind.BLOCK)
+        && store
+            .span()
+            .match(Expressions.ASSIGNMENT)
+            .filter(found -> found.text(2).isEmpty())
+            .flatMap(found -> Declared.of(found.span(1)))
+            .filter(Declared::isShared)
+            .isPresent()
+        && !store.span().has("\\w\\s*\\(|\\+\\+|--")
+        && store
+            .outwards()
+            .filter(outer -> !outer.is(Statement.Kind.FUNCTION))
+            .noneMatch(outer -> Variation.of(outer.head()).exceeds(Variation.BLOCK));
+  }
+}
