@@ -144,9 +144,14 @@ public final class Verifier {
     }
     options.pace().progress().phase("searching", Double.NaN);
     Exploration exploration = new Exploration(program, options);
-    EarlyHunt hunt = new EarlyHunt(program, options, deadline);
+    // A search that cannot give a pass only looks for a failure, and is not worth the whole time.
+    boolean onlyHunts =
+        threads > SMALL && attempt instanceof Attempt.Refused refused && !refused.mayPass();
+    Deadline allowed =
+        onlyHunts ? new Deadline(options.timeout().dividedBy(8), deadline) : deadline;
+    EarlyHunt hunt = new EarlyHunt(program, options, allowed);
     Report report =
-        exploration.run(deadline.orWhen(() -> !exploration.finished() && hunt.succeeds()));
+        exploration.run(allowed.orWhen(() -> !exploration.finished() && hunt.succeeds()));
     if (hunt.failure().isPresent()) {
       return hunt.failure().get();
     }
@@ -155,7 +160,7 @@ public final class Verifier {
         && !exploration.finished()) {
       return shown.get();
     }
-    return report.verdict() != Verdict.INCONCLUSIVE || exploration.finished()
+    return report.verdict() != Verdict.INCONCLUSIVE || exploration.finished() || onlyHunts
         ? report
         : hunted(attempt).orElseGet(() -> undecided(report, attempt));
   }

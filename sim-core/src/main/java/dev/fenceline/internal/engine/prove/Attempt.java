@@ -54,8 +54,14 @@ public sealed interface Attempt {
    * One run cannot stand for all, and none that was tried failed.
    *
    * @param word the memory at fault, if any is
+   * @param mayPass false if the run acted on an unspecified value, as a search then would too
    */
-  record Refused(Reason reason, @Nullable Word word, List<Site> sites) implements Attempt {}
+  record Refused(Reason reason, @Nullable Word word, List<Site> sites, boolean mayPass)
+      implements Attempt {
+    public Refused(Reason reason, @Nullable Word word, List<Site> sites) {
+      this(reason, word, sites, true);
+    }
+  }
 
   /** A place in a region. */
   record Word(int region, long offset) {}

@@ -254,11 +254,17 @@ public final class Prover {
     }
     if (run.doubt != null) {
       return new Attempt.Refused(
-          run.doubt.reason(), run.doubt.word(), sitesOf(program, run.doubt.positions()));
+          run.doubt.reason(),
+          run.doubt.word(),
+          sitesOf(program, run.doubt.positions()),
+          run.taints.unspecified == null);
     }
     if (run.taints.unspecified != null) {
       return new Attempt.Refused(
-          Attempt.Reason.UNSPECIFIED, null, sitesOf(program, List.of(run.taints.unspecified)));
+          Attempt.Reason.UNSPECIFIED,
+          null,
+          sitesOf(program, List.of(run.taints.unspecified)),
+          false);
     }
     return new Attempt.Proved(
         run.interpreter.assertions(),

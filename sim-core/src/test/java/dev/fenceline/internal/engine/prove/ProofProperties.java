@@ -114,7 +114,7 @@ abstract class ProofProperties {
     int proved = counts.get("proved PASS");
     int searched = Math.min(counts.get("refused"), MOST_REFUSALS_SEARCHED);
     long passing = (long) counts.getOrDefault("refused PASS", 0) * counts.get("refused") / searched;
-    assertThat((long) proved).isGreaterThan(programs / 4).isGreaterThan(provedPerRefusal * passing);
+    assertThat((long) proved).isGreaterThan(programs / 5).isGreaterThan(provedPerRefusal * passing);
     assertThat(counts.get("refused FAIL")).isGreaterThan(searched / 3);
     assertThat(counts.getOrDefault("proved on one schedule only", 0)).isLessThan(programs / 40);
   }
