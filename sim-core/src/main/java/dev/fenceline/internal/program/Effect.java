@@ -14,9 +14,20 @@ import java.util.stream.Stream;
  * @param read the regions whose earlier contents can matter
  * @param after by region, for those that are written
  * @param lastWrites by address, where the words that differ between executions got these values
+ * @param bounds for each launch, a footprint that holds its own; none unless they are known
  */
 public record Effect(
-    Footprint footprint, BitSet read, Map<Integer, Image> after, Map<Long, Site> lastWrites) {
+    Footprint footprint,
+    BitSet read,
+    Map<Integer, Image> after,
+    Map<Long, Site> lastWrites,
+    List<Footprint> bounds) {
+  /** One that does not tell its launches apart. */
+  public Effect(
+      Footprint footprint, BitSet read, Map<Integer, Image> after, Map<Long, Site> lastWrites) {
+    this(footprint, read, after, lastWrites, List.of());
+  }
+
   /** This one's bytes, marked wherever another execution leaves something else. */
   public Effect markedAgainst(Effect other, List<Region> regions) {
     Map<Integer, Image> marked = new TreeMap<>(other.after);
@@ -44,10 +55,14 @@ public record Effect(
     footprint
         .written()
         .forEach(
-            (start, end) ->
-                varies[0] |=
-                    requireNonNull(after.get((int) Region.regionOf(start)))
-                        .has(Taint.Origin.ORDER, Region.offsetOf(start), Region.offsetOf(end)));
+            (start, end) -> {
+              // A free counts as a write, and leaves no image.
+              Image image = after.get((int) Region.regionOf(start));
+              varies[0] |=
+                  image != null
+                      && image.has(
+                          Taint.Origin.ORDER, Region.offsetOf(start), Region.offsetOf(end));
+            });
     return varies[0];
   }
 

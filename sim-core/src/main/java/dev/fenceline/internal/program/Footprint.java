@@ -21,4 +21,12 @@ public record Footprint(Ranges accessed, Ranges written, Ranges strong) {
     return new Footprint(
         accessed.union(other.accessed), written.union(other.written), strong.union(other.strong));
   }
+
+  /** The part of it that lies within another. */
+  public Footprint within(Footprint bound) {
+    return new Footprint(
+        accessed.within(bound.accessed),
+        written.within(bound.written),
+        strong.within(bound.accessed));
+  }
 }

@@ -3,6 +3,7 @@ package dev.fenceline.internal.program;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /** An immutable set of addresses, as sorted ranges that do not touch. */
 public final class Ranges {
@@ -73,6 +74,18 @@ public final class Ranges {
     return both.build();
   }
 
+  /** Those of its addresses that are in another too. */
+  public Ranges within(Ranges other) {
+    Builder both = new Builder();
+    other.forEach(
+        (start, end) -> {
+          for (int i = after(start) & ~1; i < bounds.length && bounds[i] < end; i += 2) {
+            both.add(Math.max(start, bounds[i]), Math.min(end, bounds[i + 1]));
+          }
+        });
+    return both.build();
+  }
+
   /** Those of its addresses that are below one. */
   public Ranges below(long limit) {
     Builder lower = new Builder();
@@ -85,6 +98,16 @@ public final class Ranges {
     BitSet regions = new BitSet();
     forEach((start, end) -> regions.set((int) Region.regionOf(start)));
     return regions;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Ranges ranges && Arrays.equals(bounds, ranges.bounds);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(bounds);
   }
 
   /** How many bounds are at or below an address. */

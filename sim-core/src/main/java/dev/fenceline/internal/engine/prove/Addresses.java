@@ -25,6 +25,9 @@ final class Addresses {
   /** Of the last address that was found. */
   long offset;
 
+  /** Null unless the program is a batch of several launches. */
+  final @Nullable LaunchBounds bounds;
+
   private int storages;
 
   Addresses(ProofRun run, Program program, MemoryModel model) {
@@ -32,6 +35,8 @@ final class Addresses {
     regions = program.regions();
     global = new Storage[regions.size()];
     aliasesAreOne = model == MemoryModel.SC;
+    int launches = program.launches().size();
+    bounds = launches > 1 && program.hasImages() ? new LaunchBounds(launches) : null;
   }
 
   /** As {@link #find}, where a bad address is a misuse. */
@@ -41,7 +46,7 @@ final class Addresses {
     if (storage == null || (writes && storage.region.space() == Region.Space.CONSTANT)) {
       throw run.fail(FindingKind.MISUSE, warp.at(lane, pc));
     }
-    storage.isRead |= !writes;
+    note(warp, storage, offset, bytes, writes);
     return storage;
   }
 
@@ -49,7 +54,7 @@ final class Addresses {
   @Nullable Storage find(Warp warp, int pc, long address, long bytes, int alignment) {
     Storage storage = locate(warp, pc, address, bytes, alignment);
     if (storage != null) {
-      storage.isRead = true;
+      note(warp, storage, offset, bytes, false);
     }
     return storage;
   }
@@ -60,6 +65,14 @@ final class Addresses {
       if (storage != null && storage.index == index) {
         action.accept(storage);
       }
+    }
+  }
+
+  /** Hears of an access of storage that has been found. */
+  void note(Warp warp, Storage storage, long start, long bytes, boolean writes) {
+    storage.isRead |= !writes;
+    if (bounds != null) {
+      bounds.add(warp.block.place.launch(), storage, start, bytes, writes);
     }
   }
 

@@ -10,6 +10,7 @@ import dev.fenceline.internal.program.Ranges;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Taint;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -35,11 +36,14 @@ final class FinalImages {
   static Effect of(ProofRun run, boolean marksOrder) {
     FinalImages images = new FinalImages(run, marksOrder);
     run.addresses.forEachGlobal(images::add);
+    // A stand-in does work that any of several launches might.
+    LaunchBounds bounds = run.open == null ? run.addresses.bounds : null;
     return new Effect(
         new Footprint(images.accessed.build(), images.written.build(), images.strong.build()),
         images.read,
         images.after,
-        Map.of());
+        Map.of(),
+        bounds == null ? List.of() : bounds.footprints());
   }
 
   private void add(Storage storage) {

@@ -103,6 +103,7 @@ final class TileAccesses {
           beginMap(address, storage, address - base);
         }
       }
+      run.addresses.note(warp, storage, address - base, length, writes);
       int granule = Tile.widestAt(address | length, length);
       for (int done = 0, bytes; done < length; done += bytes) {
         long offset = address - base + done;

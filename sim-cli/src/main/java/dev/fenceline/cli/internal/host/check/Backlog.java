@@ -22,6 +22,9 @@ final class Backlog {
   /** How many of the latest batches can be undone. */
   private static final int UNDOABLE = 16;
 
+  /** How far back a batch looks for one that it repeats. */
+  private static final int LONGEST_ROUND = 128;
+
   /** So many tasks run even though nobody waits for them, which keeps memory in bounds. */
   private static final int MOST_PENDING = 256;
 
@@ -108,7 +111,7 @@ final class Backlog {
     unawaited = null;
     List<Batch> kept = new ArrayList<>();
     for (Batch batch : window) {
-      if (!order.host().holdsAll(batch.tasks)
+      if (!batch.isOver(order.host())
           || batch.mayOverlap(pending)
           || kept.stream().anyMatch(batch::dependsOn)) {
         kept.add(batch);
@@ -132,14 +135,14 @@ final class Backlog {
       BatchRunner.Outcome outcome =
           runner.run(List.copyOf(group), suspect -> mayHelp(suspect, group, needed, setAside));
       if (outcome instanceof BatchRunner.Ran ran) {
-        List<Batch> met = conflicting(group, ran.effect().footprint(), Batch.crowdsOf(group, ran));
+        List<Batch> met = meeting(group, ran);
         if (met.isEmpty()) {
           keep(group, ran);
           break;
         }
         widen(group, met, setAside.isEmpty());
       } else if (outcome instanceof BatchRunner.NeedsOthers suspect) {
-        List<Batch> met = conflicting(group, suspect.footprint(), new BitSet());
+        List<Batch> met = conflicting(group, suspect.footprint());
         if (!met.isEmpty() || (setAside.isEmpty() && overlapping(group) > 0)) {
           widen(group, met, setAside.isEmpty());
         } else {
@@ -157,7 +160,7 @@ final class Backlog {
 
   private boolean mayHelp(
       BatchRunner.NeedsOthers suspect, List<Queued> group, Past needed, List<Queued> setAside) {
-    if (!conflicting(group, suspect.footprint(), new BitSet()).isEmpty()
+    if (!conflicting(group, suspect.footprint()).isEmpty()
         || (setAside.isEmpty() && overlapping(group) > 0)) {
       return true;
     } else if (!setAside.isEmpty() && suspect.stuck().stream().anyMatch(needed::holds)) {
@@ -178,7 +181,7 @@ final class Backlog {
   }
 
   private void keep(List<Queued> group, BatchRunner.Ran ran) {
-    if (!ran.proved()
+    if (!ran.isAlwaysAlike()
         && group.stream().anyMatch(task -> task.waited)
         && group.stream().anyMatch(order.host()::holds)) {
       check.findings.doubt(
@@ -188,21 +191,42 @@ final class Backlog {
     }
     window.add(new Batch(List.copyOf(group), ran, memory));
     if (window.size() > UNDOABLE && !check.keepsAllUndo) {
-      window.get(window.size() - UNDOABLE - 1).before = null;
+      letGo(window.size() - UNDOABLE - 1);
     }
   }
 
-  private List<Batch> conflicting(List<Queued> group, Footprint footprint, BitSet crowds) {
+  /** A loop that the host does not wait for then leaves only its last rounds in the window. */
+  private void letGo(int position) {
+    Batch batch = window.get(position);
+    batch.before = null;
+    window
+        .subList(Math.max(0, position - LONGEST_ROUND), position)
+        .removeIf(earlier -> earlier.before == null && batch.repeats(earlier));
+  }
+
+  /** The batches that a group which has run must be checked with. */
+  private List<Batch> meeting(List<Queued> group, BatchRunner.Ran ran) {
+    BitSet crowds = Batch.crowdsOf(group, ran);
+    boolean mayWait = Batch.mayWaitForEachOther(group, ran);
     return window.stream()
         .filter(batch -> batch.mayOverlap(group))
         .filter(
             batch ->
                 batch.crowds.intersects(crowds)
-                    || footprint.conflictsWith(
-                        group.size() == 1
-                            ? batch.footprintAfter(group.get(0).start)
-                            : batch.footprint))
+                    || (mayWait && batch.mayBeHeldBackBy(group))
+                    || conflicts(batch, group, ran.effect().footprint()))
         .toList();
+  }
+
+  private List<Batch> conflicting(List<Queued> group, Footprint footprint) {
+    return window.stream()
+        .filter(batch -> batch.mayOverlap(group) && conflicts(batch, group, footprint))
+        .toList();
+  }
+
+  private static boolean conflicts(Batch batch, List<Queued> group, Footprint footprint) {
+    return footprint.conflictsWith(batch.footprint)
+        && (group.size() > 1 || footprint.conflictsWith(batch.footprintAfter(group.get(0).start)));
   }
 
   /** How many of the first pending tasks a group must take in, for all the rest to follow it. */

@@ -20,7 +20,6 @@ import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.Routine;
 import dev.fenceline.ptx.internal.module.SourceText;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -35,6 +34,8 @@ import java.util.TreeMap;
  * pageable memory gets a region of its own, after those of the allocations.
  */
 final class BatchProgram implements ProgramBuilder.Loader {
+  final BatchStreams streams;
+
   private final List<Queued> tasks;
   private final Variables variables;
   private final List<Region> regions;
@@ -46,6 +47,7 @@ final class BatchProgram implements ProgramBuilder.Loader {
   BatchProgram(List<Queued> tasks, GpuMemory memory, Variables variables) {
     this.tasks = tasks;
     this.variables = variables;
+    streams = new BatchStreams(tasks);
     Ranges.Builder copiedTo = new Ranges.Builder();
     tasks.stream()
         .filter(task -> !task.isKernel())
@@ -88,7 +90,8 @@ final class BatchProgram implements ProgramBuilder.Loader {
     Map<Integer, Image> after = new TreeMap<>(effect.after());
     after.keySet().removeIf(region -> Region.address(region, 0) >= firstStaged);
     BitSet read = effect.read().get(0, (int) Region.regionOf(firstStaged));
-    return new Effect(outside(effect.footprint()), read, after, effect.lastWrites());
+    return new Effect(
+        outside(effect.footprint()), read, after, effect.lastWrites(), effect.bounds());
   }
 
   /** Without the regions that are the program's own. */
@@ -122,37 +125,24 @@ final class BatchProgram implements ProgramBuilder.Loader {
 
   private Program build(String name, Machine machine, SourceText sources, Grounds grounds) {
     ProgramBuilder builder = new ProgramBuilder(this, machine, grounds);
-    Map<Integer, List<Integer>> chains = new TreeMap<>();
     for (int position = 0; position < tasks.size(); position++) {
       Queued queued = tasks.get(position);
       Task task = queued.task;
-      List<Integer> after = new ArrayList<>();
-      chains.forEach(
-          (chain, members) -> {
-            if (chain != queued.chain) {
-              latestBefore(queued, members).ifPresent(after::add);
-            }
-          });
-      List<Integer> own = chains.computeIfAbsent(queued.chain, unused -> new ArrayList<>());
-      boolean overlaps = !own.isEmpty() && !queued.follows(tasks.get(own.get(own.size() - 1)));
-      if (overlaps) {
-        latestBefore(queued, own).ifPresent(after::add);
-      }
-      own.add(position);
+      BatchStreams.Place place = streams.places.get(position);
       if (task.work() instanceof Work.Kernel launch) {
         builder.launch(
             new Call(
                 launch.kernel(),
                 task.gpu(),
-                queued.chain,
+                place.stream(),
                 1,
                 launch.blocks(),
                 launch.threads(),
                 launch.cluster(),
                 launch.sharedBytes(),
                 launch.arguments(),
-                after,
-                overlaps,
+                place.after(),
+                place.dependent(),
                 task.site()),
             launch.cooperative());
       } else {
@@ -160,25 +150,16 @@ final class BatchProgram implements ProgramBuilder.Loader {
             new Launch(
                 task.call(),
                 task.gpu(),
-                queued.chain,
+                place.stream(),
                 1,
                 true,
                 requireNonNull(moves.get(queued)),
                 1,
-                after,
+                place.after(),
                 false,
                 task.site()));
       }
     }
     return builder.build(name, sources);
-  }
-
-  private Optional<Integer> latestBefore(Queued task, List<Integer> members) {
-    for (int i = members.size() - 1; i >= 0; i--) {
-      if (task.follows(tasks.get(members.get(i)))) {
-        return Optional.of(members.get(i));
-      }
-    }
-    return Optional.empty();
   }
 }

@@ -10,9 +10,9 @@ import dev.fenceline.internal.program.Effect;
 import dev.fenceline.internal.program.Footprint;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Ranges;
-import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.BatchVerifier;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -24,9 +24,12 @@ final class BatchRunner {
   sealed interface Outcome {}
 
   /**
+   * @param isAlwaysAlike whether it is proved to leave the same, and to download it, every time
    * @param chosen whether the effect is one of several, which later runs of the host will try
+   * @param point of {@link Decisions}, if its result varies
    */
-  record Ran(Effect effect, boolean proved, boolean waitsAcrossBlocks, boolean chosen)
+  record Ran(
+      Effect effect, boolean isAlwaysAlike, boolean waitsAcrossBlocks, boolean chosen, int point)
       implements Outcome {}
 
   /** It seems to fail or hang, and tasks outside it may have to do with that. */
@@ -49,7 +52,8 @@ final class BatchRunner {
   Outcome run(List<Queued> tasks, @Nullable Predicate<NeedsOthers> defers) {
     Queued first = tasks.get(0);
     if (tasks.size() == 1 && !first.isKernel()) {
-      return new Ran(Move.of(first.task.work()).apply(first, memory), true, false, false);
+      return new Ran(
+          Move.of(first.task.work()).apply(first, memory), true, false, false, Decisions.NO_POINT);
     }
     if (check.isLate()) {
       throw check.giveUp(
@@ -60,7 +64,8 @@ final class BatchRunner {
     Optional<BatchVerifier.Result> known =
         tasks.size() == 1 ? check.cache.find(first, memory) : Optional.empty();
     if (known.isPresent() && !requireNonNull(known.get().effect()).varies()) {
-      return ran(tasks, known.get(), requireNonNull(known.get().effect()), false);
+      return ran(
+          tasks, known.get(), requireNonNull(known.get().effect()), false, Decisions.NO_POINT);
     }
     BatchProgram batch = new BatchProgram(tasks, memory, variables);
     Program program = batch.read(check.name, check.machine, check.sources);
@@ -79,13 +84,17 @@ final class BatchRunner {
         return needs.get();
       }
     }
-    BatchVerifier.Result result = known.orElseGet(() -> decide(verifier));
+    BatchVerifier.Result result = known.orElseGet(() -> decide(verifier, tasks));
     Report report = result.report();
     if (report.verdict() == Verdict.FAIL) {
       // Where only the search could run it, there is no telling which launches hang.
       NeedsOthers hang = new NeedsOthers(Footprint.NONE, tasks);
       if (defers != null && onlyHangs(report) && !verifier.canEnd() && defers.test(hang)) {
         return hang;
+      } else if (batch.streams.lacksEdge) {
+        throw check.giveUp(
+            "in %s: one kernel has several dependent launches, and only the first one's wait is modelled"
+                .formatted(describe(tasks)));
       }
       throw check.findings.fail(
           GridBarriers.explained(report, tasks, check.kernels), program, check.choices());
@@ -100,44 +109,57 @@ final class BatchRunner {
     if (tasks.size() == 1 && known.isEmpty()) {
       check.cache.add(first, memory, result, batch.take(effect));
     }
-    Optional<Effect> chosen =
-        report.coverage() == Report.Coverage.EXHAUSTIVE && effect.varies()
-            ? new Results(check, tasks, program).choose(verifier)
-            : Optional.empty();
-    return ran(tasks, result, batch.take(chosen.orElse(effect)), chosen.isPresent());
+    if (report.coverage() != Report.Coverage.EXHAUSTIVE || !effect.varies()) {
+      return ran(tasks, result, batch.take(effect), false, Decisions.NO_POINT);
+    }
+    int point = check.decisions.reachBatch(check.calls.size(), numbersOf(tasks));
+    Optional<Effect> chosen = new Results(check, tasks, program).choose(point, verifier);
+    return ran(tasks, result, batch.take(chosen.orElse(effect)), chosen.isPresent(), point);
   }
 
-  /** Once the verdict is in doubt, or this run is only to be shown, one execution will do. */
-  private BatchVerifier.Result decide(BatchVerifier verifier) {
+  private static List<Long> numbersOf(List<Queued> tasks) {
+    return tasks.stream().map(task -> task.number).toList();
+  }
+
+  /**
+   * Once the verdict is in doubt, or this run is only to be shown, one execution will do; but not
+   * for a batch whose results are being tried in turn.
+   */
+  private BatchVerifier.Result decide(BatchVerifier verifier, List<Queued> tasks) {
     Schedule schedule = check.schedule;
-    if (schedule == null && (check.findings.isInDoubt() || check.decisions.isSuperseded())) {
+    if (schedule == null
+        && !check.decisions.comesTo(numbersOf(tasks))
+        && (check.findings.isInDoubt() || check.decisions.isSuperseded())) {
       schedule = Schedule.realistic(1);
     }
     return schedule == null ? verifier.check() : verifier.simulate(schedule);
   }
 
-  private Ran ran(List<Queued> tasks, BatchVerifier.Result result, Effect effect, boolean chosen) {
+  private Ran ran(
+      List<Queued> tasks, BatchVerifier.Result result, Effect effect, boolean chosen, int point) {
     if (result.report().verdict() == Verdict.PASS) {
       check.findings.passed(result.report());
     }
+    Footprint constants = constantsOf(tasks);
     Effect whole =
         new Effect(
-            effect.footprint().union(constantsOf(tasks)),
+            effect.footprint().union(constants),
             effect.read(),
             effect.after(),
-            effect.lastWrites());
-    return new Ran(whole, result.proved(), result.waitsAcrossBlocks(), chosen);
+            effect.lastWrites(),
+            effect.bounds().stream().map(constants::union).toList());
+    boolean isAlwaysAlike = result.proved() && !requireNonNull(result.effect()).varies();
+    return new Ran(whole, isAlwaysAlike, result.waitsAcrossBlocks(), chosen, point);
   }
 
   /** A batch that has read marked bytes may well be decided once those have their values. */
   private void doubt(List<Queued> tasks, Report report, @Nullable Effect effect) {
-    boolean readsMarks =
-        effect != null
-            && effect.read().stream()
-                .mapToObj(region -> memory.of(region).image)
-                .anyMatch(image -> image.has(Taint.Origin.ORDER, 0, image.bytes()));
+    BitSet read = effect == null ? new BitSet() : effect.read();
+    boolean readsMarks = read.stream().mapToObj(memory::of).anyMatch(Slot::varies);
     if (check.decisions.isSuperseded()
-        || (readsMarks && !check.findings.isInDoubt() && check.decisions.needs())) {
+        || (readsMarks
+            && !check.findings.isInDoubt()
+            && check.decisions.needs(memory.variesBy(read)))) {
       return;
     }
     check.findings.doubt("in " + describe(tasks) + ": " + String.join("; ", report.caveats()));

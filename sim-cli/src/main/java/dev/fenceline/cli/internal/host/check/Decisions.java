@@ -4,6 +4,8 @@ import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Effect;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Diagnosis;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,10 +17,15 @@ import java.util.function.Supplier;
  * becomes one when something needs a marked byte.
  */
 final class Decisions {
+  static final int NO_POINT = -1;
+
   /** A query, or a batch whose result varies. */
   private static final class Point {
     /** How many calls the host had made. */
     final int calls;
+
+    /** The numbers of the batch's tasks; none for a query. */
+    final List<Long> tasks;
 
     /** 0 for a batch that has not been split into its results. */
     int options;
@@ -29,7 +36,8 @@ final class Decisions {
     String choice = "";
     List<Diagnosis.Party> parties = List.of();
 
-    Point(int calls, int options) {
+    Point(int calls, List<Long> tasks, int options) {
+      this.tasks = tasks;
       this.calls = calls;
       this.options = options;
     }
@@ -38,32 +46,50 @@ final class Decisions {
   private final List<Point> path = new ArrayList<>();
   private int reached;
 
-  /** How many points the run had passed when it first needed a marked byte, or -1. */
-  private int need = -1;
+  /** The point to split, since this run has needed a marked byte. */
+  private int need = NO_POINT;
 
-  private boolean closed;
+  /** The states in which a query has been asked, and gets both answers in some run. */
+  private final LongSet asked = new LongOpenHashSet();
+
+  private boolean hasWaited;
 
   /** How many calls of this run must be those of the run before. */
   int callsRepeated() {
     return path.isEmpty() ? 0 : path.get(path.size() - 1).calls;
   }
 
-  /** Whether a query is to be answered with yes. */
-  boolean isReady(int calls, Site site) {
-    if (closed) {
+  /**
+   * Whether a query is to be answered with yes.
+   *
+   * @param state stands for the query, the tasks so far, and those that the host has waited for
+   */
+  boolean isReady(int calls, long state, Site site) {
+    boolean isNew = asked.add(state);
+    int at = reach(calls, List.of(), hasWaited && !isNew ? 1 : 2);
+    if (at == NO_POINT || path.get(at).chosen == 0) {
       return true;
     }
-    Point point = next(calls, 2);
-    point.choice = point.chosen == 0 ? "" : "the query at " + Words.line(site) + " says not ready";
-    return point.chosen == 0;
+    path.get(at).choice = "the query at " + Words.line(site) + " says not ready";
+    return false;
+  }
+
+  /** Hears of a batch whose result varies, and returns its point. */
+  int reachBatch(int calls, List<Long> tasks) {
+    return reach(calls, tasks, 0);
+  }
+
+  /** Whether some tasks were the next point in the run before. */
+  boolean comesTo(List<Long> tasks) {
+    return reached < path.size() && path.get(reached).tasks.equals(tasks);
   }
 
   /** The result that a batch is to have, or none if it is to leave its marks. */
-  Optional<Effect> resultOf(int calls, Supplier<List<Effect>> results) {
-    if (closed) {
+  Optional<Effect> resultAt(int at, Supplier<List<Effect>> results) {
+    if (at == NO_POINT) {
       return Optional.empty();
     }
-    Point point = next(calls, 0);
+    Point point = path.get(at);
     if (point.toSplit) {
       point.toSplit = false;
       point.results = results.get();
@@ -72,15 +98,14 @@ final class Decisions {
     return point.results.stream().skip(point.chosen).findFirst();
   }
 
-  /** The results of the batch that was met last. */
-  List<Effect> results() {
-    return path.get(reached - 1).results;
+  List<Effect> resultsAt(int at) {
+    return path.get(at).results;
   }
 
-  /** Says what was chosen at the point that was met last. */
-  void describe(String choice, List<Diagnosis.Party> parties) {
-    path.get(reached - 1).choice = choice;
-    path.get(reached - 1).parties = parties;
+  /** Says what was chosen at a point. */
+  void describe(int at, String choice, List<Diagnosis.Party> parties) {
+    path.get(at).choice = choice;
+    path.get(at).parties = parties;
   }
 
   /** What was chosen in this run, where there was more to choose from. */
@@ -99,22 +124,30 @@ final class Decisions {
         .reduce(List.of(), (earlier, later) -> later);
   }
 
-  /** The rest of this run repeats another, so it need make no choices of its own. */
-  void close() {
-    closed |= reached == path.size();
+  /**
+   * Hears that the host has asked until it got a yes. From here on it repeats the run that got that
+   * at once, unless it comes to a query in a new state.
+   */
+  void waited() {
+    hasWaited = true;
   }
 
-  /** Hears that a marked byte is needed. Returns whether some batch can be split for it. */
-  boolean needs() {
-    if (need < 0 && unsplitBefore(reached) >= 0) {
-      need = reached;
+  /**
+   * Hears that a marked byte is needed. Returns whether some batch can be split for it. Any will
+   * do, as the need comes again until the right one is.
+   *
+   * @param likely the point that most likely made the mark, if that is known
+   */
+  boolean needs(int likely) {
+    if (need == NO_POINT) {
+      need = likely != NO_POINT && path.get(likely).options == 0 ? likely : lastUnsplit();
     }
-    return need >= 0;
+    return isSuperseded();
   }
 
   /** Whether a later run will take this one's place. */
   boolean isSuperseded() {
-    return need >= 0;
+    return need != NO_POINT;
   }
 
   /** Whether the run came to the point at which it was to differ from the one before. */
@@ -125,15 +158,16 @@ final class Decisions {
   /** Readies the same answers again. */
   void rewind() {
     reached = 0;
-    need = -1;
-    closed = false;
+    need = NO_POINT;
+    hasWaited = false;
   }
 
   /** Readies the next answers, if there are any. */
   boolean advance() {
-    int split = need < 0 ? -1 : unsplitBefore(need);
+    int split = need;
     rewind();
-    if (split >= 0) {
+    if (split != NO_POINT) {
+      asked.clear();
       path.subList(split + 1, path.size()).clear();
       path.get(split).toSplit = true;
       return true;
@@ -148,18 +182,21 @@ final class Decisions {
     return false;
   }
 
-  private int unsplitBefore(int end) {
-    int at = end - 1;
+  private int lastUnsplit() {
+    int at = reached - 1;
     while (at >= 0 && path.get(at).options > 0) {
       at--;
     }
     return at;
   }
 
-  private Point next(int calls, int options) {
+  /**
+   * None for a point that the run before did not have: what was chosen elsewhere does not fit it.
+   */
+  private int reach(int calls, List<Long> tasks, int options) {
     if (reached == path.size()) {
-      path.add(new Point(calls, options));
+      path.add(new Point(calls, tasks, options));
     }
-    return path.get(reached++);
+    return comesTo(tasks) ? reached++ : NO_POINT;
   }
 }

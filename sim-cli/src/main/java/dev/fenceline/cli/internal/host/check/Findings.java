@@ -98,6 +98,14 @@ final class Findings {
     return Optional.ofNullable(failure).map(Failure::program);
   }
 
+  void noteOnHang(String note) {
+    if (failure != null
+        && failure.report().findings().stream()
+            .anyMatch(found -> found.kind() == FindingKind.HANG)) {
+      fail(failure.report(), failure.program(), List.of(note));
+    }
+  }
+
   /** Takes the failure back. */
   Optional<Failure> withdraw() {
     Optional<Failure> taken = Optional.ofNullable(failure);

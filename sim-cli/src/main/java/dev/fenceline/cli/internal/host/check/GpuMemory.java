@@ -119,6 +119,16 @@ final class GpuMemory {
     return requireNonNull(slots.get(region));
   }
 
+  /** The latest point that is to blame for varying bytes in some regions, or none. */
+  int variesBy(BitSet regions) {
+    return regions.stream()
+        .mapToObj(this::of)
+        .filter(slot -> slot.variesBy != Decisions.NO_POINT && slot.varies())
+        .mapToInt(slot -> slot.variesBy)
+        .max()
+        .orElse(Decisions.NO_POINT);
+  }
+
   List<Slot> onHost() {
     return onHost;
   }

@@ -86,12 +86,15 @@ final class HostPages {
     Watch watch = watches.remove(slot);
     Allocation own = slot.allocation;
     if (watch != null && own.hostAddress() != own.address()) {
-      observations.observe(slot.image, 0, own.bytes(), HOST, site);
+      observations.observe(slot.image, slot.variesBy, 0, own.bytes(), HOST, site);
       refresh(slot, watch, own.address(), own.address() + own.bytes(), site);
     }
     host.unprotect(own.hostAddress(), own.bytes());
-    // It may have shared a page with another.
-    watches.values().forEach(other -> other.open |= own.hostAddress() != own.address());
+    if (own.hostAddress() != own.address()) {
+      // It may have shared a page with another.
+      watches.values().forEach(other -> other.open = true);
+      close();
+    }
   }
 
   /** Before a task is queued. */
@@ -137,8 +140,7 @@ final class HostPages {
       throw check.giveUp(unseen);
     }
     if (first < sure) {
-      // A batch has one footprint, so only its own check can tell which of its tasks has these
-      // bytes.
+      // A batch's footprint need not tell which of its tasks has these bytes; its own check does.
       try {
         checkWithOthers(slot, first, sure, writes, site);
       } catch (RunEnded ended) {
@@ -146,6 +148,10 @@ final class HostPages {
           throw check.giveUp(unseen);
         }
         throw ended;
+      }
+      if (check.hasAcceptedRaceAt(site)) {
+        check.findings.doubt(
+            access + " in an accepted race; not every value that it gives was tried");
       }
     }
     if (conflicting.overlaps(Math.max(start, sure), end)) {
@@ -172,7 +178,7 @@ final class HostPages {
       Slot slot, Watch watch, long start, long end, boolean writes, boolean unsure, Site site) {
     long base = slot.allocation.address();
     if (!writes || unsure) {
-      observations.observe(slot.image, start - base, end - base, HOST, site);
+      observations.observe(slot.image, slot.variesBy, start - base, end - base, HOST, site);
     }
     Footprint others = backlog.unawaited();
     Ranges closed =

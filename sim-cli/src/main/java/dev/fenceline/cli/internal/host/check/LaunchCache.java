@@ -62,8 +62,9 @@ final class LaunchCache {
     Map<Integer, Image> read = new HashMap<>();
     needed.stream().forEach(region -> read.put(region, memory.of(region).image));
     Map<Integer, Allocation> used = new HashMap<>();
-    effect.footprint().accessed().union(constants).regions().stream()
-        .forEach(region -> used.put(region, memory.of(region).allocation));
+    BitSet touched = effect.footprint().accessed().regions();
+    touched.or(needed);
+    touched.stream().forEach(region -> used.put(region, memory.of(region).allocation));
     long bytes =
         Stream.concat(read.values().stream(), effect.after().values().stream())
             .distinct()
@@ -82,11 +83,16 @@ final class LaunchCache {
     }
   }
 
-  /** Forgets what holds for one execution only. */
-  void keepProofs() {
+  /**
+   * Forgets what holds for one execution only.
+   *
+   * @param sampling whether a proof will do that tried only one outcome of {@code elect.sync} and
+   *     the like
+   */
+  void keepProofs(boolean sampling) {
     entries.removeIf(
         entry ->
-            !entry.result().proved()
+            !(sampling && entry.result().proved())
                 && entry.result().report().coverage() != Report.Coverage.EXHAUSTIVE);
   }
 
@@ -97,7 +103,7 @@ final class LaunchCache {
                     memory
                         .find(used.getValue().address())
                         .filter(slot -> slot.region == used.getKey() && !slot.isGone())
-                        .filter(slot -> slot.allocation.bytes() == used.getValue().bytes())
+                        .filter(slot -> slot.allocation.equals(used.getValue()))
                         .filter(slot -> slot.closedTo(task).isEmpty())
                         .isPresent())
         && entry.read().entrySet().stream()

@@ -21,21 +21,24 @@ import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.Routine;
+import it.unimi.dsi.fastutil.HashCommon;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The GPUs as one run of the host sees them. */
 final class ModelledGpus implements Gpus {
   /** An H100's. */
   private static final long DEVICE_BYTES = 80L << 30;
+
+  /** A host that asks so often about work which cannot end yet is taken to wait for it. */
+  private static final int MOST_VAIN_QUERIES = 100;
 
   private final ProgramCheck check;
   private final HostMemory host;
@@ -48,11 +51,15 @@ final class ModelledGpus implements Gpus {
   private final List<BitSet> reaches = new ArrayList<>();
   private final Map<Task.Ticket, Queued> downloads = new HashMap<>();
 
-  /** The queries that have been answered with no since the last task. */
-  private final Set<List<Task.Ticket>> refusedQueries = new HashSet<>();
+  /** How often each query has been answered with no since the last task. */
+  private final Map<List<Task.Ticket>, Integer> refusedQueries = new HashMap<>();
 
   private final Random random;
   private long launches;
+
+  /** Of all the tasks so far. */
+  private long digest;
+
   private Diagnosis.@Nullable Party lastRead;
 
   ModelledGpus(ProgramCheck check, HostMemory host) {
@@ -157,6 +164,8 @@ final class ModelledGpus implements Gpus {
     }
     if (task.work() instanceof Work.Download) {
       downloads.put(ticket, queued);
+    } else if (task.work() instanceof Work.Allocate allocate) {
+      memory.at(allocate.allocation().address()).allocatedBy = queued;
     } else if (task.work() instanceof Work.Free free) {
       Slot slot = memory.at(free.allocation().address());
       slot.freedBy = queued;
@@ -179,7 +188,14 @@ final class ModelledGpus implements Gpus {
   @Override
   public void mayBlockOn(List<Task.Ticket> tasks, String call, Site site) {
     log(site, tasks);
-    backlog.drain(order.endOf(tasks));
+    try {
+      backlog.drain(order.endOf(tasks));
+    } catch (RunEnded ended) {
+      check.findings.noteOnHang(
+          "the host may block in %s at %s until that has ended, so work that it would queue later cannot help"
+              .formatted(call, Words.line(site)));
+      throw ended;
+    }
   }
 
   @Override
@@ -189,27 +205,29 @@ final class ModelledGpus implements Gpus {
       return true;
     }
     backlog.drain(order.host());
+    int refusals = refusedQueries.getOrDefault(tasks, 0);
     boolean ready;
-    if (refusedQueries.contains(tasks)) {
+    if (!backlog.hasRun(order.endOf(tasks)) && refusals < MOST_VAIN_QUERIES) {
+      ready = false;
+    } else if (refusals > 0) {
       if (!holds(Assumption.REPEATED_QUERY)) {
         check.findings.doubt(
             "the query at " + Words.line(site) + " can be repeated any number of times");
       }
       ready = true;
-      if (backlog.hasRun(order.endOf(tasks))) {
-        check.decisions.close();
-      }
-    } else if (!backlog.hasRun(order.endOf(tasks))) {
-      ready = false;
+      check.decisions.waited();
     } else if (check.schedule == null) {
-      ready = check.decisions.isReady(check.calls.size(), site);
+      long state =
+          HashCommon.mix(digest + Objects.hash(site, order.endOf(tasks).digest()))
+              + order.host().digest();
+      ready = check.decisions.isReady(check.calls.size(), state, site);
     } else {
       ready = check.schedule.hunts() && random.nextBoolean();
     }
     if (ready) {
       await(tasks, call, site);
     } else {
-      refusedQueries.add(List.copyOf(tasks));
+      refusedQueries.put(List.copyOf(tasks), refusals + 1);
     }
     return ready;
   }
@@ -217,14 +235,16 @@ final class ModelledGpus implements Gpus {
   @Override
   public byte[] download(Task.Ticket task, String call, Site site) {
     mayBlockOn(List.of(task), call, site);
-    Image image = requireNonNull(downloads.remove(task)).received;
+    Queued copy = requireNonNull(downloads.remove(task));
+    Image image = copy.received;
     if (image == null) {
       return new byte[0];
     } else if (image.bytes() > Integer.MAX_VALUE - Image.PAGE) {
       throw refuse("a copy to pageable memory is limited to 2 GiB", site);
     }
     lastRead = new Diagnosis.Party(call, "was the last to read results back", site);
-    observations.observe(image, 0, image.bytes(), call, site);
+    Slot source = memory.at(((Work.Download) copy.task.work()).from().address());
+    observations.observe(image, source.variesBy, 0, image.bytes(), call, site);
     return observations.deliver(image, 0, (int) image.bytes(), call, site);
   }
 
@@ -236,6 +256,10 @@ final class ModelledGpus implements Gpus {
   @Override
   public RunEnded misuse(String what, Site site) {
     backlog.drain(order.host());
+    if (!observations.isBlind() && check.accepts(FindingKind.MISUSE, site)) {
+      return check.giveUp(
+          "the program cannot be followed past the accepted misuse at " + Words.line(site));
+    }
     return failOfHost(
         FindingKind.MISUSE,
         "Misuse at " + Words.line(site) + ": " + what + (what.endsWith(".") ? "" : "."),
@@ -251,7 +275,8 @@ final class ModelledGpus implements Gpus {
   /** Checks the work that is still queued, and then how the host ended. */
   void finish(HostProgram.Exit exit) {
     backlog.drain(order.all());
-    if (!exit.isClean()) {
+    if (!exit.isClean()
+        && (observations.isBlind() || !check.accepts(FindingKind.ASSERTION, exit.site()))) {
       throw failOfHost(
           FindingKind.ASSERTION,
           exit.signal().isEmpty()
@@ -281,22 +306,20 @@ final class ModelledGpus implements Gpus {
   }
 
   private Queued queue(Task task) {
-    log(
-        task.site(),
-        List.of(
-            task.after(),
-            task.work() instanceof Work.Kernel
-                ? check.kernels.signature(task)
-                : CallLog.summary(task.work())));
-    return order.add(task, reaches.get(task.gpu()));
+    Object work =
+        task.work() instanceof Work.Kernel
+            ? check.kernels.signature(task)
+            : CallLog.summary(task.work());
+    log(task.site(), List.of(task.after(), work));
+    Queued queued = order.add(task, reaches.get(task.gpu()));
+    digest = HashCommon.mix(digest + work.hashCode()) + queued.start.digest();
+    return queued;
   }
 
   private void log(Site site, Object what) {
     if (!check.calls.add(site, what)) {
-      check.isUnrepeatable = true;
-      throw check.giveUp(
-          "the host is not deterministic: given the same answers, a second run differs at the call at "
-              + Words.line(site));
+      check.notRepeated("differs at the call at " + Words.line(site));
+      throw new RunEnded();
     }
   }
 
@@ -324,6 +347,10 @@ final class ModelledGpus implements Gpus {
   }
 
   private void requireRoom(Allocation.Kind kind, long bytes, Site site) {
+    if (memory.bytes() + bytes > Program.MAX_BYTES || !memory.hasRoomOnHost()) {
+      // Frees may be among the queued tasks.
+      backlog.drain(order.host());
+    }
     if (memory.bytes() + bytes > Program.MAX_BYTES) {
       throw refuse(
           "the program holds more memory than the limit of 4 GiB; run it at a smaller size", site);

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * is null is pageable memory, or for a write with a {@code pattern}, no memory at all.
  *
  * @param pattern the bytes that a memset repeats
- * @param changes false for a free or an allocation, which only counts as a write
+ * @param changes false for a free, which only counts as a write
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Move(
@@ -42,10 +42,7 @@ record Move(
               .array();
       return new Move(fill.to(), null, Arrays.copyOf(value, fill.valueBytes()), true);
     }
-    Allocation whole =
-        work instanceof Work.Free free
-            ? free.allocation()
-            : work instanceof Work.Allocate allocate ? allocate.allocation() : null;
+    Allocation whole = work instanceof Work.Free free ? free.allocation() : null;
     Work.Rows to = whole == null ? null : Work.Rows.of(whole.address(), whole.bytes());
     return new Move(to, null, new byte[1], false);
   }

@@ -35,8 +35,12 @@ final class Observations {
         || !(check.findings.isInDoubt() || check.decisions.isSuperseded());
   }
 
-  /** Hears that the host reads some bytes. */
-  void observe(Image image, long start, long end, String who, Site site) {
+  /**
+   * Hears that the host reads some bytes.
+   *
+   * @param variesBy as {@link Slot#variesBy}
+   */
+  void observe(Image image, int variesBy, long start, long end, String who, Site site) {
     Set<Taint.Origin> origins = EnumSet.noneOf(Taint.Origin.class);
     image.forEachMark(start, end, (offset, origin) -> origins.add(origin));
     for (Taint.Origin origin : origins) {
@@ -49,7 +53,7 @@ final class Observations {
       }
       blind |= !varies;
       boolean harmless = check.schedule != null && origin != Taint.Origin.UNKNOWN_PRODUCT;
-      if (varies ? !check.decisions.needs() : !harmless) {
+      if (varies ? !check.decisions.needs(variesBy) : !harmless) {
         check.findings.doubt(
             "%s at %s reads back values that turn on %s; not every value was tried"
                 .formatted(who, Words.line(site), origin.words()));

@@ -1,5 +1,6 @@
 package dev.fenceline.cli.internal.host.check;
 
+import it.unimi.dsi.fastutil.HashCommon;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.stream.IntStream;
@@ -15,7 +16,7 @@ final class Past {
   }
 
   long of(int chain) {
-    return chain < counts.length ? counts[chain] : 0;
+    return chain != Queued.NO_CHAIN && chain < counts.length ? counts[chain] : 0;
   }
 
   boolean holds(Queued task) {
@@ -41,5 +42,14 @@ final class Past {
     long[] both = new long[Math.max(counts.length, other.counts.length)];
     Arrays.setAll(both, chain -> Math.max(of(chain), other.of(chain)));
     return new Past(both);
+  }
+
+  /** Equal for equal pasts. */
+  long digest() {
+    long digest = 0;
+    for (int chain = 0; chain < counts.length; chain++) {
+      digest += counts[chain] * HashCommon.mix(chain + 1L);
+    }
+    return digest;
   }
 }

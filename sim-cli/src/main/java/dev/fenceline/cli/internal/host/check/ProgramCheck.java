@@ -1,14 +1,19 @@
 package dev.fenceline.cli.internal.host.check;
 
+import dev.fenceline.check.FindingKind;
 import dev.fenceline.cli.internal.host.work.RunEnded;
 import dev.fenceline.internal.Schedule;
+import dev.fenceline.internal.program.Acceptance;
 import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.verify.Deadline;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.ptx.internal.module.SourceText;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** What the runs of one check share. */
@@ -38,6 +43,7 @@ final class ProgramCheck {
   Diagnosis.@Nullable Party observer;
 
   private final Options options;
+  private final Set<Site> acceptedRaces = ConcurrentHashMap.newKeySet();
   private final Deadline deadline;
   private final long started;
 
@@ -45,10 +51,38 @@ final class ProgramCheck {
     this.name = name;
     this.machine = machine;
     this.sources = sources;
-    this.options = options;
+    this.options =
+        options.acceptance().equals(Acceptance.NONE)
+            ? options
+            : options.withAcceptance(noting(options.acceptance()));
     findings = new Findings(name, machine, options);
     deadline = new Deadline(options.timeout(), options.cancelled());
     started = deadline.nanoTime();
+  }
+
+  private Acceptance noting(Acceptance acceptance) {
+    return (kind, sites) -> {
+      boolean accepted = acceptance.accepts(kind, sites);
+      if (accepted && kind == FindingKind.RACE) {
+        acceptedRaces.addAll(sites);
+      }
+      return accepted;
+    };
+  }
+
+  boolean hasAcceptedRaceAt(Site site) {
+    return acceptedRaces.contains(site);
+  }
+
+  /** Whether a finding of the host's own is accepted. */
+  boolean accepts(FindingKind kind, Site site) {
+    return options.acceptance().accepts(kind, Set.of(site));
+  }
+
+  /** Hears that a run differs from the one before, though it has had the same answers. */
+  void notRepeated(String how) {
+    isUnrepeatable = true;
+    findings.doubt("the host is not deterministic: given the same answers, a second run " + how);
   }
 
   boolean isLate() {

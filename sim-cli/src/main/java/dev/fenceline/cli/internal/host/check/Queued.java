@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A task, and its place in the order of all tasks. */
 final class Queued {
+  /** That of a free outside any stream, which no past holds. */
+  static final int NO_CHAIN = -1;
+
   final Task task;
 
   /** That of its ticket. */
@@ -50,6 +53,16 @@ final class Queued {
 
   boolean follows(Queued other) {
     return start.holds(other);
+  }
+
+  /** Whether it follows another task, or was queued after that had freed its memory. */
+  boolean comesAfter(Queued other) {
+    return follows(other) || (other.chain == NO_CHAIN && other.number < number);
+  }
+
+  /** Whether another task is the kernel that it may overlap by dependent launch. */
+  boolean overlapsPrimary(Queued other) {
+    return task.dependsOn() != null && task.dependsOn().number() == other.number && !follows(other);
   }
 
   boolean isKernel() {

@@ -42,15 +42,15 @@ final class Results {
   }
 
   /** None if the batch is to leave its marks. */
-  Optional<Effect> choose(BatchVerifier verifier) {
-    Optional<Effect> chosen = check.decisions.resultOf(check.calls.size(), () -> list(verifier));
+  Optional<Effect> choose(int point, BatchVerifier verifier) {
+    Optional<Effect> chosen = check.decisions.resultAt(point, () -> list(verifier));
     chosen.ifPresent(
         own ->
-            check.decisions.results().stream()
+            check.decisions.resultsAt(point).stream()
                 .flatMap(
                     other -> difference(own, other).map(word -> Map.entry(other, word)).stream())
                 .findFirst()
-                .ifPresent(entry -> describe(own, entry.getKey(), entry.getValue())));
+                .ifPresent(entry -> describe(point, own, entry.getKey(), entry.getValue())));
     return chosen;
   }
 
@@ -83,7 +83,7 @@ final class Results {
     return effects;
   }
 
-  private void describe(Effect own, Effect other, Difference word) {
+  private void describe(int point, Effect own, Effect other, Difference word) {
     List<Diagnosis.Party> parties = new ArrayList<>();
     writer(own, word)
         .ifPresent(
@@ -105,6 +105,7 @@ final class Results {
                         "could have been last, and left " + Difference.show(word.other()),
                         site)));
     check.decisions.describe(
+        point,
         "%s is %s after %s; it can also be %s"
             .formatted(
                 word.name(),

@@ -5,6 +5,7 @@ import dev.fenceline.internal.Words;
 import dev.fenceline.internal.program.Image;
 import dev.fenceline.internal.program.Ranges;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.internal.program.Taint;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +18,14 @@ final class Slot {
   /** What it holds after the batches so far. */
   Image image;
 
+  /** For memory from a pool, the task that allocates it. */
+  @Nullable Queued allocatedBy;
+
   /** The free of it that has been queued. */
   @Nullable Queued freedBy;
+
+  /** The point of {@link Decisions} that most likely made some of its bytes vary. */
+  int variesBy = Decisions.NO_POINT;
 
   Slot(int region, Allocation allocation, Region.Space space, Image image) {
     this.region = region;
@@ -36,16 +43,29 @@ final class Slot {
     return image.bytes() < allocation.bytes();
   }
 
+  boolean varies() {
+    return image.has(Taint.Origin.ORDER, 0, image.bytes());
+  }
+
   Ranges whole() {
     return Ranges.of(allocation.address(), allocation.address() + allocation.bytes());
   }
 
   /** Why a task must not access it, if so. */
   Optional<String> closedTo(Queued task) {
-    if (freedBy != null && task.follows(freedBy)) {
+    if (freedBy != null && task.comesAfter(freedBy)) {
       return Optional.of(
           "use after free: %s was freed at %s"
               .formatted(allocation.name(), Words.line(freedBy.task.site())));
+    } else if (allocatedBy != null
+        && task.number > allocatedBy.number
+        && !task.follows(allocatedBy)) {
+      return Optional.of(
+          "%s may not exist yet: the work at %s does not follow its allocation at %s; wait for an event that is recorded after that"
+              .formatted(
+                  allocation.name(),
+                  Words.line(task.task.site()),
+                  Words.line(allocatedBy.task.site())));
     }
     return task.isKernel() && !isOnHost() && !task.reaches.get(allocation.gpu())
         ? Optional.of(

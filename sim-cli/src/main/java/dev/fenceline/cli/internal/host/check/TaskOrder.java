@@ -1,6 +1,7 @@
 package dev.fenceline.cli.internal.host.check;
 
 import dev.fenceline.cli.internal.host.work.Task;
+import dev.fenceline.cli.internal.host.work.Work;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -33,6 +34,9 @@ final class TaskOrder {
 
   Queued add(Task task, BitSet reaches) {
     Past start = endOf(task.after());
+    if (task.work() instanceof Work.Free free && !free.inStream()) {
+      return new Queued(task, ++tickets, Queued.NO_CHAIN, 1, start, start, reaches);
+    }
     Task.Ticket ticket = task.dependsOn();
     Place primary = ticket == null ? null : open.get(ticket.number());
     start = primary == null ? start : start.join(primary.start());

@@ -85,7 +85,7 @@ public final class WholeProgram {
   }
 
   private void run() {
-    check.cache.keepProofs();
+    check.cache.keepProofs(check.schedule != null);
     check.calls.begin(check.decisions.callsRepeated());
     try {
       AtomicReference<ModelledGpus> gpus = new AtomicReference<>();
@@ -95,9 +95,7 @@ public final class WholeProgram {
               runs++ == 0 && speaks);
       requireNonNull(gpus.get()).finish(exit);
       if (!check.decisions.wasFollowed()) {
-        check.isUnrepeatable = true;
-        check.findings.doubt(
-            "the host is not deterministic: given the same answers, a second run ends earlier");
+        check.notRepeated("ends earlier");
       }
     } catch (RunEnded ended) {
       // The findings say why.

@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.host.runtime;
 
 import dev.fenceline.internal.program.Site;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -14,7 +15,7 @@ final class BufferNames {
   private static final String OWNERS = "(?:\\w+(?:\\[[^\\]]*\\])*(?:\\.|->))*";
   private static final Pattern FIRST_ARGUMENT =
       Pattern.compile(
-          "(?:cuda(?:Malloc|Host)\\w*|Allocate)\\s*\\("
+          "(?:cudaMalloc\\w*|cudaHost(?:Alloc|Register)|Allocate)\\s*\\("
               + CASTS
               + OWNERS
               + VARIABLE
@@ -25,28 +26,32 @@ final class BufferNames {
 
   private final Map<String, Integer> uses = new HashMap<>();
 
+  /** How often each line has allocated, for one that has several calls. */
+  private final Map<Site, Integer> calls = new HashMap<>();
+
   /** No name is given twice on one GPU. */
   String next(Site site, int gpu) {
-    String name = in(site);
+    String name = in(site, calls.merge(site, 1, Integer::sum) - 1);
     int use = uses.merge(gpu + " " + name, 1, Integer::sum);
     return use == 1 ? name : name + "#" + use;
   }
 
   /** A helper's own variable is the same for all its callers, so theirs is preferred. */
-  private static String in(Site site) {
+  private static String in(Site site, int turn) {
     Site.Frame own = site.own();
     Optional<String> callers = Optional.empty();
     if (site.main() + 1 < site.frames().size()) {
       String text = site.frames().get(site.main() + 1).text();
-      callers = find(ASSIGNED, text).filter(name -> text.matches("(?:[^=]*\\*|auto\\b).*"));
+      callers = find(ASSIGNED, text, turn).filter(name -> text.matches("(?:[^=]*\\*|auto\\b).*"));
     }
     return callers
-        .or(() -> find(FIRST_ARGUMENT, own.text()))
-        .or(() -> find(CONSTRUCTED, own.text()))
+        .or(() -> find(FIRST_ARGUMENT, own.text(), turn))
+        .or(() -> find(CONSTRUCTED, own.text(), turn))
         .orElse("buffer@" + own.file() + ":" + own.line());
   }
 
-  private static Optional<String> find(Pattern pattern, String text) {
-    return pattern.matcher(text).results().findFirst().map(match -> match.group(1));
+  private static Optional<String> find(Pattern pattern, String text, int turn) {
+    List<String> names = pattern.matcher(text).results().map(match -> match.group(1)).toList();
+    return names.isEmpty() ? Optional.empty() : Optional.of(names.get(turn % names.size()));
   }
 }

@@ -118,7 +118,7 @@ final class PoolCalls {
     CudaStream stream = state.stream(call.next(), call);
     if (pointer != 0) {
       Allocation memory = state.pointers.release(pointer, Maker.POOL, Maker.MALLOC).allocation();
-      state.enqueue(stream, List.of(new Work.Free(memory)), call);
+      state.enqueue(stream, List.of(new Work.Free(memory, true)), call);
     }
   }
 }

@@ -96,7 +96,7 @@ final class RuntimeState {
 
   /** Frees memory outside any stream. What was only registered stays the host's. */
   void free(Allocation memory, Frontier after, HostCall call) {
-    order.submit(new Work.Free(memory), memory.gpu(), after, call);
+    order.submit(new Work.Free(memory, false), memory.gpu(), after, call);
     if (memory.hostAddress() == memory.address()) {
       call.memory.unmap(memory, call.site());
     }

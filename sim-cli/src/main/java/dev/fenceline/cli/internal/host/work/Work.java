@@ -43,10 +43,14 @@ public sealed interface Work {
   /** A memset, with a value of one, two or four bytes. */
   record Fill(Rows to, int value, int valueBytes) implements Work {}
 
-  /** A free, which counts as a write of the whole allocation. */
-  record Free(Allocation allocation) implements Work {}
+  /**
+   * A free, which counts as a write of the whole allocation.
+   *
+   * @param inStream if not, no task follows it, and yet every later one finds the memory gone
+   */
+  record Free(Allocation allocation, boolean inStream) implements Work {}
 
-  /** An allocation in stream order, which counts as a write and leaves it unwritten. */
+  /** An allocation in stream order, which every use of the memory must follow. */
   record Allocate(Allocation allocation) implements Work {}
 
   /** Only joins its predecessors, as an event or an empty node of a graph does. */

@@ -37,7 +37,7 @@ final class ScriptedHost implements HostMemory {
           + kernel("add", "ld.u32 %v, [%b]; add.u32 %v, %v, %n; st.u32 [%a], %v;")
           + kernel("fill", "mad.wide.u32 %a, %i, 4, %a; add.u32 %v, %i, %n; st.u32 [%a], %v;")
           + kernel("swap", "atom.exch.b32 %v, [%a], %i;")
-          + kernel("sum", "red.add.u32 [%a], %n;")
+          + kernel("sum", "red.add.sys.u32 [%a], %n;")
           + kernel(
               "sumFloats",
               "cvt.rn.f32.u32 %f, %i; add.f32 %f, %f, 0f3DCCCCCD; red.add.f32 [%a], %f;")
@@ -49,6 +49,20 @@ final class ScriptedHost implements HostMemory {
           + kernel(
               "count",
               "ld.const.u32 %v, [factor]; atom.global.add.u32 %v, [counter], %v; st.u32 [%a], %v;")
+          + kernel(
+              "addLate",
+              "griddepcontrol.wait; ld.u32 %v, [%b]; add.u32 %v, %v, %n; st.u32 [%a], %v;")
+          + kernel("await", "L: ld.acquire.sys.u32 %v, [%a]; setp.eq.u32 %p, %v, 0; @%p bra L;")
+          + kernel("draw", "atom.add.sys.u32 %v, [%a], 1; st.u32 [%b], %v;")
+          + kernel(
+              "drawAndAwait",
+              "red.add.sys.u32 [%a], 1;\nL: ld.acquire.sys.u32 %v, [%b]; setp.eq.u32 %p, %v, 0; @%p bra L;")
+          + kernel(
+              "sumAndFill", "red.add.u32 [%b], 1; mad.wide.u32 %a, %i, 4, %a; st.u32 [%a], %i;")
+          + kernel("spread", "ld.u32 %v, [%b]; mad.wide.u32 %a, %i, 4, %a; st.u32 [%a], %v;")
+          + kernel(
+              "elected",
+              "elect.sync %v|%p, 0xFFFFFFFF; mad.wide.u32 %a, %i, 4, %a; @%p st.u32 [%a], 1;")
           + kernel("stamp", "mov.u32 %v, %smid; st.u32 [%a], %v;");
 
   static final PtxModule MODULE = PtxModule.read("k.ptx", PTX);
@@ -117,6 +131,22 @@ final class ScriptedHost implements HostMemory {
 
   Ticket launch(int line, int gpu, Work work, Ticket... after) {
     return gpus.submit(new Task(work, gpu, List.of(after), null, "cudaLaunchKernel", line(line)));
+  }
+
+  Ticket launchDependent(int line, int gpu, Work work, Ticket primary, Ticket... after) {
+    return gpus.submit(
+        new Task(work, gpu, List.of(after), primary, "cudaLaunchKernelEx", line(line)));
+  }
+
+  boolean query(int line, Ticket task) {
+    return gpus.query(List.of(task), "cudaStreamQuery", line(line));
+  }
+
+  void poll(int line, Ticket task) {
+    boolean ready = false;
+    while (!ready) {
+      ready = query(line, task);
+    }
   }
 
   static Work kernel(String name, int blocks, int threads, long a, long b, int n) {

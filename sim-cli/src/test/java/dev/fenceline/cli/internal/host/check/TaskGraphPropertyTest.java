@@ -20,8 +20,9 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
 /**
- * Draws kernels, copies, waits and host accesses on a few words. Such a program races just if two
- * conflicting steps have no path between them, and otherwise has the values of one run in order.
+ * Draws kernels on two GPUs, dependent launches, copies, waits and host accesses on a few words.
+ * Such a program races just if two conflicting steps have no path between them, and otherwise has
+ * the values of one run in order.
  */
 class TaskGraphPropertyTest {
   private static final int WORDS = 6;
@@ -36,7 +37,22 @@ class TaskGraphPropertyTest {
     STORE
   }
 
-  private record Step(Kind kind, int to, int from, int value, List<Integer> after) {
+  /**
+   * @param primary the step that it is a dependent launch of, or -1
+   */
+  private record Step(
+      Kind kind,
+      int to,
+      int from,
+      int value,
+      int gpu,
+      int primary,
+      boolean waits,
+      List<Integer> after) {
+    boolean isKernel() {
+      return kind == Kind.ADD || kind == Kind.SUM;
+    }
+
     boolean isOfHost() {
       return kind == Kind.WAIT || kind == Kind.LOAD || kind == Kind.STORE;
     }
@@ -83,28 +99,56 @@ class TaskGraphPropertyTest {
   private static Drawn draw(Random random) {
     List<Step> steps = new ArrayList<>();
     List<BitSet> pasts = new ArrayList<>();
+    // What is before a step's start, and before the end of its own threads.
+    List<BitSet> starts = new ArrayList<>();
+    List<BitSet> owns = new ArrayList<>();
+    BitSet primaries = new BitSet();
     BitSet host = new BitSet();
     boolean races = false;
     boolean meetsAtomics = false;
     for (int count = 4 + random.nextInt(12); steps.size() < count; ) {
-      Kind kind =
-          steps.isEmpty() || random.nextInt(5) == 0 ? Kind.SUM : Kind.values()[random.nextInt(7)];
+      Kind kind = Kind.values()[random.nextInt(steps.isEmpty() || random.nextInt(5) < 2 ? 2 : 7)];
       int to = random.nextInt(kind == Kind.SUM ? 2 : WORDS);
       int from = (to + 1 + random.nextInt(WORDS - 1)) % WORDS;
-      Step step = new Step(kind, to, from, 1 + random.nextInt(3), new ArrayList<>());
-      BitSet past = (BitSet) host.clone();
+      int primary = steps.size() - 1 - random.nextInt(3);
+      if (kind != Kind.ADD
+          || primary < 0
+          || !steps.get(primary).isKernel()
+          || primaries.get(primary)) {
+        primary = -1;
+      }
+      int gpu = primary < 0 ? random.nextInt(4) / 3 : steps.get(primary).gpu();
+      boolean waits = primary >= 0 && random.nextInt(4) > 0;
+      Step step =
+          new Step(kind, to, from, 1 + random.nextInt(3), gpu, primary, waits, new ArrayList<>());
+      BitSet start = (BitSet) host.clone();
+      BitSet own = new BitSet();
+      BitSet past = new BitSet();
+      if (primary >= 0) {
+        primaries.set(primary);
+        start.or(starts.get(primary));
+        own.or(waits ? owns.get(primary) : own);
+        past.or(pasts.get(primary));
+      }
+      own.or(start);
       for (int other = steps.size() - 1; other >= 0; other--) {
         boolean needed = step.conflictsWith(steps.get(other));
-        if (!past.get(other) && (needed ? random.nextInt(12) > 0 : random.nextInt(6) == 0)) {
+        if (!own.get(other) && (needed ? random.nextInt(12) > 0 : random.nextInt(6) == 0)) {
           step.after().add(other);
-          past.or(pasts.get(other));
+          start.or(pasts.get(other));
+          own.or(start);
         }
-        if (needed && !past.get(other)) {
+      }
+      for (int other = 0; other < steps.size(); other++) {
+        if (step.conflictsWith(steps.get(other)) && !own.get(other)) {
           races = true;
           meetsAtomics |= step.isOfHost();
         }
       }
-      past.set(steps.size());
+      own.set(steps.size());
+      past.or(own);
+      starts.add(start);
+      owns.add(own);
       host = step.isOfHost() ? past : host;
       steps.add(step);
       pasts.add(past);
@@ -127,14 +171,17 @@ class TaskGraphPropertyTest {
       }
       Work work =
           switch (step.kind()) {
-            case ADD -> kernel("add", 1, 1, to, from, step.value());
+            case ADD -> kernel(step.waits() ? "addLate" : "add", 1, 1, to, from, step.value());
             case SUM -> kernel("sum", 2, 1, to, 0, step.value());
             case COPY -> new Work.Copy(Work.Rows.of(to, 4), Work.Rows.of(from, 4));
             case UPLOAD -> ScriptedHost.upload(to, step.value());
             default -> null;
           };
-      if (work != null) {
-        tickets.put(i, host.submit(10 + i, work, after));
+      if (work != null && step.primary() >= 0) {
+        tickets.put(
+            i, host.launchDependent(10 + i, step.gpu(), work, tickets.get(step.primary()), after));
+      } else if (work != null) {
+        tickets.put(i, host.launch(10 + i, step.gpu(), work, after));
       } else if (step.kind() == Kind.STORE) {
         host.store(10 + i, to, step.value());
       } else if (step.kind() == Kind.LOAD && host.load(10 + i, from) != words[step.from()]) {

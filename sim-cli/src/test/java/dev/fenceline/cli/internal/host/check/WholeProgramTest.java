@@ -4,18 +4,19 @@ import static dev.fenceline.cli.internal.host.check.ScriptedHost.check;
 import static dev.fenceline.cli.internal.host.check.ScriptedHost.kernel;
 import static dev.fenceline.cli.internal.host.check.ScriptedHost.line;
 import static dev.fenceline.cli.internal.host.check.ScriptedHost.upload;
+import static dev.fenceline.cli.internal.host.check.Verdicts.assertFails;
+import static dev.fenceline.cli.internal.host.check.Verdicts.assertPasses;
+import static dev.fenceline.cli.internal.host.check.Verdicts.assertUndecided;
 import static dev.fenceline.cli.internal.host.work.Allocation.Kind.DEVICE;
 import static dev.fenceline.cli.internal.host.work.Allocation.Kind.MANAGED;
 import static dev.fenceline.cli.internal.host.work.Allocation.Kind.PINNED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
-import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.host.work.Allocation;
 import dev.fenceline.cli.internal.host.work.Task.Ticket;
 import dev.fenceline.cli.internal.host.work.Work;
 import dev.fenceline.internal.Schedule;
-import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.Options;
 import java.util.HashSet;
@@ -26,24 +27,6 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class WholeProgramTest {
-  private static void assertPasses(Report report, int runs) {
-    assertThat(report.verdict()).as(report.text()).isEqualTo(Verdict.PASS);
-    assertThat(report.executions()).isEqualTo(runs);
-  }
-
-  private static void assertFails(Report report, FindingKind kind, String... words) {
-    assertThat(report.findings())
-        .as(report.text())
-        .extracting(Diagnosis::kind)
-        .containsExactly(kind);
-    assertThat(report.text().replaceAll("\\s+", " ")).contains(words);
-  }
-
-  private static void assertUndecided(Report report, String... words) {
-    assertThat(report.verdict()).as(report.text()).isEqualTo(Verdict.INCONCLUSIVE);
-    assertThat(String.join(" ", report.caveats())).contains(words);
-  }
-
   @Test
   void aProgramThatLaunchesNothingDoesNotPass() {
     assertUndecided(check(host -> host.download(5, host.zeros(0, 1))), "launched no kernel");
@@ -275,8 +258,8 @@ class WholeProgramTest {
                 Ticket first = host.submit(5, fill);
                 Ticket free =
                     when.equals("meanwhile")
-                        ? host.submit(6, new Work.Free(own))
-                        : host.submit(6, new Work.Free(own), first);
+                        ? host.submit(6, new Work.Free(own, true))
+                        : host.submit(6, new Work.Free(own, true), first);
                 if (when.equals("after")) {
                   host.submit(7, fill, free);
                 }

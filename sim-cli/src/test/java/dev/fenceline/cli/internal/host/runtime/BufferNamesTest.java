@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.internal.program.Site;
 import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -32,5 +34,13 @@ class BufferNamesTest {
     BufferNames names = new BufferNames();
     assertThat(List.of(names.next(site, 0), names.next(site, 1), names.next(site, 0)))
         .containsExactly(name, name, name + "#2");
+  }
+
+  @Test
+  void theCallsOfOneLineTakeItsNamesInTurn() {
+    Site site = Site.of("t.cu", 3, "cudaMalloc(&in, n); cudaMallocHost(&out, n);");
+    BufferNames names = new BufferNames();
+    assertThat(Stream.generate(() -> names.next(site, 0)).limit(4))
+        .containsExactly("in", "out", "in#2", "out#2");
   }
 }
