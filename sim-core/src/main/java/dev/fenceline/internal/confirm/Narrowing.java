@@ -3,6 +3,7 @@ package dev.fenceline.internal.confirm;
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
+import dev.fenceline.internal.model.Fabric;
 import dev.fenceline.internal.model.MoralStrength;
 import dev.fenceline.internal.program.Goal;
 import dev.fenceline.internal.program.Threads;
@@ -88,6 +89,13 @@ final class Narrowing {
   void dropThreadsOffThePaths() {
     BitSet reached = new BitSet();
     culprits.forEach(reached::set);
+    // What is said of a transfer starts from its issue.
+    for (int culprit : culprits) {
+      List<Event> issue = run.arrivals(run.ofThread(run.event(culprit).thread()).getInt(0));
+      if (issue != null && Fabric.isAsynchronous(threads, run.event(culprit))) {
+        reached.set(run.positionOf(issue.get(0)));
+      }
+    }
     // A load that completed late may be recorded before its source.
     boolean grew = true;
     while (grew) {

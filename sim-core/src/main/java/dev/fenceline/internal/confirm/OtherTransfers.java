@@ -1,5 +1,7 @@
 package dev.fenceline.internal.confirm;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.SyncPoint;
@@ -46,9 +48,8 @@ final class OtherTransfers {
     BitSet begun = new BitSet();
     for (int position : kept.stream().toArray()) {
       Event event = run.event(position);
-      int agent = agentOf(event);
-      if (event.meets(SyncPoint.Kind.HANDOVER)
-          || (agent >= 0 && !needed.get(agent))
+      int agent = agentOf(position);
+      if ((agent >= 0 && !needed.get(agent))
           || (agent >= 0 && event.isAccess() && begun.get(agent) && !matters(position))) {
         kept.clear(position);
       } else if (agent >= 0 && event.isAccess()) {
@@ -67,9 +68,12 @@ final class OtherTransfers {
   }
 
   /** The transfer that an event is of, starts or waits for; or -1. */
-  private int agentOf(Event event) {
+  private int agentOf(int position) {
+    Event event = run.event(position);
     if (Fabric.isAsynchronous(threads, event)) {
       return event.thread();
+    } else if (event.meets(SyncPoint.Kind.HANDOVER)) {
+      return requireNonNull(run.arrivals(position)).get(0).thread();
     } else if (event.action() instanceof Action.Wait wait
         && wait.meeting().kind() == SyncPoint.Kind.COMPLETION) {
       return wait.meeting().owner();

@@ -226,21 +226,22 @@ final class SmallerShapes {
                     suspect));
   }
 
-  /** A search makes an event of each word of a tile, so a run with a sample of them goes first. */
+  /** A search makes an event of each word of a tile, so the simulator goes first. */
   private Optional<Report> confirmOnSamples(Shape shape, Attempt.Suspect suspect, Deadline until) {
-    Options simulating =
-        options
-            .withCancelled(new Deadline(options.timeout().dividedBy(3), until))
-            .withEnough(found -> found.stream().anyMatch(one -> confirms(one, suspect)));
-    return SampledShapes.of(shape.program())
-        .filter(sample -> failsOnlyAlike(sample, suspect))
-        .findFirst()
-        .map(sample -> Sampler.sample(sample, simulating, SampledShapes.SEEDS))
-        .filter(report -> confirms(report, suspect))
+    Options simulating = options.withCancelled(new Deadline(options.timeout().dividedBy(3), until));
+    Optional<Program> sample =
+        SampledShapes.of(shape.program(), suspect)
+            .filter(one -> failsOnlyAlike(one, suspect))
+            .findFirst();
+    return SampledShapes.simulate(
+            sample.orElse(shape.program()), simulating, found -> confirms(found, suspect))
         .map(
             report ->
                 forAskedShape(
-                    SampledShapes.only(report, found -> confirms(found, suspect)), shape, suspect));
+                    SampledShapes.only(
+                        report, found -> confirms(found, suspect), sample.isPresent()),
+                    shape,
+                    suspect));
   }
 
   private boolean failsOnlyAlike(Program program, Attempt.Suspect suspect) {

@@ -135,10 +135,17 @@ final class Ordering {
     if (a.isBefore(b) ? ProxyRule.needsNoFence(threads, first.event, b.event) : !bridged) {
       return a.isBefore(b);
     }
+    Proxy later = b.event.access().mode().proxy();
+    if (a.generic
+        && a.region == b.region
+        && later == Proxy.ASYNC
+        && isFencedByItsThread(first, b)) {
+      return true;
+    }
     List<ClockedEvent> fences = new ArrayList<>();
     addBetween(first, b, fencesOf(first), fences);
     addBetween(first, b, fencesOf(b), fences);
-    if (a.region != b.region || fabric != null) {
+    if (a.region != b.region || fabric != null || later == Proxy.TENSORMAP) {
       addBetween(first, b, wideFences, fences);
     }
     return ProxyRule.preserved(
@@ -149,6 +156,24 @@ final class Ordering {
   private boolean isCrowded(Write source, ClockedEvent read) {
     return source.observers.size() > FEW_OBSERVERS
         && threads.instruction(read.thread, read.pc) instanceof Instruction.TestPhase;
+  }
+
+  /** The usual way into a copy, which spares each word of a tile a look at every fence. */
+  private boolean isFencedByItsThread(ClockedEvent access, ClockedEvent copy) {
+    List<ClockedEvent> fences = fencesOf(access);
+    for (int i = fences.size() - 1; i >= 0; i--) {
+      ClockedEvent fence = fences.get(i);
+      if (fence.thread == access.thread) {
+        if (fence.step <= access.step) {
+          break;
+        } else if (fence.event.action() instanceof Action.ProxyFence
+            && fence.isBefore(copy)
+            && ProxyRule.fencesProxyOf(threads, fence.event, copy.event)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   private boolean mayBeRestricted(Stamp access) {

@@ -23,6 +23,9 @@ import java.util.TreeMap;
  */
 public final class Simulator {
   // What is spent on asking whether a finding needs weak memory.
+  /** Under sequential consistency each word of a tile synchronises, which takes far longer. */
+  private static final int TILE_COST = 64;
+
   private static final int FOLLOW_UP_RUNS = 100;
   private static final long FOLLOW_UP_EVENTS = 1_000_000;
 
@@ -169,7 +172,9 @@ public final class Simulator {
     Set<FindingKey> open =
         new LinkedHashSet<>(setup.model() == MemoryModel.SC ? Set.of() : judge.findings().keySet());
     Replayer sequential = new Replayer(layouts, setup.with(MemoryModel.SC, setup.expired()));
-    long runs = Math.min(FOLLOW_UP_RUNS, FOLLOW_UP_EVENTS / (sample.log().size() + 1));
+    long cost =
+        (sample.log().size() + 1) * (sample.result().threads().usesTransfers() ? TILE_COST : 1);
+    long runs = Math.min(FOLLOW_UP_RUNS, FOLLOW_UP_EVENTS / cost);
     for (long seed = 0; seed < runs && !open.isEmpty() && !setup.expired().getAsBoolean(); seed++) {
       open.removeIf(sequential.play(Schedule.hunting(seed))::suspects);
     }

@@ -16,6 +16,7 @@ import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;
+import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -75,14 +76,18 @@ final class TransferLinks {
     }
     boolean near = run.distance(access, later) == Scope.CTA;
     causes.add(
-        "There is no flush between "
+        (transfer.path() == Proxy.FABRIC
+                ? "There is no flush between "
+                : "There is no wait between ")
             + run.the(access)
             + " and "
             + run.the(later)
             + ", so the "
             + AsyncText.name(transfer)
             + " may still be in flight. No fence or barrier waits for a transfer"
-            + (source ? "." : ", and a wait for source reads (flushSmem) does not complete one."),
+            + (source || transfer.path() != Proxy.FABRIC
+                ? "."
+                : ", and a wait for source reads (flushSmem) does not complete one."),
         wait
             + (near
                 ? " before this line."
@@ -92,9 +97,9 @@ final class TransferLinks {
 
   /** The event by which a thread starts a transfer's access; any other event stands for itself. */
   static int issue(ExecutionIndex run, int id) {
-    return run.isTransfer(id)
-        ? run.execution().arrivals(run.execution().id(run.event(id).thread(), 0)).getInt(0)
-        : id;
+    // A slice may have only the write of a transfer that is not at fault.
+    IntList fork = run.execution().arrivals(run.execution().id(run.event(id).thread(), 0));
+    return run.isTransfer(id) && !fork.isEmpty() ? fork.getInt(0) : id;
   }
 
   private boolean explain() {
