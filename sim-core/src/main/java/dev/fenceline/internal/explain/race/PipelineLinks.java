@@ -204,9 +204,13 @@ final class PipelineLinks {
                         && isIssuedBefore(id, read));
   }
 
+  /** A slice may lack the issue of other work, but a thread's agents are numbered in order. */
   private boolean isIssuedBefore(int one, int other) {
-    return run.event(TransferLinks.issue(run, one))
-        .precedes(run.event(TransferLinks.issue(run, other)));
+    int first = run.event(one).thread();
+    int second = run.event(other).thread();
+    return (run.isTransfer(one) && run.isTransfer(other))
+        ? first < second && second - run.threads().place(second).agent() < first
+        : run.event(one).precedes(run.event(other));
   }
 
   private boolean isTest(int id) {

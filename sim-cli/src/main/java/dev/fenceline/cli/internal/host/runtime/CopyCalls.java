@@ -62,6 +62,17 @@ final class CopyCalls {
           return fill(CopyRequest.rows(address, call.next(), call.next(), pitch), value, 1, state);
         });
     addMemset(table, "cudaMemset3D", this::fill3D);
+    // CUTLASS fills its workspaces with the driver's.
+    for (int bytes : List.of(Byte.BYTES, Short.BYTES, Integer.BYTES)) {
+      addMemset(
+          table,
+          "cuMemsetD" + Byte.SIZE * bytes,
+          call -> {
+            long address = call.next();
+            int value = call.nextInt();
+            return fill(Rows.of(address, bytes * call.next()), value, bytes, state);
+          });
+    }
   }
 
   private void addCopy(CallTable table, String name, Function<HostCall, CopyRequest> reader) {
