@@ -31,6 +31,8 @@ public sealed interface Defect {
     /** What makes the access. */
     public enum Kind {
       PLAIN,
+      /** An {@code ld.global.nc}. */
+      NON_COHERENT,
       /** An atomic, or a load or store with an order or {@code volatile}. */
       STRONG,
       /** Work that goes on after its instruction, such as a copy. */

@@ -10,6 +10,7 @@ import dev.fenceline.cli.internal.repair.Sources;
 import dev.fenceline.cli.internal.result.Outcome;
 import dev.fenceline.cli.internal.scenario.Scenario;
 import dev.fenceline.cli.internal.source.Patch;
+import dev.fenceline.cli.internal.source.SourceFile;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.report.Report;
 import java.io.IOException;
@@ -62,7 +63,11 @@ final class PatchTrials implements FixSearch.Trials {
       String label,
       BiFunction<Scenario, InputClock, Report> checker) {
     this.label = label + " with a fix";
-    this.checker = checker;
+    this.checker =
+        (patched, clock) -> {
+          clock.allowNvcc(whole.timeout());
+          return checker.apply(patched, clock);
+        };
     watchdog =
         new Watchdog(
             whole.timeout().dividedBy(effort.shareOfEach), whole.interrupted(), whole.progress());
@@ -121,19 +126,26 @@ final class PatchTrials implements FixSearch.Trials {
     return patched.flatMap(scenario -> guarded(watchdog, clock -> checker.apply(scenario, clock)));
   }
 
+  /** What nvcc makes of a copy is cached by its path, so that copy stays. */
   private Optional<Scenario> patched(Patch patch) {
+    Path cache = new Toolkit(System.getenv(), InputClock.unwatched()).cacheFolder(CACHE);
     try {
-      try {
-        return PatchedScenario.of(
-            sources,
-            patch,
-            new Toolkit(System.getenv(), InputClock.unwatched()).cacheFolder(CACHE));
-      } catch (IOException | BadInputException readOnly) {
-        scratch = scratch == null ? Files.createTempDirectory("fenceline") : scratch;
-        return PatchedScenario.of(sources, patch, scratch);
+      if (patch.files().stream().anyMatch(file -> file.language() == SourceFile.Language.CUDA)
+          && isWritable(cache)) {
+        return PatchedScenario.of(sources, patch, cache);
       }
+      scratch = scratch == null ? Files.createTempDirectory("fenceline") : scratch;
+      return PatchedScenario.of(sources, patch, scratch);
     } catch (IOException | BadInputException unbuildable) {
       return Optional.empty();
+    }
+  }
+
+  private static boolean isWritable(Path folder) {
+    try {
+      return Files.isWritable(Files.createDirectories(folder));
+    } catch (IOException readOnly) {
+      return false;
     }
   }
 

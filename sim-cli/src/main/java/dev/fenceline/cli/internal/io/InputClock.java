@@ -27,6 +27,7 @@ public final class InputClock implements Timekeeper, Parallelism.Progress {
   private final Parallelism.Progress shown;
   private final AtomicBoolean memoryLow = new AtomicBoolean();
   private volatile Reading reading = new Reading(System.nanoTime(), false);
+  private volatile Duration leastForNvcc = LEAST_FOR_NVCC;
   private volatile String phase = "starting";
   private volatile boolean handedOver;
   private volatile boolean stopped;
@@ -59,7 +60,12 @@ public final class InputClock implements Timekeeper, Parallelism.Progress {
 
   /** How long nvcc may take over one source. */
   public Duration nvccLimit() {
-    return timeout.compareTo(LEAST_FOR_NVCC) > 0 ? timeout : LEAST_FOR_NVCC;
+    return timeout.compareTo(leastForNvcc) > 0 ? timeout : leastForNvcc;
+  }
+
+  /** For a brief check of a source that had longer to compile at first. */
+  public void allowNvcc(Duration time) {
+    leastForNvcc = time.compareTo(LEAST_FOR_NVCC) > 0 ? time : LEAST_FOR_NVCC;
   }
 
   /** Runs a compiler, as a phase whose time does not count. Only one may run at a time. */

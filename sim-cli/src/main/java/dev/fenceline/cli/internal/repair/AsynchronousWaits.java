@@ -24,7 +24,7 @@ final class AsynchronousWaits {
   static Stream<Fix> fixes(Symptom symptom) {
     boolean named =
         symptom.finding().links().stream()
-            .anyMatch(link -> link.change().matches(".*wait_(group|all).*"));
+            .anyMatch(link -> link.change().matches(".*(wait_group|wait_all|work to complete).*"));
     return symptom
         .accesses()
         .filter(access -> access.kind() == Defect.Access.Kind.ASYNCHRONOUS)

@@ -17,6 +17,7 @@ final class Candidates {
       List.of(
           DivergentBarriers::fixes,
           DependentLaunches::fixes,
+          NonCoherentLoads::fixes,
           CooperativeLaunches::fixes,
           symptom -> isSignalled(symptom) ? Stream.empty() : ofStreams(symptom),
           Locks::fixes,

@@ -5,8 +5,6 @@ import dev.fenceline.cli.internal.source.Layout;
 import dev.fenceline.cli.internal.source.SourceFile;
 import dev.fenceline.cli.internal.source.Statement;
 import dev.fenceline.internal.report.Defect;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -14,8 +12,6 @@ import java.util.stream.Stream;
 /** A kernel that may start before the one it depends on has ended must wait before it reads. */
 final class DependentLaunches {
   private static final String WAIT = "cudaGridDependencySynchronize|griddepcontrol\\.wait";
-  private static final String WHY =
-      "A programmatic dependent launch may start while the kernel before it still runs, and only `griddepcontrol.wait` (cudaGridDependencySynchronize) orders what follows after that kernel.";
 
   private DependentLaunches() {}
 
@@ -26,24 +22,24 @@ final class DependentLaunches {
         .isEmpty()) {
       return Stream.empty();
     }
-    List<Defect.Access> accesses = new ArrayList<>(symptom.accesses().toList());
-    Collections.reverse(accesses);
-    return accesses.stream()
+    return symptom
+        .accesses()
+        .skip(1)
         .flatMap(
             access ->
                 symptom.chain(access.site()).stream().reduce((inner, outer) -> outer).stream())
-        .map(
+        .map(access -> access.function().children().get(0).childWith(access))
+        .filter(
             access ->
-                Fix.of(
-                    step(
-                        access.function().children().get(0).childWith(access), symptom.sources())));
+                access.siblings().stream()
+                    .noneMatch(one -> one.precedes(access) && waits(one, symptom.sources())))
+        .map(access -> Fix.of(step(symptom.why(), access, symptom.sources())));
   }
 
-  private static Step step(Statement access, Sources sources) {
+  private static Step step(String why, Statement access, Sources sources) {
     Optional<Statement> late =
         access.siblings().stream()
-            .filter(
-                one -> access.precedes(one) && one.is(Statement.Kind.SIMPLE) && waits(one, sources))
+            .filter(one -> access.precedes(one) && waits(one, sources))
             .findFirst();
     String code =
         late.map(wait -> wait.span().text())
@@ -51,7 +47,7 @@ final class DependentLaunches {
                 access.file().language() == SourceFile.Language.PTX
                     ? "griddepcontrol.wait;"
                     : "cudaGridDependencySynchronize();");
-    Step step = Step.before(WHY, access, code);
+    Step step = Step.before(why, access, code);
     return late.map(
             wait ->
                 step.with(List.of(Layout.remove(wait)))
@@ -61,10 +57,13 @@ final class DependentLaunches {
         .orElse(step);
   }
 
+  /** Whether every thread that comes to a statement waits there. */
   private static boolean waits(Statement statement, Sources sources) {
-    return statement.span().has(WAIT)
-        || Invocation.in(statement.span(), "\\w+").stream()
-            .flatMap(call -> sources.functions(call.name().text()))
-            .anyMatch(called -> called.body().size() == 1 && called.span().has(WAIT));
+    return statement.is(Statement.Kind.SIMPLE)
+        && !statement.span().has("^@")
+        && (statement.span().has(WAIT)
+            || Invocation.in(statement.span(), "\\w+").stream()
+                .flatMap(call -> sources.functions(call.name().text()))
+                .anyMatch(called -> called.body().size() == 1 && called.span().has(WAIT)));
   }
 }

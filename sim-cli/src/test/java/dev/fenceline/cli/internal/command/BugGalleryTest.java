@@ -37,7 +37,7 @@ class BugGalleryTest {
     }
     for (String[] row : rows) {
       JsonNode findings =
-          Call.of("check", BUGS.resolve(row[1] + "-before.yaml"), "--format", "json")
+          Call.of("check", BUGS.resolve(row[1] + "-before.yaml"), "--format", "json", "--no-try")
               .results()
               .get(0)
               .path("findings");
@@ -61,7 +61,8 @@ class BugGalleryTest {
   })
   void aVariationHasItsVerdict(String name, String option, String verdict) throws IOException {
     List<Object> arguments =
-        new ArrayList<>(List.of("check", BUGS.resolve(name + ".yaml"), "--format", "json"));
+        new ArrayList<>(
+            List.of("check", BUGS.resolve(name + ".yaml"), "--format", "json", "--no-try"));
     arguments.addAll(List.of(option.split(" ")));
     Call call = Call.of(arguments.toArray());
     assertThat(call.column("verdict")).as(call.out()).containsExactly(verdict);

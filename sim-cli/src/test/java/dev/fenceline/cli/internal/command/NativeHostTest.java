@@ -43,7 +43,7 @@ class NativeHostTest {
   })
   void theHostsPartIsChecked(String mistake, int exit, String said) {
     requireNvcc();
-    Call call = Call.of("check", SOURCE, "-DFACTOR=2", "--", mistake);
+    Call call = Call.of("check", SOURCE, "-DFACTOR=2", "--no-try", "--", mistake);
     assertThat(call.out().replaceAll("\\s+", " ")).contains(said);
     assertThat(call.exit()).isEqualTo(exit);
   }

@@ -41,7 +41,7 @@ class LaunchOrderTest {
     kernels(TRIGGER + STORE, WAIT + LOAD_NC, "");
     assertThat(check(A, B + DEPENDENT)).startsWith("PASS");
     kernels(TRIGGER + STORE, LOAD_NC + WAIT, "");
-    assertThat(check(A, B + DEPENDENT)).contains("the compiler has hoisted this ld.global.nc");
+    assertThat(check(A, B + DEPENDENT)).contains("Move `griddepcontrol.wait;`", "the check passes");
   }
 
   @Test

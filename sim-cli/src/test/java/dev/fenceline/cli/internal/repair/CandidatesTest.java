@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.cli.internal.source.Patch;
+import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.edit.InstructionOrdering;
 import dev.fenceline.internal.report.Defect;
 import dev.fenceline.internal.report.Diagnosis;
@@ -172,6 +173,23 @@ class CandidatesTest {
     WrittenKernel kernel = kernel("while (*flag);\n*flag = 1;\n*a *= 2;");
     assertThat(kernel.mended(kernel.race("*a *=", "*a *=", Scope.GPU)))
         .contains("while (atomicCAS(flag, 0, 1) != 0);\n  *a *= 2;");
+  }
+
+  @Test
+  void aLoadThatWasHoistedAboveItsWaitLosesItsRestrict() throws IOException {
+    String text =
+        "__global__ void k(const int* %sin, int* out) {\n  cudaGridDependencySynchronize();\n  *out = *in;\n}\n";
+    WrittenKernel kernel = new WrittenKernel(folder, text.formatted("__restrict__ "));
+    Site site = kernel.at("*out = *in");
+    Defect race =
+        new Defect.Unordered(
+            new Defect.Access(site, Defect.Access.Kind.PLAIN, true, "k", null),
+            new Defect.Access(site, Defect.Access.Kind.NON_COHERENT, false, "k", null),
+            Scope.GPU,
+            false,
+            Defect.Launches.DEPENDENT);
+    assertThat(kernel.mended(kernel.finding(FindingKind.RACE, List.of(site), race)))
+        .isEqualTo(text.formatted(""));
   }
 
   @Test

@@ -4,6 +4,7 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.program.Launch;
 import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.internal.report.Defect;
 import dev.fenceline.kernel.Scope;
@@ -76,6 +77,8 @@ public final class Defects {
     Event event = run.event(id);
     if (launchOf(run, id).host()) {
       return Defect.Access.Kind.HOST;
+    } else if (event.access().mode().equals(Mode.NON_COHERENT)) {
+      return Defect.Access.Kind.NON_COHERENT;
     } else if (run.freesShared(id)) {
       return Defect.Access.Kind.EXIT;
     } else if (run.threads().place(event.thread()).agent() > 0 || event.tensorCore() != null) {

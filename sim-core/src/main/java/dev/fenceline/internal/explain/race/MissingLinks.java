@@ -91,6 +91,7 @@ public final class MissingLinks {
     } else if (run.site(first).equals(run.site(second))
         && run.event(first).isWrite() == run.event(second).isWrite()
         && !isLaterLaunch(first, second)
+        && issuer(first) != issuer(second)
         && best.filter(OrderingPath::isReal).isEmpty()) {
       causes.add(
           "Two threads write one element from the same line, and nothing orders them.",
@@ -176,6 +177,11 @@ public final class MissingLinks {
   private boolean isLaterLaunch(int first, int second) {
     return run.names().turn(run.event(first).thread())
         < run.names().turn(run.event(second).thread());
+  }
+
+  private int issuer(int id) {
+    int thread = run.event(id).thread();
+    return thread - run.threads().place(thread).agent();
   }
 
   private boolean isStrong(int id) {
