@@ -26,7 +26,7 @@ public record Taint(long bits, Origin origin, boolean computed) {
     UNWRITTEN_SHARED(
         "shared memory that nothing has written; store a first value, and put a barrier between that and the read"),
     UNWRITTEN_GLOBAL(
-        "device memory that nothing has written; set it first, with cudaMemset or a copy"),
+        "global memory that nothing has written; no allocation is cleared, so set it first"),
     UNWRITTEN_LOCAL("local memory that nothing has written; give the variable a first value"),
     UNSET_REGISTER("a register that nothing has set; give the variable a first value"),
     ABSENT_LANE("a shuffle from a lane that is not in its mask, or has exited"),

@@ -69,10 +69,10 @@ final class GpuMemory {
     return slot;
   }
 
-  Slot onHost(Allocation.Kind kind, int gpu, long size, String name, Site site) {
+  Slot onHost(Allocation.Kind kind, int gpu, Image image, String name, Site site) {
     int region = spareOnHost.remove();
     long address = Region.address(region, 0);
-    return add(region, kind, gpu, address, Region.Space.GLOBAL, Image.zeros(size), name, site);
+    return add(region, kind, gpu, address, Region.Space.GLOBAL, image, name, site);
   }
 
   Slot registered(int gpu, long hostAddress, long size, String name, Site site) {

@@ -260,7 +260,9 @@ final class HostPages {
       host.read(slot.allocation.hostAddress() + offset + done, part);
       parts.add(part);
     }
+    Image before = slot.image;
     record(new Work.Upload(Work.Rows.of(start, end - start), parts), watch.storedAt);
+    slot.image = Garbage.keptUnwritten(before, slot.image, offset, offset + end - start);
     watch.shown = watch.shown.edit().copy(offset, slot.image, offset, end - start).build();
   }
 

@@ -104,7 +104,9 @@ final class ModelledGpus implements Gpus {
       return Optional.of(
           memory.onDevice(gpu, Region.Space.GLOBAL, Image.unwritten(bytes), name, site).allocation);
     }
-    return Optional.of(mapped(memory.onHost(kind, gpu, bytes, name, site)));
+    Allocation allocation = mapped(memory.onHost(kind, gpu, Image.unwritten(bytes), name, site));
+    Garbage.fill(host, allocation);
+    return Optional.of(allocation);
   }
 
   @Override

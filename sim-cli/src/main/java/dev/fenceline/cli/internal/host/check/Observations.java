@@ -11,9 +11,6 @@ import java.util.Set;
 
 /** Judges the bytes that reach the host, whose use of them cannot be seen. */
 final class Observations {
-  /** What the host gets for a byte that nothing wrote, so that it does not pass for a result. */
-  private static final byte GARBAGE = (byte) 0xCD;
-
   private final ProgramCheck check;
   private boolean blind;
 
@@ -71,7 +68,7 @@ final class Observations {
       for (long at = Math.max(start, page); at < end; at++) {
         Taint taint = image.taint(at, 1);
         if (taint != null && taint.isUndefined()) {
-          bytes[(int) (at - start)] = GARBAGE;
+          bytes[(int) (at - start)] = Garbage.BYTE;
           garbage = true;
         }
       }

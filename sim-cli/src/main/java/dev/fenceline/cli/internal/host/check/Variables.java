@@ -64,7 +64,11 @@ final class Variables {
   Slot managed(PtxModule module, Declaration variable) {
     Slot slot =
         memory.onHost(
-            Allocation.Kind.MANAGED, 0, variable.bytes(), nameOf(variable), siteOf(module));
+            Allocation.Kind.MANAGED,
+            0,
+            Image.zeros(variable.bytes()),
+            nameOf(variable),
+            siteOf(module));
     return initialised(slot, module, variable, EVERY_GPU);
   }
 

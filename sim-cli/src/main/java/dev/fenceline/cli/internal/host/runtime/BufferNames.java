@@ -27,11 +27,12 @@ final class BufferNames {
   private final Map<String, Integer> uses = new HashMap<>();
 
   /** How often each line has allocated, for one that has several calls. */
-  private final Map<Site, Integer> calls = new HashMap<>();
+  private final Map<List<Site.Frame>, Integer> calls = new HashMap<>();
 
   /** No name is given twice on one GPU. */
   String next(Site site, int gpu) {
-    String name = in(site, calls.merge(site, 1, Integer::sum) - 1);
+    List<Site.Frame> line = site.frames().subList(site.main(), site.frames().size());
+    String name = in(site, calls.merge(line, 1, Integer::sum) - 1);
     int use = uses.merge(gpu + " " + name, 1, Integer::sum);
     return use == 1 ? name : name + "#" + use;
   }

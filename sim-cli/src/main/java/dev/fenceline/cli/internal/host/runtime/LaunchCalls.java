@@ -76,7 +76,7 @@ final class LaunchCalls {
     Work.Kernel kernel =
         config.launch(
             state.registry.kernel(function, state.gpu, call), arguments, state.machine, call);
-    state.pointers.requireNoPeerPool(kernel, state.gpu);
+    state.pointers.pass(kernel, state.gpu);
     String name = call.name().replaceFirst("^__|(?<=Ex)C$", "");
     state.enqueue(
         stream,

@@ -194,7 +194,7 @@ final class NodeCalls {
         new LaunchConfig(HostCall.dim3(struct, 8), HostCall.dim3(struct, 20), struct.getInt(32), 0);
     LoadedKernel kernel = state.registry.kernel(struct.getLong(0), state.gpu, call);
     Work.Kernel launch = config.launch(kernel, struct.getLong(40), state.machine, call);
-    state.pointers.requireNoPeerPool(launch, state.gpu);
+    state.pointers.pass(launch, state.gpu);
     return state.run(List.of(launch), state.gpu, call);
   }
 

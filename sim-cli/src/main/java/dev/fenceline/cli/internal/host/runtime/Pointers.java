@@ -179,18 +179,23 @@ final class Pointers {
     return new Place(allocation, new Rows(start, rows.width(), rows.height(), rows.pitch()));
   }
 
-  /**
-   * Peer access does not reach a pool's memory, and {@link Gpus} cannot tell that from the rest.
-   */
-  void requireNoPeerPool(Work.Kernel kernel, int gpu) {
+  /** Readies the pointers among a launch's arguments, in place. */
+  void pass(Work.Kernel kernel, int gpu) {
     for (byte[] argument : kernel.arguments()) {
-      for (ByteBuffer words = HostCall.little(argument); words.remaining() >= Long.BYTES; ) {
-        if (liveAt(words.getLong())
-            .filter(one -> one.maker == Maker.POOL && one.allocation.gpu() != gpu)
-            .isPresent()) {
-          throw CallFailure.unsupported("with memory from another GPU's pool");
-        }
+      ByteBuffer words = HostCall.little(argument);
+      for (int at = 0; at + Long.BYTES <= argument.length; at += Long.BYTES) {
+        words.putLong(at, passed(words.getLong(at), gpu));
       }
     }
+  }
+
+  /** An H100 takes the host's own pointer to registered memory, or to its end. */
+  private long passed(long word, int gpu) {
+    Live memory = liveAt(word).or(() -> liveAt(word - 1)).orElse(null);
+    if (memory != null && memory.maker == Maker.POOL && memory.allocation.gpu() != gpu) {
+      // Peer access does not reach a pool's memory, and Gpus cannot tell that from the rest.
+      throw CallFailure.unsupported("with memory from another GPU's pool");
+    }
+    return memory == null ? word : translate(word, memory.allocation);
   }
 }

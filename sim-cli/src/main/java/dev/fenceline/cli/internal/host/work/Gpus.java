@@ -17,7 +17,7 @@ public interface Gpus {
   Machine machine();
 
   /**
-   * New memory. For pinned and managed memory, the host then maps {@code hostAddress}, zeroed.
+   * New memory. For pinned and managed memory, the host then maps {@code hostAddress}.
    *
    * @return nothing if the GPU is out of memory
    */

@@ -29,7 +29,7 @@ class BacklogTest {
       Report report =
           check(
               host -> {
-                long flag = host.allocate(PINNED, 0, 1).address();
+                long flag = host.shared(1);
                 long word = host.zeros(other, 1);
                 host.launch(4, 0, kernel("await", 1, 1, flag, 0, 0));
                 host.await(host.launch(5, other, kernel("fill", 1, 1, word, 0, 0)));
@@ -50,7 +50,7 @@ class BacklogTest {
       Report report =
           check(
               host -> {
-                long flags = host.allocate(PINNED, 0, 4).address();
+                long flags = host.shared(4);
                 Ticket[] last = {};
                 for (long own = flags; own < flags + 16; own += 8) {
                   Ticket[] pair = {
@@ -130,7 +130,7 @@ class BacklogTest {
       Report report =
           check(
               host -> {
-                long flag = host.allocate(PINNED, 0, 2).address();
+                long flag = host.shared(2);
                 Allocation own = host.allocate(DEVICE, 1, 1);
                 host.launch(4, 0, kernel("await", 1, 1, flag, 0, 0));
                 Ticket raise = host.launch(5, 1, kernel("raise", 1, 1, flag, 0, 0));

@@ -6,7 +6,6 @@ import static dev.fenceline.cli.internal.host.check.ScriptedHost.line;
 import static dev.fenceline.cli.internal.host.check.Verdicts.assertFails;
 import static dev.fenceline.cli.internal.host.check.Verdicts.assertPasses;
 import static dev.fenceline.cli.internal.host.check.Verdicts.assertUndecided;
-import static dev.fenceline.cli.internal.host.work.Allocation.Kind.MANAGED;
 import static dev.fenceline.cli.internal.host.work.Allocation.Kind.PINNED;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -57,7 +56,7 @@ class RerunsTest {
       Report report =
           check(
               host -> {
-                long flag = host.allocate(PINNED, 0, 1).address();
+                long flag = host.shared(1);
                 Ticket waiter = host.launch(4, 0, kernel("await", 1, 1, flag, 0, 0));
                 for (int tries = 0; !givesUp || tries < 3; tries++) {
                   if (host.query(5, waiter)) {
@@ -110,7 +109,7 @@ class RerunsTest {
     Report report =
         check(
             host -> {
-              long words = host.allocate(MANAGED, 0, 3).address();
+              long words = host.shared(3);
               host.launch(4, 0, kernel("drawAndAwait", 1, 1, words, words + 4, 0));
               Ticket draw = host.launch(5, 1, kernel("draw", 1, 1, words, words + 8, 0));
               int ticket = host.download(6, words + 8, draw);

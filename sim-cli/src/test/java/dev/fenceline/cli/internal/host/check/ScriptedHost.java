@@ -125,6 +125,13 @@ final class ScriptedHost implements HostMemory {
     return address;
   }
 
+  /** Managed memory that the host has zeroed. */
+  long shared(int words) {
+    long address = allocate(Allocation.Kind.MANAGED, 0, words).address();
+    write(address, new byte[4 * words]);
+    return address;
+  }
+
   Ticket submit(int line, Work work, Ticket... after) {
     return gpus.submit(new Task(work, 0, List.of(after), null, "cudaCall", line(line)));
   }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
-import dev.fenceline.cli.internal.host.work.Allocation;
 import dev.fenceline.cli.internal.host.work.Task.Ticket;
 import dev.fenceline.cli.internal.host.work.Work;
 import dev.fenceline.internal.report.Diagnosis;
@@ -157,7 +156,7 @@ class TaskGraphPropertyTest {
   }
 
   private static int wrongValues(List<Step> steps, ScriptedHost host) {
-    long base = host.allocate(Allocation.Kind.MANAGED, 0, WORDS).address();
+    long base = host.shared(WORDS);
     int[] words = new int[WORDS];
     Map<Integer, Ticket> tickets = new HashMap<>();
     int wrong = 0;

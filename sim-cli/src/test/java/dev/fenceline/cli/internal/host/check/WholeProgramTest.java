@@ -9,7 +9,6 @@ import static dev.fenceline.cli.internal.host.check.Verdicts.assertPasses;
 import static dev.fenceline.cli.internal.host.check.Verdicts.assertUndecided;
 import static dev.fenceline.cli.internal.host.work.Allocation.Kind.DEVICE;
 import static dev.fenceline.cli.internal.host.work.Allocation.Kind.MANAGED;
-import static dev.fenceline.cli.internal.host.work.Allocation.Kind.PINNED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fenceline.check.FindingKind;
@@ -75,7 +74,7 @@ class WholeProgramTest {
                       6, kernel(name, 1, 1, fresh + 4L * words, fresh + 4L * words, 1), partly);
                   return 0;
                 });
-        assertFails(report, FindingKind.MISUSE, "device memory that nothing has written");
+        assertFails(report, FindingKind.MISUSE, "global memory that nothing has written");
       }
     }
     Report copied =
@@ -87,6 +86,30 @@ class WholeProgramTest {
             });
     assertPasses(copied, 1);
     assertThat(copied.assumptions()).containsExactly("unused-readback");
+  }
+
+  @Test
+  void managedMemoryIsUnwrittenUntilTheHostStoresToIt() {
+    for (int words : new int[] {3, 3000}) {
+      for (int used = 0; used < 3; used++) {
+        long offset = 4L * used;
+        Report report =
+            check(
+                host -> {
+                  long data = host.allocate(MANAGED, 0, words).address();
+                  host.store(4, data, 0xCD);
+                  host.await(host.submit(5, new Work.Nothing()));
+                  host.store(6, data + 4, 0xCDCDCD);
+                  host.submit(7, kernel("sum", 1, 1, data + offset, 0, 1));
+                  return 0;
+                });
+        if (used < 2) {
+          assertPasses(report, 1);
+        } else {
+          assertFails(report, FindingKind.MISUSE, "nothing has written");
+        }
+      }
+    }
   }
 
   @Test
@@ -278,7 +301,7 @@ class WholeProgramTest {
     Report report =
         check(
             host -> {
-              long flag = host.allocate(PINNED, 0, 1).address();
+              long flag = host.shared(1);
               host.submit(5, kernel("raise", 1, 1, flag, 0, 0));
               return host.load(6, flag) - 1;
             });

@@ -38,9 +38,13 @@ class BufferNamesTest {
 
   @Test
   void theCallsOfOneLineTakeItsNamesInTurn() {
-    Site site = Site.of("t.cu", 3, "cudaMalloc(&in, n); cudaMallocHost(&out, n);");
+    Site.Frame line =
+        new Site.Frame("t.cu", 3, "main", "cudaMalloc(&in, n); cudaMallocHost(&out, n);");
     BufferNames names = new BufferNames();
-    assertThat(Stream.generate(() -> names.next(site, 0)).limit(4))
+    assertThat(
+            Stream.of(1, 2, 1, 2)
+                .map(wrapper -> new Site.Frame("cuda_runtime.h", wrapper, "", ""))
+                .map(wrapper -> names.next(new Site(List.of(wrapper, line), 1), 0)))
         .containsExactly("in", "out", "in#2", "out#2");
   }
 }

@@ -50,6 +50,18 @@ class LaunchCallsTest {
   }
 
   @Test
+  void aKernelTakesTheHostsPointerToRegisteredMemory() {
+    long own = host.words(0, 0);
+    host.ok("cudaHostRegister", own, 16, 0);
+    long arguments = host.words(host.words(own + 8), host.words(0));
+    host.ok("cudaLaunchKernel", KERNEL, dim(1), 1, dim(1), 1, arguments, 0, 0);
+    byte[] passed = ((Work.Kernel) host.work(host.last())).arguments().get(0);
+    assertThat(HostCall.little(passed).getLong())
+        .isEqualTo(host.get("cudaHostGetDevicePointer", own, 0) + 8)
+        .isNotEqualTo(own + 8);
+  }
+
+  @Test
   void chevronsHandBackTheirConfiguration() {
     long[] out = LongStream.generate(() -> host.words(0, 0)).limit(4).toArray();
     host.ok("__cudaPushCallConfiguration", dim(5), 1, dim(6), 1, 7, 2);
