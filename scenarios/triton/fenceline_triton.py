@@ -8,6 +8,7 @@ from pathlib import Path
 import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 TYPES = {"fp16": "f16", "bf16": "bf16", "fp32": "f32", "fp64": "f64", "int1": "u8"}
 TYPES |= {f"{sign}int{bits}": f"{sign or 's'}{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
@@ -56,7 +57,7 @@ def write_scenario(path, kernel, grid, *args, capability=90, **kwargs):
     blocks = list(grid(given) if callable(grid) else grid)
     blocks[0] *= metadata.num_ctas
 
-    buffers = {}
+    buffers, maps = {}, {}
 
     def pointer(name, buffer):
         name = next((known for known, other in buffers.items() if other is buffer), name)
@@ -70,10 +71,13 @@ def write_scenario(path, kernel, grid, *args, capability=90, **kwargs):
             continue
         if isinstance(value, Buffer):
             values.append(pointer(name, value))
+        elif isinstance(value, TensorDescriptor) and metadata.tensordesc_meta:
+            maps[name + "_map"] = _map(value, pointer(name, value.base), metadata.tensordesc_meta[len(maps)])
+            values += [name + "_map", *value.shape, *value.strides]
         elif isinstance(value, (bool, int, float)):
             values.append(value if math.isfinite(value) else str(value))
         else:
-            raise TypeError(f"`{name}` must be a Buffer or a number, and is a {type(value).__name__}")
+            raise TypeError(f"`{name}` must be a Buffer, a number or, from capability 90, a TensorDescriptor, and is a {type(value).__name__}")
     for name in ("global_scratch", "profile_scratch"):
         size = getattr(metadata, name + "_size") * math.prod(blocks)
         values.append(pointer(name, Buffer(tl.uint8, size)) if size else 0)
@@ -88,6 +92,7 @@ def write_scenario(path, kernel, grid, *args, capability=90, **kwargs):
     ptx.write_text(compiled.asm["ptx"])
     lines = [f"source: {ptx.name}", "gpus: 1", "buffers:"]
     lines += [f"  {name}: {json.dumps(_keys(buffer))}" for name, buffer in buffers.items()]
+    lines += [f"  {name}: {json.dumps(keys)}" for name, keys in maps.items()]
     path.write_text("\n".join(lines + ["launches:", f"  - {json.dumps(launch)}", ""]))
 
 
@@ -95,3 +100,11 @@ def _keys(buffer):
     # Eight-bit floats are given as their bits.
     keys = {"type": TYPES.get(buffer.dtype.name, "u8"), "count": buffer.count, "init": buffer.init}
     return keys if buffer.final is None else keys | {"final": buffer.final}
+
+
+def _map(descriptor, tensor, layout):
+    init = {"tensor": tensor, "sizes": list(descriptor.shape)[::-1], "box": list(layout["block_size"])[::-1]}
+    if len(descriptor.shape) > 1:
+        init["strides"] = [stride * layout["elem_size"] for stride in descriptor.strides[-2::-1]]
+    init |= {"swizzle": ["none", 32, 64, 128][layout["swizzle"]], "fill": descriptor.padding}
+    return {"type": "tensorMap", "init": init}

@@ -88,7 +88,7 @@ public final class Causality implements CellFacts {
     proxyFences = other.proxyFences;
     budget = other.budget;
     fencing = other.fencing;
-    restricted = other.restricted;
+    restricted = other.restricted.afresh();
     tensorCoreEvents = other.tensorCoreEvents;
     observers = other.observers;
     base = other.base.with(fenceOrder);

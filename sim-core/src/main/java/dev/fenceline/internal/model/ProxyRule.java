@@ -21,6 +21,8 @@ import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** PTX ISA 8.9.5: when base causality between two accesses survives their proxies and aliases. */
 public final class ProxyRule {
@@ -84,20 +86,21 @@ public final class ProxyRule {
     List<T> usable =
         threads.order().hasDependents() ? usableBy(threads, a, fences, eventOf, base) : fences;
     for (List<Stop> route : routes(threads, eventOf.apply(a), eventOf.apply(b))) {
-      List<T> reached = List.of(a);
+      Stream<T> reached = Stream.of(a);
       for (Stop stop : route) {
-        List<T> from = reached;
+        List<T> from = reached.toList();
         BiPredicate<T, T> leads = stop.linked() ? bridges : base;
+        // The last stop is lazy, and its newest fences are the likeliest.
         reached =
-            usable.stream()
+            IntStream.range(0, usable.size())
+                .mapToObj(i -> usable.get(usable.size() - 1 - i))
                 .filter(fence -> stop.serves().test(eventOf.apply(fence)))
                 .filter(
                     fence ->
                         from.stream()
-                            .anyMatch(last -> last.equals(fence) || leads.test(last, fence)))
-                .toList();
+                            .anyMatch(last -> last.equals(fence) || leads.test(last, fence)));
       }
-      if (reached.stream().anyMatch(last -> base.test(last, b))) {
+      if (reached.anyMatch(last -> base.test(last, b))) {
         return true;
       }
     }

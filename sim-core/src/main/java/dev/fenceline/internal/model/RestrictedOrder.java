@@ -5,9 +5,7 @@ import dev.fenceline.internal.execution.Action;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.execution.Execution;
 import dev.fenceline.internal.program.Threads;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -21,13 +19,23 @@ import java.util.function.BiPredicate;
  */
 public final class RestrictedOrder {
   private final Execution execution;
-  private final Set<Orders.Edge> edges = new LinkedHashSet<>();
+  private final Set<Orders.Edge> edges;
 
-  /** By access, the edges that let it through. */
-  private final Map<Integer, List<Orders.Edge>> carrying = new HashMap<>();
+  /** By access, the ends of edges that it reaches, but for some that follow another. */
+  private final Map<Integer, List<Integer>> ends = new HashMap<>();
 
   RestrictedOrder(Execution execution) {
+    this(execution, new LinkedHashSet<>());
+  }
+
+  private RestrictedOrder(Execution execution, Set<Orders.Edge> edges) {
     this.execution = execution;
+    this.edges = edges;
+  }
+
+  /** The same edges, to be asked about with another base causality. */
+  RestrictedOrder afresh() {
+    return new RestrictedOrder(execution, edges);
   }
 
   public static boolean isRestricted(Event event) {
@@ -57,44 +65,50 @@ public final class RestrictedOrder {
 
   void add(int head, int point) {
     edges.add(new Orders.Edge(head, point));
-    carrying.clear();
+    ends.clear();
   }
 
   /**
-   * Whether base causality and these edges lead from an access to an event. A restricted release
-   * passes on nothing that came by another of them, unless it is tcgen05's.
+   * Whether these edges lead from an access to an event that base causality alone does not. A
+   * restricted release passes on nothing that came by another of them, unless it is tcgen05's.
    */
   boolean orders(int access, int later, BiPredicate<Integer, Integer> base) {
     if (edges.isEmpty()
         || !(execution.event(access).isAccess() || isRestricted(execution.event(access)))) {
       return false;
     }
-    List<Orders.Edge> left =
-        carrying.computeIfAbsent(
-            access,
-            unused ->
-                edges.stream()
-                    .filter(edge -> covers(edge.from(), access) && covers(edge.to(), access))
-                    .toList());
-    Deque<Integer> reached = new ArrayDeque<>(List.of(access));
-    while (!reached.isEmpty()) {
-      int from = reached.remove();
-      if (from != access && (from == later || base.test(from, later))) {
+    for (int end : ends.computeIfAbsent(access, unused -> endsReached(access, base))) {
+      if (end == later || base.test(end, later)) {
         return true;
       }
+    }
+    return false;
+  }
+
+  private List<Integer> endsReached(int access, BiPredicate<Integer, Integer> base) {
+    List<Orders.Edge> left =
+        edges.stream()
+            .filter(edge -> covers(edge.from(), access) && covers(edge.to(), access))
+            .toList();
+    List<Integer> reached = new ArrayList<>(List.of(access));
+    for (int i = 0; i < reached.size(); i++) {
+      int from = reached.get(i);
       List<Orders.Edge> untaken = new ArrayList<>();
       for (Orders.Edge edge : left) {
         Event head = execution.event(edge.from());
-        if ((from == access || !isRestricted(head) || head.isOfTensorCores())
-            && (from == edge.from() || base.test(from, edge.from()))) {
-          reached.add(edge.to());
-        } else {
+        if (!((from == access || !isRestricted(head) || head.isOfTensorCores())
+            && (from == edge.from() || base.test(from, edge.from())))) {
           untaken.add(edge);
+        } else if (!base.test(access, edge.to())
+            && reached.stream()
+                .skip(1)
+                .noneMatch(end -> end == edge.to() || base.test(end, edge.to()))) {
+          reached.add(edge.to());
         }
       }
       left = untaken;
     }
-    return false;
+    return reached.subList(1, reached.size());
   }
 
   private boolean covers(int end, int access) {

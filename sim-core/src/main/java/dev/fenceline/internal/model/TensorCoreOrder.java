@@ -76,16 +76,17 @@ public final class TensorCoreOrder<T> {
     TensorCoreAccess first = requireNonNull(event(a).tensorCore());
     TensorCoreAccess second = event(b).tensorCore();
     boolean pipelined = second != null && first.isPipelinedWith(second);
-    if (!first.isAsynchronous()
-        || (!first.isOfWarp() && event(a).thread() == event(b).thread())
-        || (pipelined && issuer(a) == issuer(b))) {
+    if (!first.isAsynchronous()) {
       return base.test(a, b) ? Gap.NONE : Gap.SYNCHRONISATION;
+    } else if ((!first.isOfWarp() && event(a).thread() == event(b).thread())
+        || (pipelined && issuer(a) == issuer(b))) {
+      return isLater(b, a) ? Gap.NONE : Gap.SYNCHRONISATION;
     } else if (first.isOfWarp()) {
       return gapAfterWait(waitsFor(a, first.completion()), b);
     } else if (pipelined) {
       T fence = next(a, Restriction.BEFORE_THREAD_SYNC);
       if (fence == null || !base.test(fence, b)) {
-        return base.test(a, b) ? Gap.FENCE_BEFORE : Gap.SYNCHRONISATION;
+        return Gap.FENCE_BEFORE;
       }
       return passesFenceAfter(fence, b) ? Gap.NONE : Gap.FENCE_AFTER;
     }
@@ -96,11 +97,24 @@ public final class TensorCoreOrder<T> {
   /** The first fence of some kind that the issuer of an event has after it. */
   public @Nullable T next(T after, Restriction kind) {
     for (T fence : listed.apply(warpKey(threads, event(after)))) {
-      if (is(fence, kind) && issuer(fence) == issuer(after) && base.test(after, fence)) {
+      if (is(fence, kind) && issuer(fence) == issuer(after) && isLater(fence, after)) {
         return fence;
       }
     }
     return null;
+  }
+
+  /**
+   * Of events with one issuer. Its agents are numbered in their order, and it waits for those that
+   * make accesses.
+   */
+  private boolean isLater(T one, T after) {
+    int own = event(one).thread();
+    int other = event(after).thread();
+    if (own == other) {
+      return event(after).precedes(event(one));
+    }
+    return (own != issuer(one) && other != issuer(after)) ? own > other : !base.test(one, after);
   }
 
   private Gap gapAfterWait(List<T> waits, T b) {

@@ -49,7 +49,7 @@ public enum Assumption {
       "in the toolkit's headers, activemask only groups the lanes that share out one job, so one grouping stands for all"),
   FIRST_OR_LAST_ELECTED(
       Standing.READING,
-      "a large launch that is right when elect.sync picks its first lane, and its last, is right with any"),
+      "a large launch, or one that uses tensor cores, that is right when elect.sync picks its first lane, and its last, is right with any"),
   MASKS_IN_PAIRS(
       Standing.READING,
       "a kernel that is right when any two masks of elect.sync pick their first or last lanes, in each combination, is right with any"),
@@ -64,6 +64,9 @@ public enum Assumption {
   RELEASING_COMMITS(
       Standing.READING,
       "the arrival of tcgen05.commit releases what came before it, as mbarrier.arrive does"),
+  COMMIT_OFFSETS(
+      Standing.READING,
+      "tcgen05.commit with no state space also takes an address of the shared space"),
   CP_ASYNC_OPERANDS(
       Standing.READING, "wgmma and tcgen05 need no proxy fence to read what cp.async has written"),
   LONG_WATCHDOG(

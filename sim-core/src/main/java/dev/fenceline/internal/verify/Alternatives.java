@@ -2,6 +2,7 @@ package dev.fenceline.internal.verify;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.check.Verdict;
+import dev.fenceline.internal.model.ProxyRule;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Cancellations;
 import dev.fenceline.internal.program.Choices;
@@ -195,13 +196,21 @@ public final class Alternatives {
             .orElse(1);
     int lanes = Math.min(Machine.WARP, widest);
     boolean samples =
-        Sizes.threads(program) > EVERY_LANE
+        (Sizes.threads(program) > EVERY_LANE || usesTensorCores(program))
             && program.grounds().holds(Assumption.FIRST_OR_LAST_ELECTED);
     Stream<Election> plain =
         IntStream.concat(
                 IntStream.of(Election.LAST_LANE), IntStream.range(0, samples ? 1 : lanes - 1))
             .mapToObj(lane -> Election.of(lane, coversMasks));
     return Stream.concat(plain, Election.mixed(coversMasks ? lanes : 0)).toList();
+  }
+
+  /** Each check of such a kernel takes long, however few its threads. */
+  private static boolean usesTensorCores(Program program) {
+    return program.launches().stream()
+        .filter(launch -> !launch.blocks().isEmpty())
+        .flatMap(launch -> launch.blocks().get(0).threads().get(0).instructions().stream())
+        .anyMatch(ProxyRule::feedsTensorCores);
   }
 
   private static long mostClusters(Program program) {

@@ -33,7 +33,9 @@ final class LoadBufferingCheck {
     List<Node> reads = graph.location(write.event).reads;
     for (int i = 0; i < reads.size(); i++) {
       Node read = reads.get(i);
+      // What does not follow a tcgen05 read races with it in this very execution.
       if (read == write
+          || read.event.tensorCore() != null
           || !read.isInPrefixOf(write)
           || isPlainlyOrdered(graph, read, write)
           || tally.isDoubted(read.event, write.event)

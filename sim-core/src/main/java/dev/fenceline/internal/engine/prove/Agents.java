@@ -9,9 +9,11 @@ import dev.fenceline.internal.program.Instruction.Branch;
 import dev.fenceline.internal.program.Instruction.Fork;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Restriction;
+import dev.fenceline.internal.program.Taint;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,16 +41,23 @@ final class Agents {
       throw run.fail(FindingKind.MISUSE, warp.at(lane, step.pc));
     }
     FlatCode code = warp.code;
-    Warp agent = new Warp(warp.block, code, warp.firstThread + lane, 1, run.streams.newKey(), 1);
+    int entry = Math.min(fork.entry(), code.steps.length - 1);
+    int[] inputs = code.inputsOfAgent(entry);
+    long[] handed = new long[inputs.length];
+    Warp agent =
+        new Warp(warp.block, code, warp.firstThread + lane, 1, run.streams.newKey(), 1, handed);
     code.users++;
-    for (int place = 0; place < code.uniform; place += code.width) {
-      agent.registers[place] = warp.registers[place + lane];
-      if (code.registerAt(place) < code.code.registers()) {
-        Taints.set(agent, place, 0, Taints.of(warp, place, lane));
+    agent.handed = handed;
+    agent.joiners = new ArrayList<>(0);
+    agent.pcs[0] = entry;
+    Arrays.setAll(handed, i -> warp.registers[inputs[i] + lane]);
+    for (int i = 0; warp.taints != null && i < inputs.length; i++) {
+      Taint taint = Taints.of(warp, inputs[i], lane);
+      if (taint != null) {
+        giveRegisters(agent);
+        Taints.set(agent, inputs[i], 0, taint);
       }
     }
-    agent.joiners = new ArrayList<>(0);
-    agent.pcs[0] = Math.min(fork.entry(), code.steps.length - 1);
     Release start = nextStarts.remove(warp.key + lane);
     start = start == null ? warp.release(lane, run.joins) : start;
     if (forksAgain(code, step.pc + 1)) {
@@ -61,6 +70,7 @@ final class Agents {
           LazyClock.of(start.forced()).after(start.causal(), start.key(), start.time(), run.joins);
     } else {
       agent.follow(0, start, run.joins);
+      agent.inherited = agent.causal[0];
     }
     if (step.outputs.length > 0) {
       warp.registers[step.outputs[0] + lane] = agent.key;
@@ -69,6 +79,27 @@ final class Agents {
     }
     running.put(agent.key, agent);
     run.wake(agent, 1);
+  }
+
+  /** Thousands may be waiting to run, so an agent has a warp's registers only from then on. */
+  static void giveRegisters(Warp agent) {
+    long[] handed = agent.handed;
+    if (handed == null) {
+      return;
+    }
+    FlatCode code = agent.code;
+    int block = agent.block.place.block();
+    int gpu = agent.block.launch.launch.gpu();
+    agent.registers =
+        code.spare == null
+            ? code.newRegisters(agent.firstThread, block, gpu)
+            : code.reuse(code.spare, agent.firstThread, block, gpu);
+    code.spare = null;
+    agent.handed = null;
+    int[] inputs = code.inputsOfAgent(agent.pcs[0]);
+    for (int i = 0; i < inputs.length; i++) {
+      agent.registers[inputs[i]] = handed[i];
+    }
   }
 
   /** Whether only arithmetic and jumps ahead lie between an instruction and a fork. */
@@ -101,6 +132,17 @@ final class Agents {
       requireNonNull(agent.joiners).add(new Warp.Lanes(warp, 1 << lane));
       return false;
     }
+    if (hasOnlyInherited(agent)
+        && (!warp.isAgent() || (hasOnlyInherited(warp) && warp.key > agent.key))) {
+      // The lane follows the agent's start already, which saves a join of two large clocks.
+      Clock gained = agent.joinedAgents.with(agent.key, agent.tick());
+      warp.causal[lane] = warp.causal[lane].after(gained, 0, 0, run.joins);
+      if (warp.isAgent()) {
+        warp.joinedAgents = warp.joinedAgents.join(gained, run.joins);
+        warp.inherited = warp.causal[lane];
+      }
+      return true;
+    }
     Release end = agent.release(0, run.joins);
     warp.follow(lane, end, run.joins);
     if (warp.isAgent() && warp.code.has(Restriction.COPIES)) {
@@ -108,6 +150,11 @@ final class Agents {
           warp.joinedAgents.joinWith(agent.joinedAgents, end.key(), end.time(), run.joins);
     }
     return true;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private static boolean hasOnlyInherited(Warp agent) {
+    return agent.causal[0] == agent.inherited;
   }
 
   void ended(Warp agent) {

@@ -14,8 +14,11 @@ import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.BitSet;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,12 +41,16 @@ final class FlatCode {
 
   final Position firstUser;
 
+  /** The registers of a warp or an agent that has ended, for the next agent. */
+  long @Nullable [] spare;
+
   /** The warps and launches that may yet run it. */
   int users;
 
   private final LongArrayList constants = new LongArrayList();
   private final Long2IntMap constantPlaces = new Long2IntOpenHashMap();
   private final Set<Restriction> restrictions = EnumSet.noneOf(Restriction.class);
+  private final Map<Integer, int[]> inputsOfAgents = new HashMap<>();
   private @Nullable Liveness liveness;
   private @Nullable Loops loops;
 
@@ -69,12 +76,17 @@ final class FlatCode {
 
   long[] newRegisters(int firstThread, int block, int gpu) {
     long[] registers = new long[uniform + 2 + constants.size()];
+    constants.getElements(0, registers, uniform + 2, constants.size());
+    return reuse(registers, firstThread, block, gpu);
+  }
+
+  /** The same, from those of a warp that has ended. */
+  long[] reuse(long[] registers, int firstThread, int block, int gpu) {
     for (int lane = 0; lane < width; lane++) {
       registers[uniform - width + lane] = (long) firstThread + lane;
     }
     registers[uniform] = block;
     registers[uniform + 1] = gpu;
-    constants.getElements(0, registers, uniform + 2, constants.size());
     return registers;
   }
 
@@ -98,6 +110,17 @@ final class FlatCode {
       step.live = liveness.before(pc);
     }
     return step.live.get(register);
+  }
+
+  /** The places of the registers that an agent may read before it writes them. */
+  int[] inputsOfAgent(int entry) {
+    return inputsOfAgents.computeIfAbsent(
+        entry,
+        unused ->
+            IntStream.range(0, code.registers())
+                .filter(register -> isLive(register, entry))
+                .map(register -> register * width)
+                .toArray());
   }
 
   /** Whether an instruction is in the body of a wait, as assumptions mean it. */

@@ -93,11 +93,29 @@ final class Warp {
   /** For an agent, the accesses of those that it has joined, and of theirs. */
   Clock joinedAgents = Clock.ZERO;
 
+  /** An agent's causal clock for as long as that has only its start and {@link #joinedAgents}. */
+  @Nullable LazyClock inherited;
+
   /** For an agent, the lanes that wait for its end. */
   @Nullable List<Lanes> joiners;
 
-  @SuppressWarnings({"unchecked", "rawtypes"})
+  /** For an agent that has yet to run, the values of its code's {@code inputsOfAgent}. */
+  long @Nullable [] handed;
+
   Warp(Block block, FlatCode code, int firstThread, int lanes, int key, int time) {
+    this(
+        block,
+        code,
+        firstThread,
+        lanes,
+        key,
+        time,
+        code.newRegisters(firstThread, block.place.block(), block.launch.launch.gpu()));
+  }
+
+  @SuppressWarnings({"unchecked", "rawtypes"})
+  Warp(
+      Block block, FlatCode code, int firstThread, int lanes, int key, int time, long[] registers) {
     this.block = block;
     this.code = code;
     this.firstThread = firstThread;
@@ -106,7 +124,7 @@ final class Warp {
     all = (int) ((1L << lanes) - 1);
     runnable = all;
     pcs = new int[lanes];
-    registers = code.newRegisters(firstThread, block.place.block(), block.launch.launch.gpu());
+    this.registers = registers;
     common = block.launch.start;
     causal = new LazyClock[lanes];
     forced = new LazyClock[lanes];

@@ -53,6 +53,7 @@ final class WarpInterpreter {
   }
 
   void run(Warp warp) {
+    Agents.giveRegisters(warp);
     while (warp.runnable != 0) {
       int pc = Integer.MAX_VALUE;
       int next = Integer.MAX_VALUE;
@@ -322,6 +323,7 @@ final class WarpInterpreter {
     warp.runnable &= ~active;
     warp.ended |= active;
     if (warp.ended == warp.all) {
+      warp.code.spare = warp.registers;
       warp.registers = new long[0];
       run.coverage.leave(warp.code);
       if (warp.isAgent()) {

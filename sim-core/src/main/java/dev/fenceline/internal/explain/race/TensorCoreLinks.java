@@ -45,7 +45,10 @@ final class TensorCoreLinks {
     if (access == null || !access.isAsynchronous()) {
       return false;
     }
-    switch (order.gap(first, second)) {
+    TensorCoreOrder.Gap gap = order.gap(first, second);
+    switch (gap == TensorCoreOrder.Gap.FENCE_BEFORE && !leads.reaches(first, second)
+        ? TensorCoreOrder.Gap.SYNCHRONISATION
+        : gap) {
       case NONE -> {
         return false;
       }

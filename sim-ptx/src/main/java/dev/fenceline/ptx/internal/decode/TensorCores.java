@@ -20,6 +20,7 @@ import dev.fenceline.internal.program.Instruction.RestrictedFence;
 import dev.fenceline.internal.program.Instruction.Submit;
 import dev.fenceline.internal.program.Instruction.TileOperation;
 import dev.fenceline.internal.program.Operand;
+import dev.fenceline.internal.program.Operator;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.tensor.InstructionDescriptor.Kind;
@@ -287,7 +288,7 @@ final class TensorCores {
     s.takeOne("b64");
     boolean multicast = s.take("multicast::cluster");
     s.expect(multicast ? 2 : 1);
-    Operand mbarrier = addresses.of(s, 0, Addresses.space(s));
+    Operand mbarrier = mbarrierOf(s);
     Operand mask = multicast ? out.field(s.value(1), 0, Region.MOST_PEERS) : Operand.ZERO;
 
     Order order = out.grounds().holds(Assumption.RELEASING_COMMITS) ? Order.RELEASE : Order.RELAXED;
@@ -317,6 +318,20 @@ final class TensorCores {
               }
             });
     out.set(lastCommit, agent);
+  }
+
+  /**
+   * Triton leaves the state space out, and yet gives an address in it. No generic one is so low.
+   */
+  private Operand mbarrierOf(Step s) {
+    String space = Addresses.space(s);
+    Operand address = addresses.of(s, 0, space);
+    return space.isEmpty() && out.grounds().holds(Assumption.COMMIT_OFFSETS)
+        ? out.select(
+            out.op(Operator.SHR, U64, address, Integer.SIZE),
+            address,
+            addresses.fromShared(address))
+        : address;
   }
 
   /** Has all 32 lanes meet at an instruction, with the same operand. */

@@ -2,13 +2,20 @@ package dev.fenceline.ptx.internal.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fenceline.check.MemoryModel;
+import dev.fenceline.internal.Budget;
 import dev.fenceline.internal.Words;
+import dev.fenceline.internal.engine.prove.Attempt;
+import dev.fenceline.internal.engine.prove.Prover;
+import dev.fenceline.internal.interpreter.Grant;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Cancellations;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Verifier;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -119,6 +126,34 @@ class SmallInstructionsTest {
       assertThat(report.assumptions().contains("sampled-cancellations"))
           .isEqualTo(blocks > Cancellations.FEW);
     }
+  }
+
+  /** Threads 0 and 1 store, but a load by thread 2 must be before both. */
+  @ParameterizedTest
+  @CsvSource({
+    "'bar.sync 0;', 7, true",
+    "'bar.sync 0;', %r1, false",
+    "'@!%p2 bar.warp.sync 5;', 7, false"
+  })
+  void equalStoresAreProvedWhereGranted(String meeting, String value, boolean proved) {
+    String body =
+        """
+        mov.u32 %r1, %tid.x; setp.eq.u32 %p1, %r1, 2; setp.eq.u32 %p2, %r1, 1;
+        @%p1 ld.global.u32 %r2, [%in]; @%p1 st.global.u32 [%out], %r2;
+        """
+            + meeting
+            + " @!%p1 st.global.u32 [%in], "
+            + value
+            + ";";
+    Program program = kernel(body, Grounds.usual()).launch(1, 3, 1).build();
+    Prover prover =
+        new Prover(
+            MemoryModel.PTX,
+            List.of(new Grant(Assumption.SAME_VALUE_RACES, null, 0)),
+            Budget.unlimited(),
+            done -> {});
+    assertThat(prover.prove(program) instanceof Attempt.Proved).isEqualTo(proved);
+    assertThat(LoopPropertyTest.prover().prove(program)).isNotInstanceOf(Attempt.Proved.class);
   }
 
   /** The numbers of ways to split a set into lists. */

@@ -2,6 +2,8 @@ package dev.fenceline.ptx.internal.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fenceline.internal.Words;
+import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Report;
@@ -17,6 +19,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The rules of tcgen05, in the prover, the search and the simulator. */
 class TensorCoreRulesTest {
+  /** Without it, the two slower engines and the words are tried only on the rows with a star. */
+  private static final boolean EVERY_ENGINE = Boolean.getBoolean("fenceline.everyEngine");
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -24,30 +29,32 @@ class TensorCoreRulesTest {
           """
           @%t0 MMA(0, 0) @%t0 MMA(0, 1) @%t0 COMMIT(0) AWAIT(0, 0) AFTER LD(0) LOADED EXPECT(%x0, 0x42000000) | pass |
           @%t0 MMA(0, 0) @%t0 COMMIT(0) GLIMPSE(0) AFTER LD(0) LOADED AWAIT(0, 0)      | pass |
-          @%t0 MMA(0, 0) @%t0 COMMIT(0) SYNC LD(0) LOADED AWAIT(0, 0)                  | race | tcgen05.commit
-          @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0) LD(0) LOADED                       | race | Add tcgen05.fence::after_thread_sync
+          * @%t0 MMA(0, 0) @%t0 COMMIT(0) SYNC LD(0) LOADED AWAIT(0, 0)                  | race | tcgen05.commit
+          * @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0) LD(0) LOADED                       | race | Add tcgen05.fence::after_thread_sync
           @%t0 COMMIT(0) @%t0 MMA(0, 0) AWAIT(0, 0) SYNC LD(0) LOADED                  | race | tcgen05.commit
           @%t0 MMA(0, 0) SYNC @%t1 COMMIT(0) AWAIT(0, 0) AFTER LD(0) LOADED            | race | same thread
           @%t0 MMA(0, 0) @%t0 MMA(4, 0) @%t0 COMMIT(0) AWAIT(0, 0)                     | race | tcgen05.commit
           @%t0 MMA(0, 0) @%t0 MMA(8, 0) @%t0 COMMIT(8) @%t0 COMMIT(0) AWAIT(0, 0)      | pass |
-          @%t0 MMA(0, 0) SYNC @%t1 MMA(0, 1) @%t1 COMMIT(0) AWAIT(0, 0) AFTER LD(0) LOADED EXPECT(%x0, 0x42000000) | pass |
+          * @%t0 MMA(0, 0) SYNC @%t1 MMA(0, 1) @%t1 COMMIT(0) AWAIT(0, 0) AFTER LD(0) LOADED EXPECT(%x0, 0x42000000) | pass |
           @%t0 MMA(0, 0) MEET AFTER @%t1 MMA(0, 1) @%t1 COMMIT(0) @%t0 COMMIT(8) AWAIT(0, 0) AWAIT(8, 0) | race | Add tcgen05.fence::before_thread_sync
-          IF(%t0) CP(0) BEFORE RAISE FI IF(%t1) POLL AFTER MMA(0, 0) COMMIT(0) FI AWAIT(0, 0) | pass |
+          * IF(%t0) CP(0) BEFORE RAISE FI IF(%t1) POLL AFTER MMA(0, 0) COMMIT(0) FI AWAIT(0, 0) | pass |
           IF(%t0) CP(0) BEFORE RAISE FI IF(%t1) POLL MMA(0, 0) COMMIT(0) FI AWAIT(0, 0) | race |
-          IF(%t0) CP(0) MMA(0, 0) SHIFT MMA(0, 0) COMMIT(0) FI AWAIT(0, 0)             | pass |
+          IF(%t0) CP(8) MMA(8, 0) MMA(0, 0) SHIFT MMA(0, 0) COMMIT(0) FI AWAIT(0, 0)             | pass |
           IF(%t0) MMA(0, 0) CP(0) COMMIT(0) FI AWAIT(0, 0)                             | race | tcgen05.commit
           @%t0 CP(0) @%t0 COMMIT(0) AWAIT(0, 0) AFTER LD(0) LOADED EXPECT(%x0, 0x3C003C00) | pass |
           ST(0) STORED LD(0) LOADED                                                    | pass |
-          ST(0) LD(0) STORED LOADED                                                    | race | Add tcgen05.wait::st
+          * ST(0) LD(0) STORED LOADED                                                    | race | Add tcgen05.wait::st
           ST(0) STORED LD(0) ST(0) STORED LOADED                                       | race | Add tcgen05.wait::ld
           ST(0) STORED SYNC @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0)                  | pass |
           ST(0) SYNC @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0) STORED                  | race | tcgen05.wait::st
-          ST(0) STORED MEET AFTER @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0)            | race | Add tcgen05.fence::before_thread_sync
+          * ST(0) STORED MEET AFTER @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0)            | race | Add tcgen05.fence::before_thread_sync
           ST(0) STORED BEFORE MEET @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0)           | race | Add tcgen05.fence::after_thread_sync
           IF(%w1) ST(0) STORED BEFORE @%t1 RAISE FI IF(%t0) POLL AFTER MMA(0, 0) COMMIT(0) FI AWAIT(0, 0) | pass |
           IF(%t1) REFILL BEFORE RAISE FI IF(%t0) POLL AFTER REFILL FI                  | race |
           @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0) @%t1 REFILL                        | pass |
           @%t0 MMA(0, 0) @%t0 COMMIT(0) SYNC @%t1 REFILL AWAIT(0, 0)                   | race | tcgen05.commit
+          @%t0 cp.async.cg.shared.global [tile], [%in], 16; cp.async.wait_all; @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0) | pass |
+          mov.u32 %r9, bar; cvt.u64.u32 %d2, %r9; @%t0 tcgen05.commit.GROUP.mbarrier::arrive::one.b64 [%d2]; AWAIT(0, 0) | pass |
           @%t0 REFILL @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0)                        | race | proxy
           @%t0 MMA(0, 0) @%t0 COMMIT(0)                                                | race | tcgen05.commit
           ST(0)                                                                        | race | tcgen05.wait::st
@@ -59,13 +66,17 @@ class TensorCoreRulesTest {
           MEET @%w1 ALLOC(64)                                                          | misuse | more columns
           MEET @%w1 ALLOC(48)                                                          | misuse | 32, 64, 128
           @%w0 RELINQUISH MEET @%w1 ALLOC(32)                                          | misuse | must not follow
-          MEET @%w1 ALLOC(32)                                                          | misuse | exits with tensor memory
+          * MEET @%w1 ALLOC(32)                                                          | misuse | exits with tensor memory
           @%w0 FREE(%d, 32)                                                            | misuse | has not been freed
           and.b64 %desc, %desc, 0x3FFF; @%t0 MMA(0, 0)                                 | misuse | bits 46 to 48
           @%t0 tcgen05.shift.cta_group::2.down [%d];                                   | misuse | same `.cta_group`
           """)
   void inOneBlock(String body, String verdict, @Nullable String words) {
-    says(TensorCoreKernel.of("START " + body + " END", 1, 64).holds(verdict), words);
+    holds(
+        body,
+        TensorCoreKernel.of("START " + body.replace("*", "") + " END", 1, 64),
+        verdict,
+        words);
   }
 
   @ParameterizedTest
@@ -80,7 +91,7 @@ class TensorCoreRulesTest {
           """)
   void inAPair(String body, String verdict, @Nullable String words) {
     String start = "START setp.eq.u32 %p1, %rank, 0; and.pred %t0, %t0, %p1; ";
-    says(TensorCoreKernel.of(start + body, 2, 32).holds(verdict), words);
+    holds(body, TensorCoreKernel.of(start + body, 2, 32), verdict, words);
   }
 
   @Test
@@ -130,7 +141,7 @@ class TensorCoreRulesTest {
         .append(
             "setp.eq.u32 %%p1, %%t, 27; IF(%%p1) EXPECT(%%x%d, %d) FI END"
                 .formatted(registers - 1, 256 * lane + column));
-    TensorCoreKernel.of(body.toString(), 1, 32).holds("pass");
+    holds("", TensorCoreKernel.of(body.toString(), 1, 32), "pass", null);
   }
 
   @Test
@@ -148,6 +159,20 @@ class TensorCoreRulesTest {
     return IntStream.range(0, registers)
         .mapToObj(i -> "%x" + i)
         .collect(Collectors.joining(", ", "{", "}"));
+  }
+
+  private static void holds(
+      String row, TensorKernel kernel, String verdict, @Nullable String words) {
+    if (EVERY_ENGINE || row.startsWith("*")) {
+      says(kernel.holds(verdict), words);
+      return;
+    }
+    Attempt attempt = LoopPropertyTest.prover().prove(kernel.build());
+    assertThat(
+            attempt instanceof Attempt.Failed failed
+                ? Words.of(failed.suspects().get(0).kind())
+                : attempt instanceof Attempt.Proved ? "pass" : "inconclusive")
+        .isEqualTo(verdict);
   }
 
   private static void says(Report report, @Nullable String words) {
