@@ -78,13 +78,13 @@ final class GroupWaits {
     return parks;
   }
 
-  /** Returns whether any lane can go on. */
+  /** Returns once any lane can go on: the other groups might only fail until it has. */
   boolean decideFresh() {
     boolean any = false;
-    while (!fresh.isEmpty()) {
+    while (!fresh.isEmpty() && !any) {
       Group group = fresh.iterator().next();
       fresh.remove(group);
-      any |= decide(group);
+      any = decide(group);
     }
     return any;
   }
