@@ -94,7 +94,7 @@ public final class WidePass {
         return;
       }
     } else if (instruction instanceof Load load) {
-      isRegular &= writer != VARIES && load.used() == null;
+      isRegular &= writer != VARIES && (load.used() == null || load.used().equals(Operand.ONE));
       for (int target : load.targets()) {
         Long value = found.get(target);
         registers.put(target, new Content(value == null ? null : Set.of(value), VARIES));

@@ -36,17 +36,54 @@ class WideWaitsTest {
     for (int seed = 0; seed < 24; seed++) {
       Random random = new Random(seed);
       int untested = seed % 2 == 0 ? -1 : random.nextInt(WORDS);
-      assertThat(PROVER.prove(program(random, untested)) instanceof Attempt.Proved)
+      KernelScript s = new KernelScript();
+      assertThat(
+              PROVER.prove(program(s, () -> receive(s, random, untested)))
+                  instanceof Attempt.Proved)
           .as("seed %d", seed)
           .isEqualTo(untested < 0);
     }
   }
 
-  private static Program program(Random random, int untested) {
+  /** The last pass then sees every word, but what it leaves depends on the passes before. */
+  @Test
+  void aFailedPassMayLeaveNothingBehind() {
     KernelScript s = new KernelScript();
+    Operand.Register again = s.register();
+    Operand.Register missed = s.register();
+    Program program =
+        program(
+            s,
+            () -> {
+              s.repeat(
+                  () -> {
+                    s.set(again, number(0));
+                    for (int word = 0; word < WORDS; word += 4) {
+                      List<Operand.Register> values =
+                          Stream.generate(s::register).limit(4).toList();
+                      load(s, values, word);
+                      values.forEach(
+                          value ->
+                              s.set(again, s.op(Operator.OR, again, s.op(Operator.EQ, value, 0))));
+                    }
+                    s.when(again, () -> s.set(missed, number(1)));
+                    return again;
+                  });
+              s.check(missed, number(0));
+            });
+    assertThat(PROVER.prove(program)).isNotInstanceOf(Attempt.Proved.class);
+  }
+
+  private static void load(KernelScript s, List<Operand.Register> values, int word) {
+    s.add(
+        new Load(
+            values.stream().map(Operand.Register::index).toList(), Type.U32, at(0, word), RELAXED));
+  }
+
+  private static Program program(KernelScript s, Runnable receiver) {
     s.when(
         BLOCK,
-        () -> receive(s, random, untested),
+        receiver,
         () -> {
           for (int word = 0; word < WORDS; word++) {
             s.store(at(0, word), number(7), RELAXED);
@@ -68,12 +105,7 @@ class WideWaitsTest {
           s.set(again, number(0));
           for (int word = 0; word < WORDS; word++) {
             if (word % 4 == 0) {
-              s.add(
-                  new Load(
-                      values.subList(word, word + 4).stream().map(Operand.Register::index).toList(),
-                      Type.U32,
-                      at(0, word),
-                      RELAXED));
+              load(s, values.subList(word, word + 4), word);
             }
             Operand stale = s.op(Operator.EQ, values.get(word), 0);
             Runnable test =
