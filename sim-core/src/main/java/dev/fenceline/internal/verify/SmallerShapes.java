@@ -70,6 +70,13 @@ final class SmallerShapes {
    * that fails in the same way.
    */
   Optional<Report> show(Attempt.Suspect suspect) {
+    // A kernel on tiles needs all its threads, and each size that is tried reads it again.
+    if (SampledShapes.suit(suspect)) {
+      Optional<Report> few = showInFewBlocks(asked, suspect);
+      if (few.isPresent() || Sizes.threads(asked.program()) <= Verifier.SOON_SEARCHED) {
+        return few.or(() -> confirm(asked, suspect, deadline).report());
+      }
+    }
     Shape shape =
         new SmallerShapes(
                 asked.program(), options, new Deadline(options.timeout().dividedBy(4), deadline))
