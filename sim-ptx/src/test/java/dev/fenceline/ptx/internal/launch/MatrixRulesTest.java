@@ -123,7 +123,8 @@ class MatrixRulesTest {
   private static void holds(Program program, String verdict, String words) {
     Report sampled = Sampler.sample(program, Options.DEFAULT, 1);
     assertThat(Verdicts.of(sampled)).isEqualTo(verdict);
-    Report report = verdict.equals("pass") ? sampled : Verifier.check(program, Options.DEFAULT);
+    Report report =
+        verdict.equals("inconclusive") ? Verifier.check(program, Options.DEFAULT) : sampled;
     assertThat(Verdicts.of(report)).isEqualTo(verdict);
     assertThat(report.findings().toString() + report.caveats())
         .contains(words == null ? "" : words);
