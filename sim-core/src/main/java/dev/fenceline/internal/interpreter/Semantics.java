@@ -1,5 +1,7 @@
 package dev.fenceline.internal.interpreter;
 
+import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.tile.TensorCopy;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Indivisibility;
@@ -81,8 +83,22 @@ public final class Semantics {
         && !isUnknown(a)
         && !isUnknown(b)
         && ((isVolatileStore(a) && isVolatileStore(b))
+            || areOneTensorStore(a, b)
             || holds(Assumption.SAME_VALUE_RACES, a.thread(), a.pc())
             || holds(Assumption.SAME_VALUE_RACES, b.thread(), b.pc()));
+  }
+
+  private boolean areOneTensorStore(Event a, Event b) {
+    Threads.Place first = threads.place(a.thread());
+    Threads.Place second = threads.place(b.thread());
+    return a.pc() == b.pc()
+        && a.isWrite()
+        && b.isWrite()
+        && first.blockId() == second.blockId()
+        && first.thread() != second.thread()
+        && first.thread() / Machine.WARP == second.thread() / Machine.WARP
+        && TensorCopy.isStore(threads.instruction(a.thread(), a.pc()))
+        && threads.holds(Assumption.EQUAL_TENSOR_STORES);
   }
 
   private static boolean isUnknown(Event event) {

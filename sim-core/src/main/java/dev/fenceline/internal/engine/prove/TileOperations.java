@@ -22,6 +22,8 @@ import java.util.List;
  * WorkQueues}, so that whatever is not ordered with it races.
  */
 final class TileOperations {
+  final EqualStores equalStores = new EqualStores();
+
   private final ProofRun run;
   private final TileAccesses accesses;
   private final List<Region> regions;
@@ -132,6 +134,7 @@ final class TileOperations {
     plan.reads().forEach(tile -> read.add(accesses.read(warp, lane, step.pc, reads, tile)));
     List<TileData> made = plan.effect().apply(read);
     for (int i = 0; i < plan.writes().size(); i++) {
+      equalStores.begin(warp, lane, step, made.get(i));
       accesses.write(warp, lane, step.pc, writes, plan.writes().get(i), made.get(i));
     }
     if (issued == null) {

@@ -1,5 +1,6 @@
 package dev.fenceline.internal.program.tile;
 
+import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Operator;
 import dev.fenceline.kernel.Proxy;
@@ -12,6 +13,14 @@ import java.util.List;
  * @param operator {@link Operator#MOVE} for a load or a store
  */
 public record TensorCopy(boolean loads, Operator operator, int rank) implements TileWork {
+  /** Whether an instruction is a tensor store, and no reduction. */
+  public static boolean isStore(Instruction instruction) {
+    return instruction instanceof Instruction.TileOperation operation
+        && operation.work() instanceof TensorCopy copy
+        && !copy.loads
+        && copy.operator == Operator.MOVE;
+  }
+
   private static final int GENERIC = TensorMap.WORDS;
   private static final int IN_WINDOW = GENERIC + 1;
   private static final int COORDINATES = IN_WINDOW + 1;

@@ -51,6 +51,10 @@ public final class TileData {
     return taints != null;
   }
 
+  public boolean hasUnknown() {
+    return taints != null && Arrays.stream(taints).anyMatch(taint -> taint != null && taint.isUnknown());
+  }
+
   /** The mark of up to eight bytes. */
   public @Nullable Taint taint(int position, int width) {
     if (taints == null) {

@@ -98,6 +98,20 @@ class TensorCopyTest {
         .holds(expected);
   }
 
+  @ParameterizedTest
+  @CsvSource({"2, 0, pass", "33, 0, race", "2, %r4, race"})
+  void onlyTheLanesOfAWarpMayRepeatAStore(int threads, String row, String expected) {
+    String body =
+        """
+        setp.eq.u32 %%p1, %%r4, 0; @%%p1 st.shared.v4.u32 [%%r1], {1, 2, 3, 4}; @%%p1 st.shared.v4.u32 [%%r1+16], {5, 6, 7, 8};
+        fence.proxy.async; bar.sync 0;
+        cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%%to, {0, %s}], [%%r1];
+        cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;
+        """
+            .formatted(row);
+    new TensorKernel(16, matrix(U32, 4, 4, 4, 2, 0), START + body).launch(1, threads, 1).holds(expected);
+  }
+
   /** As on an H100. Padding that the buffer lacks is no fault, since an allocation has it. */
   @ParameterizedTest
   @CsvSource({"8", "6"})
