@@ -1,14 +1,14 @@
 package dev.fenceline.internal.interpreter;
 
-import dev.fenceline.internal.program.Machine;
-import dev.fenceline.internal.program.tile.TensorCopy;
 import dev.fenceline.check.MemoryModel;
 import dev.fenceline.internal.execution.Event;
 import dev.fenceline.internal.model.Indivisibility;
 import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
+import dev.fenceline.internal.program.tile.TensorCopy;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Proxy;
 import dev.fenceline.kernel.Scope;

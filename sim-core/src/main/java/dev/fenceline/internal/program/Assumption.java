@@ -59,7 +59,8 @@ public enum Assumption {
   CUTLASS_ELECTS_FIRST(
       Standing.READING, "in CUTLASS and CuTe, elect.sync picks the first lane of its mask"),
   EQUAL_TENSOR_STORES(
-      Standing.READING, "the lanes of a warp that all issue the same tensor store do not race with each other"),
+      Standing.READING,
+      "the lanes of a warp that all issue the same tensor store do not race with each other"),
   CLUSTER_MBARRIERS(
       Standing.READING,
       "mbarrier arrivals and waits with the default scope reach the cluster, and one thread hands back a stage for its warpgroup"),

@@ -130,7 +130,9 @@ final class Accessor {
     if (path.isAsync()
         && access.path.isAsync()
         && (inShared || access.place.distance(place()) == Scope.CTA)) {
-      return isOfSameWork(other, access.time) || issuerFollows(other, access.time) || (!inShared && run.tiles.equalStores.include(access, this, run));
+      return isOfSameWork(other, access.time)
+          || issuerFollows(other, access.time)
+          || (!inShared && run.tiles.equalStores.include(access, this, run));
     }
     return followsThroughFabric(access.route, access.place, other, access.time)
         || (followsFenced(access.route, other, access.time)

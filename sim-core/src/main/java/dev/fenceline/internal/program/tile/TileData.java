@@ -52,7 +52,8 @@ public final class TileData {
   }
 
   public boolean hasUnknown() {
-    return taints != null && Arrays.stream(taints).anyMatch(taint -> taint != null && taint.isUnknown());
+    return taints != null
+        && Arrays.stream(taints).anyMatch(taint -> taint != null && taint.isUnknown());
   }
 
   /** The mark of up to eight bytes. */

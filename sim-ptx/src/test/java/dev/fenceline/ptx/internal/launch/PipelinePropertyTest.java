@@ -35,10 +35,16 @@ class PipelinePropertyTest {
 
   @Test
   void aSimulationFailsExactlyTheWrongOnes() {
-    assertThat(drawn(2, PROGRAMS / 8, pipeline -> pipeline.consumers() * pipeline.blocks() == 1 || PROGRAMS > 100))
+    assertThat(
+            drawn(
+                2,
+                PROGRAMS / 8,
+                pipeline -> pipeline.consumers() * pipeline.blocks() == 1 || PROGRAMS > 100))
         .allMatch(
             pipeline ->
-                Sampler.sample(pipeline.program(false), Options.DEFAULT, pipeline.isRight() ? 1 : 32).verdict()
+                Sampler.sample(
+                            pipeline.program(false), Options.DEFAULT, pipeline.isRight() ? 1 : 32)
+                        .verdict()
                     == verdictOf(pipeline));
   }
 
@@ -65,7 +71,8 @@ class PipelinePropertyTest {
   })
   void aFindingNamesTheStageAndWhoStillReadsIt(
       boolean warpgroups, int lag, Release release, Slip slip, String words) {
-    RandomPipeline pipeline = new RandomPipeline(2, 3, 1, 1, false, warpgroups, lag, release, slip, 8);
+    RandomPipeline pipeline =
+        new RandomPipeline(2, 3, 1, 1, false, warpgroups, lag, release, slip, 8);
     Report report = Sampler.sample(pipeline.program(false), Options.DEFAULT, 1);
     assertThat(report.findings().get(0).links())
         .map(Diagnosis.Link::problem)
@@ -74,7 +81,8 @@ class PipelinePropertyTest {
         .contains("handed back too early", "phase 0 of empty[0]", words);
   }
 
-  private static Stream<RandomPipeline> drawn(long seed, int count, Predicate<RandomPipeline> wanted) {
+  private static Stream<RandomPipeline> drawn(
+      long seed, int count, Predicate<RandomPipeline> wanted) {
     Random random = new Random(seed);
     return Stream.generate(() -> RandomPipeline.draw(random)).filter(wanted).limit(count);
   }

@@ -109,7 +109,9 @@ class TensorCopyTest {
         cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;
         """
             .formatted(row);
-    new TensorKernel(16, matrix(U32, 4, 4, 4, 2, 0), START + body).launch(1, threads, 1).holds(expected);
+    new TensorKernel(16, matrix(U32, 4, 4, 4, 2, 0), START + body)
+        .launch(1, threads, 1)
+        .holds(expected);
   }
 
   /** As on an H100. Padding that the buffer lacks is no fault, since an allocation has it. */
