@@ -10,6 +10,7 @@ import dev.fenceline.cli.internal.source.Statement;
 import dev.fenceline.cli.internal.source.Variation;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.report.Defect;
+import dev.fenceline.internal.report.Diagnosis;
 import dev.fenceline.kernel.Scope;
 import java.util.List;
 import java.util.Optional;
@@ -182,9 +183,23 @@ final class MissingBarriers {
             .map(one -> barrier.complete(Step.replace(mistaken, one.span(), barrier.code())));
     String why =
         "Nothing connects the two: the threads are in different blocks, which run in any order.";
-    Stream<Step> added = new BarrierPlacement(symptom.sources(), barrier, why).between(pair);
+    // A new barrier would also pass where one that is there, or a signal, only needs mending.
+    Stream<Step> added =
+        blamesAnotherLine() || hasRelaxedArrival(pair)
+            ? Stream.empty()
+            : new BarrierPlacement(symptom.sources(), barrier, why).between(pair);
     // With no barrier in the source, the blocks may be meant to signal to each other instead.
     return Stream.concat(replaced.map(this::launched), added.map(step -> launched(step).asGuess()));
+  }
+
+  private boolean blamesAnotherLine() {
+    return symptom.finding().links().stream()
+        .map(Diagnosis.Link::site)
+        .anyMatch(site -> site != null && !symptom.finding().sites().contains(site));
+  }
+
+  private static boolean hasRelaxedArrival(StatementPair pair) {
+    return pair.common().span().has("cluster[._](barrier_)?arrive[._]relaxed");
   }
 
   private Fix launched(Step barrier) {

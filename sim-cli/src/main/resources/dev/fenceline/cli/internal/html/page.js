@@ -60,7 +60,7 @@ function findingView(input, finding) {
   return [make("div.finding", make("h2", finding.message),
     make("dl", finding.links.map((link) => [make("dt", "Why"), make("dd", link.problem),
       link.change && [make("dt", "Fix"), make("dd", link.change, "site" in link && [" (", make("code", place(frame(link.site))), ")"])]])),
-    make("p.quiet", weak, assumptions("Passes with --assume ", finding.clearedBy))),
+    make("p.quiet", finding.fixTried === "passed" && "The fix was tried: with it, the check passes. ", weak, assumptions("Passes with --assume ", finding.clearedBy))),
   execution(input, finding.picture, marks)];
 }
 
