@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Marks what is made from the clock as unspecified, but for the tests of time-outs and delays,
@@ -35,13 +36,17 @@ final class ClockUses {
     this.scratch = scratch;
   }
 
-  static void mark(Graph graph, PrivateMemory memory) {
+  static void mark(Graph graph, PrivateMemory memory, int blockSize) {
     List<Node> readings = graph.nodes().stream().filter(node -> is(node, Operator.CLOCK)).toList();
     if (readings.isEmpty()) {
       return;
     }
     ClockUses uses = new ClockUses(graph, memory.scratch());
     Set<Node> tests = uses.timeOutTests(readings);
+    if (blockSize > 1 && graph.nodes().stream().anyMatch(ClockUses::isBlockBarrier)) {
+      Dominators after = Dominators.after(graph);
+      tests.removeIf(test -> uses.choosesBarrier(test, after));
+    }
     BitSet derived = uses.follow(new HashSet<>(readings), tests::contains, new HashSet<>());
     for (Node node : graph.nodes()) {
       if (!node.isPure()) {
@@ -131,6 +136,34 @@ final class ClockUses {
     return graph.nodes().stream()
         .filter(node -> !node.isPure() && node.reads().stream().anyMatch(derived::get))
         .allMatch(use -> use.isBranch() && use.successors().stream().anyMatch(ClockUses::mustTrap));
+  }
+
+  /**
+   * Whether each thread decides by its own clock which barrier it comes to next. The engines give
+   * those who meet one time, and real clocks differ.
+   */
+  private boolean choosesBarrier(Node test, Dominators after) {
+    BitSet derived = follow(Set.of(test), node -> false, new HashSet<>());
+    return graph.nodes().stream()
+        .filter(node -> node.isBranch() && node.reads().stream().anyMatch(derived::get))
+        .anyMatch(
+            branch -> {
+              Node join = after.join(branch).orElse(null);
+              return meetsBlock(branch.successors(), join)
+                  && branch.successors().stream().allMatch(side -> meetsBlock(List.of(side), null));
+            });
+  }
+
+  private static boolean meetsBlock(List<Node> from, @Nullable Node until) {
+    return Graph.reach(from, node -> !node.equals(until)).stream()
+        .anyMatch(ClockUses::isBlockBarrier);
+  }
+
+  /** One of the kernel's own, and not the meeting of those that exit. */
+  private static boolean isBlockBarrier(Node node) {
+    return node.instruction instanceof Barrier barrier
+        && !barrier.ofWarp()
+        && !(barrier.id() instanceof Operand.Constant id && id.bits() >= Kernel.NAMED_BARRIERS);
   }
 
   private static boolean mustTrap(Node from) {

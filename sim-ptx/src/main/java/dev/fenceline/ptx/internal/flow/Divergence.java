@@ -66,6 +66,7 @@ final class Divergence {
     IndexValues values = indexValues == null ? new IndexValues(nodes, blockSize) : indexValues;
     indexValues = values;
     BitSet uniform = values.uniformWithin(width);
+    Set<Node> handedOver = HandedOverLoads.of(graph, width, blockSize);
     BitSet varies = new BitSet();
     Predicate<Operand> differs =
         operand ->
@@ -78,7 +79,7 @@ final class Divergence {
       Cancellation.check();
       known = varies.cardinality();
       for (Node node : nodes) {
-        if (!isAlike(node, width, differs)) {
+        if (handedOver.contains(node) || !isAlike(node, width, differs)) {
           node.writes().stream().filter(register -> !uniform.get(register)).forEach(varies::set);
         }
         if (node.isBranch() && differs.test(node.condition()) && divergent.add(node)) {

@@ -59,7 +59,7 @@ public final class Kernel {
       all.put(inputs.lanesDiverge(), inWarp ? 1L : 0L);
       bound = bind(all, regions);
     }
-    ClockUses.mark(bound, memory);
+    ClockUses.mark(bound, memory, inputs.blockSize());
     Assertions.addChecks(bound);
     Prologue prologue = inputs.prologueOf(bound);
     Graph whole =
