@@ -261,7 +261,10 @@ final class GroupAnalysis {
       return true;
     }
     boolean fails =
-        tried.fails() && standings.add(from, tried) && standings.cannotRace(tried, goal);
+        tried.fails()
+            && standings.add(from, tried)
+            && standings.cannotRace(tried, goal)
+            && standings.barriersAreItsOwn(tried, goal);
     for (int i = 0; fails && i < members.size(); i++) {
       GroupTry.Course course = tried.courses.get(i);
       // One that polls no more must have made what stands for its last try.

@@ -94,23 +94,40 @@ final class GroupStandings {
 
   /** A word that only one of two tries has stored must hold what it did before. */
   boolean leavesMemoryAlike(GroupTry tried, GroupTry goal) {
-    Block block = members.get(0).warp().block;
     return tried.shared.keySet().containsAll(goal.shared.keySet())
         && tried.shared.entrySet().stream()
             .allMatch(
                 entry ->
                     goal.shared.containsKey(entry.getKey())
                         ? entry.getValue().equals(goal.shared.get(entry.getKey()))
-                        : holds(block, entry.getKey(), entry.getValue()));
+                        : tried.isInMemory(entry.getKey(), entry.getValue()));
   }
 
-  private boolean holds(Block block, long address, GroupTry.Stored stored) {
-    Storage storage =
-        run.addresses.find(block.warps.get(0), 0, address, stored.bytes(), stored.bytes());
-    long offset = run.addresses.offset;
-    return storage != null
-        && !run.taints.mayBeAt(storage, offset, stored.bytes(), false)
-        && storage.page(offset, stored.bytes()).get(offset, stored.bytes()) == stored.value();
+  /**
+   * Whether no other thread's use of a barrier could be matched with a failed try's. The run makes
+   * no phase for that try, so it must follow the phase before as it is, and later ones must follow
+   * a phase of the last try.
+   */
+  boolean barriersAreItsOwn(GroupTry failed, GroupTry goal) {
+    for (GroupTry.Arrival arrival : failed.named) {
+      GroupTry.Member member = members.get(arrival.member());
+      BarrierPhase before = member.warp().block.barriers.get(arrival.id());
+      if (before != null && !before.isComplete()) {
+        if (before.arrived != before.waiters) {
+          return false;
+        }
+        before = before.previous;
+      }
+      if ((before != null
+              && arrival.barriers() == 0
+              && !before.isBefore(member.warp(), 1 << member.lane()))
+          || (!arrival.wholeBlock()
+              && goal.barriers == 0
+              && goal.named.stream().noneMatch(last -> last.id() == arrival.id()))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /**
@@ -131,6 +148,7 @@ final class GroupStandings {
       if (store.writes()
           && (!alone
               || failed.barriers == 0
+              || (store.barriers() == failed.barriers && goal.barriers == 0)
               || (store.barriers() == 0 && !goal.accesses.contains(store)))) {
         return false;
       }

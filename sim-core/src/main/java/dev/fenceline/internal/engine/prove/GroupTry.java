@@ -37,6 +37,9 @@ final class GroupTry {
   /** An access to shared memory by a member, after so many barriers of the whole block. */
   record SharedAccess(int member, long address, int bytes, boolean writes, int barriers) {}
 
+  /** A member's arrival at a named barrier, after so many barriers of the whole block. */
+  record Arrival(int member, long id, boolean wholeBlock, int barriers) {}
+
   /** How far a member has come. */
   enum Stage {
     MOVES,
@@ -72,6 +75,7 @@ final class GroupTry {
   final List<Course> courses = new ArrayList<>();
   final Map<Long, Stored> shared;
   final List<SharedAccess> accesses = new ArrayList<>();
+  final List<Arrival> named = new ArrayList<>();
 
   /** How many barriers of the whole block were passed, and how many meetings of any kind. */
   int barriers;
@@ -129,6 +133,7 @@ final class GroupTry {
       Try polled = probe.toMeeting(course.state);
       course.polled = polled;
       isKnown &= polled.end() == Try.End.STOPS && polled.loads() > 0 && !polled.writes();
+      polled.touches().forEach(touch -> noteRead(i, touch));
       follow(course, polled);
     } else if (isMeeting(step.instruction)) {
       course.stage = Stage.MEETS;
@@ -147,6 +152,40 @@ final class GroupTry {
       course.touches.addAll(next.touches());
       follow(course, next);
     }
+  }
+
+  /** A probe reads memory itself, and so misses what the members have stored in their tries. */
+  private void noteRead(int i, Try.Touch touch) {
+    Warp warp = members.get(i).warp();
+    PolledWord polled = touch.polled();
+    int bytes = polled == null ? touch.step().bytes() : polled.word.bytes;
+    Storage storage =
+        polled != null
+            ? polled.word.page.storage
+            : touch.step().kind == Step.Kind.LOAD
+                ? run.addresses.find(warp, touch.step().pc, touch.operand(), bytes, bytes)
+                : null;
+    if (storage != null && storage.isShared()) {
+      long offset = polled == null ? run.addresses.offset : polled.word.offset;
+      long address = Region.address(storage.index, offset);
+      accesses.add(new SharedAccess(i, address, bytes, false, barriers));
+      shared.forEach(
+          (start, stored) ->
+              isKnown &=
+                  start >= address + bytes
+                      || address >= start + stored.bytes()
+                      || (polled == null && isInMemory(start, stored)));
+    }
+  }
+
+  /** Whether the block's shared memory really holds a value. */
+  boolean isInMemory(long address, Stored stored) {
+    Storage storage =
+        run.addresses.find(members.get(0).warp(), 0, address, stored.bytes(), stored.bytes());
+    long offset = run.addresses.offset;
+    return storage != null
+        && !run.taints.mayBeAt(storage, offset, stored.bytes(), false)
+        && storage.page(offset, stored.bytes()).get(offset, stored.bytes()) == stored.value();
   }
 
   private static void follow(Course course, Try tried) {
@@ -238,6 +277,7 @@ final class GroupTry {
     }
     int number = warp.firstThread / Warp.LANES;
     int mask = (int) operand(i, 0);
+    isKnown &= (mask >>> laneOf(i) & 1) != 0;
     int present = exchange.isAttendance() ? mask & ~warp.block.departed.get(number) : mask;
     return List.of(
         (long) List.of(Exchange.Kind.values()).indexOf(exchange.kind()),
@@ -271,6 +311,11 @@ final class GroupTry {
     for (int i : who) {
       Step step = stepOf(i);
       Long answer = null;
+      if (step.instruction instanceof Barrier barrier && !barrier.ofWarp()) {
+        named.add(
+            new Arrival(
+                i, meeting.get(1), who.size() == members.get(i).warp().block.threads, barriers));
+      }
       if (step.instruction instanceof Exchange own) {
         answer =
             passesValues && forced != null

@@ -415,6 +415,10 @@ final class Probe {
     long b = registers.get(in[1]);
     long c = registers.get(in[2]);
     slept += compute.operator() == Operator.SLEEP ? b : 0;
+    if (step.taints) {
+      // A later value must not make the result undefined, as a divisor of 0 would.
+      pin(in[2]);
+    }
     int from = registers.sourcesOf(in[0]) | registers.sourcesOf(in[1]) | registers.sourcesOf(in[2]);
     int slot =
         records && (from & 1) != 0
