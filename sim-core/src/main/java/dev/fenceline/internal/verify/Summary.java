@@ -104,7 +104,7 @@ final class Summary {
     }
     if (outcome.tally().findings().values().stream().anyMatch(Summary::racesOnVolatileData)) {
       return List.of(
-          "`volatile` is no atomic, so a volatile word that no wait, branch or compare-and-swap tests races as plain data does");
+          "`volatile` is no atomic, so a volatile word that no wait, branch or compare-and-swap tests races as plain data does, and so does one that is updated under a lock");
     }
     return Goal.of(program).hasLaunches() && outcome.passes() ? notesOnPass(program) : List.of();
   }
