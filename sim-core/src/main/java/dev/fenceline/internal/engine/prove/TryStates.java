@@ -22,6 +22,7 @@ final class TryStates {
    * @param elapsed the nanoseconds that the wait has taken by then
    * @param skipped whether tries were left out on the way
    * @param onlyCounters see {@link Outlook#onlyCounters()}
+   * @param failsAgain see {@link Outlook#failsAgain()}
    */
   record Start(
       Try.State state,
@@ -30,7 +31,8 @@ final class TryStates {
       Outlook.History history,
       long elapsed,
       boolean skipped,
-      @Nullable BitSet onlyCounters) {}
+      @Nullable BitSet onlyCounters,
+      boolean failsAgain) {}
 
   /** Whether the states stand for all that failed tries can lead to. */
   boolean areAll;
@@ -49,7 +51,7 @@ final class TryStates {
 
   void beginWith(Try.State first) {
     starts.clear();
-    starts.add(new Start(first, null, Answers.NONE, Outlook.History.NONE, 0, false, null));
+    starts.add(new Start(first, null, Answers.NONE, Outlook.History.NONE, 0, false, null, false));
     areAll = true;
   }
 
@@ -65,6 +67,7 @@ final class TryStates {
   boolean endsInWatchdog(Start from, Try tried) {
     return tried.end() == Try.End.STOPS
         && !tried.writes()
+        && !from.failsAgain()
         && from.elapsed() > 0
         && from.elapsed() + tried.duration() > Outlook.MILLISECOND
         && probe
@@ -91,7 +94,8 @@ final class TryStates {
             from.history(),
             from.elapsed() + failed.duration(),
             from.skipped(),
-            from.onlyCounters());
+            from.onlyCounters(),
+            from.failsAgain());
     Start lap = from;
     Answers answers = failed.answers();
     while (lap != null && lap.state().pc() != state.pc()) {
@@ -132,7 +136,8 @@ final class TryStates {
                 outlook.history(),
                 outlook.history().elapsed(),
                 true,
-                outlook.onlyCounters()));
+                outlook.onlyCounters(),
+                outlook.failsAgain()));
   }
 
   private @Nullable Start keep(Start start) {

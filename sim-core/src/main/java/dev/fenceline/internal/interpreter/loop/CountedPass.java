@@ -56,6 +56,9 @@ final class CountedPass {
 
   private final @Nullable Outlook outlook;
 
+  /** After how many passes only a new value can lead to a trap, or -1. */
+  private final long assertsAfter;
+
   CountedPass(Interpreter interpreter, ThreadState state, PassEnd end) {
     this.interpreter = interpreter;
     this.end = end;
@@ -67,6 +70,7 @@ final class CountedPass {
     recurring = find(pass -> Arrays.equals(pass.carried(), end.carried()));
     alike = find(pass -> pass.address() == end.address());
     Outlook foreseen = recurring == null && !isTainted(state) ? foresee(Long.MAX_VALUE) : null;
+    assertsAfter = foreseen != null && foreseen.failsAgain() ? foreseen.passes() : -1;
     boolean goesOn = foreseen != null && (!foreseen.spins() || foreseen.overdue() != null);
     if (goesOn && !answers.canRepeat(requireNonNull(alike).firstEvent(), code)) {
       foreseen = foresee(1);
@@ -193,7 +197,10 @@ final class CountedPass {
     end.restart(state, from.skippedTo(to));
     state.waitTime =
         WaitTime.afterSkip(
-            state, to.history().elapsed(), recurringSince(), retries.first().firstEvent());
+            state,
+            to.passes() == assertsAfter ? 0 : to.history().elapsed(),
+            recurringSince(),
+            retries.first().firstEvent());
   }
 
   /** The pass from which a thread that goes on for ever as it has must read fairly. */

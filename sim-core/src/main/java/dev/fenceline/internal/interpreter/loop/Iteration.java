@@ -115,22 +115,7 @@ public record Iteration(
 
   /** This pass with no link to others, which keeps a list of passes small. */
   Iteration alone() {
-    return new Iteration(
-        loop,
-        enteredAt,
-        firstEvent,
-        effects,
-        soft,
-        stored,
-        carried,
-        address,
-        startsPassed,
-        touches,
-        Set.of(),
-        repeats,
-        exitReads,
-        Retries.NONE,
-        null);
+    return with(Set.of(), exitReads, Retries.NONE, null);
   }
 
   /** The loops that a thread is still in at the head of {@code current}, but for that one. */
@@ -158,6 +143,11 @@ public record Iteration(
   }
 
   Iteration with(Sources reads, @Nullable Iteration rest) {
+    return with(kept, reads, retries, rest);
+  }
+
+  private Iteration with(
+      Set<List<Long>> nowKept, Sources reads, Retries quiet, @Nullable Iteration rest) {
     return new Iteration(
         loop,
         enteredAt,
@@ -169,10 +159,10 @@ public record Iteration(
         address,
         startsPassed,
         touches,
-        kept,
+        nowKept,
         repeats,
         reads,
-        retries,
+        quiet,
         rest);
   }
 

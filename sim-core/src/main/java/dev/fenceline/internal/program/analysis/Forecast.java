@@ -2,6 +2,7 @@ package dev.fenceline.internal.program.analysis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fenceline.internal.program.Instruction;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.ArrayList;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 final class Forecast {
   private static final int MOST_STRETCHES = 4096;
 
+  /** Every wait with a watchdog is searched so far for a late assertion. */
+  private static final int MOST_TO_ASSERTION = 64;
+
   /** So short a stretch is run pass by pass if a pass can make progress. */
   private static final int SHORT = 8;
 
@@ -34,6 +38,9 @@ final class Forecast {
   private final Responses responses;
   private final Outlook.Request request;
   private final long passesBefore;
+
+  /** Whether the late tests that decide only on a trap are taken for a watchdog's. */
+  private final boolean expectsWatchdog;
 
   private final Map<List<Object>, Set<BitSet>> kinds;
   private final List<Start> starts = new ArrayList<>();
@@ -49,13 +56,19 @@ final class Forecast {
   private boolean inexact;
   private boolean delays;
   private boolean comesToNewKind;
+  private @Nullable Loop wait;
+  private boolean hasIgnoredTraps;
+  private boolean mayTrap;
+  private boolean failsAgain;
 
   Forecast(
       Repetition loops,
       int start,
       Responses responses,
       Outlook.History history,
-      Outlook.Request request) {
+      Outlook.Request request,
+      boolean expectsWatchdog) {
+    this.expectsWatchdog = expectsWatchdog;
     this.loops = loops;
     this.start = start;
     this.responses = responses;
@@ -67,13 +80,16 @@ final class Forecast {
 
   @Nullable Outlook from(long[] registers) {
     state = registers;
-    while (passes < request.mostPasses() && starts.size() < MOST_STRETCHES) {
+    while (passes < request.mostPasses()
+        && starts.size() < (expectsWatchdog ? MOST_STRETCHES : MOST_TO_ASSERTION)) {
       Pass pass = new Pass(loops, start, state, responses).run();
       if (!pass.returns) {
+        mayTrap = pass.traps || wait == null || !pass.staysIn(wait);
         return passes > 0 && pass.traps && isWatchdog(pass) ? spinUntilTrap() : stop();
       }
       first = passes == 0 ? pass.registers : first;
       Loop loop = requireNonNull(pass.loop);
+      wait = loop;
       clock = loops.clockOf(loop);
       delays = !pass.asks;
       // A loop that no read can end is no wait, unless it goes by the clock.
@@ -99,11 +115,29 @@ final class Forecast {
     return stop();
   }
 
+  /**
+   * Whether it has passed over late traps, and not seen a failed pass lead to one. If only a new
+   * value does, that is an assertion.
+   */
+  boolean mayHideAssertion() {
+    return hasIgnoredTraps && !mayTrap && !delays && !sharesWatchdog();
+  }
+
+  /** Among threads that meet in a loop with a trap, it may be another's that fires. */
+  private boolean sharesWatchdog() {
+    Loop loop = requireNonNull(wait);
+    return loops.code.subList(loop.head(), loop.end()).stream()
+            .anyMatch(
+                step -> step instanceof Instruction.Barrier || step instanceof Instruction.Exchange)
+        && IntStream.rangeClosed(loop.head(), loop.end()).anyMatch(loops.traps::guards);
+  }
+
   /** Returns null if the thread goes on to another stretch. */
   private @Nullable Outlook stretch(CounterUses uses, Progression line, Pass pass) {
     List<Object> key = keyOf(uses);
     BitSet telling = telling(line, elapsed);
     if (!delays && isOfNewKind(key, line, pass.rounds, telling) && passes > 0) {
+      failsAgain = !sharesWatchdog();
       return stop();
     }
     Set<BitSet> known = new HashSet<>(kinds.getOrDefault(key, Set.of()));
@@ -212,7 +246,13 @@ final class Forecast {
   private BitSet telling(Progression line, long time) {
     BitSet all = line.testsThatReach(CounterUses.Reach.TRAP);
     BitSet steering = steering(line);
-    return !all.equals(steering) && time > Outlook.MILLISECOND && excusesTraps() ? steering : all;
+    return !all.equals(steering) && time > Outlook.MILLISECOND && ignoresTraps() ? steering : all;
+  }
+
+  private boolean ignoresTraps() {
+    boolean ignores = expectsWatchdog && excusesTraps();
+    hasIgnoredTraps |= ignores;
+    return ignores;
   }
 
   private static BitSet steering(Progression line) {
@@ -290,7 +330,7 @@ final class Forecast {
             r -> {
               CounterUses.Reach reach = loops.reach(r, start);
               return reach == CounterUses.Reach.ANYTHING
-                  || (reach == CounterUses.Reach.TRAP && !(late && excusesTraps()));
+                  || (reach == CounterUses.Reach.TRAP && !(late && ignoresTraps()));
             })
         .forEach(r -> values.add(state[r]));
     return values;
@@ -316,7 +356,16 @@ final class Forecast {
   private Outlook spin(long @Nullable [] overdue, boolean allRecur) {
     long[] again = starts.size() > 1 ? starts.get(starts.size() - 1).registers() : first;
     return new Outlook(
-        first, null, passes, overdue, allRecur ? null : again, history(), inexact, stores, null);
+        first,
+        null,
+        passes,
+        overdue,
+        allRecur ? null : again,
+        history(),
+        inexact,
+        stores,
+        null,
+        false);
   }
 
   private @Nullable Outlook stop() {
@@ -333,7 +382,8 @@ final class Forecast {
         history(),
         inexact && passes > 1,
         passes > 1 ? stores : new BitSet(),
-        onlyCounters);
+        onlyCounters,
+        failsAgain);
   }
 
   private Outlook.History history() {

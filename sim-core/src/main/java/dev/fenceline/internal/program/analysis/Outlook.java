@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * @param stores the instructions that they could have given other values to store
  * @param onlyCounters if not null, the next pass stands for those before it only if it has no
  *     effect, and changes no other live registers than these
+ * @param failsAgain whether the next pass is known to come back on these responses, so that only a
+ *     new value could lead it to a trap
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 public record Outlook(
@@ -35,7 +37,8 @@ public record Outlook(
     History history,
     boolean isInexact,
     BitSet stores,
-    @Nullable BitSet onlyCounters) {
+    @Nullable BitSet onlyCounters,
+    boolean failsAgain) {
   /** A limit that takes more nanoseconds than this to reach, and that traps, is a watchdog. */
   public static final long MILLISECOND = 1_000_000;
 

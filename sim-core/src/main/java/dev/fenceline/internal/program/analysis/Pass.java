@@ -92,6 +92,11 @@ final class Pass {
     return this;
   }
 
+  /** Whether it has kept within a loop. */
+  boolean staysIn(Loop around) {
+    return around.contains(lowest) && around.contains(highest);
+  }
+
   /** Whether the thread does no more than report something before it traps. */
   boolean leadsToTrap() {
     for (int steps = 0; steps < LONGEST_REPORT && pc < code.size(); steps++) {

@@ -53,7 +53,13 @@ public final class Repetition {
       Responses responses,
       Outlook.History history,
       Outlook.Request request) {
-    return new Forecast(this, start, responses, history, request).from(registers);
+    Forecast watched = new Forecast(this, start, responses, history, request, true);
+    Outlook outlook = watched.from(registers);
+    Outlook asserting =
+        watched.mayHideAssertion()
+            ? new Forecast(this, start, responses, history, request, false).from(registers)
+            : null;
+    return asserting != null && asserting.failsAgain() ? asserting : outlook;
   }
 
   /** Whether a loop that has gone round so often is worth another look by {@link #skipDelay}. */

@@ -68,6 +68,27 @@ class LateLimitTest {
     assertThat(check(body.replace("TEST", comparison))).isEqualTo(expected);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "@%p2 bra TRY; @%p3 trap; | assertion",
+        "vote.sync.any.pred %p4, %p2, 1; @%p4 bra TRY; @%p3 trap; | assertion",
+        "setp.ne.and.u32 %p4, %r3, 0, %p3; @%p4 trap; @%p2 bra TRY; | assertion",
+        "setp.gt.u32 %p4, %r2, 9000000; @%p4 trap; @%p2 bra TRY; @%p3 trap; | assertion",
+        "@%p3 trap; @%p2 bra TRY; | pass",
+        "setp.eq.and.u32 %p4, %r3, 0, !%p3; @%p4 bra TRY; @%p3 trap; | pass"
+      })
+  void aLateTrapIsAWatchdogOnlyIfFailedTriesLeadToIt(String rest, String expected) {
+    String body =
+        """
+        mov.u32 %r2, 0;
+        TRY: ld.acquire.gpu.global.u32 %r3, [%out]; setp.eq.u32 %p2, %r3, 0;
+        add.u32 %r2, %r2, 1; setp.gt.u32 %p3, %r2, 5000;
+        """;
+    assertThat(check(body + rest)).isEqualTo(expected);
+  }
+
   private static String check(String receive) {
     return Verdicts.of(new OneKernel(1, 4, SEND + receive).launch(1, 2, 1).check());
   }
