@@ -10,8 +10,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.report.Diagnosis;
+import dev.fenceline.internal.staging.Settings;
+import dev.fenceline.internal.staging.Stager;
+import dev.fenceline.kernel.Address;
+import dev.fenceline.kernel.Buffer;
+import dev.fenceline.kernel.Kernel;
 import dev.fenceline.kernel.Value;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
@@ -141,6 +147,34 @@ class WrongValueTest {
     assertThat(told(program, FindingKind.ASSERTION))
         .containsSubsequence("A warp's store tore", "data[1]", "data[0]")
         .doesNotContain("__syncthreads");
+  }
+
+  @Test
+  void storesOfTwoStreamsCompeteAndNoneTears() {
+    Kernel kernel =
+        host -> {
+          Buffer inbox = host.buffer("inbox", U32, 2);
+          for (int stream : List.of(0, 1)) {
+            host
+                .launch(
+                    "send",
+                    t -> {
+                      Address slot = inbox.on(0).at(t.threadIdx());
+                      if (t.rank() == 1) {
+                        t.store(slot, 7 + stream, RELAXED, SYS);
+                      } else if (stream == 0) {
+                        Value got = t.await(slot, RELAXED, SYS, value -> value.isNot(0));
+                        t.checkEquals(got, t.shuffle(3, got, 0), "the neighbour's");
+                      }
+                    })
+                .stream(stream);
+          }
+        };
+    Program program =
+        Stager.stage(kernel, new Settings(Map.of("gpus", 2, "blocks", 1, "threads", 2), Map.of()));
+    assertThat(told(program, FindingKind.ASSERTION))
+        .contains("different streams")
+        .doesNotContain("tore");
   }
 
   @Test

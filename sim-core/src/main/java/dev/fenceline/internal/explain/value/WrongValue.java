@@ -10,6 +10,7 @@ import dev.fenceline.internal.explain.index.StepText;
 import dev.fenceline.internal.explain.picture.Marks;
 import dev.fenceline.internal.explain.picture.Traces;
 import dev.fenceline.internal.explain.race.Causes;
+import dev.fenceline.internal.explain.race.CompetingLaunches;
 import dev.fenceline.internal.explain.race.MissingLinks;
 import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.MoralStrength;
@@ -65,7 +66,7 @@ public final class WrongValue {
         feeds.reads.keySet().stream()
             .flatMap(read -> suspects(causality, read))
             .max(Comparator.comparingInt(Suspect::weight));
-    suspect.ifPresentOrElse(this::blame, this::listInputs);
+    suspect.ifPresentOrElse(found -> blame(found, causality), this::listInputs);
     String message =
         "Assertion failed at "
             + run.line(fault)
@@ -182,7 +183,7 @@ public final class WrongValue {
             == Arithmetic.normalise(mismatch.type(), mismatch.expected());
   }
 
-  private void blame(Suspect suspect) {
+  private void blame(Suspect suspect, Causality causality) {
     int read = suspect.read();
     int meant = suspect.meant();
     int source = execution.source(read);
@@ -201,12 +202,20 @@ public final class WrongValue {
             ? "writes " + run.value(write) + " too soon: the read should have taken " + instead
             : "writes the " + run.value(write) + " that it should have taken";
     parties.add(new Diagnosis.Party(run.who(write), did, run.site(write)));
+    // The read did not merely take old data: nothing orders the two writes.
+    boolean competes =
+        source >= 0
+            && meant >= 0
+            && !causality.causes(source, meant)
+            && !causality.causes(meant, source);
     int whole = TornVector.partThatTook(run, read, meant);
     if (whole >= 0 && !MoralStrength.order(run.event(read)).acquires() && isSignalledInBand(read)) {
       TornVector.explain(run, causes, read, whole, meant);
+    } else if (competes && CompetingLaunches.explain(run, causes, source, meant)) {
+      return;
     } else if (tooNew) {
       new MissingLinks(run, causes).order(read, source);
-    } else if (!TornLine.explain(run, causes, meant, read)) {
+    } else if (competes || !TornLine.explain(run, causes, meant, read)) {
       new MissingLinks(run, causes).order(meant, read);
     }
     if (causes.isEmpty() && whole >= 0) {
