@@ -103,6 +103,9 @@ public final class Ending {
       TaintedUses.Unspecified use = state.unspecified();
       if (use != null) {
         tally.gap(new Point(state.thread(), use.pc()), use.reason());
+        if (use.origin() != null) {
+          tally.threads().program().grounds().choices().noteActedOn(use.origin());
+        }
       }
     }
     for (ThreadState state : cut) {

@@ -13,8 +13,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What follows when a thread acts on an undefined or unspecified value. */
 public final class TaintedUses {
-  /** The first instruction at which a thread acted on an unspecified value. */
-  public record Unspecified(int pc, String reason) {}
+  /**
+   * The first instruction at which a thread acted on an unspecified value.
+   *
+   * @param origin null for a doubt of another kind
+   */
+  public record Unspecified(int pc, String reason, Taint.@Nullable Origin origin) {}
 
   private TaintedUses() {}
 
@@ -62,7 +66,8 @@ public final class TaintedUses {
                   UnknownProducts.in(code).mapToObj(code.sites()::at).toList()));
       return true;
     } else if (used != null && state.unspecified == null) {
-      state.unspecified = new Unspecified(state.pc, used.describeUse(instruction, position));
+      state.unspecified =
+          new Unspecified(state.pc, used.describeUse(instruction, position), used.origin());
     }
     return false;
   }

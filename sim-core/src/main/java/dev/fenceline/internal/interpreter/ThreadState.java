@@ -269,7 +269,7 @@ public final class ThreadState {
 
   /** Notes that what the thread does here may not stand for all that it could. */
   public void doubt(String reason) {
-    unspecified = unspecified == null ? new TaintedUses.Unspecified(pc, reason) : unspecified;
+    unspecified = unspecified == null ? new TaintedUses.Unspecified(pc, reason, null) : unspecified;
   }
 
   /** How many effects it has had that no wait can have. */

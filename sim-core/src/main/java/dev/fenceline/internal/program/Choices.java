@@ -1,5 +1,8 @@
 package dev.fenceline.internal.program;
 
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -19,6 +22,7 @@ public final class Choices {
   private volatile boolean elects;
   private volatile boolean groups;
   private final AtomicInteger electionMask = new AtomicInteger();
+  private final Set<Taint.Origin> actedOn = new ConcurrentSkipListSet<>();
 
   public Choices(Election election, boolean converged, int skew, Cancellations cancellations) {
     this.cancellations = cancellations;
@@ -64,6 +68,16 @@ public final class Choices {
   public int skew() {
     readsClock = true;
     return skew;
+  }
+
+  /** Hears that a thread has acted on an unspecified value, so that there can be no pass. */
+  public void noteActedOn(Taint.Origin origin) {
+    actedOn.add(origin);
+  }
+
+  /** Where the values came from that threads have so acted on. */
+  public List<Taint.Origin> actedOn() {
+    return List.copyOf(actedOn);
   }
 
   public boolean readsClock() {

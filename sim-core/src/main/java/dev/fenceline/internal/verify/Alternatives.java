@@ -98,9 +98,9 @@ public final class Alternatives {
     Deadline share =
         asked.groups() ? new Deadline(options.timeout().dividedBy(2), deadline) : deadline;
     Report result = check.of(program, options, share);
-    if (asked.readsClock()
-        && result.verdict() == Verdict.INCONCLUSIVE
-        && turnsOn(Taint.Origin.CLOCK, result)) {
+    List<Taint.Origin> doubted =
+        result.verdict() == Verdict.INCONCLUSIVE ? asked.actedOn() : List.of();
+    if (asked.readsClock() && doubted.contains(Taint.Origin.CLOCK)) {
       for (int skew : SKEWS) {
         Way way = new Way(USUAL.election, USUAL.converged, skew, USUAL.cancellations);
         Optional<Program> other = deadline.getAsBoolean() ? Optional.empty() : way.of(program);
@@ -117,7 +117,7 @@ public final class Alternatives {
       return failingWhen(result, USUAL.describe(asked));
     }
     boolean coversMasks =
-        turnsOn(Taint.Origin.ELECTED_LANE, result)
+        doubted.contains(Taint.Origin.ELECTED_LANE)
             && program.grounds().holds(Assumption.MASKS_IN_PAIRS);
     // Where every way is tried, one that the kernel does not keep to says nothing.
     boolean triesAll = asked.cancels() && mostClusters(program) <= Cancellations.FEW;
@@ -127,7 +127,7 @@ public final class Alternatives {
           replaces
               || way.converged
               || asked.cancels()
-              || turnsOn(Taint.Origin.ELECTED_LANE, result);
+              || (!coversMasks && doubted.contains(Taint.Origin.ELECTED_LANE));
       if (result.verdict() != Verdict.PASS && (!mayShowMore || deadline.getAsBoolean())) {
         continue;
       }
@@ -141,7 +141,9 @@ public final class Alternatives {
       Report report = check.of(other.get(), way.resizing(options), deadline);
       if (report.verdict() == Verdict.FAIL && !(way.converged && onlyHangs(report))) {
         return failingWhen(report, way.describe(asked));
-      } else if (report.verdict() == Verdict.FAIL && result.verdict() == Verdict.PASS) {
+      } else if (report.verdict() == Verdict.FAIL
+          && (replaces || result.verdict() == Verdict.PASS)) {
+        replaces = false;
         result =
             undecided(
                 result,
@@ -223,10 +225,6 @@ public final class Alternatives {
 
   private static boolean isImpossible(Report report) {
     return report.caveats().stream().anyMatch(why -> why.contains(Cancellations.IMPOSSIBLE));
-  }
-
-  private static boolean turnsOn(Taint.Origin origin, Report report) {
-    return report.caveats().stream().anyMatch(why -> why.contains(origin.words()));
   }
 
   private static boolean onlyHangs(Report report) {

@@ -7,6 +7,7 @@ import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.matrix.UnknownProducts;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.report.Sizes;
@@ -95,9 +96,13 @@ final class ProofReports {
           case ENDLESS -> "the loop at %s does not seem to end".formatted(lines);
           case UNSUPPORTED -> "only the search handles what is done at " + lines;
           case UNSPECIFIED ->
-              "what is done at "
-                  + lines
-                  + " turns on %smid, %warpid, activemask, the clock or rounding, and not every value was tried";
+              "what is done at %s turns on %s; not every value of it was tried"
+                  .formatted(
+                      lines,
+                      program.grounds().choices().actedOn().stream()
+                          .map(Taint.Origin::words)
+                          .findFirst()
+                          .orElse("an unspecified value"));
           case UNKNOWN ->
               "what is done at %s turns on %s"
                   .formatted(

@@ -114,6 +114,16 @@ class UnspecifiedValuesTest {
         "PASS");
   }
 
+  @Test
+  void masksAreTriedInPairsWhereOnlyTheProverRuns() throws IOException {
+    expect(
+        """
+        mov.u32 %r0, %laneid; shl.b32 %r1, 1, %r0; elect.sync %r2|%p0, %r1;
+        setp.ne.u32 %p1, %r2, %r0; @%p1 trap;
+        """,
+        "blocks: 130, threads: 2", PASS, "masks-in-pairs");
+  }
+
   /** Lane 1 goes another way, and the kernel traps at one mask. */
   @ParameterizedTest
   @CsvSource({

@@ -211,6 +211,7 @@ final class Taints {
                 .toArray(Position[]::new));
       } else if (used != null && unspecified == null) {
         unspecified = warp.at(lane, step.pc);
+        run.grounds.choices().noteActedOn(used.origin());
       }
     }
   }

@@ -97,7 +97,9 @@ public final class LockedUpdates {
         (pc, word) -> {
           Instruction step = code.get(pc);
           // A wait on a word of the thread's own, as for a packet, keeps nobody out.
-          boolean takes = swaps(step) ? tested.get(pc)
+          boolean takes =
+              swaps(step)
+                  ? tested.get(pc)
                   : word.base() < 0 && Operands.polls(step) && loops.polls(pc);
           if (takes) {
             takings.computeIfAbsent(word, unused -> new BitSet()).set(pc);
