@@ -11,6 +11,7 @@ import dev.fenceline.kernel.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -457,7 +458,10 @@ final class WeakAccesses {
         own = own.next) {
       newer.add(own);
     }
-    if (own == null || own.key != by.key + by.lane) {
+    // A reduction that commutes with this one need not follow it, but must follow a store.
+    if (own == null
+        || own.key != by.key + by.lane
+        || !Objects.equals(own.reduction, by.reduction)) {
       return list;
     }
     WarpAccess rest = own.next;

@@ -175,6 +175,20 @@ class TensorCopyTest {
         .holds(expected);
   }
 
+  @Test
+  void aReductionDoesNotHideItsThreadsEarlierStore() {
+    String box = " [%to, {0, 0}], [%r1]; cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;\n";
+    String body =
+        START
+            + load("%from", 0, 0, 16)
+            + "setp.eq.u32 %p2, %r3, 0; @%p2 "
+            + reduction("")
+            + box
+            + reduction("add")
+            + box;
+    new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body).launch(2, 1, 1).holds("race");
+  }
+
   /** Three terms of which each order rounds alike only if they are exact. */
   @ParameterizedTest
   @CsvSource({"0f40000000, 0x40800000, true", "0f4B800000, 0x4B800001, false"})
