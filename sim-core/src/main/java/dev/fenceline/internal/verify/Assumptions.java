@@ -26,7 +26,16 @@ public final class Assumptions {
 
   /** A program under the readings and program-wide assumptions that some options put in force. */
   public static Program applied(Program program, Options options) {
-    return program.under(inForce(options.strict(), parse(options.assumptions())));
+    return program.under(inForce(options));
+  }
+
+  public static Set<Assumption> inForce(Options options) {
+    return inForce(options.strict(), parse(options.assumptions()));
+  }
+
+  /** As a report lists them. */
+  public static List<String> granted(Options options) {
+    return parse(options.assumptions()).stream().map(Grant::toString).toList();
   }
 
   public static Set<Assumption> inForce(boolean strict, List<Grant> grants) {

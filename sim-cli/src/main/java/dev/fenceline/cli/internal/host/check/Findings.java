@@ -5,7 +5,6 @@ import dev.fenceline.check.Verdict;
 import dev.fenceline.cli.internal.host.work.RunEnded;
 import dev.fenceline.cli.internal.host.work.Work;
 import dev.fenceline.internal.Words;
-import dev.fenceline.internal.interpreter.Grant;
 import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Program;
@@ -51,9 +50,8 @@ final class Findings {
     this.name = name;
     this.machine = machine;
     this.options = options;
-    List<Grant> grants = Assumptions.parse(options.assumptions());
-    on = Assumptions.inForce(options.strict(), grants);
-    grants.forEach(grant -> assumptions.add(grant.toString()));
+    on = Assumptions.inForce(options);
+    assumptions.addAll(Assumptions.granted(options));
   }
 
   boolean holds(Assumption assumption) {
