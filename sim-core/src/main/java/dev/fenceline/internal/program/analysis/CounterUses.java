@@ -92,6 +92,8 @@ final class CounterUses {
   /** Whether a pass that counts could also have an effect, or change another register. */
   boolean mayProgress;
 
+  final LateAssertions lateAssertions;
+
   private final Repetition loops;
   private final List<Instruction> code;
   private final int start;
@@ -113,6 +115,7 @@ final class CounterUses {
     counters = changed.stream().toArray();
     clock = loops.clockOf(wait);
     this.wait = wait;
+    lateAssertions = LateAssertions.of(loops, wait, counters);
     for (int known = -1; known < progressing.cardinality() && isUsable; ) {
       known = progressing.cardinality();
       atLabel.clear();

@@ -2,7 +2,6 @@ package dev.fenceline.internal.program.analysis;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fenceline.internal.program.Instruction;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.ArrayList;
@@ -24,7 +23,7 @@ final class Forecast {
   private static final int MOST_STRETCHES = 4096;
 
   /** Every wait with a watchdog is searched so far for a late assertion. */
-  private static final int MOST_TO_ASSERTION = 64;
+  private static final int MOST_TO_ASSERTION = 16;
 
   /** So short a stretch is run pass by pass if a pass can make progress. */
   private static final int SHORT = 8;
@@ -57,6 +56,7 @@ final class Forecast {
   private boolean delays;
   private boolean comesToNewKind;
   private @Nullable Loop wait;
+  private LateAssertions late = new LateAssertions(false, false);
   private boolean hasIgnoredTraps;
   private boolean mayTrap;
   private boolean failsAgain;
@@ -102,6 +102,7 @@ final class Forecast {
       if (uses == null || !uses.isUsable || (delays && uses.hasUnknownTest)) {
         return stop();
       }
+      late = uses.lateAssertions;
       Progression line = progression(uses, pass);
       if (!line.isEven
           && (delays || ((uses.escapes || !uses.stores.isEmpty()) && request.mostExact() > 0))) {
@@ -120,16 +121,11 @@ final class Forecast {
    * value does, that is an assertion.
    */
   boolean mayHideAssertion() {
-    return hasIgnoredTraps && !mayTrap && !delays && !sharesWatchdog();
-  }
-
-  /** Among threads that meet in a loop with a trap, it may be another's that fires. */
-  private boolean sharesWatchdog() {
-    Loop loop = requireNonNull(wait);
-    return loops.code.subList(loop.head(), loop.end()).stream()
-            .anyMatch(
-                step -> step instanceof Instruction.Barrier || step instanceof Instruction.Exchange)
-        && IntStream.rangeClosed(loop.head(), loop.end()).anyMatch(loops.traps::guards);
+    return hasIgnoredTraps
+        && !mayTrap
+        && !delays
+        && late.mayNeedNewValue()
+        && !late.sharesWatchdog();
   }
 
   /** Returns null if the thread goes on to another stretch. */
@@ -137,7 +133,7 @@ final class Forecast {
     List<Object> key = keyOf(uses);
     BitSet telling = telling(line, elapsed);
     if (!delays && isOfNewKind(key, line, pass.rounds, telling) && passes > 0) {
-      failsAgain = !sharesWatchdog();
+      failsAgain = !uses.lateAssertions.sharesWatchdog();
       return stop();
     }
     Set<BitSet> known = new HashSet<>(kinds.getOrDefault(key, Set.of()));
@@ -151,7 +147,7 @@ final class Forecast {
     }
     starts.add(new Start(state, key, line.truthsAt(0), elapsed));
 
-    long change = line.isEven ? firstChange(line, uses) : 1;
+    long change = line.isEven ? firstChange(line, uses, known) : 1;
     long length = change < 0 ? Progression.NEVER : Math.max(1, change / pass.rounds);
     if (delays) {
       return change == Progression.UNKNOWN ? stop() : advanceOrSpin(uses, line, pass, length, true);
@@ -223,10 +219,15 @@ final class Forecast {
         .containsAll(Progression.mask(truths, telling));
   }
 
-  private long firstChange(Progression line, CounterUses uses) {
+  private long firstChange(Progression line, CounterUses uses, Set<BitSet> known) {
     boolean timed = !delays && elapsed < Outlook.MILLISECOND && !uses.tests.isEmpty();
     if (timed && line.sleepsVary()) {
       return 1;
+    }
+    if (!expectsWatchdog && line.isStraight) {
+      // Passes of known kinds can be left out together, as no trap lies among them.
+      BitSet all = line.testsThatReach(CounterUses.Reach.TRAP);
+      return line.firstOtherThan(known, all, 1, line.horizon());
     }
     BitSet chosen =
         line.testsThatReach(timed || delays ? CounterUses.Reach.TIME : CounterUses.Reach.TRAP);
@@ -324,13 +325,13 @@ final class Forecast {
   /** What must come again for the thread to be going in circles. */
   private LongList signature() {
     LongList values = new LongArrayList();
-    boolean late = elapsed > Outlook.MILLISECOND && !delays;
+    boolean isLate = elapsed > Outlook.MILLISECOND && !delays;
     loops.live(start).stream()
         .filter(
             r -> {
               CounterUses.Reach reach = loops.reach(r, start);
               return reach == CounterUses.Reach.ANYTHING
-                  || (reach == CounterUses.Reach.TRAP && !(late && ignoresTraps()));
+                  || (reach == CounterUses.Reach.TRAP && !(isLate && ignoresTraps()));
             })
         .forEach(r -> values.add(state[r]));
     return values;
