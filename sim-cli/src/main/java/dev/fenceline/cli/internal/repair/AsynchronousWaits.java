@@ -1,9 +1,11 @@
 package dev.fenceline.cli.internal.repair;
 
 import dev.fenceline.cli.internal.source.Invocation;
+import dev.fenceline.cli.internal.source.Layout;
 import dev.fenceline.cli.internal.source.Span;
 import dev.fenceline.cli.internal.source.Statement;
 import dev.fenceline.internal.report.Defect;
+import dev.fenceline.internal.report.Diagnosis;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -24,7 +26,8 @@ final class AsynchronousWaits {
   static Stream<Fix> fixes(Symptom symptom) {
     boolean named =
         symptom.finding().links().stream()
-            .anyMatch(link -> link.change().matches(".*(wait_group|wait_all|work to complete).*"));
+            .anyMatch(
+                link -> link.change().matches("(Commit|Wait) .*(wait_group|work to complete).*"));
     return symptom
         .accesses()
         .filter(access -> access.kind() == Defect.Access.Kind.ASYNCHRONOUS)
@@ -44,6 +47,7 @@ final class AsynchronousWaits {
                 .filter(unused -> work.writes())
                 .flatMap(AsynchronousWaits::awaitingWrites),
             used.stream().flatMap(AsynchronousWaits::counts).flatMap(AsynchronousWaits::lower),
+            earlySignals(),
             symptom.pairs().stream().limit(1).flatMap(this::added))
         .flatMap(Function.identity());
   }
@@ -115,12 +119,46 @@ final class AsynchronousWaits {
                             .formatted(other, count.text())));
   }
 
+  /** A signal that stands between the work and its wait moves below the wait. */
+  private Stream<Step> earlySignals() {
+    return symptom.finding().links().stream()
+        .map(Diagnosis.Link::site)
+        .filter(site -> site != null && !symptom.finding().sites().contains(site))
+        .flatMap(site -> StatementPair.of(symptom.sources(), work.site(), site).stream().limit(1))
+        .filter(
+            pair -> pair.common().is(Statement.Kind.BLOCK) && pair.first().precedes(pair.second()))
+        .map(pair -> pair.common().childWith(pair.second()))
+        .flatMap(
+            signal ->
+                signal.siblings().stream()
+                    .filter(
+                        later ->
+                            signal.precedes(later)
+                                && later.span().has("wait_group|wait_all|wait_prior"))
+                    .limit(1)
+                    .map(
+                        wait ->
+                            new Step(
+                                    symptom.why(),
+                                    "Move this line below the wait on line "
+                                        + wait.span().line()
+                                        + ".",
+                                    signal.span(),
+                                    List.of(Layout.remove(signal)))
+                                .with(Layout.after(wait, Layout.detached(signal)))));
+  }
+
   private Stream<Step> added(StatementPair pair) {
     boolean first = symptom.accesses().findFirst().filter(work::equals).isPresent();
     Statement user = first ? pair.second() : pair.first();
     Statement issue = symptom.chain(work.site()).get(0);
     Stream<Statement> barriers =
-        pair.between().filter(one -> Barrier.isOne(one, symptom.sources())).limit(1);
+        pair.between()
+            .filter(
+                one ->
+                    (first ? pair.first() : pair.second()).precedes(one)
+                        && Barrier.isOne(one, symptom.sources()))
+            .limit(1);
     Statement common = pair.common();
     Statement late = common.is(Statement.Kind.BLOCK) ? common.childWith(user) : user;
     return waitFor(issue).stream()
