@@ -9,6 +9,7 @@ import dev.fenceline.internal.model.Causality;
 import dev.fenceline.internal.model.FenceOrder;
 import dev.fenceline.internal.model.Orders;
 import dev.fenceline.internal.model.ProgramOrder;
+import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.internal.program.Threads;
 import dev.fenceline.kernel.Proxy;
 import it.unimi.dsi.fastutil.ints.Int2IntMap;
@@ -95,6 +96,10 @@ public final class Slice {
       return !event.meets(SyncPoint.Kind.EXCHANGE);
     }
     Action.Access access = event.access();
+    TensorCoreAccess operation = event.tensorCore();
+    if (operation != null && operation.isOfWarp()) {
+      return false;
+    }
     // A transfer is known by its first access.
     return access.mode().order().isStrong()
         || access.mode().proxy() != Proxy.GENERIC

@@ -7,7 +7,6 @@ import dev.fenceline.internal.program.Machine;
 import dev.fenceline.internal.program.Restriction;
 import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.internal.program.Threads;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
@@ -82,7 +81,7 @@ public final class TensorCoreOrder<T> {
         || (pipelined && issuer(a) == issuer(b))) {
       return isLater(b, a) ? Gap.NONE : Gap.SYNCHRONISATION;
     } else if (first.isOfWarp()) {
-      return gapAfterWait(waitsFor(a, first.completion()), b);
+      return gapAfterWait(event(a), first.completion(), b);
     } else if (pipelined) {
       T fence = next(a, Restriction.BEFORE_THREAD_SYNC);
       if (fence == null || !base.test(fence, b)) {
@@ -117,21 +116,37 @@ public final class TensorCoreOrder<T> {
     return (own != issuer(one) && other != issuer(after)) ? own > other : !base.test(one, after);
   }
 
-  private Gap gapAfterWait(List<T> waits, T b) {
+  /** The lanes of a warp meet at each wait, so each lane's completes the accesses of them all. */
+  private Gap gapAfterWait(Event access, Restriction kind, T b) {
+    long warp = warpKey(threads, access);
+    boolean sameWarp = warp == warpKey(threads, event(b));
+    List<T> fences = listed.apply(warp);
+    int earlier = 0;
+    for (T fence : fences) {
+      earlier += event(fence).precedes(access) && is(fence, kind) ? 1 : 0;
+    }
+    int[] waits = new int[Machine.WARP];
+    int tried = 0;
     Gap gap = Gap.WAIT;
-    for (T wait : waits) {
-      if (!base.test(wait, b)) {
-        continue;
-      } else if (warpKey(threads, event(wait)) == warpKey(threads, event(b))) {
-        return Gap.NONE;
-      }
-      T fence = next(wait, Restriction.BEFORE_THREAD_SYNC);
-      if (fence == null || !base.test(fence, b)) {
-        gap = gap == Gap.WAIT ? Gap.FENCE_BEFORE : gap;
-      } else if (passesFenceAfter(fence, b)) {
-        return Gap.NONE;
-      } else {
-        gap = Gap.FENCE_AFTER;
+    for (T fence : fences) {
+      int lane = threads.place(event(fence).thread()).thread() % Machine.WARP;
+      if (is(fence, kind)) {
+        if (waits[lane]++ == earlier && gap == Gap.WAIT && base.test(fence, b)) {
+          if (sameWarp) {
+            return Gap.NONE;
+          }
+          gap = Gap.FENCE_BEFORE;
+        }
+      } else if (waits[lane] > earlier
+          && (tried >>> lane & 1) == 0
+          && is(fence, Restriction.BEFORE_THREAD_SYNC)) {
+        tried |= 1 << lane;
+        if (base.test(fence, b)) {
+          if (passesFenceAfter(fence, b)) {
+            return Gap.NONE;
+          }
+          gap = Gap.FENCE_AFTER;
+        }
       }
     }
     return gap;
@@ -174,25 +189,6 @@ public final class TensorCoreOrder<T> {
       }
     }
     return false;
-  }
-
-  /** The lanes of a warp meet at each wait, so each lane's completes the accesses of them all. */
-  private List<T> waitsFor(T a, Restriction kind) {
-    Event access = event(a);
-    List<T> all = listed.apply(warpKey(threads, access));
-    int earlier = 0;
-    for (T fence : all) {
-      earlier += is(fence, kind) && event(fence).precedes(access) ? 1 : 0;
-    }
-    int[] counts = new int[Machine.WARP];
-    List<T> waits = new ArrayList<>();
-    for (T fence : all) {
-      if (is(fence, kind)
-          && counts[threads.place(event(fence).thread()).thread() % Machine.WARP]++ == earlier) {
-        waits.add(fence);
-      }
-    }
-    return waits;
   }
 
   private boolean is(T fence, Restriction kind) {

@@ -96,7 +96,7 @@ final class RaceDetector {
   void write(Cell cell, Write write) {
     testWrites(cell, write);
     // Whatever is before a plain store and races with a later access, the store races with too.
-    boolean covers = write.isPlain() && !needsValues;
+    boolean covers = passesOnOverwritten(write) && !needsValues;
     cell.thinReads(reads -> reads.removeIf(read -> isOrdered(read, write) && covers));
     if (covers && !cell.old.isEmpty()) {
       cell.old.removeIf(older -> ordering.preserved(older, write));
@@ -121,7 +121,7 @@ final class RaceDetector {
 
   /** Takes over a write that can no longer be read, because of a newer one. */
   void retire(Cell cell, Write write, Write newest) {
-    if (newest.isPlain() && !needsValues && ordering.preserved(write, newest)) {
+    if (passesOnOverwritten(newest) && !needsValues && ordering.preserved(write, newest)) {
       return;
     }
     write.heads = null;
@@ -144,6 +144,10 @@ final class RaceDetector {
   }
 
   private void testWrite(Cell cell, Write write, ClockedEvent access) {
+    if (!write.generic && isKnownRace(write, access)) {
+      // Two tiles race in thousands of cells.
+      return;
+    }
     // The usual case comes first, as it needs no look at the write's event.
     if (!(access.isPlain() && write.generic && ordering.preserved(write, access))
         && !write.equals(access)
@@ -156,11 +160,15 @@ final class RaceDetector {
     }
   }
 
+  private static boolean passesOnOverwritten(Write store) {
+    return store.isPlain() || (!store.generic && store.event.tensorCore() != null);
+  }
+
   private boolean isOverwrittenFor(Cell cell, Write write, ClockedEvent access) {
     return Stream.concat(cell.recent().stream(), cell.old.stream())
         .anyMatch(
             store ->
-                (store.isPlain() || store.event.tensorCore() != null)
+                passesOnOverwritten(store)
                     && ordering.isSeenBy(store, access)
                     && ordering.isSeenBy(write, store));
   }
@@ -189,6 +197,11 @@ final class RaceDetector {
               later.event.access().cell(),
               log.size()));
     }
+  }
+
+  private boolean isKnownRace(ClockedEvent first, ClockedEvent second) {
+    LongSet pairs = seen.get(FindingKind.RACE);
+    return pairs != null && pairs.contains(SeededHash.mix(nameOf(first), nameOf(second)));
   }
 
   private boolean isNew(FindingKind kind, ClockedEvent first, ClockedEvent second) {
