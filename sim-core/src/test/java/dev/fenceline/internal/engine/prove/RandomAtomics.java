@@ -12,6 +12,7 @@ import dev.fenceline.internal.engine.prove.AtomicsKernel.Spread;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Barrier;
 import dev.fenceline.internal.program.Instruction.Compute;
+import dev.fenceline.internal.program.Instruction.Exchange;
 import dev.fenceline.internal.program.Instruction.Fence;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Launch;
@@ -86,6 +87,7 @@ final class RandomAtomics implements ProofProperties.Drawn {
     for (int left = mayMutate ? kernel.pick(0, 0, 1, 1, 2) : 0; left > 0; left--) {
       new Mutations(kernel.s.code, random).makeOne();
     }
+    voteWhereNoBarrierFollows(kernel.s.code, kernel.threads);
     model = random.nextInt(16) == 0 ? MemoryModel.SC : MemoryModel.PTX;
     assumptions =
         Stream.of("launch-fences", "plain-flags", "polls-acquire", "flags-release")
@@ -169,6 +171,24 @@ final class RandomAtomics implements ProofProperties.Drawn {
   private static <K extends AtomicsKernel> K tell(K kernel, Consumer<K> story) {
     story.accept(kernel);
     return kernel;
+  }
+
+  /** In PTX a block's sum comes with a barrier, and the search counts on that in a loop. */
+  private static void voteWhereNoBarrierFollows(List<Instruction> code, int threads) {
+    for (int pc = 0; pc + 1 < code.size(); pc++) {
+      if (code.get(pc) instanceof Exchange sum
+          && sum.kind() == Exchange.Kind.SUM
+          && !(code.get(pc + 1) instanceof Barrier)) {
+        code.set(
+            pc,
+            new Exchange(
+                sum.target(),
+                Exchange.Kind.ANY,
+                number((1 << threads) - 1),
+                sum.value(),
+                sum.lane()));
+      }
+    }
   }
 
   private Launch launchOf(int part) {
