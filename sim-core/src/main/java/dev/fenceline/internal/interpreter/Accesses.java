@@ -382,7 +382,9 @@ public final class Accesses {
     if (sharedRank[root] >= 0
         && !interpreter.isForDevice()
         && (peer >= 0 || threads.place(state.thread).agent() > 0)
-        && threads.clusterOf(state.thread).size() > 1) {
+        // Without a cluster, only a commit's arrival can be left running unseen.
+        && (threads.clusterOf(state.thread).size() > 1
+            || threads.instruction(state.thread, state.pc) instanceof Instruction.Mbarrier)) {
       interpreter.cells().fromOutside().note(root, offset, total);
     }
     long firstCell = AccessPartition.name(storage, offset);

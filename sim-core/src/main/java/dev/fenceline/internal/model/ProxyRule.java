@@ -31,6 +31,9 @@ public final class ProxyRule {
    */
   private record Stop(Predicate<Event> serves, boolean linked) {}
 
+  /** Stands for the release of a tensor map, if {@link #endReleasesMap}. */
+  private static final Stop END_OF_LAUNCH = new Stop(ProxyRule::isLaunchBoundary, false);
+
   private ProxyRule() {}
 
   /** Whether an event can stand on the path that {@link #preserved} looks for. */
@@ -100,7 +103,8 @@ public final class ProxyRule {
                         from.stream()
                             .anyMatch(last -> last.equals(fence) || leads.test(last, fence)));
       }
-      if (reached.anyMatch(last -> base.test(last, b))) {
+      if (reached.anyMatch(last -> base.test(last, b))
+          && (!route.contains(END_OF_LAUNCH) || endReleasesMap(threads, eventOf.apply(a)))) {
         return true;
       }
     }
@@ -195,8 +199,11 @@ public final class ProxyRule {
     if (proxy(second) == Proxy.FABRIC) {
       route.addAll(bridge(Proxy.GENERIC, Proxy.FABRIC));
     } else if (proxy(second) == Proxy.TENSORMAP) {
-      route.add(new Stop(fence -> releasesMap(threads, fence, second), false));
-      route.add(new Stop(fence -> acquiresMap(threads, fence, first, second), false));
+      Stop acquire = new Stop(fence -> acquiresMap(threads, fence, first, second), false);
+      return Stream.of(
+              new Stop(fence -> releasesMap(threads, fence, first, second), false), END_OF_LAUNCH)
+          .map(release -> Stream.concat(route.stream(), Stream.of(release, acquire)).toList())
+          .toList();
     } else if (proxy(second) != Proxy.GENERIC && !isCopyAfterMapRead(threads, first, second)) {
       route.add(
           new Stop(
@@ -225,12 +232,18 @@ public final class ProxyRule {
     return withinFabric ? List.of(bridge(Proxy.FABRIC, Proxy.FABRIC), route) : List.of(route);
   }
 
-  /** Whether a fence passes earlier writes on to a copy's read of its map. A launch's end does. */
-  public static boolean releasesMap(Threads threads, Event fence, Event read) {
-    return isLaunchBoundary(fence)
-        || (fence.action() instanceof Action.TensormapFence named
-            && named.order().releases()
-            && named.scope().includes(threads.distance(fence.thread(), read.thread())));
+  /** Whether a fence, in the block of a write, passes that on to a copy's read of its map. */
+  public static boolean releasesMap(Threads threads, Event fence, Event write, Event read) {
+    return fence.action() instanceof Action.TensormapFence named
+        && named.order().releases()
+        && named.scope().includes(threads.distance(fence.thread(), read.thread()))
+        && sameBlock(threads, fence, write);
+  }
+
+  /** Whether the end of its launch does the same for a write. The host has no such fence. */
+  public static boolean endReleasesMap(Threads threads, Event write) {
+    return threads.launchOf(write.thread()).host()
+        || threads.holds(Assumption.LAUNCHES_RELEASE_MAPS);
   }
 
   /** Whether a fence lets that read see a write that has been released. No launch does. */

@@ -61,6 +61,10 @@ public enum Assumption {
   EQUAL_TENSOR_STORES(
       Standing.READING,
       "the lanes of a warp that all issue the same tensor store do not race with each other"),
+  LAUNCHES_RELEASE_MAPS(
+      Standing.READING, "the end of a launch releases the tensor maps that it wrote"),
+  FIRST_LANE_COPIES_MAP(
+      Standing.READING, "a warp's first lane makes the whole copy of tensormap.cp_fenceproxy"),
   CLUSTER_MBARRIERS(
       Standing.READING,
       "mbarrier arrivals and waits with the default scope reach the cluster, and one thread hands back a stage for its warpgroup"),

@@ -1,6 +1,7 @@
 package dev.fenceline.internal.engine.prove;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction.TensormapFence;
 import dev.fenceline.internal.program.tile.TensorMap;
 import dev.fenceline.kernel.Scope;
@@ -13,7 +14,7 @@ import java.util.Set;
 
 /**
  * The tensormap proxy. A copy must follow an acquire of its map in its own block, and each write of
- * the map must reach such an acquire through a release or the end of a launch.
+ * the map must reach such an acquire through a release in its block, or the end of a launch.
  */
 final class TensormapFences {
   /** A fence; an acquire remembers the writes that were found to reach it. */
@@ -54,8 +55,16 @@ final class TensormapFences {
   /** Judges the accessor's read of the map at an address of global memory. */
   void require(long address, Storage storage, long start) {
     List<Fence> acquires = by.warp.block.tensormaps.byMap.getOrDefault(address, List.of());
+    Scope least =
+        TensorMap.isFromHost(
+                at -> storage.page(start + at, Long.BYTES).get(start + at, Long.BYTES),
+                storage.region,
+                start)
+            ? Scope.SYS
+            : Scope.CTA;
     int latest = acquires.size() - 1;
-    while (latest >= 0 && !isKnown(acquires.get(latest))) {
+    while (latest >= 0
+        && !(acquires.get(latest).scope().includes(least) && isKnown(acquires.get(latest)))) {
       latest--;
     }
     if (latest < 0) {
@@ -99,17 +108,17 @@ final class TensormapFences {
     int key = write.keyOf(lane);
     if (!write.route.isDirect() || !acquire.scope().includes(write.place.distance(by.place()))) {
       return false;
-    } else if (by.warp.block.launch.start.get(key) >= write.time) {
-      return true;
     }
     for (int i = releases.size() - 1; i >= 0; i--) {
       Fence release = releases.get(i);
       if (release.follows(key, write.time)
+          && release.at().distanceTo(write.place) == Scope.CTA
           && release.scope().includes(release.at().distanceTo(by.place()))
           && acquire.follows(release.at().key(), release.at().time())) {
         return true;
       }
     }
-    return false;
+    return by.warp.block.launch.start.get(key) >= write.time
+        && (write.place.gpu() < 0 || run.grounds.holds(Assumption.LAUNCHES_RELEASE_MAPS));
   }
 }

@@ -101,10 +101,11 @@ final class TileReductions {
     int slot = (int) (offset / Short.BYTES) % slots;
     double[] size = sizes.computeIfAbsent(page, unused -> new double[slots]);
     float[] lowest = lowestBits.computeIfAbsent(page, unused -> new float[slots]);
-    if (writes == null || !commute(writes, by)) {
-      size[slot] = Math.abs(valueOf(type, old));
-      lowest[slot] = lowestBit(size[slot]);
-    }
+    // An atomic may have changed the sum since the last reduction, and is in no list.
+    boolean goesOn = writes != null && commute(writes, by);
+    double now = Math.abs(valueOf(type, old));
+    size[slot] = goesOn ? Math.max(size[slot], now) : now;
+    lowest[slot] = goesOn ? Math.min(lowest[slot], lowestBit(now)) : lowestBit(now);
     double added = Math.abs(valueOf(type, term));
     size[slot] += added;
     lowest[slot] = Math.min(lowest[slot], lowestBit(added));

@@ -453,15 +453,11 @@ final class WeakAccesses {
   private @Nullable WarpAccess withoutQueue(@Nullable WarpAccess list) {
     WarpAccess own = by.queued ? list : null;
     List<WarpAccess> newer = new ArrayList<>(0);
-    for (;
-        own != null && own.key != by.key + by.lane && newer.size() < MOST_SKIPPED;
-        own = own.next) {
+    for (; own != null && !isOfSameQueue(own) && newer.size() < MOST_SKIPPED; own = own.next) {
       newer.add(own);
     }
     // A reduction that commutes with this one need not follow it, but must follow a store.
-    if (own == null
-        || own.key != by.key + by.lane
-        || !Objects.equals(own.reduction, by.reduction)) {
+    if (own == null || !isOfSameQueue(own) || !Objects.equals(own.reduction, by.reduction)) {
       return list;
     }
     WarpAccess rest = own.next;
@@ -469,6 +465,14 @@ final class WeakAccesses {
       rest = newer.get(i).before(rest);
     }
     return rest;
+  }
+
+  /** Another thread's pipelined operation completes only those of one kind and accumulator. */
+  private boolean isOfSameQueue(WarpAccess access) {
+    return access.key == by.key + by.lane
+        && (access.tensorCore == null
+            || by.tensorCore == null
+            || access.tensorCore.access.equals(by.tensorCore.access));
   }
 
   private boolean isSuperseded(WarpAccess access) {

@@ -216,7 +216,13 @@ final class TransferLinks {
   private void mapFences() {
     Event read = run.event(second);
     List<Integer> releases =
-        events(id -> ProxyRule.releasesMap(run.threads(), run.event(id), read) && isBetween(id));
+        events(
+            id ->
+                isBetween(id)
+                    && (ProxyRule.isLaunchBoundary(run.event(id))
+                        ? ProxyRule.endReleasesMap(run.threads(), run.event(first))
+                        : ProxyRule.releasesMap(
+                            run.threads(), run.event(id), run.event(first), read)));
     List<Integer> acquires =
         events(
             id ->
@@ -231,7 +237,7 @@ final class TransferLinks {
           lead
               + "no release fence of that proxy, with a scope that holds both threads, follows "
               + run.the(first)
-              + ".",
+              + " in its block.",
           "fence.proxy.tensormap::generic.release." + scope,
           "after this line",
           first);

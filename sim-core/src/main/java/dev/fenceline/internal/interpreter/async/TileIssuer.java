@@ -138,6 +138,11 @@ public final class TileIssuer {
               false,
               data.taint(at, Long.BYTES)));
     }
-    state.advance();
+    if (operation.work() instanceof TensorMapRead) {
+      long map = interpreter.valueOf(state, operation.inputs().get(0));
+      maps.requireScope(state, map, data, ThreadState::advance);
+    } else {
+      state.advance();
+    }
   }
 }

@@ -1,7 +1,10 @@
 package dev.fenceline.internal.program.tile;
 
 import dev.fenceline.internal.BadInputException;
+import dev.fenceline.internal.program.Region;
 import java.util.List;
+import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +18,9 @@ public final class TensorMap {
 
   /** How many words, from the first, hold fields. */
   public static final int WORDS = 11;
+
+  /** The byte that a kernel's {@code tensormap} instructions set to 1. It is in no field. */
+  public static final int KERNEL_MARK = 15;
 
   private static final int MOST_BOX = 256;
   private static final int MOST_STEP = 8;
@@ -152,6 +158,18 @@ public final class TensorMap {
       throw TileMisuse.unsupported("a tensor map with " + refused + " is not supported");
     }
     return map;
+  }
+
+  /**
+   * Whether the host put a map where it is: no kernel has marked it, and it is as it was at the
+   * start.
+   *
+   * @param words gives the eight bytes at each position of the map
+   */
+  public static boolean isFromHost(IntToLongFunction words, Region region, long offset) {
+    return region.initialBits(offset + KERNEL_MARK, 1) == 0
+        && IntStream.iterate(0, at -> at < WORDS * Long.BYTES, at -> at + Long.BYTES)
+            .allMatch(at -> words.applyAsLong(at) == region.initialBits(offset + at, Long.BYTES));
   }
 
   long address() {

@@ -36,6 +36,7 @@ final class AddressChecks {
 
   void follow(Step s) {
     provenance.follow(s);
+    symbols.addresses().window().follow(s);
   }
 
   /** As {@link Addresses#of}, for an access that is aligned to some bytes and comes next. */

@@ -22,10 +22,12 @@ import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Region;
+import dev.fenceline.ptx.internal.flow.PrivateMemory;
 import dev.fenceline.ptx.internal.module.Argument;
 import dev.fenceline.ptx.internal.module.Declaration;
 import dev.fenceline.ptx.internal.module.PtxModule;
 import dev.fenceline.ptx.internal.module.Spot;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -61,7 +63,7 @@ public final class Addresses {
 
   private final Emitter out;
   private final Symbols symbols;
-  private final PtxModule module;
+  private final List<PrivateMemory.Slab> locals = new ArrayList<>();
   private final SharedWindow window;
 
   /** A block writes this as it starts, and another reads it unless a cluster barrier has passed. */
@@ -70,10 +72,12 @@ public final class Addresses {
   /** 1 once the thread has waited at the cluster barrier, so that every block has started. */
   private final int allStarted;
 
+  private boolean hasUnjoinedWork;
+
   Addresses(Emitter out, Symbols symbols, PtxModule module) {
     this.out = out;
     this.symbols = symbols;
-    this.module = module;
+
     allStarted = out.newCounter();
     window = new SharedWindow(out, symbols);
     boolean reachesPeers =
@@ -113,7 +117,10 @@ public final class Addresses {
       return out.op(ADD, U64, symbols.addressOf(variable.declaration()), named.offset());
     }
     boolean shared = space.startsWith("shared");
-    Operand address = shared ? fromShared(step.value(inside, U64)) : step.value(inside, U64);
+    Operand address =
+        shared
+            ? fromShared(step.value(inside, U64), Provenance.holders(step, inside).toList())
+            : step.value(inside, U64);
     if (space.isEmpty() || space.equals("shared::cluster")) {
       requireAlive(address);
     } else if (shared) {
@@ -140,8 +147,13 @@ public final class Addresses {
     }
   }
 
-  PtxModule module() {
-    return module;
+  /** The local variables that have been declared so far. */
+  List<PrivateMemory.Slab> locals() {
+    return List.copyOf(locals);
+  }
+
+  void declareLocal(PrivateMemory.Slab variable) {
+    locals.add(variable);
   }
 
   SharedWindow window() {
@@ -157,18 +169,25 @@ public final class Addresses {
   }
 
   /** The generic address of the offset that a matrix descriptor holds. */
-  Operand inOwnBlock(Operand offset) {
+  Operand startOfMatrix(Step step, int position) {
     window.noteTiles(true);
-    return window.toGeneric(offset);
+    return window.toGeneric(
+        out.op(SHL, U32, out.field(step.value(position), 0, 14), 4),
+        Provenance.holders(step, step.argument(position)).toList());
   }
 
   Operand fromShared(Operand address) {
+    return fromShared(address, List.of());
+  }
+
+  private Operand fromShared(Operand address, List<Object> holders) {
     if (lifetime == null) {
-      return window.toGeneric(out.op(MOVE, S32, address));
+      return window.toGeneric(out.op(MOVE, S32, address), holders);
     }
     // An offset a little below 0 stays with its block.
     Operand rank = out.op(SHR, U32, out.op(ADD, U32, address, 1L << (RANK_SHIFT - 2)), RANK_SHIFT);
-    Operand own = window.toGeneric(out.op(SUB, S32, address, out.op(SHL, U32, rank, RANK_SHIFT)));
+    Operand own =
+        window.toGeneric(out.op(SUB, S32, address, out.op(SHL, U32, rank, RANK_SHIFT)), holders);
     return out.op(ADD, U64, own, out.op(SHL, U64, peerOfRank(rank), Region.PEER_SHIFT));
   }
 
@@ -268,8 +287,17 @@ public final class Addresses {
     out.set(allStarted, Operand.ONE);
   }
 
+  /** Hears of work in the block's own shared memory that its end does not wait for. */
+  void noteUnjoinedWork() {
+    hasUnjoinedWork = true;
+  }
+
   /** Marks the start of the block, or ends the thread with an exit that frees its shared memory. */
   void markLifetime(boolean ends) {
+    if (ends && hasUnjoinedWork) {
+      out.emit(new Exit(true));
+      return;
+    }
     if (lifetime == null) {
       return;
     }

@@ -162,6 +162,9 @@ public final class Decoder {
             bytes,
             out.newRegisters(bytes / PrivateMemory.SLOT + 1));
     names.put(declaration.name(), new Names.Own(slab));
+    if (slab.name().equals(PrivateMemory.LOCAL)) {
+      symbols.addresses().declareLocal(slab);
+    }
     return slab;
   }
 

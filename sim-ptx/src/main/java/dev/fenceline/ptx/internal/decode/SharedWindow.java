@@ -45,6 +45,7 @@ final class SharedWindow {
   private final Emitter.Insertion entry;
   private final Map<Declaration, Integer> starts = new LinkedHashMap<>();
   private final List<Deferred> deferred = new ArrayList<>();
+  private final AddressOwners owners = new AddressOwners();
   private boolean hasDescriptors;
   private boolean hasTiles;
 
@@ -69,11 +70,29 @@ final class SharedWindow {
     return hasTiles;
   }
 
-  /** The generic address of a signed offset in the thread's own block. */
-  Operand toGeneric(Operand offset) {
+  void follow(Step s) {
+    owners.follow(s);
+  }
+
+  /**
+   * The generic address of a signed offset in the thread's own block. Descriptors leave little room
+   * between variables, so there an offset stays with the one that it was computed from.
+   *
+   * @param holders the registers that have the offset
+   */
+  Operand toGeneric(Operand offset, List<Object> holders) {
     return later(
-        layout ->
-            out.op(ADD, U64, offset, shift(layout, one -> out.op(GE, S64, offset, one.from()))));
+        all -> {
+          List<Placed> layout =
+              hasDescriptors && all.size() > 1
+                  ? owners
+                      .of(holders, starts.keySet())
+                      .map(own -> List.of(placeOf(own, all)))
+                      .orElse(all)
+                  : all;
+          return out.op(
+              ADD, U64, offset, shift(layout, one -> out.op(GE, S64, offset, one.from())));
+        });
   }
 
   /** The inverse of {@link #toGeneric}. */

@@ -5,7 +5,6 @@ import static dev.fenceline.internal.program.Operator.AND;
 import static dev.fenceline.internal.program.Operator.EQ;
 import static dev.fenceline.internal.program.Operator.MOVE;
 import static dev.fenceline.internal.program.Operator.NE;
-import static dev.fenceline.internal.program.Operator.SHL;
 import static dev.fenceline.internal.program.Operator.SUB;
 import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
@@ -169,11 +168,10 @@ final class TensorCores {
             allocator.allocate(destination, columns, blocks > 1);
           }
         };
+    out.when(out.op(EQ, U32, symbols.special("%laneid"), 0), work);
     if (name.equals("alloc")) {
       // The ISA's own example loads the address with no barrier.
-      warps.asOne(work);
-    } else {
-      out.when(out.op(EQ, U32, symbols.special("%laneid"), 0), work);
+      warps.meetAll();
     }
   }
 
@@ -210,9 +208,9 @@ final class TensorCores {
             List.of(
                 tensorAddress(s, 0),
                 sharedA ? s.value(1) : tensorAddress(s, 1),
-                sharedA ? startOf(s.value(1)) : Operand.ZERO,
+                sharedA ? addresses.startOfMatrix(s, 1) : Operand.ZERO,
                 s.value(2),
-                startOf(s.value(2)),
+                addresses.startOfMatrix(s, 2),
                 s.value(descriptor),
                 s.predicate(accumulates),
                 sparse ? tensorAddress(s, 3) : Operand.ZERO,
@@ -259,7 +257,7 @@ final class TensorCores {
             IntStream.range(0, TensorMemory.LANES).map(rowOfLane).boxed().toList(),
             shape.endsWith("256b") ? 32 : 16,
             decompresses),
-        List.of(tensorAddress(s, 0), s.value(1), startOf(s.value(1))));
+        List.of(tensorAddress(s, 0), s.value(1), addresses.startOfMatrix(s, 1)));
   }
 
   private void issue(TileWork work, List<Operand> own) {
@@ -318,6 +316,7 @@ final class TensorCores {
               }
             });
     out.set(lastCommit, agent);
+    addresses.noteUnjoinedWork();
   }
 
   /**
@@ -355,9 +354,5 @@ final class TensorCores {
 
   private Operand tensorAddress(Step s, int position) {
     return out.op(MOVE, U32, s.value(s.bracketed(position, 1).get(0), U32));
-  }
-
-  private Operand startOf(Operand descriptor) {
-    return addresses.inOwnBlock(out.op(SHL, U32, out.field(descriptor, 0, 14), 4));
   }
 }

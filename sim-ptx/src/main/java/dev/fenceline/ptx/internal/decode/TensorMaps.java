@@ -2,6 +2,7 @@ package dev.fenceline.ptx.internal.decode;
 
 import static dev.fenceline.internal.program.Operator.ADD;
 import static dev.fenceline.internal.program.Operator.AND;
+import static dev.fenceline.internal.program.Operator.EQ;
 import static dev.fenceline.internal.program.Operator.LT;
 import static dev.fenceline.internal.program.Operator.MIN;
 import static dev.fenceline.internal.program.Operator.NE;
@@ -12,6 +13,7 @@ import static dev.fenceline.kernel.Type.U32;
 import static dev.fenceline.kernel.Type.U64;
 
 import dev.fenceline.internal.Words;
+import dev.fenceline.internal.program.Assumption;
 import dev.fenceline.internal.program.Instruction;
 import dev.fenceline.internal.program.Instruction.Load;
 import dev.fenceline.internal.program.Instruction.Store;
@@ -25,10 +27,8 @@ import dev.fenceline.internal.program.tile.WorkQueue;
 import dev.fenceline.kernel.Order;
 import dev.fenceline.kernel.Scope;
 import dev.fenceline.ptx.internal.flow.PrivateMemory;
-import dev.fenceline.ptx.internal.module.PtxModule;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,14 +40,11 @@ final class TensorMaps {
   private final Emitter out;
   private final Addresses addresses;
   private final Warps warps;
-  private final PtxModule module;
-  private @Nullable Boolean hasRelease;
 
   TensorMaps(Emitter out, Addresses addresses, Warps warps) {
     this.out = out;
     this.warps = warps;
     this.addresses = addresses;
-    module = addresses.module();
   }
 
   /** Returns false if the instruction is not one of these. */
@@ -75,6 +72,13 @@ final class TensorMaps {
     out.when(
         own,
         () -> {
+          for (PrivateMemory.Slab local : addresses.locals()) {
+            if (local.bytes() >= TensorMap.BYTES) {
+              out.misuse(
+                  out.op(LT, U64, out.op(SUB, U64, map, local.address()), local.bytes()),
+                  "this tensor map is a copy in local memory, which no tensor copy can read; declare the parameter `const __grid_constant__`, and pass it on by reference");
+            }
+          }
           for (int word = 0; word < words.size(); word++) {
             out.emit(new Load(List.of(words.get(word)), U64, wordOf(map, word), Mode.WEAK));
           }
@@ -107,21 +111,7 @@ final class TensorMaps {
     s.expect(2);
     requireSize(s, 1);
     Operand map = s.value(s.bracketed(0, 1).get(0), U64);
-    // Where no kernel releases a map, the host wrote it, which only the system's scope reaches.
-    if (scope == Scope.SYS || hasRelease()) {
-      out.emit(new TensormapFence(Order.ACQUIRE, scope, map));
-    }
-  }
-
-  private boolean hasRelease() {
-    if (hasRelease == null) {
-      hasRelease =
-          module
-              .operationsNear(Pattern.compile("tensormap::generic"))
-              .map(operation -> List.of(operation.opcode().split("\\.", -1)))
-              .anyMatch(parts -> parts.contains("tensormap::generic") && parts.contains("release"));
-    }
-    return hasRelease;
+    out.emit(new TensormapFence(Order.ACQUIRE, scope, map));
   }
 
   /** It is a weak write of the whole map. */
@@ -155,21 +145,37 @@ final class TensorMaps {
     storeAll(map, words);
   }
 
-  /** The warp makes the copy as one, so it is after and before what any of its lanes does. */
+  /**
+   * The copy follows only what the lanes that make it have done. All lanes follow it, since the
+   * ISA's example lets any of them use the map at once.
+   */
   private void copyAndRelease(Step s) {
-    Stream.of("global", "shared::cta", "tensormap::generic", "release", "sync", "aligned")
-        .forEach(s::takeOne);
+    Stream.of("global", "shared::cta", "tensormap::generic", "release").forEach(s::takeOne);
     Scope scope = s.scope().orElseThrow(s::unsupported);
     s.expect(3);
     requireSize(s, 2);
+    warps.align(s);
     Operand to = addresses.of(s, 0, "global");
     Operand from = addresses.of(s, 1, "shared::cta");
     requireAligned(to);
-    warps.asOne(
-        () -> {
-          storeAll(to, loadAll(from));
-          out.emit(new TensormapFence(Order.RELEASE, scope, Operand.ZERO));
-        });
+    if (out.grounds().holds(Assumption.FIRST_LANE_COPIES_MAP)) {
+      out.when(out.op(EQ, U32, warps.lane(), 0), () -> storeAll(to, loadAll(from)));
+    } else {
+      copyOwnWord(to, from);
+    }
+    warps.meetAll();
+    out.emit(new TensormapFence(Order.RELEASE, scope, Operand.ZERO));
+  }
+
+  private void copyOwnWord(Operand to, Operand from) {
+    Operand at = out.op(SHL, U64, warps.lane(), 2);
+    Operand source = out.op(ADD, U64, from, at);
+    Operand word =
+        out.define(target -> new Load(List.of(target), U32, source, Mode.WEAK, Operand.ONE));
+    Operand hasMark = out.op(EQ, U32, warps.lane(), TensorMap.KERNEL_MARK / Integer.BYTES);
+    Operand mark = out.op(SHL, U32, hasMark, TensorMap.KERNEL_MARK % Integer.BYTES * Byte.SIZE);
+    out.emit(
+        new Store(List.of(out.op(OR, U32, word, mark)), U32, out.op(ADD, U64, to, at), Mode.WEAK));
   }
 
   private List<Integer> loadAll(Operand map) {
@@ -182,6 +188,9 @@ final class TensorMaps {
   }
 
   private void storeAll(Operand map, List<Integer> words) {
+    int marked = words.get(TensorMap.KERNEL_MARK / Long.BYTES);
+    long mark = 1L << (TensorMap.KERNEL_MARK % Long.BYTES * Byte.SIZE);
+    out.set(marked, out.op(OR, U64, Emitter.register(marked), mark));
     for (int word = 0; word < ALL_WORDS; word += 2) {
       List<Operand> pair = words.subList(word, word + 2).stream().map(Emitter::register).toList();
       out.emit(new Store(pair, U64, wordOf(map, word), Mode.WEAK));

@@ -5,7 +5,6 @@ import static dev.fenceline.internal.program.Operator.EQ;
 import static dev.fenceline.internal.program.Operator.GE;
 import static dev.fenceline.internal.program.Operator.MAX;
 import static dev.fenceline.internal.program.Operator.OR;
-import static dev.fenceline.internal.program.Operator.SHL;
 import static dev.fenceline.internal.program.Operator.SUB;
 import static dev.fenceline.kernel.Type.S64;
 import static dev.fenceline.kernel.Type.U32;
@@ -100,9 +99,10 @@ final class WarpgroupProducts {
     Operand ofA = shared.hasA() ? s.value(1) : Operand.ZERO;
     Operand ofB = s.value(2);
     List<Operand> places =
-        new ArrayList<>(List.of(out.field(out.input(Input.THREAD), 5, 2), ofB, startOf(ofB)));
+        new ArrayList<>(
+            List.of(out.field(out.input(Input.THREAD), 5, 2), ofB, addresses.startOfMatrix(s, 2)));
     if (shared.hasA()) {
-      places.addAll(List.of(ofA, startOf(ofA)));
+      places.addAll(List.of(ofA, addresses.startOfMatrix(s, 1)));
     }
     Operand tile =
         out.define(
@@ -169,9 +169,5 @@ final class WarpgroupProducts {
       throw s.mistake("operand %s of `wgmma` must be %s or %s".formatted(position + 1, no, yes));
     }
     return value == yes;
-  }
-
-  private Operand startOf(Operand descriptor) {
-    return addresses.inOwnBlock(out.op(SHL, U32, out.field(descriptor, 0, 14), 4));
   }
 }

@@ -163,12 +163,9 @@ final class Warps {
     }
   }
 
-  /** Has the first lane do something for its whole warp, between two barriers of it. */
-  void asOne(Runnable work) {
-    Operand lanes = wholeWarp();
-    meet(lanes);
-    out.when(out.op(EQ, U32, lowest(lanes), lane()), work);
-    meet(lanes);
+  /** A barrier of a warp that has all its lanes. */
+  void meetAll() {
+    meet(wholeWarp());
   }
 
   private void meet(Operand lanes) {
@@ -379,7 +376,7 @@ final class Warps {
     return out.op(Operator.CLZ, U32, out.op(Operator.BREV, U32, lanes));
   }
 
-  private Operand lane() {
+  Operand lane() {
     return symbols.special("%laneid");
   }
 }

@@ -2,15 +2,21 @@ package dev.fenceline.ptx.internal.launch;
 
 import static dev.fenceline.ptx.internal.launch.TensorKernel.matrix;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fenceline.internal.engine.prove.Attempt;
+import dev.fenceline.internal.program.Assumption;
+import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.tile.TensorMap;
 import dev.fenceline.internal.report.Report;
 import dev.fenceline.internal.verify.Options;
 import dev.fenceline.internal.verify.Verifier;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.LongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -222,7 +228,8 @@ class TensorCopyTest {
       value = {
         "acquire.sys [%stored] | pass",
         "acquire.gpu [%stored] | misuse",
-        "acquire.sys [%out]    | misuse"
+        "acquire.sys [%out]    | misuse",
+        "release.gpu; fence.proxy.tensormap::generic.acquire.gpu [%stored] | misuse"
       })
   void aMapThatTheHostStoredNeedsAnAcquire(String fence, String expected) {
     String acquire = "fence.proxy.tensormap::generic." + fence + ", 128;\n";
@@ -293,6 +300,170 @@ class TensorCopyTest {
             """
                 .formatted(wait);
     new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body).launch(1, 1, 1).holds(expected);
+  }
+
+  @Test
+  void aMapThatAKernelCopiedNeedsNoSystemScope() {
+    String copy =
+        IntStream.range(0, 16)
+            .mapToObj(
+                word ->
+                    "ld.param.u64 %%d1, [to+%d]; st.global.u64 [%%stored+%1$d], %%d1;\n"
+                        .formatted(8 * word))
+            .collect(Collectors.joining());
+    String fences =
+        "fence.proxy.tensormap::generic.release.gpu; fence.proxy.tensormap::generic.acquire.gpu [%stored], 128;";
+    new TensorKernel(
+            4, matrix(U32, 4, 1, 4, 1, 0), START + copy + fences + load("%stored", 0, 0, 16))
+        .launch(1, 1, 1)
+        .holds("pass");
+  }
+
+  @Test
+  void aReleaseInTheReadersBlockIsTooLate() {
+    String body =
+        START
+            + """
+            setp.eq.u32 %p2, %r3, 0; @!%p2 bra USE;
+            tensormap.replace.tile.global_address.global.b1024.b64 [%stored], %in;
+            st.release.gpu.u32 [%out], 1; ret;
+            USE: ld.acquire.gpu.u32 %r5, [%out]; setp.eq.u32 %p3, %r5, 0; @%p3 bra USE;
+            fence.proxy.tensormap::generic.release.gpu; fence.proxy.tensormap::generic.acquire.gpu [%stored], 128;
+            """
+            + load("%stored", 0, 0, 16);
+    new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body).launch(2, 1, 1).holds("race");
+  }
+
+  /** The first launch, which has two threads, changes the map. */
+  @ParameterizedTest
+  @CsvSource({"'', true", "fence.proxy.tensormap::generic.release.gpu;, false"})
+  void onlyAReadingLetsTheEndOfALaunchReleaseAMap(String release, boolean relies) {
+    String body =
+        START
+            + """
+            mov.u32 %%r5, %%ntid.x; setp.eq.u32 %%p2, %%r5, 1; @%%p2 bra USE; setp.eq.u32 %%p3, %%r4, 0;
+            @%%p3 tensormap.replace.tile.global_address.global.b1024.b64 [%%stored], %%in; %s ret;
+            USE: fence.proxy.tensormap::generic.acquire.gpu [%%stored], 128;
+            """
+                .formatted(release)
+            + load("%stored", 0, 0, 16);
+    Function<Grounds, TensorKernel> kernel =
+        grounds ->
+            new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body, grounds)
+                .launch(1, 2, 1)
+                .launch(1, 1, 1);
+    Grounds usual = Grounds.usual();
+    kernel.apply(usual).holds("pass");
+    assertThat(usual.asked().contains(Assumption.LAUNCHES_RELEASE_MAPS)).isEqualTo(relies);
+    assertThat(strictly(kernel)).isEqualTo(relies ? "race" : "pass");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "5, bar.warp.sync -1;, pass, pass",
+    "5, '', race, race",
+    "0, '', pass, race",
+    "0, @!%p2 ret;, misuse, misuse"
+  })
+  void theCopyOfAMapFollowsNoOtherLane(int writer, String between, String usual, String strict) {
+    String body =
+        START
+            + """
+            .shared .align 128 .b8 map[128]; mov.u32 %%r6, map; mad.lo.u32 %%r7, %%r4, 4, %%r6;
+            mad.wide.u32 %%d1, %%r4, 4, %%stored; ld.global.u32 %%r8, [%%d1]; st.shared.u32 [%%r7], %%r8; bar.warp.sync -1;
+            setp.eq.u32 %%p2, %%r4, %s; @%%p2 tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%%r6], %%in; %s
+            tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%%stored], [%%r6], 128;
+            setp.ne.u32 %%p3, %%r4, 9; @%%p3 ret;
+            fence.proxy.tensormap::generic.acquire.gpu [%%stored], 128;
+            """
+                .formatted(writer, between)
+            + load("%stored", 0, 0, 16);
+    Function<Grounds, TensorKernel> kernel =
+        grounds -> new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body, grounds).launch(1, 32, 1);
+    kernel.apply(Grounds.usual()).holds(usual);
+    assertThat(strictly(kernel)).isEqualTo(strict);
+  }
+
+  private static String strictly(Function<Grounds, TensorKernel> kernel) {
+    Program program = Grounds.read(grounds -> kernel.apply(grounds).build());
+    return Verdicts.of(
+        Verifier.check(program, Options.DEFAULT.withoutFollowUps().withStrict(true)));
+  }
+
+  /** As nvcc makes of a parameter that lacks {@code __grid_constant__}. */
+  @Test
+  void aMapInLocalMemoryIsAMisuse() {
+    String copy =
+        IntStream.range(0, 16)
+            .mapToObj(
+                word ->
+                    "ld.param.u64 %%d1, [from+%d]; st.local.u64 [own+%1$d], %%d1;\n"
+                        .formatted(8 * word))
+            .collect(
+                Collectors.joining(
+                    "",
+                    ".local .align 64 .b8 own[128];",
+                    "mov.u64 %d2, own; cvta.local.u64 %d2, %d2;"));
+    Report report =
+        new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), START + copy + load("%d2", 0, 0, 16))
+            .launch(1, 1, 1)
+            .holds("misuse");
+    assertThat(report.findings().toString()).contains("__grid_constant__");
+  }
+
+  /** The dynamic memory is the next variable, and lies less than 20 KiB on. */
+  @ParameterizedTest
+  @CsvSource({"%r6, pass", "%r1+20480, misuse"})
+  void besideDescriptorsAnOverrunReachesNoNeighbour(String address, String expected) {
+    String body =
+        """
+        .shared .align 1024 .b8 tile[1024]; .extern .shared .align 1024 .b8 rest[];
+        mov.u32 %%r1, tile; mov.u32 %%r6, rest; st.shared.u32 [%s], 1;
+        ld.global.u32 %%r2, [%%out]; setp.eq.u32 %%p1, %%r2, 0; @%%p1 ret;
+        cvt.u64.u32 %%d1, %%r1;
+        wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%%r8, %%r9, %%r10, %%r11}, %%d1, %%d1, 0, 1, 1, 0, 0;
+        """
+            .formatted(address);
+    new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body).launch(1, 1, 1, 65536).holds(expected);
+  }
+
+  /** Either order of the two sums is exact, but for what the atomic has added. */
+  @Test
+  void aFloatSumCountsTheAtomicsBeforeIt() {
+    String add =
+        reduction("add")
+            + " [%to, {0, 0}], [%r1]; cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;\n";
+    String body =
+        START
+            + """
+            setp.eq.u32 %%p2, %%r3, 0; selp.f32 %%r5, 0f3F800000, 0f40000000, %%p2;
+            st.shared.v4.u32 [%%r1], {%%r5, %%r5, %%r5, %%r5}; fence.proxy.async;
+            @!%%p2 bra MEET; %s atom.global.exch.b32 %%r6, [%%out], 0f4B800000;
+            MEET: barrier.cluster.arrive; barrier.cluster.wait; fence.proxy.async; %1$s
+            """
+                .formatted(add);
+    TensorKernel kernel =
+        new TensorKernel(4, matrix(F32, 4, 1, 4, 1, 0), body)
+            .launch(2, 1, 2)
+            .expect(LongStream.of(0x4B800001, 0x40800000, 0x40800000, 0x40800000));
+    assertThat(LoopPropertyTest.prover().prove(kernel.build()))
+        .isNotInstanceOf(Attempt.Proved.class);
+  }
+
+  @Test
+  void aBlockMustNotEndWhileItsLoadRuns() {
+    String body = START + load("%from", 0, 0, 16).replaceAll("\\{ TRY.*", "");
+    new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body).launch(1, 1, 1).holds("misuse");
+  }
+
+  @Test
+  void aReductionIntoSharedMemoryIsRefused() {
+    String body =
+        START
+            + "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.add.u32 [%r1], [%r1+16], 16, [%r2];";
+    assertThatThrownBy(
+            () -> new TensorKernel(4, matrix(U32, 4, 1, 4, 1, 0), body).launch(2, 1, 2).build())
+        .hasMessageContaining("cp.reduce.async.bulk");
   }
 
   @Test

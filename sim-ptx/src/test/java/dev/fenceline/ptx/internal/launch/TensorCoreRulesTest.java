@@ -55,7 +55,9 @@ class TensorCoreRulesTest {
           @%t0 MMA(0, 0) @%t0 COMMIT(0) SYNC @%t1 REFILL AWAIT(0, 0)                   | race | tcgen05.commit
           @%t0 cp.async.cg.shared.global [tile], [%in], 16; cp.async.wait_all; @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0) | pass |
           mov.u32 %r9, bar; cvt.u64.u32 %d2, %r9; @%t0 tcgen05.commit.GROUP.mbarrier::arrive::one.b64 [%d2]; AWAIT(0, 0) | pass |
+          @%t0 MMA(8, 0) @%t0 MMA(0, 0) SYNC @%t1 MMA(0, 1) @%t1 COMMIT(0) AWAIT(0, 0) @%t1 REFILL @%t0 COMMIT(8) AWAIT(8, 0) | race |
           @%t0 REFILL @%t0 MMA(0, 0) @%t0 COMMIT(0) AWAIT(0, 0)                        | race | proxy
+          * @%t0 COMMIT(0)                                                             | race | exit
           @%t0 MMA(0, 0) @%t0 COMMIT(0)                                                | race | tcgen05.commit
           ST(0)                                                                        | race | tcgen05.wait::st
           LD(0) LOADED EXPECT(%x0, 0)                                                  | misuse | nothing has written

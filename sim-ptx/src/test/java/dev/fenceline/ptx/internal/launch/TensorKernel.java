@@ -92,6 +92,10 @@ final class TensorKernel {
   }
 
   TensorKernel launch(int blocks, int threads, int cluster) {
+    return launch(blocks, threads, cluster, 0);
+  }
+
+  TensorKernel launch(int blocks, int threads, int cluster, int sharedBytes) {
     builder.launch(
         new Call(
             kernel,
@@ -101,7 +105,7 @@ final class TensorKernel {
             new Extent(blocks, 1, 1),
             new Extent(threads, 1, 1),
             cluster == 1 ? Optional.empty() : Optional.of(new Extent(cluster, 1, 1)),
-            0,
+            sharedBytes,
             arguments));
     return this;
   }
