@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 /** The files that options name for output. Each replaces only a file of its own kind. */
 enum Outputs {
   WITNESS("--witness", "witness", "run.witness", "\\{.*\"type\"\\s*:\\s*\"fenceline-witness\""),
-  PATCH("--patch", "patch", "fix.patch", "(diff|---) "),
+  PATCH("--patch", "patch", "fix.patch", "diff -|--- [^\\n]*\\n\\+\\+\\+ "),
   TRACE("--trace", "trace", "trace.json", "\\{.*\"traceEvents\"\\s*:"),
   REPORT("--report", "web page", "report.html", "(?i)<(?:!doctype )?html");
 

@@ -54,6 +54,7 @@ final class PatchTrials implements FixSearch.Trials {
   private final BiFunction<Scenario, InputClock, Report> checker;
   private final long end;
   private int left;
+  private boolean gaveUp;
   private @Nullable Path scratch;
 
   private PatchTrials(
@@ -115,14 +116,22 @@ final class PatchTrials implements FixSearch.Trials {
 
   @Override
   public boolean mayGoOn() {
-    return left > 0 && System.nanoTime() - end < 0 && !watchdog.interrupted().getAsBoolean();
+    return left > 0
+        && !gaveUp
+        && System.nanoTime() - end < 0
+        && !watchdog.interrupted().getAsBoolean();
+  }
+
+  @Override
+  public boolean gaveUp() {
+    return gaveUp || watchdog.interrupted().getAsBoolean();
   }
 
   @Override
   public Optional<Report> check(Patch patch) {
     left--;
     Optional<Scenario> patched = patched(patch);
-    left = patched.isEmpty() ? 0 : left;
+    gaveUp |= patched.isEmpty();
     return patched.flatMap(scenario -> guarded(watchdog, clock -> checker.apply(scenario, clock)));
   }
 
@@ -154,7 +163,7 @@ final class PatchTrials implements FixSearch.Trials {
     try {
       return Optional.of(guard.call(label, work));
     } catch (StoppedException late) {
-      left = 0;
+      gaveUp = true;
       return Optional.empty();
     } catch (CompletionException refused) {
       return Optional.empty();

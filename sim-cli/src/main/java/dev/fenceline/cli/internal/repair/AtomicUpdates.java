@@ -79,7 +79,7 @@ final class AtomicUpdates {
                     negates ? "Add" : name,
                     scope == Scope.SYS ? "_system" : "",
                     Expressions.plainAddress(update.place()),
-                    negates ? "-" + Expressions.operand(update.operand()) : update.operand())
+                    negates ? negated(update, declared.orElseThrow().type()) : update.operand())
             : "%s.fetch_%s(%s, cuda::memory_order_relaxed)"
                 .formatted(
                     AtomicReferences.to(update.place(), scope),
@@ -92,5 +92,17 @@ final class AtomicUpdates {
             ? step
             : step.adding("It does the whole update, so drop the store below.");
     return builtIn ? step : step.including(AtomicReferences.HEADER);
+  }
+
+  /** An unsigned number would wrap, so one that is not known to be floating is converted first. */
+  private static String negated(Update update, String type) {
+    String operand = update.operand();
+    boolean floating =
+        operand.matches("[\\d.]+f?")
+            || (operand.matches("\\w+(\\[[^\\[\\]]*])?")
+                && Declared.named(Expressions.root(operand), update.place())
+                    .filter(found -> found.type().matches("float|double"))
+                    .isPresent());
+    return floating ? "-" + operand : "-%s(%s)".formatted(type, operand);
   }
 }

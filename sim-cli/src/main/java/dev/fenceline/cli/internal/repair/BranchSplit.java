@@ -157,12 +157,7 @@ final class BranchSplit {
     Span condition = branch.head();
     return !Expressions.memoryIn(condition).isEmpty()
         || condition.has("\\w(?<!thread_rank|block_rank|sizeof|size)\\s*\\(|\\+\\+|--|[^=!<>]=[^=]")
-        || condition.findAll("[A-Za-z_]\\w*").stream()
-            .map(
-                name ->
-                    "(?s).*(\\b%1$s\\s*(([-+*/|&^]|<<|>>)?=[^=]|\\+\\+|--)|(\\+\\+|--|&)\\s*%1$s\\b).*"
-                        .formatted(name.text(0)))
-            .anyMatch(firstHalf::matches);
+        || Expressions.mayChange(firstHalf, condition);
   }
 
   private static String joined(Statement branch, String condition, String then, String otherwise) {

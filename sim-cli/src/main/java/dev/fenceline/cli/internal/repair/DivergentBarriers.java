@@ -164,7 +164,11 @@ final class DivergentBarriers {
         loop.head()
             .match(
                 "([\\w ]+?)\\s+(\\w+)\\s*=([^;]+);\\s*(\\2\\s*<([^;&|]+));\\s*\\2\\s*\\+=([^;,]+)");
-    if (head.isEmpty() || loop.span().has("\\b(break|continue|return)\\b")) {
+    if (head.isEmpty()
+        || loop.span().has(Expressions.JUMP)
+        // From below zero, the last rounds would be lost.
+        || head.get().span(3).has("-")
+        || Expressions.mayChange(loop.children().get(0).span().text(), head.get().text(2))) {
       return Optional.empty();
     }
     Span.Match parts = head.get();

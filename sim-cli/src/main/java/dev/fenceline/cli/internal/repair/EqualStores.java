@@ -2,9 +2,12 @@ package dev.fenceline.cli.internal.repair;
 
 import dev.fenceline.cli.internal.source.Declared;
 import dev.fenceline.cli.internal.source.Expressions;
+import dev.fenceline.cli.internal.source.Span;
 import dev.fenceline.cli.internal.source.Statement;
 import dev.fenceline.cli.internal.source.Variation;
 import dev.fenceline.internal.report.Defect;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Every thread of a block stores the same value in one shared variable, where one would do. */
@@ -40,6 +43,36 @@ final class EqualStores {
         && store
             .outwards()
             .filter(outer -> !outer.is(Statement.Kind.FUNCTION))
-            .noneMatch(outer -> Variation.of(outer.head()).exceeds(Variation.BLOCK));
+            .allMatch(outer -> isUniform(outer.head(), store.function(), new HashSet<>()))
+        && divergent(store.function())
+            .noneMatch(
+                branch -> branch.span().has(Expressions.JUMP) && mayComeFirst(branch, store));
+  }
+
+  private static boolean mayComeFirst(Statement branch, Statement store) {
+    return branch.precedes(store) || store.loop().isPresent();
+  }
+
+  /** A value also differs if a call gives it, or if only some threads assign it. */
+  private static boolean isUniform(Span value, Statement function, Set<String> seen) {
+    return !Variation.of(value).exceeds(Variation.BLOCK)
+        && !value.has("\\w\\s*\\(")
+        && Expressions.namesIn(value)
+            .filter(name -> Declared.of(name).filter(Declared::isShared).isEmpty())
+            .filter(name -> seen.add(name.text()))
+            .allMatch(
+                name ->
+                    Variation.valuesOf(name).allMatch(given -> isUniform(given, function, seen))
+                        && divergent(function)
+                            .noneMatch(
+                                branch ->
+                                    Expressions.mayChange(branch.span().text(), name.text())));
+  }
+
+  private static Stream<Statement> divergent(Statement function) {
+    return function
+        .descendants()
+        .filter(one -> one.is(Statement.Kind.IF) || one.is(Statement.Kind.LOOP))
+        .filter(one -> Variation.of(one.head()).exceeds(Variation.BLOCK));
   }
 }

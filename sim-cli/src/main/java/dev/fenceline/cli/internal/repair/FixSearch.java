@@ -34,6 +34,9 @@ public final class FixSearch {
 
     /** Whether there is time for another. */
     boolean mayGoOn();
+
+    /** Whether the last was given up, so that it says nothing of its patch. */
+    boolean gaveUp();
   }
 
   /**
@@ -92,8 +95,7 @@ public final class FixSearch {
   private Optional<Report> check(List<Fix> parts) {
     Patch patch = joined(parts).patch();
     Optional<Report> report = tried.computeIfAbsent(patch, trials::check);
-    // It may have been time that stopped the compiler, and not the patch.
-    if (report.isEmpty() && !trials.mayGoOn()) {
+    if (report.isEmpty() && trials.gaveUp()) {
       tried.remove(patch);
     }
     return report;

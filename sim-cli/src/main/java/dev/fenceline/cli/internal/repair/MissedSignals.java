@@ -1,6 +1,8 @@
 package dev.fenceline.cli.internal.repair;
 
 import dev.fenceline.check.FindingKind;
+import dev.fenceline.cli.internal.source.Expressions;
+import dev.fenceline.cli.internal.source.Span;
 import dev.fenceline.cli.internal.source.Statement;
 import dev.fenceline.cli.internal.source.Variation;
 import dev.fenceline.internal.report.Defect;
@@ -38,10 +40,19 @@ final class MissedSignals {
             loop ->
                 loop.head()
                     .match("(.+?)\\s*!=\\s*([^&|]+)")
-                    .map(
-                        found ->
-                            Step.replace(
-                                defect.why(), loop.head(), found.text(1) + " < " + found.text(2))));
+                    .flatMap(MissedSignals::inequality)
+                    .map(test -> Step.replace(defect.why(), loop.head(), test)));
+  }
+
+  /** Turned the wrong way, or against zero, it would end the wait at once. */
+  private static Optional<String> inequality(Span.Match test) {
+    boolean pollsOnRight = polls(test.span(2)) && !polls(test.span(1));
+    return Optional.of(test.text(1) + (pollsOnRight ? " > " : " < ") + test.text(2))
+        .filter(unused -> !test.text(pollsOnRight ? 1 : 2).matches("0[uUlL]*"));
+  }
+
+  private static boolean polls(Span side) {
+    return side.has("\\w\\s*\\(") || !Expressions.memoryIn(side).isEmpty();
   }
 
   /** Where many threads wait and then one answers for all, that one must wait for the others. */

@@ -6,6 +6,7 @@ import dev.fenceline.cli.internal.source.Declared;
 import dev.fenceline.cli.internal.source.Expressions;
 import dev.fenceline.cli.internal.source.Layout;
 import dev.fenceline.cli.internal.source.SourceFile;
+import dev.fenceline.cli.internal.source.Span;
 import dev.fenceline.cli.internal.source.Statement;
 import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.report.Defect;
@@ -124,11 +125,7 @@ final class Resets {
     if (!reset.isInKernel()
         || !onlyClears(top)
         || !(first || last)
-        || earlier.stream()
-            .anyMatch(
-                one ->
-                    one.span().has("\\breturn\\b")
-                        || (first && isDeclaration(one) && one.span().mentions(cleared(reset))))) {
+        || earlier.stream().anyMatch(one -> one.span().has("\\breturn\\b"))) {
       return Optional.empty();
     }
     List<Statement> moved =
@@ -136,15 +133,27 @@ final class Resets {
                 ? body.stream().takeWhile(one -> onlyClears(one) || isDeclaration(one))
                 : body.stream().dropWhile(one -> !one.equals(top)))
             .filter(one -> onlyClears(one) && !touchesShared(one))
+            .filter(one -> !first || !isReadFirst(one, body))
             .toList();
     String name = kernel.name() + "Reset";
     List<Change> launches = Launchers.beside(sources, kernel.name(), name, first);
     if (!moved.contains(top) || launches.isEmpty()) {
       return Optional.empty();
     }
+    List<Statement> copied = declarationsFor(moved, body);
+    if (!first && !areSameLater(copied, earlier, moved)) {
+      return Optional.empty();
+    }
     List<Change> changes = new ArrayList<>(launches);
     moved.forEach(statement -> changes.add(Layout.remove(statement)));
-    changes.add(kernel.span().back().replace("\n\n" + kernelOf(name, kernel, moved)));
+    changes.add(
+        kernel
+            .span()
+            .back()
+            .replace(
+                "\n\n"
+                    + kernelOf(
+                        name, kernel, Stream.concat(copied.stream(), moved.stream()).toList())));
     return Optional.of(
         new Step(
             "A reset races with the other blocks: they run in any order, so one may have "
@@ -157,10 +166,50 @@ final class Resets {
             changes));
   }
 
-  private static String kernelOf(String name, Statement kernel, List<Statement> moved) {
+  /** Whether a declaration above some resets reads what they clear. */
+  private static boolean isReadFirst(Statement resets, List<Statement> body) {
+    return resets
+        .descendants()
+        .filter(one -> one.is(Statement.Kind.SIMPLE))
+        .map(Resets::cleared)
+        .anyMatch(
+            name ->
+                body.stream()
+                    .anyMatch(
+                        one ->
+                            one.precedes(resets)
+                                && isDeclaration(one)
+                                && one.span().mentions(name)));
+  }
+
+  /** Whether a later kernel gets from some declarations the values that the resets had here. */
+  private static boolean areSameLater(
+      List<Statement> copied, List<Statement> earlier, List<Statement> moved) {
+    List<Span> used =
+        Stream.concat(copied.stream(), moved.stream())
+            .map(Statement::span)
+            .flatMap(Expressions::namesIn)
+            .filter(
+                name ->
+                    Declared.of(name)
+                        .filter(found -> !found.span().has("\\*|__device__"))
+                        .isPresent())
+            .toList();
+    return copied.stream()
+            .flatMap(one -> one.span().find("=(.*)").stream())
+            .allMatch(value -> Expressions.memoryIn(value.span(1)).isEmpty())
+        && earlier.stream()
+            .filter(one -> !copied.contains(one))
+            .noneMatch(
+                one ->
+                    used.stream()
+                        .anyMatch(name -> Expressions.mayChange(one.span().text(), name.text())));
+  }
+
+  private static List<Statement> declarationsFor(List<Statement> moved, List<Statement> body) {
     List<Statement> statements = new ArrayList<>(moved);
-    for (int at = kernel.body().indexOf(moved.get(0)) - 1; at >= 0; at--) {
-      Statement earlier = kernel.body().get(at);
+    for (int at = body.indexOf(moved.get(0)) - 1; at >= 0; at--) {
+      Statement earlier = body.get(at);
       boolean needed =
           earlier.span().findAll("(\\w+)\\s*=(?!=)").stream()
               .anyMatch(
@@ -170,7 +219,11 @@ final class Resets {
         statements.add(0, earlier);
       }
     }
-    String indent = Layout.indent(moved.get(0));
+    return statements.subList(0, statements.size() - moved.size());
+  }
+
+  private static String kernelOf(String name, Statement kernel, List<Statement> statements) {
+    String indent = Layout.indent(statements.get(0));
     return kernel.head().verbatim().replaceFirst("\\b" + kernel.name() + "\\b", name)
         + " {\n"
         + statements.stream()

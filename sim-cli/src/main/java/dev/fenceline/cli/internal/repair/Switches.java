@@ -5,13 +5,20 @@ import dev.fenceline.cli.internal.source.Invocation;
 import dev.fenceline.cli.internal.source.Span;
 import dev.fenceline.cli.internal.source.Statement;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A helper whose fence or order turns on a parameter is mended where it is called. */
 final class Switches {
   private static final String FENCES = "(?i)threadfence|membar|fence\\.|acq_rel|seq_cst|";
+
+  private static final String ONLY_ORDERS = "^[\\w:.]*(?:fence|sync)\\w*\\(";
+
+  /** A string, or as its group a word that names no function. */
+  private static final String OPERAND = "\"[^\"]*+\"|\\b([\\w:]++)(?!\\s*+\\()";
 
   private Switches() {}
 
@@ -26,6 +33,8 @@ final class Switches {
             level -> {
               Statement helper = chain.get(level - 1).function();
               return switchesOf(helper, effect)
+                  .filter(
+                      name -> decidesOnlyOrder(helper, name, name + "\\s*\\?.*(?:" + effect + ")"))
                   .flatMap(name -> flip(need, name, chain.subList(level - 1, chain.size())));
             });
   }
@@ -45,6 +54,36 @@ final class Switches {
         .flatMap(condition -> condition.findAll("\\w+").stream())
         .map(found -> found.text(0))
         .distinct();
+  }
+
+  /**
+   * Otherwise another value could pass the check by leaving work out, or by doing other work.
+   *
+   * @param allowed matches the plain statements that may use the name
+   */
+  private static boolean decidesOnlyOrder(Statement function, String name, String allowed) {
+    return function
+        .children()
+        .get(0)
+        .descendants()
+        .filter(one -> one.head().mentions(name))
+        .allMatch(
+            one ->
+                one.is(Statement.Kind.IF)
+                    ? operands(one.children().subList(0, 1))
+                        .equals(operands(one.children().subList(1, one.children().size())))
+                    : one.head().has("^static_assert|" + allowed));
+  }
+
+  /** The variables and numbers that some arms work on, outside their fences and barriers. */
+  private static Set<String> operands(List<Statement> arms) {
+    return arms.stream()
+        .flatMap(Statement::descendants)
+        .filter(one -> !one.head().has(ONLY_ORDERS))
+        .flatMap(one -> one.head().findAll(OPERAND).stream())
+        .map(found -> found.text(1))
+        .filter(word -> !word.matches("|asm|volatile|.*(memory_order|thread_scope).*"))
+        .collect(Collectors.toSet());
   }
 
   /** Follows a parameter out to the call that gives it a value. */
@@ -85,8 +124,15 @@ final class Switches {
                         .saying(
                             "Pass `%s` for `%s` in this call, in place of `%s`."
                                 .formatted(opposite(argument), name, argument.text()));
+                Statement caller = chain.get(1);
+                boolean passesOn =
+                    decidesOnlyOrder(
+                        caller.function(), argument.text(), Pattern.quote(helper.name()));
                 return Stream.concat(
-                    flip(need, argument.text(), chain.subList(1, chain.size())), Stream.of(here));
+                    passesOn
+                        ? flip(need, argument.text(), chain.subList(1, chain.size()))
+                        : Stream.empty(),
+                    Stream.of(here));
               }
               String value = opposite(parameters.get(position));
               Change change =

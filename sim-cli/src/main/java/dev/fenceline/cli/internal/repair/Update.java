@@ -145,6 +145,7 @@ record Update(
             earlier ->
                 earlier.is(Statement.Kind.SIMPLE)
                     && update.operand.matches("\\d+")
+                    && !Expressions.mayChange(earlier.span().text(), update.place)
                     && alone(earlier).isEmpty())
         .flatMap(earlier -> onlyRead(earlier, update.place))
         .map(
@@ -181,32 +182,42 @@ record Update(
         continue;
       }
       String name = copy.get().text(1);
+      if (place.mentions(name)) {
+        return Optional.empty();
+      }
+      // A variable that the load does not declare may be used outside its block.
       boolean usedLater =
-          new Span(store.file(), store.span().end(), store.parent().span().end()).mentions(name);
+          load.get().span().has("^\\w+\\s*=")
+              || new Span(store.file(), store.span().end(), store.parent().span().end())
+                  .mentions(name);
       List<Change> rest = new ArrayList<>(List.of(Layout.remove(store)));
+      Statement previous = store.neighbour(-1).orElseThrow();
+      boolean adjoin = back == 1;
       Optional<List<String>> parts =
           applied(assigned.get().span(3), name)
-              .filter(found -> isSteady(store, load.get(), found.get(1)));
+              .filter(
+                  found ->
+                      adjoin
+                          || (found.get(1).matches("\\d+") && leavesAlone(previous, place, name)));
       if (parts.isEmpty() && back == 2 && assigned.get().text(3).equals(name) && !usedLater) {
-        Statement change = store.neighbour(-1).orElseThrow();
         parts =
-            change
+            previous
                 .span()
                 .match(name + "\\s*([-+|&^])=\\s*(.*);")
                 .map(found -> List.of(found.text(1), found.text(2)))
                 .or(
                     () ->
-                        change
+                        previous
                             .span()
                             .match("(?:\\+\\+" + name + "|" + name + "\\+\\+);")
                             .map(found -> List.of("+", "1")))
                 .or(
                     () ->
-                        change
+                        previous
                             .span()
                             .match(name + "\\s*=\\s*(.*);")
                             .flatMap(found -> applied(found.span(1), name)));
-        rest.add(Layout.remove(change));
+        rest.add(Layout.remove(previous));
       }
       boolean needed = usedLater || (back == 2 && rest.size() == 1);
       return parts
@@ -224,9 +235,13 @@ record Update(
     return Optional.empty();
   }
 
-  /** Whether an operand has the same value at a load as at the store after it. */
-  private static boolean isSteady(Statement store, Statement load, String operand) {
-    return store.neighbour(-1).filter(load::equals).isPresent() || operand.matches("\\d+");
+  /** Whether the store after a statement could as well be made before it. */
+  private static boolean leavesAlone(Statement between, Span place, String copy) {
+    String code = between.span().text();
+    return !between.span().has(Expressions.JUMP + "|sync|fence")
+        && !between.span().mentions(Expressions.root(place.text()))
+        && !Expressions.mayChange(code, copy)
+        && !Expressions.mayChange(code, place);
   }
 
   /** Such as {@code out[n++] = y}. */

@@ -2,6 +2,7 @@ package dev.fenceline.cli.internal.source;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Patterns for the parts of C++ expressions that fixes rewrite. */
 public final class Expressions {
@@ -15,6 +16,9 @@ public final class Expressions {
 
   /** A place that is assigned to, its operator if any, and the value. */
   public static final String ASSIGNMENT = "(" + PLACE + ")\\s*+([-+*/|&^]?)=(?!=)\\s*+(.*?)\\s*;";
+
+  /** A statement that leaves out what follows it. */
+  public static final String JUMP = "\\b(?:return|break|continue|goto)\\b";
 
   private Expressions() {}
 
@@ -48,6 +52,22 @@ public final class Expressions {
   /** An expression in a form that any operator can be put beside. */
   public static String operand(String expression) {
     return expression.matches("[\\w.]+|" + PLACE) ? expression : "(" + expression + ")";
+  }
+
+  /** Whether some code assigns to a variable, or takes its address. */
+  public static boolean mayChange(String code, String name) {
+    return code.matches(
+        "(?s).*(\\b%1$s\\s*(([-+*/%%|&^]|<<|>>)?=[^=]|\\+\\+|--)|(\\+\\+|--|&)\\s*%1$s\\b).*"
+            .formatted(name));
+  }
+
+  /** The same, for any of the names in an expression. */
+  public static boolean mayChange(String code, Span expression) {
+    return namesIn(expression).anyMatch(name -> mayChange(code, name.text()));
+  }
+
+  public static Stream<Span> namesIn(Span expression) {
+    return expression.findAll("\\b[A-Za-z_]\\w*").stream().map(found -> found.span(0));
   }
 
   public static boolean areSame(String one, String other) {

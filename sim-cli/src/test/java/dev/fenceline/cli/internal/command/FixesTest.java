@@ -113,6 +113,10 @@ class FixesTest {
     assertThat(patch).doesNotExist();
     assertThat(Call.of("advise", scenario, "--patch", folder.resolve("k.ptx")).err())
         .contains("would overwrite");
+    Path notes = Files.writeString(folder.resolve("notes.yaml"), "--- # mine\nkey: 1\n");
+    assertThat(Call.of("advise", scenario, "--patch", notes).err()).contains("would overwrite");
+    Files.writeString(patch, "--- a/k.ptx\n+++ b/k.ptx\n");
+    assertThat(Call.of("advise", scenario, "--patch", patch).exit()).isEqualTo(1);
     assertThat(Call.of("advise", scenario, "xla.one-shot", "--patch", patch).err())
         .contains("name one");
   }

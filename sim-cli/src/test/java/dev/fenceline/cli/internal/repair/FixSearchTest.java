@@ -39,7 +39,7 @@ class FixSearchTest {
   }
 
   /**
-   * @param checker is given the patched source
+   * @param checker is given the patched source, and gives null if it does not build
    */
   private static FixSearch.Result search(
       WrittenKernel kernel, int most, Function<String, Report> checker) {
@@ -50,12 +50,17 @@ class FixSearchTest {
           @Override
           public Optional<Report> check(Patch patch) {
             made++;
-            return Optional.of(checker.apply(patch.text(patch.files().get(0))));
+            return Optional.ofNullable(checker.apply(patch.text(patch.files().get(0))));
           }
 
           @Override
           public boolean mayGoOn() {
             return made < most;
+          }
+
+          @Override
+          public boolean gaveUp() {
+            return false;
           }
         };
     return new FixSearch(report(Verdict.FAIL, first(kernel)), kernel.sources, trials).run();
@@ -76,6 +81,12 @@ class FixSearchTest {
     assertThat(report.text())
         .contains("Why: No block barrier.", "none of them passes")
         .doesNotContain("Fix:");
+  }
+
+  @Test
+  void aLastTryThatDoesNotBuildIsNotShownAsUntried() throws IOException {
+    assertThat(search(new WrittenKernel(folder, SOURCE), 1, text -> null).report().text())
+        .doesNotContain("Add `__syncthreads();` before this line.");
   }
 
   @Test
