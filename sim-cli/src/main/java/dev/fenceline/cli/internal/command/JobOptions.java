@@ -60,7 +60,7 @@ final class JobOptions {
     return jobs;
   }
 
-  /** Deals the jobs out in turn. Shards that would get none share the runs of the others. */
+  /** Deals the jobs out in turn. Shards that would get none share the runs of a lone input. */
   List<Job> own(List<Job> all, int runs) {
     if (shard == null) {
       return all;
@@ -81,13 +81,22 @@ final class JobOptions {
     Job job = all.get(own % all.size());
     long share = own / all.size();
     long shares =
-        Math.min(splits(job) ? runs : 1, (shards - 1 - own % all.size()) / all.size() + 1);
+        Math.min(
+            isLone(all) && splits(job) ? runs : 1,
+            (shards - 1 - own % all.size()) / all.size() + 1);
     if (share >= shares || shares == 1) {
       return share == 0 ? List.of(job) : List.of();
     }
     int from = (int) (runs * share / shares);
     int to = (int) (runs * (share + 1) / shares);
     return List.of(new Job(job.input(), job.swept(), Optional.of(new Job.Runs(from, to - from))));
+  }
+
+  /** A share of the runs is a result of its own, and a folder's must be those of the whole call. */
+  private static boolean isLone(List<Job> all) {
+    return all.get(0).input() instanceof Input.Ready first
+        && !first.fromFolder()
+        && all.stream().allMatch(job -> job.input().file().equals(first.file()));
   }
 
   /** A share of the runs could miss an outcome or a finding that is looked for. */

@@ -61,7 +61,12 @@ class JobsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"check, --all, 2", "check, --all, 7", "simulate, --runs=4, 3"})
+  @CsvSource({
+    "check, --all, 2",
+    "check, --all, 7",
+    "simulate, --runs=4, 3",
+    "simulate, --runs=4, 7"
+  })
   void theShardsTogetherGiveTheWholeCall(String command, String option, int shards)
       throws IOException {
     PtxScenario.write(folder, "a", BUMP);
