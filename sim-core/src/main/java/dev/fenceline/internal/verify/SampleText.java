@@ -32,6 +32,7 @@ final class SampleText {
         + switch (caveat.reason()) {
           case SURPLUS_ARRIVAL -> InconclusiveReasons.SURPLUS_ARRIVAL;
           case ACCEPTED_MISUSE -> InconclusiveReasons.ACCEPTED_MISUSE;
+          case NEVER_FINISHED -> InconclusiveReasons.NEVER_FINISHED;
           case ENDLESS_LOOP -> "this loop had not ended after a million iterations";
           case GAVE_UP ->
               "this acts on an unknown value, or does what is not modelled; `check` says which";

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +31,7 @@ public final class Baseline {
   private final List<Entry> entries;
   private final Map<String, List<Entry>> byKey;
   private final Set<Path> sources;
+  private final Set<Path> unchecked = new HashSet<>();
   private final Places places = new Places();
   private final Set<Entry> met = ConcurrentHashMap.newKeySet();
   private final Set<Entry> recorded = ConcurrentHashMap.newKeySet();
@@ -121,9 +123,28 @@ public final class Baseline {
     return new Use();
   }
 
-  /** The entries that no input has met, in words. */
-  public List<String> unmet() {
-    return unmetEntries().map(Entry::describe).toList();
+  /** Hears of the files of an input that the call names and does not check. */
+  public void leaveOut(Collection<Path> files) {
+    files.stream().map(FileNames::canonical).forEach(unchecked::add);
+  }
+
+  /** The entries that the checked inputs should have met and did not, in words. */
+  public List<String> stale() {
+    return unmetEntries()
+        .filter(entry -> !mayBeOfUnchecked(entry))
+        .sorted(Comparator.comparing(entry -> entry.reason().isBlank()))
+        .map(Entry::describe)
+        .toList();
+  }
+
+  /** An entry that lies wholly in headers could be any input's. */
+  private boolean mayBeOfUnchecked(Entry entry) {
+    Set<Path> files = entry.files();
+    return !unchecked.isEmpty()
+        && (files.stream().anyMatch(unchecked::contains)
+            || files.stream()
+                .allMatch(
+                    own -> !sources.contains(own) && (!own.isAbsolute() || Files.exists(own))));
   }
 
   /**
@@ -133,9 +154,7 @@ public final class Baseline {
    */
   public int write(boolean complete) {
     List<Entry> all = new ArrayList<>(recorded);
-    if (!complete) {
-      unmetEntries().forEach(all::add);
-    }
+    unmetEntries().filter(entry -> !complete || mayBeOfUnchecked(entry)).forEach(all::add);
     all.sort(
         Comparator.comparing((Entry entry) -> entry.files().stream().sorted().toList().toString())
             .thenComparing(Entry::key)

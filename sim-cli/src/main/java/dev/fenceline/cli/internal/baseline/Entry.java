@@ -2,11 +2,11 @@ package dev.fenceline.cli.internal.baseline;
 
 import dev.fenceline.check.FindingKind;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
@@ -16,9 +16,13 @@ import java.util.stream.Collectors;
  */
 record Entry(FindingKind kind, List<List<Place>> sites, String reason) {
   Entry {
-    Map<String, List<Place>> sorted = new TreeMap<>();
-    sites.forEach(chain -> sorted.putIfAbsent(keyOf(chain), chain));
-    sites = List.copyOf(sorted.values());
+    // Lines that are alike in two files are two sites.
+    Set<List<Place>> sorted =
+        new TreeSet<>(
+            Comparator.comparing(Entry::keyOf)
+                .thenComparing(chain -> chain.stream().map(Place::file).toList().toString()));
+    sorted.addAll(sites);
+    sites = List.copyOf(sorted);
   }
 
   /** Equal for the same finding. */
@@ -39,7 +43,11 @@ record Entry(FindingKind kind, List<List<Place>> sites, String reason) {
   String describe() {
     return sites.stream()
         .map(chain -> chain.get(0).describe())
-        .collect(Collectors.joining(" and ", word() + (sites.isEmpty() ? "" : " at "), ""));
+        .collect(
+            Collectors.joining(
+                " and ",
+                word() + (sites.isEmpty() ? "" : " at "),
+                reason.isBlank() ? "" : " (" + reason + ")"));
   }
 
   Entry because(String why) {

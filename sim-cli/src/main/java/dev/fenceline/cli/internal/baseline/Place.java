@@ -14,8 +14,11 @@ import java.nio.file.Path;
 record Place(Path file, String function, String text, int occurrence, int line) {
   /** Equal for the same line. Blanks do not count, and the file only where no function does. */
   String key() {
+    boolean inScenario = FileNames.extension(file).matches("ya?ml|json");
     String scope =
-        function.isEmpty() || line > 0 ? FileNames.name(file) + "\0" + function : function;
+        function.isEmpty() || inScenario || line > 0
+            ? FileNames.name(file) + "\0" + function
+            : function;
     return String.join("\0", scope, withoutBlanks(text), occurrence + " " + line);
   }
 

@@ -15,13 +15,17 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Names the lines of findings as a baseline does. */
 public final class Places {
   /** A string, which is kept, or a comment. */
   private static final Pattern COMMENT =
-      Pattern.compile(
-          "(\"(?:[^\"\\\\]++|\\\\.)*+\"|'(?:[^'\\\\]|\\\\.)')|//.*|/\\*.*?(?:\\*/|$)|\\s#\\s.*");
+      Pattern.compile("(\"(?:[^\"\\\\]++|\\\\.)*+\"|'(?:[^'\\\\]|\\\\.)')|//.*|/\\*.*?(?:\\*/|$)");
+
+  /** The same in Python and in scenarios, where {@code //} divides. */
+  private static final Pattern HASH_COMMENT =
+      Pattern.compile("(\"(?:[^\"\\\\]++|\\\\.)*+\"|'[^']*+')|#.*");
 
   private final Map<String, List<String>> files = new ConcurrentHashMap<>();
   private final Map<Site.Frame, Place> places = new ConcurrentHashMap<>();
@@ -52,7 +56,7 @@ public final class Places {
   }
 
   private Place placeOf(Site.Frame frame) {
-    String text = withoutComments(frame.text());
+    String text = withoutComments(frame.text(), frame.file());
     List<String> lines =
         !Files.isRegularFile(Path.of(frame.path()))
             ? List.of()
@@ -86,15 +90,15 @@ public final class Places {
     try {
       return TextFiles.readSource(Path.of(path))
           .lines()
-          .map(line -> Place.withoutBlanks(withoutComments(line.strip())))
+          .map(line -> Place.withoutBlanks(withoutComments(line.strip(), path)))
           .toList();
     } catch (BadInputException unreadable) {
       return List.of();
     }
   }
 
-  private static String withoutComments(String line) {
-    return COMMENT
+  private static String withoutComments(String line, String file) {
+    return (Stream.of(".py", ".yaml", ".yml").anyMatch(file::endsWith) ? HASH_COMMENT : COMMENT)
         .matcher(line)
         .replaceAll(found -> found.group(1) == null ? " " : Matcher.quoteReplacement(found.group()))
         .strip();

@@ -5,11 +5,11 @@ import dev.fenceline.cli.internal.input.Input;
 import dev.fenceline.cli.internal.io.FileNames;
 import dev.fenceline.cli.internal.io.Printable;
 import dev.fenceline.cli.internal.result.ExitCode;
-import dev.fenceline.cli.internal.result.Job;
 import dev.fenceline.internal.BadInputException;
 import dev.fenceline.internal.Words;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -61,15 +61,15 @@ final class BaselineOptions {
     }
   }
 
-  /** Reads the file, before any time is spent on the jobs of all the shards. */
-  Optional<Baseline> open(List<Job> all, boolean sharded) {
+  /** Reads the file, before any time is spent on the inputs; those are all that the call names. */
+  Optional<Baseline> open(List<Input> named, boolean sharded) {
     if (written != null && (read != null || sharded)) {
       throw new BadInputException(
           "--write-baseline records all that is found, so it does not go with "
               + (sharded ? "--shard" : "--baseline"));
     }
     List<Path> sources =
-        all.stream().flatMap(job -> job.input().paths().stream()).distinct().toList();
+        named.stream().flatMap(input -> input.paths().stream()).distinct().toList();
     baseline =
         file()
             .map(
@@ -83,14 +83,16 @@ final class BaselineOptions {
   /**
    * Writes the file, or says which of its entries did not occur.
    *
+   * @param unchecked the inputs that were excluded or skipped
    * @param exhaustive whether a pass of every job shows that such an entry is gone
    */
-  void finish(ExitCode code, boolean exhaustive, PrintWriter err) {
+  void finish(ExitCode code, Collection<Input> unchecked, boolean exhaustive, PrintWriter err) {
     if (baseline.isEmpty()) {
       return;
     }
     String name = Printable.line(file().orElseThrow().toString());
-    List<String> unmet = baseline.get().unmet();
+    unchecked.forEach(input -> baseline.get().leaveOut(input.paths()));
+    List<String> unmet = baseline.get().stale();
     boolean complete = exhaustive && code == ExitCode.OK;
     if (written != null && (code == ExitCode.BAD_INPUT || code == ExitCode.FAULT)) {
       err.println("An input could not be checked, so " + name + " was not written.");

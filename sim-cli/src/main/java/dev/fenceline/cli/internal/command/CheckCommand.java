@@ -45,7 +45,10 @@ final class CheckCommand extends InputsCommand {
                 .expectation()
                 .filter(expected -> expected.compare(found).match() == Expectation.Match.MET)
                 .isPresent();
-    return Optional.of(noTry || routine ? PatchTrials.Effort.NONE : PatchTrials.Effort.QUICK);
+    // A trial would record the findings of the patched copy, and pass by accepting them.
+    boolean records = baseline.written != null;
+    return Optional.of(
+        noTry || routine || records ? PatchTrials.Effort.NONE : PatchTrials.Effort.QUICK);
   }
 
   @Override

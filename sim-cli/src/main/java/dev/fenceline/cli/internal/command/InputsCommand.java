@@ -19,9 +19,12 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -153,7 +156,8 @@ abstract class InputsCommand implements Subcommand {
     int workerCount = Given.in("--workers", workers).count("workers", MAX_WORKERS);
     ProgressLine progress = format.text.progress(console);
     List<Setting> settings = Setting.fromOptions(overrides);
-    List<Job> everyJob = jobs.all(baseline().without(arguments.inputs()), settings);
+    List<Input> named = baseline().without(arguments.inputs());
+    List<Job> everyJob = jobs.all(named, settings);
     List<Job> ownJobs = jobs.own(everyJob, sharedRuns());
     // A shard prints each result as the whole call would.
     List<Input> inputs = everyJob.stream().map(Job::input).toList();
@@ -171,7 +175,7 @@ abstract class InputsCommand implements Subcommand {
             Durations.read(Given.in("--timeout", timeout)),
             Given.in("--bound", bound).count("bound", Integer.MAX_VALUE),
             !format.isJson() || report.isGiven(),
-            baseline().open(everyJob, jobs.shard != null),
+            baseline().open(named, jobs.shard != null),
             (scenario, found) -> effort(scenario, found, inputs.size()),
             console.interrupted(),
             progress);
@@ -189,6 +193,8 @@ abstract class InputsCommand implements Subcommand {
     report.requireApart("--witness", witness);
     baseline().requireApart(witness, report);
     ExitCode code = ExitCode.OK;
+    Set<Input> unchecked = Collections.newSetFromMap(new IdentityHashMap<>());
+    unchecked.addAll(named);
     try (Workers pool = new Workers(sideBySide(workerCount))) {
       Deque<CompletableFuture<JobResult>> pending = new ArrayDeque<>();
       ownJobs.forEach(job -> pending.add(pool.start(() -> JobResult.timed(job, checker::check))));
@@ -206,6 +212,9 @@ abstract class InputsCommand implements Subcommand {
         report.add(outcome, job.input().paths());
         sweep.add(result);
         consider(outcome);
+        if (!(outcome instanceof Outcome.Skipped)) {
+          unchecked.remove(job.input());
+        }
         code = code.and(own);
       }
     }
@@ -216,7 +225,7 @@ abstract class InputsCommand implements Subcommand {
       console.err().println("This shard has nothing to check.");
     }
     try {
-      baseline().finish(code, !engine.samples() && jobs.shard == null, console.err());
+      baseline().finish(code, unchecked, !engine.samples() && jobs.shard == null, console.err());
       saved.ifPresent(output -> output.save(console.err()));
       save(console.err());
       report.save(console.err());

@@ -215,7 +215,11 @@ final class Contents {
               List<Long> all =
                   elements(values, buffer.type(), count, bindings.with("round", sizes.repeat()));
               requireCount(values, all.size(), count, all.size() == count);
-              builder.expect(buffer, gpu, all, SourceFiles.site(declared.position(), sources));
+              builder.expect(
+                  buffer,
+                  gpu,
+                  all,
+                  SourceFiles.site(declared.position(), "final of " + buffer.name(), sources));
             });
   }
 

@@ -44,7 +44,7 @@ record Launches(
     LaunchNames names = new LaunchNames(plan, sizes.machine().gpus());
     if (!plan.setup().isEmpty()) {
       addRound(plan.setup(), kernels(module, plan.setup(), sizes.bindings()), 0, names);
-      builder.endSetup(SourceFiles.site(plan.setup().get(0).position(), sources));
+      builder.endSetup(SourceFiles.site(plan.setup().get(0).position(), "", sources));
     }
     List<Routine> kernels = kernels(module, plan.launches(), sizes.bindings());
     for (int round = 1; round <= sizes.repeat(); round++) {

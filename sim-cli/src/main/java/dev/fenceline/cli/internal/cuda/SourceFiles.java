@@ -38,14 +38,15 @@ public final class SourceFiles implements SourceText {
     return files.computeIfAbsent(path, this::read).path();
   }
 
-  /** A place in a scenario. */
-  static Site site(Position position, SourceText sources) {
+  /** A place in a scenario; {@code part} tells it from others on its line, as a function would. */
+  static Site site(Position position, String part, SourceText sources) {
     Path file = Path.of(position.file());
     String path = file.toAbsolutePath().toString();
     String text = sources.line(path, position.line());
     return new Site(
         List.of(
-            new Site.Frame(FileNames.name(file), position.line(), "", text, sources.locate(path))),
+            new Site.Frame(
+                FileNames.name(file), position.line(), part, text, sources.locate(path))),
         0);
   }
 

@@ -4,10 +4,15 @@ import static dev.fenceline.cli.internal.command.PtxScenario.BUMP;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.fenceline.check.MemoryModel;
 import dev.fenceline.cli.Call;
+import dev.fenceline.cli.internal.scenario.Scenario;
+import dev.fenceline.cli.internal.scenario.ScenarioReader;
+import dev.fenceline.internal.report.Report;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -148,7 +153,8 @@ class BaselineTest {
 
     Call call = gate(kernel(BUMP));
     assertThat(call.exit()).isZero();
-    assertThat(call.err()).contains("1 stale entry", "race at `st.global.u32 [words+8], t;` in k");
+    assertThat(call.err())
+        .contains("1 stale entry", "race at `st.global.u32 [words+8], t;` in k (a hint)");
     record(scenario);
     assertThat(Files.readString(baseline))
         .contains("a hint")
@@ -162,6 +168,119 @@ class BaselineTest {
     assertThat(Call.of(words).exit()).isZero();
     kernel(BUMP + "st.global.u32 [words+8], t;\n");
     assertThat(Call.of(words).out()).contains("Data race on words[2]", "--baseline");
+  }
+
+  @Test
+  void theManyThreadsOfAnAcceptedRaceHideNoOtherFromASimulation() throws IOException {
+    String sizes = "blocks: 1\nthreads: 64";
+    record(PtxScenario.write(folder, "k", BUMP, sizes));
+    Path scenario =
+        PtxScenario.write(folder, "k", BUMP + "bar.sync 0;\nst.global.u32 [words+8], t;\n", sizes);
+    assertThat(Call.of("simulate", scenario, "--baseline", baseline).out())
+        .contains("Data race on words[2]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "@p trap;",
+        "L: ld.relaxed.gpu.global.u32 b, [words+8]; setp.eq.u32 q, b, 0; @q bra L;"
+      })
+  void aSimulationWhoseEveryRunStopsAtAnAcceptedFindingIsInconclusive(String stop)
+      throws IOException {
+    Path scenario = kernel(stop + "\n" + BUMP);
+    Call call = Call.of("simulate", scenario, "--runs=3", "--write-baseline", baseline);
+    assertThat(call.out().replaceAll("\\s+", " ")).contains("Accepted: ", "was not checked");
+    assertThat(call.exit()).isEqualTo(3);
+  }
+
+  @Test
+  void aSimulationPassesIfSomeRunGetsPastAnAcceptedTrap() throws IOException {
+    Path scenario =
+        PtxScenario.write(
+            folder,
+            "k",
+            "atom.global.add.u32 v, [words], 1;\nsetp.eq.and.u32 q, v, 0, p;\n@q trap;\n",
+            "blocks: 2\nthreads: 1");
+    Call call = Call.of("simulate", scenario, "--runs=30", "--write-baseline", baseline);
+    assertThat(call.out()).contains("Accepted: ");
+    assertThat(call.exit()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theEntriesOfAnInputThatIsExcludedOrSkippedAreKept(boolean skipped) throws IOException {
+    kernel(BUMP);
+    String other = "st.global.u32 [words+8], t;\n";
+    PtxScenario.write(folder, "slow", other);
+    record(folder);
+    String whole = Files.readString(baseline);
+    if (skipped) {
+      PtxScenario.write(folder, "slow", other, "command: simulate\nblocks: 1\nthreads: 2");
+    }
+    Call call =
+        Call.of(
+            "check", folder, "--exclude", skipped ? "x" : "slow*", "--write-baseline", baseline);
+    assertThat(call.exit()).isZero();
+    assertThat(call.err()).doesNotContain("stale");
+    assertThat(baseline).hasContent(whole);
+  }
+
+  /** Writes a source, and gives the directive that puts the code after it on its first line. */
+  private String placedIn(int number, String name, String line) throws IOException {
+    Files.writeString(folder.resolve(name), line + "\n");
+    return ".loc " + number + " 1 1\n";
+  }
+
+  private Path kernelFrom(String body, String... sources) throws IOException {
+    Path scenario = kernel(body);
+    for (int i = 0; i < sources.length; i++) {
+      Files.writeString(
+          folder.resolve("k.ptx"),
+          ".file %s \"%s\"\n".formatted(i + 1, sources[i]),
+          StandardOpenOption.APPEND);
+    }
+    return scenario;
+  }
+
+  @Test
+  void aDivisionInPythonIsNoComment() throws IOException {
+    String store = "st.global.u32 [words], t;\n";
+    Path scenario = kernelFrom(placedIn(1, "k.py", "store(out + i // 2)") + store, "k.py");
+    record(scenario);
+    placedIn(1, "k.py", "store(out + i // 2)#a hint");
+    assertThat(gate(scenario).exit()).isZero();
+    placedIn(1, "k.py", "store(out + i // 4)");
+    assertThat(gate(scenario).exit()).isEqualTo(1);
+  }
+
+  @Test
+  void aLineThatRacesWithItselfDoesNotCoverItsRaceWithALikeLineElsewhere() throws IOException {
+    String own = placedIn(1, "a.cuh", "*n = t;") + "st.global.u32 [words], t;\n";
+    String like = placedIn(2, "b.cuh", "*n = t;") + "@p st.global.u32 [words], t;\n";
+    record(kernelFrom(own, "a.cuh"));
+    assertThat(gate(kernelFrom(own + like, "a.cuh", "b.cuh")).exit()).isEqualTo(1);
+  }
+
+  @Test
+  void noFixIsTriedWhileFindingsAreRecorded() throws IOException {
+    Scenario scenario = ScenarioReader.read(kernel(BUMP));
+    Report report = Report.builder("k", MemoryModel.PTX).build();
+    CheckCommand check = new CheckCommand();
+    assertThat(check.effort(scenario, report, 1)).contains(PatchTrials.Effort.QUICK);
+    check.baseline.written = baseline;
+    assertThat(check.effort(scenario, report, 1)).contains(PatchTrials.Effort.NONE);
+  }
+
+  @Test
+  void anAcceptedFinalDoesNotCoverAnotherOnItsLine() throws IOException {
+    Path scenario = kernel("@p st.global.u32 [words], 1;\n");
+    String both =
+        Files.readString(scenario)
+            .replace("count: 4}", "count: 4, final: 0}, more: {type: u32, count: 4, final: 0}");
+    record(Files.writeString(scenario, both));
+    Files.writeString(scenario, both.replace("args: [words]", "args: [more]"));
+    assertThat(firstFinding(gate(scenario)).get("message").asText()).contains("more[0]");
   }
 
   @Test

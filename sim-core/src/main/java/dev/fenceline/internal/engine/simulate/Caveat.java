@@ -17,6 +17,8 @@ public record Caveat(Reason reason, @Nullable Site site, long seed) {
     /** More threads reached one phase of a barrier than it counts. */
     SURPLUS_ARRIVAL,
     ACCEPTED_MISUSE,
+    /** Every run stopped at an accepted trap or hang. */
+    NEVER_FINISHED,
     ENDLESS_LOOP,
     /** A thread has come to something that is not modelled. */
     GAVE_UP,

@@ -23,6 +23,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Has the axioms confirm the suspects of some runs, and gathers the findings. */
 final class FindingConfirmer {
@@ -33,6 +35,10 @@ final class FindingConfirmer {
   private final Map<FindingKey, SampledFinding> findings = new LinkedHashMap<>();
   private final Set<Caveat> caveats = new LinkedHashSet<>();
   private boolean doubtful;
+  private boolean anyFinished;
+
+  /** What to say of the first accepted trap or hang, for as long as no run has finished. */
+  private @Nullable Caveat acceptedStop;
 
   FindingConfirmer(Setup setup) {
     this.setup = setup;
@@ -44,12 +50,16 @@ final class FindingConfirmer {
   }
 
   List<Caveat> caveats() {
-    return List.copyOf(caveats);
+    return Stream.concat(caveats.stream(), neverFinished().stream()).toList();
   }
 
   /** Whether some run proves nothing. */
   boolean isDoubtful() {
-    return doubtful;
+    return doubtful || neverFinished().isPresent();
+  }
+
+  private Optional<Caveat> neverFinished() {
+    return Optional.ofNullable(acceptedStop).filter(unused -> !anyFinished && findings.isEmpty());
   }
 
   boolean hasEnough(Program program) {
@@ -71,6 +81,7 @@ final class FindingConfirmer {
         caveats.add(Caveat.OUT_OF_TIME);
       }
     }
+    anyFinished |= played.result().end() == RunResult.End.FINISHED;
     Recordings recordings = new Recordings(player, played);
     for (Suspect suspect : played.suspects()) {
       FindingKey key = played.keyOf(suspect);
@@ -78,14 +89,7 @@ final class FindingConfirmer {
         continue;
       }
       if (setup.acceptance().accepts(key.kind(), key.sites())) {
-        if (key.kind() == FindingKind.MISUSE && played.result().end() == RunResult.End.TRAPPED) {
-          doubtful = true;
-          caveats.add(
-              new Caveat(
-                  Caveat.Reason.ACCEPTED_MISUSE,
-                  key.sites().size() == 1 ? key.sites().iterator().next() : null,
-                  0));
-        }
+        noteAccepted(key, played.result().end());
         continue;
       }
       confirm(played, suspect, recordings, player.semantics())
@@ -93,6 +97,18 @@ final class FindingConfirmer {
       if (hasEnough(threads.program())) {
         return;
       }
+    }
+  }
+
+  private void noteAccepted(FindingKey key, RunResult.End end) {
+    Site site = key.sites().size() == 1 ? key.sites().iterator().next() : null;
+    if (key.kind() == FindingKind.MISUSE && end == RunResult.End.TRAPPED) {
+      doubtful = true;
+      caveats.add(new Caveat(Caveat.Reason.ACCEPTED_MISUSE, site, 0));
+    } else if (acceptedStop == null
+        && (key.kind() == FindingKind.HANG
+            || (key.kind() == FindingKind.ASSERTION && end == RunResult.End.TRAPPED))) {
+      acceptedStop = new Caveat(Caveat.Reason.NEVER_FINISHED, site, 0);
     }
   }
 

@@ -2,11 +2,15 @@ package dev.fenceline.internal.engine.simulate;
 
 import dev.fenceline.check.FindingKind;
 import dev.fenceline.internal.interpreter.Semantics;
+import dev.fenceline.internal.program.Site;
 import dev.fenceline.internal.program.Threads;
+import it.unimi.dsi.fastutil.longs.Long2IntMap;
+import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -14,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Spots races and faults on the path taken, and keeps the history that races need. */
 final class RaceDetector {
-  /** How many pairs of instructions are kept for each kind of finding. */
+  /**
+   * How many pairs of instructions are kept for each kind of finding; then one for each pair of
+   * lines.
+   */
   private static final int MOST_SUSPECTS = 256;
 
   private static final int FEW_THREADS = 256;
@@ -29,6 +36,9 @@ final class RaceDetector {
   private final Log log;
   private final CrossProxyReads promises;
   private final Map<FindingKind, LongSet> seen = new EnumMap<>(FindingKind.class);
+  private final LongSet seenLines = new LongOpenHashSet();
+  private final Map<Site, Integer> lines = new HashMap<>();
+  private final Long2IntMap lineByName = new Long2IntOpenHashMap();
   private final List<Suspect> suspects = new ArrayList<>();
 
   /** {@code needsValues} says that a race may be excused by the values of its accesses. */
@@ -206,7 +216,20 @@ final class RaceDetector {
 
   private boolean isNew(FindingKind kind, ClockedEvent first, ClockedEvent second) {
     LongSet pairs = seen.computeIfAbsent(kind, unused -> new LongOpenHashSet());
-    return pairs.size() < MOST_SUSPECTS && pairs.add(SeededHash.mix(nameOf(first), nameOf(second)));
+    // The threads of one accepted race can reach the limit, and must hide no other lines.
+    return pairs.size() < MOST_SUSPECTS
+        ? pairs.add(SeededHash.mix(nameOf(first), nameOf(second)))
+        : seenLines.add(SeededHash.mix(kind.name().hashCode(), lineOf(first), lineOf(second)));
+  }
+
+  private int lineOf(ClockedEvent act) {
+    long name = nameOf(act);
+    if (!lineByName.containsKey(name)) {
+      lineByName.put(
+          name,
+          (int) lines.computeIfAbsent(threads.site(act.thread, act.pc), unused -> lines.size()));
+    }
+    return lineByName.get(name);
   }
 
   /**

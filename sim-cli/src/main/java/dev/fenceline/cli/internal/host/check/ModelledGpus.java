@@ -285,6 +285,10 @@ final class ModelledGpus implements Gpus {
               ? "The program exits with status " + exit.status() + "."
               : "The program crashes with " + exit.signal() + ".",
           new Diagnosis.Party("The host", "ends here, or after this call", exit.site()));
+    } else if (!exit.signal().isEmpty()) {
+      throw check.giveUp(
+          "the program crashes with %s after %s; that is accepted, but what follows was not checked"
+              .formatted(exit.signal(), Words.line(exit.site())));
     }
   }
 

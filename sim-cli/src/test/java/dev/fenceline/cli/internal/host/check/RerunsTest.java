@@ -126,6 +126,7 @@ class RerunsTest {
             .withoutFollowUps()
             .withAcceptance((kind, sites) -> !sites.contains(line(9)));
     assertPasses(checkAfterFill(accepting, host -> 3), 1);
+    assertUndecided(checkAfterFill(accepting, host -> ScriptedHost.CRASH), "crashes with SIGSEGV");
     assertUndecided(
         checkAfterFill(
             accepting,

@@ -89,7 +89,9 @@ final class ScriptedHost implements HostMemory {
         + "\nret; }\n";
   }
 
-  /** The function gives the exit status. */
+  static final int CRASH = Integer.MIN_VALUE;
+
+  /** The function gives the exit status, or {@link #CRASH}. */
   static WholeProgram program(Options options, ToIntFunction<ScriptedHost> main) {
     HostProgram program =
         new HostProgram() {
@@ -100,7 +102,8 @@ final class ScriptedHost implements HostMemory {
 
           @Override
           public Exit run(Function<HostMemory, Gpus> gpus, boolean shown) {
-            return new Exit(main.applyAsInt(new ScriptedHost(gpus)), "", line(99));
+            int status = main.applyAsInt(new ScriptedHost(gpus));
+            return new Exit(status, status == CRASH ? "SIGSEGV" : "", line(99));
           }
         };
     return new WholeProgram("test", program, new Machine(1, 2, 132, Machine.BY_OCCUPANCY), options);
