@@ -428,8 +428,9 @@ class TensorCopyTest {
   }
 
   /** Either order of the two sums is exact, but for what the atomic has added. */
-  @Test
-  void aFloatSumCountsTheAtomicsBeforeIt() {
+  @ParameterizedTest
+  @CsvSource({"0x4B800001", "0x4B800002"})
+  void aFloatSumCountsTheAtomicsBeforeIt(String sum) {
     String add =
         reduction("add")
             + " [%to, {0, 0}], [%r1]; cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;\n";
@@ -445,7 +446,7 @@ class TensorCopyTest {
     TensorKernel kernel =
         new TensorKernel(4, matrix(F32, 4, 1, 4, 1, 0), body)
             .launch(2, 1, 2)
-            .expect(LongStream.of(0x4B800001, 0x40800000, 0x40800000, 0x40800000));
+            .expect(LongStream.of(Long.decode(sum), 0x40800000, 0x40800000, 0x40800000));
     assertThat(LoopPropertyTest.prover().prove(kernel.build()))
         .isNotInstanceOf(Attempt.Proved.class);
   }
