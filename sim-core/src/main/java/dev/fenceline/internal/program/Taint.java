@@ -36,6 +36,8 @@ public record Taint(long bits, Origin origin, boolean computed) {
     WARP_SLOT("%warpid, which is a place on the SM and not threadIdx.x / 32"),
     ACTIVE_LANES("activemask, which the scheduler decides"),
     ELECTED_LANE("the lane that elect.sync picks, where the program elects with several masks"),
+    SHARED_COLUMNS(
+        "which blocks share an SM, as each may hold columns of tensor memory while it waits for more"),
     CLOCK("the clock"),
     ORDER("the order in which the threads of an earlier launch ran"),
     RACE("an accepted race"),

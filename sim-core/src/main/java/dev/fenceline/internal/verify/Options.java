@@ -7,6 +7,7 @@ import dev.fenceline.internal.report.Diagnosis;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
@@ -53,194 +54,83 @@ public record Options(
           Acceptance.NONE);
 
   public Options withModel(MemoryModel other) {
-    return new Options(
-        other,
-        assumptions,
-        timeout,
-        bound,
-        enough,
-        cancelled,
-        reductions,
-        strict,
-        pace,
-        resizer,
-        followsUp,
-        acceptance);
+    return with(copy -> copy.model = other);
   }
 
   public Options withAssumptions(List<String> other) {
-    return new Options(
-        model,
-        other,
-        timeout,
-        bound,
-        enough,
-        cancelled,
-        reductions,
-        strict,
-        pace,
-        resizer,
-        followsUp,
-        acceptance);
+    return with(copy -> copy.assumptions = other);
   }
 
   public Options withTimeout(Duration other) {
-    return new Options(
-        model,
-        assumptions,
-        other,
-        bound,
-        enough,
-        cancelled,
-        reductions,
-        strict,
-        pace,
-        resizer,
-        followsUp,
-        acceptance);
+    return with(copy -> copy.timeout = other);
   }
 
   public Options withBound(int other) {
-    return new Options(
-        model,
-        assumptions,
-        timeout,
-        other,
-        enough,
-        cancelled,
-        reductions,
-        strict,
-        pace,
-        resizer,
-        followsUp,
-        acceptance);
+    return with(copy -> copy.bound = other);
   }
 
   public Options withEnough(Predicate<List<Diagnosis>> other) {
-    return new Options(
-        model,
-        assumptions,
-        timeout,
-        bound,
-        other,
-        cancelled,
-        reductions,
-        strict,
-        pace,
-        resizer,
-        followsUp,
-        acceptance);
+    return with(copy -> copy.enough = other);
   }
 
   public Options withCancelled(BooleanSupplier other) {
-    return new Options(
-        model,
-        assumptions,
-        timeout,
-        bound,
-        enough,
-        other,
-        reductions,
-        strict,
-        pace,
-        resizer,
-        followsUp,
-        acceptance);
+    return with(copy -> copy.cancelled = other);
   }
 
   public Options withReductions(boolean other) {
-    return new Options(
-        model,
-        assumptions,
-        timeout,
-        bound,
-        enough,
-        cancelled,
-        other,
-        strict,
-        pace,
-        resizer,
-        followsUp,
-        acceptance);
+    return with(copy -> copy.reductions = other);
   }
 
   public Options withStrict(boolean other) {
-    return new Options(
-        model,
-        assumptions,
-        timeout,
-        bound,
-        enough,
-        cancelled,
-        reductions,
-        other,
-        pace,
-        resizer,
-        followsUp,
-        acceptance);
+    return with(copy -> copy.strict = other);
   }
 
   public Options at(Parallelism other) {
-    return new Options(
-        model,
-        assumptions,
-        timeout,
-        bound,
-        enough,
-        cancelled,
-        reductions,
-        strict,
-        other,
-        resizer,
-        followsUp,
-        acceptance);
-  }
-
-  public Options withoutFollowUps() {
-    return new Options(
-        model,
-        assumptions,
-        timeout,
-        bound,
-        enough,
-        cancelled,
-        reductions,
-        strict,
-        pace,
-        resizer,
-        false,
-        acceptance);
-  }
-
-  public Options withAcceptance(Acceptance other) {
-    return new Options(
-        model,
-        assumptions,
-        timeout,
-        bound,
-        enough,
-        cancelled,
-        reductions,
-        strict,
-        pace,
-        resizer,
-        followsUp,
-        other);
+    return with(copy -> copy.pace = other);
   }
 
   public Options withResizer(Resizer other) {
+    return with(copy -> copy.resizer = other);
+  }
+
+  public Options withoutFollowUps() {
+    return with(copy -> copy.followsUp = false);
+  }
+
+  public Options withAcceptance(Acceptance other) {
+    return with(copy -> copy.acceptance = other);
+  }
+
+  private Options with(Consumer<Copy> change) {
+    Copy copy = new Copy();
+    change.accept(copy);
     return new Options(
-        model,
-        assumptions,
-        timeout,
-        bound,
-        enough,
-        cancelled,
-        reductions,
-        strict,
-        pace,
-        other,
-        followsUp,
-        acceptance);
+        copy.model,
+        copy.assumptions,
+        copy.timeout,
+        copy.bound,
+        copy.enough,
+        copy.cancelled,
+        copy.reductions,
+        copy.strict,
+        copy.pace,
+        copy.resizer,
+        copy.followsUp,
+        copy.acceptance);
+  }
+
+  private final class Copy {
+    MemoryModel model = model();
+    List<String> assumptions = assumptions();
+    Duration timeout = timeout();
+    int bound = bound();
+    Predicate<List<Diagnosis>> enough = enough();
+    BooleanSupplier cancelled = cancelled();
+    boolean reductions = reductions();
+    boolean strict = strict();
+    Parallelism pace = pace();
+    Resizer resizer = resizer();
+    boolean followsUp = followsUp();
+    Acceptance acceptance = acceptance();
   }
 }

@@ -162,7 +162,7 @@ public final class Mbarriers {
                         written,
                         address,
                         old,
-                        interpreter.threads().usesFabric() ? UNSEEN_PHASE : UNSEEN_STAGE,
+                        flushes(written) ? UNSEEN_PHASE : UNSEEN_STAGE,
                         then));
           }
         });
@@ -272,6 +272,16 @@ public final class Mbarriers {
     } else {
       then.accept(state);
     }
+  }
+
+  /** An arrival that releases nothing hands over no stage, and may be a flush of no operations. */
+  private boolean flushes(ThreadState state) {
+    return interpreter.threads().usesFabric()
+        || (interpreter.threads().instruction(state.thread(), state.pc())
+                instanceof Instruction.Mbarrier arrival
+            && arrival.kind().arrives()
+            && !arrival.order().releases()
+            && !interpreter.threads().usesTransfers());
   }
 
   private void requireSeen(

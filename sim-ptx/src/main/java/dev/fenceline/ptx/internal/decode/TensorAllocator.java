@@ -27,6 +27,7 @@ import dev.fenceline.internal.program.Instruction.Store;
 import dev.fenceline.internal.program.Mode;
 import dev.fenceline.internal.program.Operand;
 import dev.fenceline.internal.program.Operator;
+import dev.fenceline.internal.program.Taint;
 import dev.fenceline.internal.program.TensorCoreAccess;
 import dev.fenceline.internal.program.TensorCoreAccess.Operation;
 import dev.fenceline.internal.program.tensor.TensorMemory;
@@ -124,6 +125,7 @@ final class TensorAllocator {
                 new Atomic(
                     target, Operator.CAS, U32, symbols.addressOf(words), changed, state, ORDERED));
     out.branch(out.op(NE, U32, before, state), again);
+    doubtIfHolding(state);
     Operand column = out.op(MUL, U32, found, TensorMemory.UNIT);
     fill(found, units, extentOf(column, columns));
     if (paired) {
@@ -213,6 +215,22 @@ final class TensorAllocator {
                             /* waits= */ true,
                             /* ofWarp= */ false,
                             /* relaxed= */ true)))));
+  }
+
+  /**
+   * The engines give each block all 512 columns, and so would miss two that wait for each other.
+   */
+  private void doubtIfHolding(Operand state) {
+    Operand risks =
+        out.op(
+            AND,
+            U8,
+            out.op(NE, U32, out.field(state, 0, SIZE_SHIFT), 0),
+            out.op(GT, U32, out.input(Input.BLOCKS_ON_SM), 1));
+    out.misuse(
+        out.define(
+            target -> Taint.marking(target, Operand.ZERO, Taint.Origin.SHARED_COLUMNS, risks)),
+        "`tcgen05.alloc` waits for columns that another block holds");
   }
 
   private Operand unitsOf(Operand columns) {

@@ -216,11 +216,13 @@ public final class ProgramBuilder {
                   .anyMatch(variable -> variable.name().equals(TensorMemory.NAME))
               ? 1
               : fitting;
-      long onSm = machine.blocksPerSm() == Machine.BY_OCCUPANCY ? occupancy : machine.blocksPerSm();
+      long onSm = machine.blocksPerSm() == Machine.BY_OCCUPANCY ? fitting : machine.blocksPerSm();
       common.put(
           requireNonNull(kernel.inputs().get(Input.SMS)),
           machine.sms() > 0 ? machine.sms() : call.blocks().size());
-      common.put(requireNonNull(kernel.inputs().get(Input.BLOCKS_ON_SM)), Math.min(2, onSm));
+      common.put(
+          requireNonNull(kernel.inputs().get(Input.BLOCKS_ON_SM)),
+          Math.min(Math.min(2, call.blocks().size()), onSm));
       kernel
           .variables()
           .forEach(

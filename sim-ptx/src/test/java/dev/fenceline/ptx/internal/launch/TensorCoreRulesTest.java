@@ -2,6 +2,7 @@ package dev.fenceline.ptx.internal.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.Words;
 import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.program.Grounds;
@@ -105,6 +106,18 @@ class TensorCoreRulesTest {
             32)
         .holds("pass");
     says(TensorCoreKernel.of(all + "ALLOC(32)", 1, 32).holds("hang"), "tensor memory");
+  }
+
+  @Test
+  void blocksThatAllocateWhileTheyHoldColumnsPassOnlyIfEachHasItsSm() {
+    String twice =
+        ".shared .b32 slot; ALLOC(256) ld.shared.u32 %r1, [slot]; bar.sync 0; ALLOC(256) ld.shared.u32 %r2, [slot]; FREE(%r1, 256) FREE(%r2, 256)";
+    TensorCoreKernel.of(twice, 1, 32).launch(2, 32, 1, 200_000).holds("pass");
+
+    Report shared =
+        Verifier.check(TensorCoreKernel.of(twice, 1, 32).launch(2, 32, 1).build(), Options.DEFAULT);
+    assertThat(shared.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
+    assertThat(String.join(" ", shared.caveats())).contains("which blocks share an SM");
   }
 
   @Test

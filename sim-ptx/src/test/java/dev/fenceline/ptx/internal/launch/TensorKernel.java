@@ -6,6 +6,7 @@ import dev.fenceline.check.Verdict;
 import dev.fenceline.internal.engine.prove.Attempt;
 import dev.fenceline.internal.program.Grounds;
 import dev.fenceline.internal.program.Machine;
+import dev.fenceline.internal.program.Occupancy;
 import dev.fenceline.internal.program.Program;
 import dev.fenceline.internal.program.Region;
 import dev.fenceline.internal.program.Site;
@@ -58,7 +59,8 @@ final class TensorKernel {
                 + body
                 + "ret;\n}\n");
     kernel = module.kernelsNamed("k").get(0);
-    builder = new ProgramBuilder(module, new Machine(1, 1), grounds);
+    builder =
+        new ProgramBuilder(module, new Machine(1, 1, Occupancy.SMS, Machine.BY_OCCUPANCY), grounds);
     Memory memory = builder.memory();
     in = memory.buffer("in", Type.U32, gpu -> words);
     out = memory.buffer("out", Type.U32, gpu -> words);
