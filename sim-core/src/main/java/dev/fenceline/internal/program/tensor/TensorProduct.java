@@ -50,7 +50,6 @@ public record TensorProduct(
 
   private static final int COLUMNS_OF_A = 8;
   private static final int HALF_WARP = Machine.WARP / 2;
-  private static final int[] EVERY_LANE = TensorPlan.lanes(TensorMemory.LANES, lane -> lane);
 
   @Override
   public String name() {
@@ -70,7 +69,7 @@ public record TensorProduct(
     boolean folded = blocks > 1 && rows < TensorMemory.LANES && !sparse;
     int[] lanes =
         rows == TensorMemory.LANES || folded
-            ? EVERY_LANE
+            ? everyLane()
             : TensorPlan.lanes(rows, row -> row / HALF_WARP * Machine.WARP + row % HALF_WARP);
     int firstLane = TensorMemory.laneOf(inputs[D]);
     if (firstLane != 0 && (lanes.length == TensorMemory.LANES || firstLane != HALF_WARP)) {
@@ -104,12 +103,12 @@ public record TensorProduct(
         plan.read(plan.cells(block, inputs[METADATA], lanes, 1));
       }
       if (kind.isScaled()) {
-        plan.read(plan.cells(block, inputs[SCALES_OF_A], EVERY_LANE, rows / Machine.WARP));
+        plan.read(plan.cells(block, inputs[SCALES_OF_A], everyLane(), rows / Machine.WARP));
         plan.read(
             plan.cells(
                 block,
                 inputs[SCALES_OF_B],
-                EVERY_LANE,
+                everyLane(),
                 (form.n() + Machine.WARP - 1) / Machine.WARP));
       }
       parts.add(
@@ -205,5 +204,9 @@ public record TensorProduct(
       }
     }
     return d;
+  }
+
+  private static int[] everyLane() {
+    return TensorPlan.lanes(TensorMemory.LANES, lane -> lane);
   }
 }
