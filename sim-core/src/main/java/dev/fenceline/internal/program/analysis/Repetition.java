@@ -108,6 +108,10 @@ public final class Repetition {
         List.of(kind, pc), key -> requireNonNull(analyses.get(kind)).before(pc));
   }
 
+  boolean isInWait(int pc) {
+    return loops.anyWaitContains(pc);
+  }
+
   Loop loopAround(int from, int to) {
     return requireNonNull(loops.around(from, to));
   }
